@@ -1,0 +1,3 @@
+//! The `beam-directory` command.
+
+fn main() {}
