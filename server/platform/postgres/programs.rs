@@ -1,0 +1,118 @@
+//! Finding an installed Postgres.
+
+use std::{
+    cmp::Reverse,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use super::{PostgresError, account::Account};
+
+pub(super) const BIN_VARIABLE: &str = "BEAM_POSTGRES_BIN";
+pub(super) const OLDEST_SUPPORTED: u32 = 14;
+
+/// Where packages put each version, off the `PATH`: a parent, and how its children's names begin.
+const PACKAGE_HOMES: [(&str, &str); 5] = [
+    ("/usr/lib/postgresql", ""),
+    ("/usr", "pgsql-"),
+    ("/opt/homebrew/opt", "postgresql"),
+    ("/usr/local/opt", "postgresql"),
+    ("/home/linuxbrew/.linuxbrew/opt", "postgresql"),
+];
+
+/// The programs of one Postgres installation.
+#[derive(Debug, Clone)]
+pub struct Programs {
+    folder: PathBuf,
+    major_version: u32,
+}
+
+impl Programs {
+    /// The installation that `BEAM_POSTGRES_BIN` names, or else the newest one.
+    pub fn newest() -> Result<Self, PostgresError> {
+        Self::find(Account::Ours, None)
+    }
+
+    /// The path of one of the programs, such as `pg_dump`.
+    pub fn path(&self, program: &str) -> PathBuf {
+        self.folder.join(program)
+    }
+
+    /// The major version, such as 17.
+    pub fn major_version(&self) -> u32 {
+        self.major_version
+    }
+
+    /// An installation that `account` can run: the preferred version if it is there, or else the
+    /// newest.
+    pub(super) fn find(account: Account, preferred: Option<u32>) -> Result<Self, PostgresError> {
+        if let Some(named) = env::var_os(BIN_VARIABLE).filter(|value| !value.is_empty()) {
+            let named = PathBuf::from(named);
+            return Self::inspect(&named, account).ok_or(PostgresError::UnusableBinFolder(named));
+        }
+        let installed = usual_folders().into_iter().filter_map(|bin| Self::inspect(&bin, account));
+        best(installed, preferred).ok_or(PostgresError::NotInstalled)
+    }
+
+    fn inspect(bin: &Path, account: Account) -> Option<Self> {
+        // A link on the PATH leads to the folder that has the other programs too.
+        let postgres = bin.join("postgres").canonicalize().ok()?;
+        let folder = postgres.parent()?.to_owned();
+        let banner = account.command(&postgres).arg("--version").output().ok()?.stdout;
+        let major_version = major_version_in(str::from_utf8(&banner).ok()?)?;
+        let usable = major_version >= OLDEST_SUPPORTED && folder.join("initdb").is_file();
+        usable.then_some(Self { folder, major_version })
+    }
+}
+
+/// Among equals the first wins, which gives the `PATH` priority.
+fn best(installed: impl Iterator<Item = Programs>, preferred: Option<u32>) -> Option<Programs> {
+    installed
+        .min_by_key(|found| (Some(found.major_version) != preferred, Reverse(found.major_version)))
+}
+
+fn usual_folders() -> Vec<PathBuf> {
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let packaged = PACKAGE_HOMES.into_iter().flat_map(|(parent, prefix)| {
+        let children = fs::read_dir(parent).into_iter().flatten().flatten();
+        children
+            .filter(move |child| child.file_name().to_string_lossy().starts_with(prefix))
+            .map(|child| child.path().join("bin"))
+    });
+    env::split_paths(&search_path).chain(packaged).collect()
+}
+
+fn major_version_in(banner: &str) -> Option<u32> {
+    let (_, version) = banner.split_once("(PostgreSQL) ")?;
+    version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_major_version_of_releases_and_betas() {
+        assert_eq!(major_version_in("postgres (PostgreSQL) 15.8 (Debian 15.8-0)\n"), Some(15));
+        assert_eq!(major_version_in("postgres (PostgreSQL) 18beta1\n"), Some(18));
+        assert_eq!(major_version_in("something else 17.0"), None);
+    }
+
+    #[test]
+    fn prefers_the_version_of_the_data_and_then_the_newest() {
+        let chosen = |preferred| {
+            let installed = [15, 17, 16]
+                .map(|major_version| Programs { folder: PathBuf::new(), major_version });
+            best(installed.into_iter(), preferred).unwrap().major_version
+        };
+        assert_eq!(chosen(Some(15)), 15);
+        assert_eq!(chosen(Some(14)), 17);
+        assert_eq!(chosen(None), 17);
+    }
+
+    #[test]
+    fn a_folder_without_postgres_is_no_installation() {
+        let empty = tempfile::tempdir().unwrap();
+        assert!(Programs::inspect(empty.path(), Account::Ours).is_none());
+    }
+}
