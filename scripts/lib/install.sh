@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Installs what is missing, with apt or Homebrew, and says so first.
+
+say() {
+  printf '%s\n' "$*" >&2
+}
+
+fail() {
+  say "error: $*"
+  exit 1
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+is_root() {
+  [[ $EUID -eq 0 ]]
+}
+
+as_root() {
+  if is_root; then
+    "$@"
+  elif has sudo; then
+    sudo "$@"
+  else
+    fail "sudo is missing. Run this as root, then try again: $*"
+  fi
+}
+
+# require NAME APT_PACKAGE BREW_FORMULA CHECK...
+# Installs the package unless the command CHECK succeeds.
+require() {
+  local name=$1 apt_package=$2 brew_formula=$3
+  shift 3
+  "$@" &>/dev/null && return
+
+  if has apt-get; then
+    say "$name is missing. Installing it: apt-get install $apt_package"
+    # One broken source should not stop an install from the others.
+    as_root apt-get update -qq >&2 || say "Some package lists could not be updated."
+    as_root env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq --yes --no-install-recommends "$apt_package" >&2
+  elif has brew; then
+    say "$name is missing. Installing it: brew install $brew_formula"
+    brew install "$brew_formula" >&2
+  else
+    fail "$name is missing, and there is no apt-get or Homebrew to install it with."
+  fi
+  hash -r
+  "$@" &>/dev/null || fail "$name is still missing: the packaged version may be too old."
+}
+
+require_rust() {
+  has cargo || fail "Rust is missing. Install it from https://rustup.rs"
+  require "A C compiler" build-essential gcc has cc
+}
+
+require_python() {
+  require "Python 3 with venv" python3-venv python python3 -c 'import ensurepip'
+}
+
+require_node() {
+  require "Node.js 18 or later" nodejs node node -e 'process.exit(+(parseInt(process.versions.node) < 18))'
+  require npm npm node has npm
+}
+
+# Installs FOLDER/requirements.txt into FOLDER/.venv, unless that has been done.
+install_python_packages() {
+  local manifest=$1/requirements.txt venv=$1/.venv
+  cmp -s "$manifest" "$venv/installed" && [[ -x $venv/bin/python ]] && return
+  require_python
+  say "Installing $manifest into $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$manifest"
+  cp "$manifest" "$venv/installed"
+}
+
+# Installs FOLDER/package-lock.json into FOLDER/node_modules, unless that has been done.
+install_node_packages() {
+  local manifest=$1/package-lock.json modules=$1/node_modules
+  require_node
+  cmp -s "$manifest" "$modules/.installed" && return
+  say "Installing $manifest into $modules"
+  (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
+  cp "$manifest" "$modules/.installed"
+}
