@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+const browserScripts = ["server/console/**"];
+
+export default defineConfig(
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: browserScripts, languageOptions: { globals: globals.browser } },
+  { ignores: browserScripts, languageOptions: { globals: globals.node } },
+  { files: ["**/*.{ts,mts}"], extends: [typescript.configs.strict] },
+);
