@@ -55,7 +55,7 @@ impl Cluster {
         if let Some(written_by) = data_version
             && preferred != Some(installed)
         {
-            return Err(PostgresError::OtherVersion { data: folder.data(), written_by, installed });
+            return Err(PostgresError::OtherVersion { home: folder.home(), written_by, installed });
         }
 
         let home = folder.home();

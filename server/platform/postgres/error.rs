@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::programs::{BIN_VARIABLE, OLDEST_SUPPORTED};
+use super::{
+    DATABASE, SUPERUSER,
+    programs::{BIN_VARIABLE, OLDEST_SUPPORTED},
+};
 
 /// A reason why the private Postgres cannot run.
 #[derive(Debug, thiserror::Error)]
@@ -33,17 +36,21 @@ pub enum PostgresError {
 
     /// The data is in the format of a Postgres that is not installed.
     #[error(
-        "{data} was written by Postgres {written_by}, but Postgres {installed} is installed. \
-         The data has not been changed.\n\
+        "the data in {home} was written by Postgres {written_by}, but Postgres {installed} is installed. \
+         It has not been changed.\n\
          To keep it as it is, install Postgres {written_by} (set {BIN_VARIABLE} to the folder of \
          its programs if they are not found).\n\
-         To upgrade, run the directory on Postgres {written_by} and save the database with \
-         pg_dump, move the data aside, start on Postgres {installed}, and load the dump with \
-         pg_restore --clean. Or convert the data with pg_upgrade."
+         To upgrade:\n  \
+         1. Run the directory on Postgres {written_by}, and save its database: \
+         pg_dump -h {home:?} -U {SUPERUSER} -Fc -f beam.dump {DATABASE}\n  \
+         2. Stop the directory, and move {home:?} aside.\n  \
+         3. Run it on Postgres {installed}, and load the dump: \
+         pg_restore -h {home:?} -U {SUPERUSER} -d {DATABASE} --clean --if-exists beam.dump\n  \
+         4. Restart the directory."
     )]
     OtherVersion {
-        /// The cluster's folder.
-        data: PathBuf,
+        /// The folder of the cluster and its socket.
+        home: PathBuf,
         /// The major version that the folder records.
         written_by: String,
         /// The newest major version found.
