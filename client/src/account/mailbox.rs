@@ -1,0 +1,135 @@
+//! Receiving without a socket, and following what became of an intent.
+
+use std::time::Duration;
+
+use beam_protocol::{BeamId, Json, Nonce};
+use chrono::{DateTime, Utc};
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::{json, value::RawValue};
+
+use super::Account;
+use crate::{Error, Intent, Page, Reply, Result, SignedResult, Webhook};
+
+impl Account {
+    /// Up to `limit` intents, oldest first, waiting up to `wait` for the first. Each is hidden for
+    /// a minute, and then comes again unless it was answered or discarded. One that does not
+    /// verify is logged and left out.
+    pub async fn inbox(&self, wait: Duration, limit: u32) -> Result<Vec<Intent>> {
+        let request = self.request(Method::GET, &[&"agents", self.id(), &"inbox"]);
+        let deliveries: Vec<Box<RawValue>> =
+            request.query(&[("limit", limit)]).long_poll(wait).list().await?;
+        let mut intents = Vec::with_capacity(deliveries.len());
+        for delivery in deliveries {
+            let delivery = Json::parse_envelope(delivery.get()).map_err(Error::unexpected)?;
+            match Intent::verify(&delivery, self.id(), &self.directory).await {
+                Ok(intent) => intents.push(intent),
+                Err(error @ Error::Unverified(_)) => tracing::warn!("in the inbox: {error}"),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(intents)
+    }
+
+    /// Answers an intent with what [`Client::sign_result`](crate::Client::sign_result) made.
+    pub async fn answer(&self, result: &SignedResult) -> Result<()> {
+        let request = self.request(Method::POST, &[&"intents", result.nonce(), &"result"]);
+        request.signed(result.as_json().to_owned()).done().await
+    }
+
+    /// Throws away mail for this agent without answering it.
+    pub async fn discard(&self, nonce: &Nonce) -> Result<()> {
+        self.request(Method::DELETE, &[&"intents", nonce]).done().await
+    }
+
+    /// What became of an intent that this agent sent or was sent, waiting up to `wait` for it to
+    /// finish.
+    pub async fn status(&self, nonce: &Nonce, wait: Duration) -> Result<IntentStatus> {
+        #[derive(Deserialize)]
+        struct WithResult {
+            result: Option<Box<RawValue>>,
+        }
+        let text = self.request(Method::GET, &[&"intents", nonce]).long_poll(wait).text().await?;
+        let mut status: IntentStatus = serde_json::from_str(&text).map_err(Error::unexpected)?;
+        let WithResult { result } = serde_json::from_str(&text).map_err(Error::unexpected)?;
+        if let Some(frame) = result.filter(|_| status.status == IntentState::Answered) {
+            status.reply =
+                Some(Reply::verify(frame.get(), nonce, &status.to, &self.directory).await?);
+        }
+        Ok(status)
+    }
+
+    /// The intents that this agent sent or was sent, newest first, without their answers.
+    pub async fn history(&self, cursor: Option<&str>) -> Result<Page<IntentStatus>> {
+        let request = self.request(Method::GET, &[&"agents", self.id(), &"intents"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Has intents posted to `url` whenever the agent has no socket and is not polling.
+    pub async fn set_webhook(&self, url: &str) -> Result<Webhook> {
+        let request = self.request(Method::PUT, &[&"agents", self.id(), &"webhook"]);
+        request.json(&json!({ "url": url.trim() })).read().await
+    }
+
+    /// Stops that.
+    pub async fn remove_webhook(&self) -> Result<()> {
+        self.request(Method::DELETE, &[&"agents", self.id(), &"webhook"]).done().await
+    }
+}
+
+/// What became of an intent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct IntentStatus {
+    /// Names the intent.
+    pub nonce: Nonce,
+    /// Its sender.
+    pub from: BeamId,
+    /// Its recipient.
+    pub to: BeamId,
+    /// What it asked for.
+    pub intent: String,
+    /// Where it stands.
+    pub status: IntentState,
+    /// The recipient's answer, verified, for as long as the directory keeps it.
+    #[serde(rename = "result", skip_deserializing)]
+    pub reply: Option<Reply>,
+    /// Its steps, oldest first.
+    #[serde(default)]
+    pub timeline: Vec<TimelineEntry>,
+}
+
+/// Where an intent stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum IntentState {
+    /// It waits in the mailbox.
+    Queued,
+    /// The recipient has been handed it.
+    Delivered,
+    /// The recipient has answered, with a success or a failure.
+    Answered,
+    /// The directory gave up on it, or the recipient discarded it.
+    Failed,
+    /// Nobody answered in time.
+    Expired,
+}
+
+impl IntentState {
+    /// Whether nothing more will happen.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Queued | Self::Delivered)
+    }
+}
+
+/// One step of an intent.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimelineEntry {
+    /// The state that it reached.
+    pub status: IntentState,
+    /// When.
+    pub at: DateTime<Utc>,
+}

@@ -1,0 +1,79 @@
+//! What an agent can do with an API key.
+
+mod access;
+mod mailbox;
+mod orgs;
+
+pub use access::{Delegation, Effect, NewRule, Report, Rule};
+use beam_protocol::{BeamId, PublicKey};
+pub use mailbox::{IntentState, IntentStatus, TimelineEntry};
+pub use orgs::{Invitation, InvitationTerms, OrgClaim};
+use reqwest::Method;
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::{
+    Agent, ApiKey, ApiKeyInfo, Directory, DomainCheck, Profile, Result,
+    transport::{Path, Request},
+};
+
+/// An agent's account, opened with one of its API keys. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Account {
+    directory: Directory,
+    api_key: ApiKey,
+}
+
+impl Account {
+    /// The account that `api_key` belongs to. The key is checked at each call.
+    pub fn new(directory: &Directory, api_key: ApiKey) -> Self {
+        Self { directory: directory.clone(), api_key }
+    }
+
+    /// The agent's address.
+    pub fn id(&self) -> &BeamId {
+        self.api_key.owner()
+    }
+
+    /// The key that it was opened with.
+    pub fn api_key(&self) -> &ApiKey {
+        &self.api_key
+    }
+
+    /// Changes the fields that `changes` mentions.
+    pub async fn update_profile(&self, changes: &Profile) -> Result<Agent> {
+        self.request(Method::PATCH, &[&"agents", self.id(), &"profile"]).json(changes).read().await
+    }
+
+    /// Removes the agent. Only the same public key can register its ID again.
+    pub async fn delete(&self) -> Result<()> {
+        self.request(Method::DELETE, &[&"agents", self.id()]).done().await
+    }
+
+    /// Returns the TXT record that proves `domain`. Add it, then call
+    /// [`Directory::check_domain`].
+    pub async fn claim_domain(&self, domain: &str) -> Result<DomainCheck> {
+        let request = self.request(Method::POST, &[&"agents", self.id(), &"verify", &"domain"]);
+        request.json(&json!({ "domain": domain })).read().await
+    }
+
+    /// The agent's API keys, without their secrets.
+    pub async fn api_keys(&self) -> Result<Vec<ApiKeyInfo>> {
+        self.request(Method::GET, &[&"agents", self.id(), &"api-keys"]).list().await
+    }
+
+    /// Ends an API key and closes its sockets. A key of scope `run` can end only itself.
+    pub async fn revoke_api_key(&self, id: Uuid) -> Result<()> {
+        self.request(Method::DELETE, &[&"agents", self.id(), &"api-keys", &id]).done().await
+    }
+
+    /// Declares a former signing key compromised, for good. Mail that it signed is not delivered.
+    pub async fn revoke_key(&self, former_key: &PublicKey) -> Result<()> {
+        let request = self.request(Method::POST, &[&"agents", self.id(), &"keys", &"revoke"]);
+        request.json(&json!({ "publicKey": former_key })).done().await
+    }
+
+    fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
+        self.directory.transport.request(method, path).bearer(Some(self.api_key.expose()))
+    }
+}

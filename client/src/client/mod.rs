@@ -1,0 +1,110 @@
+//! What an agent can do with its private key.
+
+mod conversation;
+mod proofs;
+mod results;
+mod sending;
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, Identity};
+pub(crate) use conversation::CONVERSATION;
+pub use conversation::{Message, Thread};
+pub use proofs::{AgentStatus, Heartbeat, OtherProofs, Rotation};
+use reqwest::Method;
+pub use results::SignedResult;
+pub use sending::Queued;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Agent, ApiKey, Directory, Error, Profile, Result,
+    transport::{Path, Request},
+};
+
+/// A little longer than a directory waits by default, so that its verdict arrives first.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(65);
+
+/// One agent at one directory. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Client {
+    directory: Directory,
+    identity: Arc<Identity>,
+    pub(crate) api_key: Option<ApiKey>,
+    pub(crate) timeout: Duration,
+}
+
+impl Client {
+    /// The agent `identity`, with the API key of the directory's URL if that is this agent's.
+    pub fn new(directory: &Directory, identity: Identity) -> Self {
+        Self {
+            api_key: directory.api_key().filter(|key| key.owner() == identity.id()).cloned(),
+            directory: directory.clone(),
+            identity: Arc::new(identity),
+            timeout: DEFAULT_TIMEOUT,
+        }
+    }
+
+    /// Shows `api_key` when it registers and connects. Registering again with a changed profile
+    /// needs one; a socket does as well with a signature.
+    #[must_use]
+    pub fn with_api_key(self, api_key: ApiKey) -> Self {
+        Self { api_key: Some(api_key), ..self }
+    }
+
+    /// How long to wait for a result: 65 seconds unless set.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// The agent's address.
+    pub fn id(&self) -> &BeamId {
+        self.identity.id()
+    }
+
+    /// Its address and key.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// Its directory.
+    pub fn directory(&self) -> &Directory {
+        &self.directory
+    }
+
+    /// Registers the agent. Doing so again at every start is fine.
+    pub async fn register(&self, profile: &Profile) -> Result<Registered> {
+        let body = profile
+            .clone()
+            .set("beamId", self.id().as_str())
+            .set("publicKey", self.identity.public_key().to_string());
+        let api_key = self.api_key.as_ref().map(ApiKey::expose);
+        self.post(&[&"agents", &"register"]).bearer(api_key).json(&body).read().await
+    }
+
+    /// Registers in a claimed org, or at a directory that admits by invitation only.
+    pub async fn register_invited(&self, profile: &Profile, token: &str) -> Result<Registered> {
+        self.register(&profile.clone().set("invitation", token.trim())).await
+    }
+
+    fn post(&self, path: Path<'_>) -> Request<'_> {
+        self.directory.transport.request(Method::POST, path)
+    }
+}
+
+fn to_json(payload: &impl Serialize) -> Result<String> {
+    serde_json::to_string(payload)
+        .map_err(|why| Error::Invalid(format!("the payload is not JSON: {why}")))
+}
+
+/// The answer to a registration.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Registered {
+    /// The agent's record.
+    #[serde(flatten)]
+    pub agent: Agent,
+    /// An API key of full scope, at the first registration only.
+    pub api_key: Option<ApiKey>,
+}

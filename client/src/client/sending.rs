@@ -1,0 +1,56 @@
+//! Sending intents over HTTP: live, or as mail.
+
+use beam_protocol::{BeamId, IntentDraft, Nonce};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::Client;
+use crate::{Error, Reply, Result};
+
+impl Client {
+    /// An intent with a new nonce, whose `payload` must serialise as an object. Keep it to retry:
+    /// however often one draft is sent, it is delivered once. Set its `on_behalf_of` to use a
+    /// delegation.
+    pub fn draft(to: &BeamId, name: &str, payload: &impl Serialize) -> Result<IntentDraft> {
+        Ok(IntentDraft::new(to.clone(), name, super::to_json(payload)?))
+    }
+
+    /// Delivers an intent now and waits for the answer. Refused with `OFFLINE` if the recipient
+    /// is not there.
+    pub async fn send(&self, to: &BeamId, name: &str, payload: &impl Serialize) -> Result<Reply> {
+        self.send_draft(&Self::draft(to, name, payload)?).await
+    }
+
+    /// Like [`send`](Self::send), for a [`draft`](Self::draft).
+    pub async fn send_draft(&self, draft: &IntentDraft) -> Result<Reply> {
+        let request = self.post(&[&"intents", &"send"]).signed(self.sign_intent(draft)?);
+        let result = request.timeout(self.timeout).text().await?;
+        Reply::verify(&result, &draft.nonce, &draft.to, &self.directory).await
+    }
+
+    /// Leaves an intent in the recipient's mailbox, where it waits until it is answered.
+    /// [`Account::status`](crate::Account::status) follows it.
+    pub async fn queue(&self, to: &BeamId, name: &str, payload: &impl Serialize) -> Result<Queued> {
+        self.queue_draft(&Self::draft(to, name, payload)?).await
+    }
+
+    /// Like [`queue`](Self::queue), for a [`draft`](Self::draft).
+    pub async fn queue_draft(&self, draft: &IntentDraft) -> Result<Queued> {
+        self.post(&[&"intents"]).signed(self.sign_intent(draft)?).read().await
+    }
+
+    pub(crate) fn sign_intent(&self, draft: &IntentDraft) -> Result<String> {
+        draft.sign(&self.identity).map_err(Error::unsendable)
+    }
+}
+
+/// The directory's receipt for mail, given once it is stored durably.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Queued {
+    /// Names the intent.
+    pub nonce: Nonce,
+    /// When the directory gives up on it.
+    pub expires_at: DateTime<Utc>,
+}

@@ -1,0 +1,171 @@
+//! Finding agents.
+
+use beam_protocol::{BeamId, OrgName, PublicKey};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Directory, found};
+use crate::{Page, Result, Visibility};
+
+impl Directory {
+    /// The agent with this ID, if there is one.
+    pub async fn lookup(&self, id: &BeamId) -> Result<Option<Agent>> {
+        found(self.get(&[&"agents", id]).read().await)
+    }
+
+    /// The agents that match, best trust first.
+    pub async fn search(&self, search: &Search) -> Result<Page<Agent>> {
+        self.get(&[&"agents", &"search"]).query(search).read().await
+    }
+
+    /// One numbered page of the public agents, counted from 1.
+    pub async fn browse(
+        &self,
+        page: u32,
+        capability: Option<&str>,
+        verified_only: bool,
+    ) -> Result<BrowsePage> {
+        let query = (("page", page), ("capability", capability), ("verified_only", verified_only));
+        self.get(&[&"agents", &"browse"]).query(&query).read().await
+    }
+}
+
+/// The filters of a search. All of them must match.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use]
+pub struct Search {
+    q: Option<String>,
+    org: Option<OrgName>,
+    capabilities: Option<String>,
+    min_trust_score: Option<f64>,
+    online: Option<bool>,
+    sort: Option<&'static str>,
+    limit: Option<u32>,
+    cursor: Option<String>,
+}
+
+impl Search {
+    /// Matches every public agent.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Words of the ID, name, description or capabilities.
+    pub fn text(self, words: impl Into<String>) -> Self {
+        Self { q: Some(words.into()), ..self }
+    }
+
+    /// Only agents of this org.
+    pub fn org(self, org: impl Into<Option<OrgName>>) -> Self {
+        Self { org: org.into(), ..self }
+    }
+
+    /// One more capability that they must have.
+    pub fn capability(self, name: &str) -> Self {
+        let names = self.capabilities.map_or_else(|| name.to_owned(), |names| names + "," + name);
+        Self { capabilities: Some(names), ..self }
+    }
+
+    /// The lowest trust score, from 0 to 1.
+    pub fn min_trust(self, score: impl Into<Option<f64>>) -> Self {
+        Self { min_trust_score: score.into(), ..self }
+    }
+
+    /// Only agents that hold a proven socket, or only those that do not.
+    pub fn online(self, online: impl Into<Option<bool>>) -> Self {
+        Self { online: online.into(), ..self }
+    }
+
+    /// Orders by ID, so that a walk returns each agent once whatever changes meanwhile.
+    pub fn sort_by_id(self) -> Self {
+        Self { sort: Some("id"), ..self }
+    }
+
+    /// How many to return: 20 unless set, and 100 at most.
+    pub fn limit(self, limit: u32) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    /// Continues after the page that had this [`next_cursor`](Page::next_cursor).
+    pub fn after(self, cursor: Option<String>) -> Self {
+        Self { cursor, ..self }
+    }
+}
+
+/// An agent's public record.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Agent {
+    /// Its address.
+    pub beam_id: BeamId,
+    /// The key that it signs with now.
+    pub public_key: PublicKey,
+    /// The name that people see.
+    pub display_name: String,
+    /// What it says it can do.
+    pub capabilities: Vec<String>,
+    /// What it says it is for.
+    pub description: Option<String>,
+    /// The address of its logo.
+    pub logo_url: Option<String>,
+    /// The address of its home page.
+    pub website: Option<String>,
+    /// Whether searches find it.
+    pub visibility: Visibility,
+    /// The domain that it or its org has proved.
+    pub domain: Option<String>,
+    /// Whether it has such a domain.
+    pub verified: bool,
+    /// From 0 to 1. [`Directory::trust`] explains it.
+    pub trust_score: f64,
+    /// Whether the operator has suspended it.
+    pub suspended: bool,
+    /// Whether it holds a proven socket.
+    pub connected: bool,
+    /// Whether its only sockets have shown no proof, and so receive nothing.
+    #[serde(default)]
+    pub unproven_socket: bool,
+    /// What its heartbeats say.
+    pub liveness: Liveness,
+    /// How many intents it has answered.
+    pub intents_handled: u64,
+    /// When it registered.
+    pub created_at: DateTime<Utc>,
+    /// Its last heartbeat that counted.
+    pub last_seen: Option<DateTime<Utc>>,
+}
+
+/// What an agent's heartbeats say about it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Liveness {
+    /// It was heard from in the last 15 minutes.
+    Healthy,
+    /// It has been silent for longer.
+    Concerning,
+    /// It has been silent for an hour.
+    PresumedDead,
+    /// It announced that it is stopping.
+    ShuttingDown,
+    /// It has never sent one.
+    #[serde(other)]
+    Unknown,
+}
+
+/// One numbered page of agents.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BrowsePage {
+    /// Its number.
+    pub page: u32,
+    /// How many agents a full page has.
+    pub page_size: u32,
+    /// How many match, on all pages.
+    pub total: u64,
+    /// Those on this page.
+    pub agents: Vec<Agent>,
+}

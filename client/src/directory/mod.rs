@@ -1,0 +1,112 @@
+//! What anyone may ask a directory.
+
+mod address;
+mod agents;
+mod keys;
+mod trust;
+
+use std::{collections::HashMap, sync::Arc};
+
+pub use agents::{Agent, BrowsePage, Liveness, Search};
+use beam_protocol::{BeamId, OrgName, PublicKey};
+use chrono::{DateTime, Utc};
+pub use keys::{DidDocument, KeyRecord, KeyStatus, VerificationMethod};
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+pub use trust::{DomainCheck, SignaturesPart, Trust, TrustPart, Unverified};
+
+use self::{address::Address, keys::KnownKeys};
+use crate::{
+    ApiKey, Result,
+    transport::{Path, Request, Transport},
+};
+
+/// One directory. Clones share their connections and the keys that they have learnt.
+#[derive(Debug, Clone)]
+pub struct Directory {
+    pub(crate) transport: Transport,
+    api_key: Option<ApiKey>,
+    known: Arc<KnownKeys>,
+    pinned: Arc<HashMap<BeamId, PublicKey>>,
+}
+
+impl Directory {
+    /// The directory at `url`, which is not contacted yet. A bare `host:port` means HTTP. If the
+    /// URL ends in `/k/{apiKey}`, the key is taken off it and kept as [`api_key`](Self::api_key).
+    pub fn new(url: &str) -> Result<Self> {
+        let Address { base, api_key } = url.parse()?;
+        let transport = Transport::new(base)?;
+        Ok(Self { transport, api_key, known: Arc::default(), pinned: Arc::default() })
+    }
+
+    /// Accepts intents and results from `agent` only when `key` signed them, whatever the
+    /// directory says. That holds even against the directory's operator.
+    #[must_use]
+    pub fn pin(mut self, agent: BeamId, key: PublicKey) -> Self {
+        Arc::make_mut(&mut self.pinned).insert(agent, key);
+        self
+    }
+
+    /// Its address, without any API key or trailing slash.
+    pub fn url(&self) -> &str {
+        self.transport.base().as_str().trim_end_matches('/')
+    }
+
+    /// The API key that the URL carried.
+    pub fn api_key(&self) -> Option<&ApiKey> {
+        self.api_key.as_ref()
+    }
+
+    /// Its size and version.
+    pub async fn stats(&self) -> Result<Stats> {
+        self.get(&[&"stats"]).read().await
+    }
+
+    /// Who owns an org, or `None` while it is open to all.
+    pub async fn org(&self, name: &OrgName) -> Result<Option<Org>> {
+        found(self.get(&[&"orgs", name]).read().await)
+    }
+
+    fn get(&self, path: Path<'_>) -> Request<'_> {
+        self.transport.request(Method::GET, path)
+    }
+}
+
+fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.code() == Some("NOT_FOUND") => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// A directory in figures.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Stats {
+    /// How many agents are registered.
+    pub total_agents: u64,
+    /// How many of them have a verified domain.
+    pub verified_agents: u64,
+    /// How many hold a proven socket.
+    pub connected_agents: u64,
+    /// How many intents have been answered.
+    pub intents_processed: u64,
+    /// The server's version.
+    pub version: String,
+}
+
+/// A claimed organisation.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Org {
+    /// The `org` of `agent@org.beam.directory`.
+    pub name: OrgName,
+    /// The agent that invites and removes members.
+    pub owner: BeamId,
+    /// The verified domain that members inherit.
+    pub domain: Option<String>,
+    /// When it was claimed.
+    pub claimed_at: DateTime<Utc>,
+}

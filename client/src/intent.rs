@@ -1,0 +1,80 @@
+//! An intent as its recipient sees it.
+
+use beam_protocol::{BeamId, Json, Nonce, PublicKey, ReceivedIntent, VerifiedIntent};
+use chrono::{DateTime, Utc};
+use serde::de::DeserializeOwned;
+
+use crate::{Directory, Error, Failure, Result};
+
+/// An intent that was addressed to this agent and has been verified.
+#[derive(Debug, Clone)]
+pub struct Intent(VerifiedIntent);
+
+impl Intent {
+    /// What is asked for.
+    pub fn name(&self) -> &str {
+        &self.0.header().name
+    }
+
+    /// Who asks.
+    pub fn sender(&self) -> &BeamId {
+        &self.0.header().from
+    }
+
+    /// The sender's public key.
+    pub fn sender_key(&self) -> &PublicKey {
+        self.0.sender_key()
+    }
+
+    /// False when the sender showed the directory an API key instead of signing.
+    pub fn is_signed(&self) -> bool {
+        self.0.is_signed()
+    }
+
+    /// The agent that delegated this intent to the sender.
+    pub fn on_behalf_of(&self) -> Option<&BeamId> {
+        self.0.on_behalf_of()
+    }
+
+    /// Names this intent. Mail can come more than once, always with the same nonce.
+    pub fn nonce(&self) -> &Nonce {
+        &self.0.header().nonce
+    }
+
+    /// When the sender made it, which for mail can be days ago.
+    pub fn sent_at(&self) -> DateTime<Utc> {
+        self.0.header().timestamp.instant()
+    }
+
+    /// The payload. In a handler, `?` tells the sender what is wrong with it.
+    pub fn payload<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        serde_json::from_str(self.payload_json())
+            .map_err(|why| Failure::new("INVALID_PAYLOAD", format!("the payload is wrong: {why}")))
+    }
+
+    /// The payload as JSON text, with its numbers as the sender wrote them.
+    pub fn payload_json(&self) -> &str {
+        self.0.payload()
+    }
+
+    /// Checks a delivery, whether a socket, a poll or a webhook brought it.
+    pub(crate) async fn verify(
+        delivery: &Json<'_>,
+        recipient: &BeamId,
+        directory: &Directory,
+    ) -> Result<Self> {
+        let received = ReceivedIntent::verify(delivery, recipient, &directory.public_key().await?)
+            .map_err(Error::unverified)?;
+        received.delivered_timestamp.check_fresh(Utc::now()).map_err(Error::unverified)?;
+        let intent = Self(received.intent);
+        let sender = intent.sender();
+        match directory.pinned_key(sender) {
+            Some(key) if !intent.is_signed() || key != intent.sender_key() => {
+                Err(Error::unverified(format!(
+                    "the intent is not signed by the key pinned for {sender}"
+                )))
+            }
+            _ => Ok(intent),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Lists that come in parts.
+
+use serde::{Deserialize, Serialize};
+
+/// One part of a list.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Page<T> {
+    /// What is on it.
+    // The directory names each list after what it holds.
+    #[serde(alias = "agents", alias = "apiKeys", alias = "claims", alias = "delegations")]
+    #[serde(alias = "entries", alias = "intents", alias = "keys", alias = "reports")]
+    #[serde(alias = "rules")]
+    pub items: Vec<T>,
+    /// Pass it as the cursor to get the next part. `None` on the last.
+    pub next_cursor: Option<String>,
+}

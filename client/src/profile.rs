@@ -1,0 +1,63 @@
+//! What an agent says about itself.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+/// Whether searches find an agent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Visibility {
+    /// They do.
+    Public,
+    /// It is found by its ID only.
+    Unlisted,
+}
+
+/// The fields to set when registering or updating. One that is not mentioned stays as it is, and
+/// `None` clears one.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[must_use]
+pub struct Profile(Map<String, Value>);
+
+impl Profile {
+    /// Mentions nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The name that people see.
+    pub fn display_name(self, name: &str) -> Self {
+        self.set("displayName", name)
+    }
+
+    /// What the agent can do. Searches filter on these.
+    pub fn capabilities(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.set("capabilities", names.into_iter().map(Into::into).collect::<Vec<String>>())
+    }
+
+    /// What the agent is for.
+    pub fn description<'a>(self, text: impl Into<Option<&'a str>>) -> Self {
+        self.set("description", text.into())
+    }
+
+    /// The address of its logo.
+    pub fn logo_url<'a>(self, url: impl Into<Option<&'a str>>) -> Self {
+        self.set("logoUrl", url.into())
+    }
+
+    /// The address of its home page.
+    pub fn website<'a>(self, url: impl Into<Option<&'a str>>) -> Self {
+        self.set("website", url.into())
+    }
+
+    /// Whether searches find it.
+    pub fn visibility(self, visibility: Visibility) -> Self {
+        self.set("visibility", json!(visibility))
+    }
+
+    pub(crate) fn set(mut self, field: &str, value: impl Into<Value>) -> Self {
+        self.0.insert(field.to_owned(), value.into());
+        self
+    }
+}

@@ -1,0 +1,94 @@
+//! Opening one socket and proving whose it is.
+
+use beam_protocol::MAX_MESSAGE_BYTES;
+use futures_util::{SinkExt, StreamExt};
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::net::TcpStream;
+use tokio_tungstenite::{
+    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    tungstenite::{
+        self, Message, client::IntoClientRequest, handshake::client::Request,
+        protocol::WebSocketConfig,
+    },
+};
+
+use super::SocketOptions;
+use crate::{
+    Client, Error, Refusal, Result,
+    transport::{self, CONNECT_TIMEOUT},
+};
+
+pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+/// An attested delivery holds its frame twice, and the original may be spelled at greater length.
+const MAX_INCOMING_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
+
+/// What a directory says before it delivers anything.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Greeting {
+    Connected { proven: bool, challenge: Option<String> },
+    Error(Refusal),
+}
+
+pub(super) async fn open(client: &Client, options: SocketOptions) -> Result<Socket> {
+    let opening = async {
+        // Fetched now, so that no delivery has to wait for it.
+        client.directory().public_key().await?;
+        let config = WebSocketConfig::default().max_message_size(Some(MAX_INCOMING_BYTES));
+        let upgrade = connect_async_with_config(request(client, options)?, Some(config), true);
+        let (mut socket, _) = upgrade.await.map_err(|why| broken(client, why))?;
+        prove(client, &mut socket).await?;
+        Ok(socket)
+    };
+    let opened = tokio::time::timeout(CONNECT_TIMEOUT, opening).await;
+    opened.map_err(|_| Error::Timeout(CONNECT_TIMEOUT))?
+}
+
+fn request(client: &Client, options: SocketOptions) -> Result<Request> {
+    let mut url = client.directory().transport.url(&[&"ws"]);
+    url.query_pairs_mut()
+        .append_pair("beamId", client.id().as_str())
+        .append_pair("maxFrame", &MAX_MESSAGE_BYTES.to_string())
+        .extend_pairs(options.shared.then_some(("shared", "1")));
+    let url = url.as_str().replacen("http", "ws", 1);
+    let mut request = url.into_client_request().map_err(|why| broken(client, why))?;
+    if let Some(key) = &client.api_key {
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", key.expose()))
+            .map_err(|why| Error::Invalid(format!("the API key cannot be sent: {why}")))?;
+        bearer.set_sensitive(true);
+        request.headers_mut().insert(AUTHORIZATION, bearer);
+    }
+    Ok(request)
+}
+
+async fn prove(client: &Client, socket: &mut Socket) -> Result<()> {
+    loop {
+        let message = socket.next().await.ok_or(Error::Disconnected)?;
+        let Message::Text(text) = message.map_err(|why| broken(client, why))? else { continue };
+        match serde_json::from_str(&text).map_err(Error::unexpected)? {
+            Greeting::Connected { proven: true, .. } => return Ok(()),
+            Greeting::Connected { challenge: Some(challenge), .. } => {
+                let hello = json!({ "type": "connected", "challenge": challenge });
+                let hello = Message::text(client.sign_body(hello).await?);
+                socket.send(hello).await.map_err(|why| broken(client, why))?;
+            }
+            Greeting::Connected { .. } => {
+                return Err(Error::unexpected("a greeting lacks its challenge"));
+            }
+            Greeting::Error(refusal) => return Err(refusal.into()),
+        }
+    }
+}
+
+pub(super) fn broken(client: &Client, why: tungstenite::Error) -> Error {
+    match why {
+        tungstenite::Error::Http(response) => {
+            let body = response.body().as_deref().unwrap_or_default();
+            transport::refusal(response.status(), response.headers(), body).into()
+        }
+        why => transport::unreachable(client.directory().transport.base(), why),
+    }
+}

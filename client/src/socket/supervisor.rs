@@ -1,0 +1,187 @@
+//! The task behind a connection: it serves one socket after another.
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::{Json, Nonce};
+use futures_util::{
+    SinkExt, StreamExt,
+    stream::{SplitSink, SplitStream},
+};
+use tokio::{
+    sync::{mpsc, watch},
+    time::{Instant, sleep, timeout},
+};
+use tokio_tungstenite::tungstenite::{self, Message};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Outgoing, SocketOptions, State,
+    backoff::{self, Backoff},
+    calls::Calls,
+    dial::{self, Socket},
+    responder::Responder,
+};
+use crate::{Client, Error, Intent, Refusal, Result};
+
+const PING_INTERVAL: Duration = Duration::from_secs(20);
+
+/// Two pings have gone unanswered by then.
+const SILENCE_LIMIT: Duration = Duration::from_secs(50);
+
+const CLOSING_GRACE: Duration = Duration::from_secs(10);
+
+/// A socket that lasted this long was sound, so the pauses start short again.
+const STABLE_AFTER: Duration = Duration::from_secs(10);
+
+/// Refusals that dialling again cannot cure. After `REPLACED` it would unseat the newer socket.
+const FINAL_CODES: [&str; 4] = ["REPLACED", "UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"];
+
+pub(super) struct Supervisor {
+    pub client: Client,
+    pub options: SocketOptions,
+    pub responder: Arc<Responder>,
+    pub calls: Arc<Calls>,
+    pub state: watch::Sender<State>,
+    pub stop: CancellationToken,
+}
+
+impl Supervisor {
+    /// Dropping `outgoing` at the end is what tells the handle that all is over.
+    pub async fn run(self, mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
+        let mut backoff = Backoff::new();
+        loop {
+            let opened = Instant::now();
+            let Err(loss) = self.serve(socket, &mut outgoing).await else { break };
+            self.state.send_replace(State::Reconnecting);
+            self.calls.abandon_all();
+            if opened.elapsed() >= STABLE_AFTER {
+                backoff = Backoff::new();
+            }
+            match self.stop.run_until_cancelled(self.reconnect(loss, &mut backoff)).await {
+                Some(Ok(next)) => socket = next,
+                Some(Err(refusal)) => {
+                    self.state.send_replace(State::Refused(refusal));
+                    break;
+                }
+                None => break,
+            }
+            self.state.send_replace(State::Connected);
+            tracing::info!(agent = %self.client.id(), "reconnected");
+        }
+        self.responder.abandon();
+        outgoing.close();
+        self.calls.abandon_all();
+    }
+
+    async fn reconnect(&self, mut error: Error, backoff: &mut Backoff) -> Result<Socket, Refusal> {
+        loop {
+            let asked = match &error {
+                Error::Refused(refusal) if is_final(refusal) => return Err(refusal.clone()),
+                Error::Refused(refusal) => refusal.retry_after.unwrap_or_default(),
+                _ => Duration::ZERO,
+            };
+            let pause = asked.min(backoff::LONGEST) + backoff.next_pause();
+            tracing::warn!(agent = %self.client.id(), "{error}; dialling again in {pause:.1?}");
+            sleep(pause).await;
+            match dial::open(&self.client, self.options).await {
+                Ok(socket) => return Ok(socket),
+                Err(next) => error = next,
+            }
+        }
+    }
+
+    /// `Ok` when told to stop. Reading and writing run side by side, so that a full buffer in one
+    /// direction cannot block the other.
+    async fn serve(&self, socket: Socket, outgoing: &mut mpsc::Receiver<Outgoing>) -> Result<()> {
+        let (sink, stream) = socket.split();
+        let mut reading = std::pin::pin!(self.read(stream));
+        let written = tokio::select! {
+            biased;
+            loss = &mut reading => return Err(loss),
+            written = self.write(sink, outgoing) => written,
+        };
+        // The directory has the last word: its reason for closing, or its answer to our close,
+        // which shows that it has read every result before.
+        let last_word = timeout(CLOSING_GRACE, reading).await;
+        written.map_err(|why| last_word.unwrap_or_else(|_| dial::broken(&self.client, why)))
+    }
+
+    async fn write(
+        &self,
+        mut sink: SplitSink<Socket, Message>,
+        outgoing: &mut mpsc::Receiver<Outgoing>,
+    ) -> tungstenite::Result<()> {
+        let mut finished = std::pin::pin!(async {
+            self.stop.cancelled().await;
+            timeout(CLOSING_GRACE, self.responder.finish()).await
+        });
+        let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
+        pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            // Biased, so that every result is written before the close.
+            let message = tokio::select! {
+                biased;
+                _ = pings.tick() => Message::Ping(Default::default()),
+                Some(next) = outgoing.recv() => match next {
+                    Outgoing::Intent { nonce, .. } if !self.calls.is_waiting(&nonce) => continue,
+                    Outgoing::Intent { message, .. } | Outgoing::Result { message } => message.into(),
+                },
+                _ = &mut finished => return sink.close().await,
+            };
+            sink.send(message).await?;
+        }
+    }
+
+    /// Returns why the socket was lost.
+    async fn read(&self, mut stream: SplitStream<Socket>) -> Error {
+        loop {
+            let text = match timeout(SILENCE_LIMIT, stream.next()).await {
+                Ok(Some(Ok(Message::Text(text)))) => text,
+                Ok(Some(Ok(Message::Close(_))) | None) => return Error::Disconnected,
+                Ok(Some(Ok(_))) => continue,
+                Ok(Some(Err(why))) => return dial::broken(&self.client, why),
+                Err(_) => return Error::Timeout(SILENCE_LIMIT),
+            };
+            match self.receive(&text).await {
+                Ok(()) => {}
+                Err(Error::Refused(refusal)) if is_final(&refusal) => return refusal.into(),
+                Err(error) => tracing::warn!(agent = %self.client.id(), "on the socket: {error}"),
+            }
+        }
+    }
+
+    async fn receive(&self, text: &str) -> Result<()> {
+        let message = Json::parse_envelope(text).map_err(Error::unexpected)?;
+        match message.get("type").and_then(Json::as_str).as_deref() {
+            Some("intent") => {
+                let intent = Intent::verify(&message, self.client.id(), self.client.directory());
+                self.responder.accept(intent.await?);
+            }
+            Some("result") => {
+                let frame = message.get("frame");
+                let named = frame.and_then(|frame| Some((frame, nonce_of(frame)?)));
+                let (frame, nonce) =
+                    named.ok_or_else(|| Error::unexpected("a result has no nonce"))?;
+                self.calls.settle(&nonce, Ok(frame.raw().to_owned()));
+            }
+            Some("error") => {
+                let refusal: Refusal = serde_json::from_str(text).map_err(Error::unexpected)?;
+                match nonce_of(&message) {
+                    Some(nonce) => self.calls.settle(&nonce, Err(refusal)),
+                    None => return Err(refusal.into()),
+                }
+            }
+            // A later directory may have more to say.
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn is_final(refusal: &Refusal) -> bool {
+    FINAL_CODES.contains(&refusal.code.as_str())
+}
+
+fn nonce_of(object: &Json<'_>) -> Option<Nonce> {
+    object.get("nonce")?.as_str()?.parse().ok()
+}

@@ -1,0 +1,163 @@
+//! HTTP: addresses, deadlines, and turning a response into a value or a refusal.
+
+use std::{fmt::Display, time::Duration};
+
+use reqwest::{
+    Method, RequestBuilder, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use url::{Host, Url};
+
+use crate::{Error, Page, Refusal, Result};
+
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Room for a full page of the largest deliveries, each beside its original.
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+
+/// The segments of a path, each escaped by itself.
+pub(crate) type Path<'a> = &'a [&'a (dyn Display + Sync)];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Transport {
+    http: reqwest::Client,
+    base: Url,
+}
+
+impl Transport {
+    pub fn new(base: Url) -> Result<Self> {
+        // An error only says that the application has chosen a provider of its own.
+        #[expect(deprecated, reason = "ring builds without CMake, and is only the fallback")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("beam-client/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            // Shorter than a directory lets a connection idle, so that none is reused as it closes.
+            .pool_idle_timeout(Duration::from_secs(20))
+            .redirect(reqwest::redirect::Policy::none());
+        if base.scheme() == "http" {
+            // Loading the system's roots is slow, and fails in a container that has none.
+            http = http.tls_certs_only([]);
+        }
+        if is_loopback(&base) {
+            http = http.no_proxy();
+        }
+        let http = http.build().map_err(|why| unreachable(&base, why))?;
+        Ok(Self { http, base })
+    }
+
+    pub fn base(&self) -> &Url {
+        &self.base
+    }
+
+    pub fn url(&self, path: Path<'_>) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(path.iter().map(ToString::to_string));
+        }
+        url
+    }
+
+    pub fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
+        let builder = self.http.request(method, self.url(path));
+        Request { base: &self.base, builder, timeout: REQUEST_TIMEOUT }
+    }
+}
+
+#[must_use]
+pub(crate) struct Request<'a> {
+    base: &'a Url,
+    builder: RequestBuilder,
+    timeout: Duration,
+}
+
+impl Request<'_> {
+    pub fn bearer(self, token: Option<&str>) -> Self {
+        let Some(token) = token else { return self };
+        Self { builder: self.builder.bearer_auth(token), ..self }
+    }
+
+    pub fn query(self, query: &impl Serialize) -> Self {
+        Self { builder: self.builder.query(query), ..self }
+    }
+
+    pub fn json(self, body: &impl Serialize) -> Self {
+        Self { builder: self.builder.json(body), ..self }
+    }
+
+    /// JSON that must arrive as written, because it is signed.
+    pub fn signed(self, body: String) -> Self {
+        Self { builder: self.builder.header(CONTENT_TYPE, "application/json").body(body), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Lets the directory hold the request for up to `wait`.
+    pub fn long_poll(self, wait: Duration) -> Self {
+        self.query(&[("wait", wait.as_secs())]).timeout(wait.saturating_add(REQUEST_TIMEOUT))
+    }
+
+    pub async fn read<T: DeserializeOwned>(self) -> Result<T> {
+        serde_json::from_str(&self.text().await?).map_err(Error::unexpected)
+    }
+
+    /// The items of a list that is not paged.
+    pub async fn list<T: DeserializeOwned>(self) -> Result<Vec<T>> {
+        self.read().await.map(|page: Page<T>| page.items)
+    }
+
+    pub async fn done(self) -> Result<()> {
+        self.text().await.map(drop)
+    }
+
+    pub async fn text(self) -> Result<String> {
+        let timeout = self.timeout;
+        tokio::time::timeout(timeout, self.exchange()).await.map_err(|_| Error::Timeout(timeout))?
+    }
+
+    async fn exchange(self) -> Result<String> {
+        let failed = |why: reqwest::Error| unreachable(self.base, why.without_url());
+        let mut response = self.builder.send().await.map_err(failed)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(failed)? {
+            if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
+                return Err(Error::unexpected("it is larger than any that a directory gives"));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        if !response.status().is_success() {
+            return Err(refusal(response.status(), response.headers(), &body).into());
+        }
+        String::from_utf8(body).map_err(Error::unexpected)
+    }
+}
+
+pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Refusal {
+    // A foreign body is not quoted: error pages like to repeat the request's headers.
+    let refusal = serde_json::from_slice(body).unwrap_or_else(|_| Refusal {
+        code: format!("HTTP_{}", status.as_u16()),
+        message: format!("the server answered {status}, and not as a directory would"),
+        retry_after: None,
+    });
+    let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    Refusal { retry_after: seconds.map(Duration::from_secs), ..refusal }
+}
+
+pub(crate) fn unreachable(
+    base: &Url,
+    why: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+) -> Error {
+    Error::Unreachable { url: base.as_str().trim_end_matches('/').to_owned(), source: why.into() }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
