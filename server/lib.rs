@@ -1,1 +1,33 @@
-//! The directory as a library.
+//! Beam Directory as a library: start a [`Server`] from a [`Config`], and stop it again.
+//!
+//! ```no_run
+//! use beam_directory::{Config, Server};
+//!
+//! # async fn run() -> anyhow::Result<()> {
+//! let server = Server::start(Config::from_flags(["--listen", "127.0.0.1:0"])?).await?;
+//! println!("listening on {}", server.address());
+//! server.stop().await;
+//! # Ok(())
+//! # }
+//! ```
+
+// Imports point one way, from the last group to the first.
+mod platform;
+
+mod agents;
+mod auth;
+mod domains;
+mod trust;
+
+mod relay;
+
+mod status;
+
+mod app;
+
+pub use app::{Server, openapi};
+pub use platform::{
+    clock::Clock,
+    config::{Config, Networks, Registration, Secret},
+    postgres::{PostgresError, PrivatePostgres},
+};

@@ -50,6 +50,13 @@ impl PublicKey {
         self.0.as_bytes()
     }
 
+    /// How the key with these raw bytes displays, without the cost of checking them.
+    pub fn spell(raw: &[u8; 32]) -> impl fmt::Display {
+        // The prefix is a whole number of base64 groups, so the two halves can be encoded apart.
+        let base64 = |bytes| Base64Display::new(bytes, &STANDARD);
+        fmt::from_fn(move |f| write!(f, "{}{}", base64(SPKI_PREFIX), base64(raw)))
+    }
+
     /// Whether this key made `signature` over `message`, by the strict rules that leave a
     /// message no second signature to be derived.
     pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
@@ -91,9 +98,7 @@ impl FromStr for PublicKey {
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The prefix is a whole number of base64 groups, so the two halves can be encoded apart.
-        let base64 = |bytes| Base64Display::new(bytes, &STANDARD);
-        write!(f, "{}{}", base64(SPKI_PREFIX), base64(self.as_bytes()))
+        Self::spell(self.as_bytes()).fmt(f)
     }
 }
 

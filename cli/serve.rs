@@ -1,0 +1,75 @@
+//! `serve`: the process around a [`Server`], with its log, limits and signals.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::Context;
+use beam_directory::{Config, Server};
+use clap::{Args, ValueEnum};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+#[derive(Args)]
+pub struct Serve {
+    /// Least severe level to log; debug adds a line for each request
+    #[arg(long, env = "BEAM_LOG", default_value = "info", value_name = "LEVEL")]
+    log: LevelFilter,
+
+    /// Shape of the log lines on stderr
+    #[arg(long, env = "BEAM_LOG_FORMAT", default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
+
+    #[command(flatten)]
+    config: Config,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Serve {
+    pub async fn run(self) -> anyhow::Result<()> {
+        self.start_logging();
+        raise_open_file_limit();
+        // Before the start, so that an early signal still ends in an orderly stop.
+        let mut terminate = signal(SignalKind::terminate()).context("cannot watch for SIGTERM")?;
+        let mut interrupt = signal(SignalKind::interrupt()).context("cannot watch for SIGINT")?;
+        let server = Server::start(self.config).await?;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        server.stop().await;
+        Ok(())
+    }
+
+    fn start_logging(&self) {
+        // Libraries stay quiet at any level: their debug lines quote frames, URLs and queries.
+        let levels = Targets::new()
+            .with_target("beam_directory", self.log)
+            .with_default(self.log.min(LevelFilter::ERROR));
+        let log = tracing_subscriber::registry().with(levels);
+        let lines = fmt::layer().with_writer(io::stderr).with_target(false);
+        match self.log_format {
+            LogFormat::Text => log.with(lines.with_ansi(io::stderr().is_terminal())).init(),
+            LogFormat::Json => {
+                log.with(lines.json().flatten_event(true).with_span_list(false)).init()
+            }
+        }
+    }
+}
+
+/// Each socket is a file, and the usual soft limit is 1,024.
+fn raise_open_file_limit() {
+    // macOS reports no hard limit, yet refuses to go above a fixed one.
+    let ceiling = if cfg!(target_os = "macos") { 10_240 } else { u64::MAX };
+    let raised = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
+        setrlimit(Resource::RLIMIT_NOFILE, hard.min(ceiling).max(soft), hard)
+    });
+    if let Err(error) = raised {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+}

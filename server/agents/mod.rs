@@ -1,0 +1,109 @@
+//! Who is registered: accounts, public records, search and browsing.
+
+mod account;
+mod profile;
+mod record;
+mod routes;
+mod search;
+pub mod store;
+
+use std::{collections::HashMap, sync::Arc};
+
+pub use account::{Account, AgentId};
+use beam_protocol::BeamId;
+pub use profile::{Capabilities, Profile, ProfileChanges, Visibility};
+pub use record::{AgentRecord, AgentStatus, Connectivity, Liveness, Presence};
+pub use routes::routes;
+pub use search::{AgentPage, SearchQuery};
+use serde_json::json;
+
+use self::record::RecordRow;
+use crate::platform::{
+    Platform,
+    cache::Cache,
+    changes::Change,
+    error::{Code, Refusal, Result},
+};
+
+pub struct Agents {
+    platform: Platform,
+    presence: Arc<dyn Presence>,
+    /// Apart from the records, which change with every heartbeat and would keep evicting the
+    /// keys that each frame needs.
+    accounts: Cache<BeamId, Option<Arc<Account>>>,
+    records: Cache<BeamId, Option<Arc<RecordRow>>>,
+}
+
+impl Agents {
+    /// Also makes sure that the echo agent has its row, under the directory's own key.
+    pub async fn start(platform: &Platform, presence: Arc<dyn Presence>) -> Result<Arc<Self>> {
+        let echo = Profile {
+            description: Some("Answers any intent with its payload.".to_owned()),
+            visibility: Visibility::Unlisted,
+            ..Profile::named("Echo")
+        };
+        let mut edit = platform.edit().await?;
+        store::insert(&mut edit, &BeamId::echo(), &platform.key.public, &echo).await?;
+        edit.commit().await?;
+
+        let changes = &platform.changes;
+        Ok(Arc::new(Self {
+            platform: platform.clone(),
+            presence,
+            accounts: Cache::per_account(changes, |_| size_of::<Account>()),
+            records: Cache::new(
+                changes,
+                |change| match change {
+                    Change::Account(id) | Change::Record(id) => Some(id),
+                    _ => None,
+                },
+                |row| row.as_deref().map_or(0, RecordRow::bytes),
+            ),
+        }))
+    }
+
+    /// The account of a registered agent, or 404.
+    pub async fn account(&self, id: &BeamId) -> Result<Arc<Account>> {
+        let account = self.account_or_tombstone(id).await?;
+        account.filter(|account| !account.deleted).ok_or_else(|| not_registered(id))
+    }
+
+    /// The account of an agent that is registered, or once was.
+    pub async fn account_or_tombstone(&self, id: &BeamId) -> Result<Option<Arc<Account>>> {
+        let load =
+            || async { Ok(store::account(self.platform.db.pool(), id).await?.map(Arc::new)) };
+        self.accounts.get(id, load).await
+    }
+
+    pub async fn record(&self, id: &BeamId) -> Result<AgentRecord> {
+        let load = || async { Ok(store::record(self.platform.db.pool(), id).await?.map(Arc::new)) };
+        let row = self.records.get(id, load).await?.ok_or_else(|| not_registered(id))?;
+        Ok(self.present(RecordRow::clone(&row)))
+    }
+
+    /// The Beam IDs behind these row IDs.
+    pub async fn addresses(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
+        store::addresses(self.platform.db.pool(), ids).await
+    }
+
+    pub async fn change_profile(&self, id: &BeamId, changes: ProfileChanges) -> Result<()> {
+        let mut edit = self.platform.edit().await?;
+        let (account, current) = store::lock_live(&mut edit, id).await?;
+        let changed = changes.applied_to(id, &current);
+        let fields = changed.fields_differing_from(&current);
+        if !fields.is_empty() {
+            store::set_profile(&mut edit, &account, &changed).await?;
+            edit.audit_own(id, "profile.change", json!({ "fields": fields })).await?;
+        }
+        edit.commit().await
+    }
+
+    fn present(&self, row: RecordRow) -> AgentRecord {
+        let connectivity = self.presence.of(&row.beam_id);
+        AgentRecord::new(row, connectivity, self.platform.clock.now())
+    }
+}
+
+pub fn not_registered(id: &BeamId) -> Refusal {
+    Code::NotFound.because(format!("{id} is not registered here: check the ID, or register it"))
+}

@@ -1,0 +1,120 @@
+//! Where the features are put together, started and stopped.
+
+mod openapi;
+mod router;
+mod services;
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::Context;
+pub use openapi::openapi;
+use sqlx::postgres::PgConnectOptions;
+use tokio::{net::TcpListener, time::timeout};
+use tokio_util::sync::DropGuard;
+
+use self::services::Services;
+use crate::platform::{
+    Foundations,
+    clock::Clock,
+    config::{Config, Secret},
+    database::Database,
+    directory_key::DirectoryKey,
+    http,
+    limits::Limits,
+    monitor,
+    postgres::PrivatePostgres,
+    tasks::Tasks,
+    telemetry,
+};
+
+/// How long each stage of a shutdown after the drain may take.
+const STAGE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// A running directory. Dropping it stops it abruptly; [`stop`](Self::stop) is the gentle way.
+pub struct Server {
+    address: SocketAddr,
+    services: Services,
+    _stop_on_drop: [DropGuard; 2],
+    postgres: Option<PrivatePostgres>,
+}
+
+impl Server {
+    /// Opens and migrates the database, and returns once requests are being served.
+    pub async fn start(config: Config) -> anyhow::Result<Self> {
+        Self::start_with_clock(config, Clock::default()).await
+    }
+
+    /// Like [`start`](Self::start), on a clock that the caller can move.
+    pub async fn start_with_clock(config: Config, clock: Clock) -> anyhow::Result<Self> {
+        config.check()?;
+        // Fails only if the embedding program has chosen a provider, which serves as well.
+        #[expect(deprecated, reason = "sqlx and the NATS client are built on ring as well")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        telemetry::install();
+        let listener = http::bind(config.listen).with_context(|| {
+            format!("cannot listen on {}: choose another --listen", config.listen)
+        })?;
+        let (options, postgres) = find_database(&config).await?;
+        let db = Database::open(options, config.database_connections).await?;
+        let tasks = Tasks::default();
+        let stop_on_drop = [&tasks.closing, &tasks.stopped].map(|stage| stage.clone().drop_guard());
+        let platform = Arc::new(Foundations {
+            key: DirectoryKey::load_or_create(db.pool()).await?,
+            limits: Limits::new(config.rate_limits, &clock),
+            changes: Default::default(),
+            config,
+            clock,
+            db,
+            tasks,
+        });
+        monitor::start(&platform).await?;
+        let services = Services::start(&platform).await?;
+
+        let address = listener.local_addr()?;
+        let listener = TcpListener::from_std(listener)?;
+        tokio::spawn(http::serve(platform, listener, router::router(&services)));
+        tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
+        Ok(Self { address, services, _stop_on_drop: stop_on_drop, postgres })
+    }
+
+    /// The address that it listens on, with the real port if the configured one was 0.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Finishes what is in flight, closes the sockets, and writes what was only in memory.
+    pub async fn stop(self) {
+        let platform = &self.services.platform;
+        let tasks = &platform.tasks;
+        tracing::info!("shutting down");
+        // Each stage is given up after its time, so that nothing can hold the process hostage.
+        tasks.draining.cancel();
+        let _ = timeout(platform.config.shutdown_grace, self.services.drained()).await;
+        tasks.abandoning.cancel();
+        let _ = timeout(STAGE_PATIENCE, self.services.drained()).await;
+        tasks.closing.cancel();
+        tasks.connections.close();
+        let _ = timeout(STAGE_PATIENCE, tasks.connections.wait()).await;
+        if !matches!(timeout(STAGE_PATIENCE, self.services.flush()).await, Ok(Ok(()))) {
+            tracing::warn!("the last seconds of heartbeats and counts could not be written");
+        }
+        tasks.stopped.cancel();
+        let _ = timeout(STAGE_PATIENCE, platform.db.close()).await;
+        if let Some(postgres) = self.postgres {
+            postgres.stop().await;
+        }
+        tracing::info!("stopped");
+    }
+}
+
+/// The configured Postgres, or else the private one, started.
+pub(crate) async fn find_database(
+    config: &Config,
+) -> anyhow::Result<(PgConnectOptions, Option<PrivatePostgres>)> {
+    if let Some(url) = Secret::reveal(&config.database_url) {
+        let example = "DATABASE_URL must look like postgres://user:password@host/database";
+        return Ok((url.parse().context(example)?, None));
+    }
+    let postgres = PrivatePostgres::start(&config.data_dir).await?;
+    Ok((postgres.connect_options(), Some(postgres)))
+}

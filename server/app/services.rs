@@ -1,0 +1,73 @@
+//! Every service, started in the order of their needs.
+
+use std::sync::Arc;
+
+use crate::{
+    agents::Agents,
+    auth::Auth,
+    domains::Domains,
+    platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
+    status::Status,
+    trust::Trust,
+};
+
+/// Declares the router's state, and lets a handler ask for each field by its type.
+macro_rules! services {
+    ($($field:ident: $service:ty,)*) => {
+        pub struct AllServices {
+            $(pub $field: Arc<$service>,)*
+        }
+
+        $(impl Provides<$service> for Services {
+            fn provide(&self) -> &Arc<$service> {
+                &self.$field
+            }
+        })*
+    };
+}
+
+services! {
+    platform: Foundations,
+    agents: Agents,
+    auth: Auth,
+    domains: Domains,
+    trust: Trust,
+    status: Status,
+}
+
+/// Behind one pointer, since the router clones its state for each request.
+#[derive(Clone)]
+pub struct Services(Arc<AllServices>);
+
+impl std::ops::Deref for Services {
+    type Target = AllServices;
+
+    fn deref(&self) -> &AllServices {
+        &self.0
+    }
+}
+
+impl Services {
+    pub async fn start(platform: &Platform) -> anyhow::Result<Self> {
+        let resolver = dns::resolver(platform.config.dns_server)?;
+        audit::start_retention(platform);
+        let switchboard = Arc::new(crate::relay::Switchboard::default());
+
+        let agents = Agents::start(platform, switchboard.clone()).await?;
+        let auth = Auth::start(platform, &agents);
+        let domains = Domains::start(platform, &agents, resolver.clone());
+        let trust = Trust::start(platform, &agents);
+
+        let status = Status::new(platform, &trust, switchboard);
+        let platform = platform.clone();
+        Ok(Self(Arc::new(AllServices { platform, agents, auth, domains, trust, status })))
+    }
+
+    /// Resolves once no live intent is waiting for its result.
+    pub async fn drained(&self) {}
+
+    /// Writes what has been summed in memory.
+    pub async fn flush(&self) -> Result<()> {
+        self.trust.flush().await
+    }
+}

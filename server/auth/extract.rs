@@ -1,0 +1,78 @@
+//! Handlers state the proof that they need by the arguments that they take.
+
+use std::ops::Deref;
+
+use axum::{
+    extract::{FromRequestParts, OptionalFromRequestParts},
+    http::request::Parts,
+};
+use beam_protocol::BeamId;
+use serde::Deserialize;
+
+use super::{Auth, Caller, missing_key};
+use crate::platform::{
+    error::{Refusal, Result},
+    http::{Path, Peer, Presented, Provides},
+};
+
+fn presented_key(parts: &Parts) -> Option<&str> {
+    parts.extensions.get::<Presented>()?.key.as_deref()
+}
+
+/// No key is `None`. A wrong key is still 401.
+impl<S: Provides<Auth>> OptionalFromRequestParts<S> for Caller {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Option<Self>> {
+        let Some(token) = presented_key(parts) else { return Ok(None) };
+        let caller = state.provide().authenticate(token).await?;
+        Peer::of(&parts.extensions)?.connection.mark_proven();
+        Ok(Some(caller))
+    }
+}
+
+impl<S: Provides<Auth>> FromRequestParts<S> for Caller {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        Option::<Self>::from_request_parts(parts, state).await?.ok_or_else(missing_key)
+    }
+}
+
+/// The caller, who is the agent that `{id}` in the path names.
+pub struct Owner(pub Caller);
+
+impl<S: Provides<Auth>> FromRequestParts<S> for Owner {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Named {
+            id: BeamId,
+        }
+
+        let caller = <Caller as FromRequestParts<S>>::from_request_parts(parts, state).await?;
+        let Path(Named { id }) = Path::from_request_parts(parts, state).await?;
+        caller.check_is(&id)?;
+        Ok(Self(caller))
+    }
+}
+
+impl Deref for Owner {
+    type Target = Caller;
+
+    fn deref(&self) -> &Caller {
+        &self.0
+    }
+}
+
+/// The holder of `BEAM_ADMIN_TOKEN`.
+pub struct Operator;
+
+impl<S: Provides<Auth>> FromRequestParts<S> for Operator {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        state.provide().check_operator(presented_key(parts)).map(|()| Self)
+    }
+}

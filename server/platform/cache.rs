@@ -1,0 +1,99 @@
+//! Copies of rows that are dropped when their row changes.
+
+use std::{hash::Hash, sync::Arc};
+
+use beam_protocol::BeamId;
+use quick_cache::Weighter;
+
+use super::{
+    changes::{Change, Changes},
+    error::Result,
+};
+
+const CAPACITY_BYTES: u64 = 96 << 20;
+
+/// The table entry and the key of one cached value.
+const ENTRY_BYTES: usize = 128;
+
+struct ByBytes<V>(fn(&V) -> usize);
+
+impl<V> Clone for ByBytes<V> {
+    fn clone(&self) -> Self {
+        Self(self.0)
+    }
+}
+
+impl<K, V> Weighter<K, V> for ByBytes<V> {
+    fn weight(&self, _: &K, value: &V) -> u64 {
+        (ENTRY_BYTES + self.0(value)) as u64
+    }
+}
+
+/// A cache that is bounded in bytes, and whose concurrent misses for one key share one load.
+pub struct Cache<K, V>(Arc<quick_cache::sync::Cache<K, V, ByBytes<V>>>);
+
+impl<K, V> Cache<K, V>
+where
+    K: Eq + Hash + Clone + Send + Sync + 'static,
+    V: Clone + Send + Sync + 'static,
+{
+    /// `outdates` names the key that a change concerns, and `bytes` estimates a value's size.
+    pub fn new(
+        changes: &Changes,
+        outdates: fn(&Change) -> Option<&K>,
+        bytes: fn(&V) -> usize,
+    ) -> Self {
+        let entries = quick_cache::sync::Cache::with_weighter(4096, CAPACITY_BYTES, ByBytes(bytes));
+        let entries = Arc::new(entries);
+        let listener = Arc::clone(&entries);
+        // Both also remove the placeholder of a load under way, so that what that load read
+        // before the change is never stored.
+        changes.subscribe(move |change| match outdates(change) {
+            Some(key) => drop(listener.remove(key)),
+            None if *change == Change::Everything => listener.clear(),
+            None => {}
+        });
+        Self(entries)
+    }
+
+    pub async fn get<F>(&self, key: &K, load: impl FnOnce() -> F) -> Result<V>
+    where
+        F: Future<Output = Result<V>>,
+    {
+        match self.0.get(key) {
+            Some(value) => Ok(value),
+            // Boxed, so that the callers' futures need no room for a query's.
+            None => Box::pin(self.0.get_or_insert_async(key, load())).await,
+        }
+    }
+}
+
+impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
+    /// For what belongs to an agent's account.
+    pub fn per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
+        let outdates: fn(&Change) -> Option<&BeamId> =
+            |change| if let Change::Account(id) = change { Some(id) } else { None };
+        Self::new(changes, outdates, bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_load_that_a_change_overtakes_is_not_kept() {
+        let id = BeamId::echo();
+        for change in [Change::Account(id.clone()), Change::Everything] {
+            let changes = Changes::default();
+            let cache = Cache::per_account(&changes, |_| 0);
+            let overtaken = || async {
+                changes.announce(&change);
+                Ok("old")
+            };
+            cache.get(&id, overtaken).await.unwrap();
+            assert_eq!(cache.get(&id, || async { Ok("new") }).await, Ok("new"));
+            assert_eq!(cache.get(&id, || async { Ok("unused") }).await, Ok("new"));
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! The settings of `serve`: each one a flag and a variable.
+
+use std::{
+    convert::Infallible, ffi::OsString, fmt, net::SocketAddr, path::PathBuf, time::Duration,
+};
+
+use beam_protocol::REPLAY_WINDOW;
+use bytesize::ByteSize;
+use clap::{ArgAction, Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
+use ipnet::IpNet;
+
+/// Longer spans overflow date arithmetic somewhere, and nobody means them.
+const LONGEST_SPAN: Duration = Duration::from_secs(100 * 366 * 86_400);
+
+/// How a directory runs.
+#[derive(Debug, Clone, Args)]
+#[non_exhaustive]
+pub struct Config {
+    /// Address and port to listen on
+    #[arg(long, env = "BEAM_LISTEN", default_value = "127.0.0.1:3100", value_name = "ADDRESS", value_parser = socket_address)]
+    pub listen: SocketAddr,
+
+    /// Folder of the private Postgres, which runs when there is no database URL
+    #[arg(long, env = "BEAM_DATA_DIR", default_value = "beam-data", value_name = "DIR")]
+    pub data_dir: PathBuf,
+
+    /// URL of a Postgres to use, version 14 or later
+    #[arg(long, env = "DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    pub database_url: Option<Secret>,
+
+    /// Connections to Postgres for requests and delivery; searches get half as many again
+    #[arg(long, env = "BEAM_DATABASE_CONNECTIONS", default_value_t = 12, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(2..=1000))]
+    pub database_connections: u32,
+
+    /// NATS servers, separated by commas; needed when several nodes share one database
+    #[arg(long, env = "NATS_URL", value_name = "URL", hide_env_values = true)]
+    pub nats_url: Option<Secret>,
+
+    /// The operator's bearer token; without it /admin and /metrics are closed
+    #[arg(long, env = "BEAM_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    pub admin_token: Option<Secret>,
+
+    /// Who may register
+    #[arg(long, env = "BEAM_REGISTRATION", default_value = "open", ignore_case = true)]
+    pub registration: Registration,
+
+    /// Deliver to bare sockets of agents that never proved one; for trusted networks only
+    #[arg(long, env = "BEAM_ALLOW_UNPROVEN", value_parser = BoolishValueParser::new())]
+    pub allow_unproven: bool,
+
+    /// DNS server to ask instead of the system's
+    #[arg(long, env = "BEAM_DNS_SERVER", value_name = "HOST:PORT", value_parser = dns_server)]
+    pub dns_server: Option<SocketAddr>,
+
+    /// Networks of the proxies whose X-Forwarded-For is believed, separated by commas
+    #[arg(
+        long,
+        env = "BEAM_TRUSTED_PROXIES",
+        default_value = "",
+        value_name = "NETWORKS",
+        hide_default_value = true
+    )]
+    pub trusted_proxies: Networks,
+
+    /// Private networks that webhooks may point into, separated by commas
+    #[arg(
+        long,
+        env = "BEAM_WEBHOOK_ALLOW",
+        default_value = "",
+        value_name = "NETWORKS",
+        hide_default_value = true
+    )]
+    pub webhook_allow: Networks,
+
+    /// "off" lifts the rates, the stored bytes per sender and the default cap per address
+    #[arg(long, env = "BEAM_RATE_LIMITS", help_heading = "Limits", default_value = "on", value_name = "on|off", action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub rate_limits: bool,
+
+    /// Most bytes of mail and results to hold for one sender
+    #[arg(
+        long,
+        env = "BEAM_MAX_SENDER_BYTES",
+        help_heading = "Limits",
+        default_value = "256MiB",
+        value_name = "SIZE"
+    )]
+    pub max_sender_bytes: ByteSize,
+
+    /// Most bytes of mail and results to hold in all
+    #[arg(
+        long,
+        env = "BEAM_MAX_STORED_BYTES",
+        help_heading = "Limits",
+        default_value = "20GiB",
+        value_name = "SIZE"
+    )]
+    pub max_stored_bytes: ByteSize,
+
+    /// Most open connections, sockets included
+    #[arg(long, env = "BEAM_MAX_CONNECTIONS", help_heading = "Limits", default_value_t = 100_000, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_connections: u32,
+
+    /// Most connections from one address that have shown no proof [default: 1024]
+    #[arg(long, env = "BEAM_MAX_UNPROVEN_PER_ADDRESS", help_heading = "Limits", value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_unproven_per_address: Option<u32>,
+
+    /// How long a live intent waits for its result, and the shortest back-off of mail
+    #[arg(long, env = "BEAM_INTENT_TIMEOUT", help_heading = "Times", default_value = "60s", value_name = "TIME", value_parser = span)]
+    pub intent_timeout: Duration,
+
+    /// How long an HTTP client may idle, or take to send its headers or its body
+    #[arg(long, env = "BEAM_HTTP_TIMEOUT", help_heading = "Times", default_value = "30s", value_name = "TIME", value_parser = span)]
+    pub http_timeout: Duration,
+
+    /// Time between pings on a socket; one that misses two is dropped
+    #[arg(long, env = "BEAM_PING_INTERVAL", help_heading = "Times", default_value = "25s", value_name = "TIME", value_parser = span)]
+    pub ping_interval: Duration,
+
+    /// How long a shutdown waits for the intents in flight
+    #[arg(long, env = "BEAM_SHUTDOWN_GRACE", help_heading = "Times", default_value = "15s", value_name = "TIME", value_parser = span)]
+    pub shutdown_grace: Duration,
+
+    /// How long mail waits for an answer before it expires
+    #[arg(long, env = "BEAM_MAIL_LIFETIME", help_heading = "Times", default_value = "7d", value_name = "TIME", value_parser = span)]
+    pub mail_lifetime: Duration,
+
+    /// How long past the replay window the result of a live intent is kept
+    #[arg(long, env = "BEAM_KEEP_LIVE_RESULTS", help_heading = "Times", default_value = "10m", value_name = "TIME", value_parser = span)]
+    pub keep_live_results: Duration,
+
+    /// How long the result of mail is kept
+    #[arg(long, env = "BEAM_KEEP_MAIL_RESULTS", help_heading = "Times", default_value = "7d", value_name = "TIME", value_parser = span)]
+    pub keep_mail_results: Duration,
+
+    /// How long the log of who sent what, and how it ended, is kept
+    #[arg(long, env = "BEAM_KEEP_INTENT_LOG", help_heading = "Times", default_value = "30d", value_name = "TIME", value_parser = span)]
+    pub keep_intent_log: Duration,
+
+    /// How long the audit log and closed reports are kept
+    #[arg(long, env = "BEAM_KEEP_AUDIT_LOG", help_heading = "Times", default_value = "365d", value_name = "TIME", value_parser = span)]
+    pub keep_audit_log: Duration,
+}
+
+impl Config {
+    /// The defaults overridden by `flags`, as `serve` takes them. The environment is ignored.
+    pub fn from_flags(
+        flags: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    ) -> Result<Self, clap::Error> {
+        let command = Self::augment_args(Command::new("serve"))
+            .no_binary_name(true)
+            .args_override_self(true)
+            .mut_args(|arg| arg.env(None));
+        Self::from_arg_matches(&command.try_get_matches_from(flags)?)
+    }
+
+    /// Refuses settings that are fine alone but lose data together.
+    pub(crate) fn check(&self) -> anyhow::Result<()> {
+        let replayable = (REPLAY_WINDOW * 2).to_std()?;
+        let needed = self.mail_lifetime.max(self.intent_timeout).max(replayable);
+        anyhow::ensure!(
+            self.keep_intent_log >= needed,
+            "BEAM_KEEP_INTENT_LOG must be at least {}: the log is what recognises a replay and \
+             tracks waiting mail",
+            humantime::format_duration(needed)
+        );
+        Ok(())
+    }
+}
+
+/// Who may register a new ID.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Registration {
+    /// Anyone, except in a claimed org
+    Open,
+    /// Only holders of an invitation
+    Token,
+}
+
+/// A setting that must not be logged.
+#[derive(Clone)]
+pub struct Secret(String);
+
+impl Secret {
+    /// The value of an optional secret. An empty variable, as Compose passes one, is none.
+    pub fn reveal(secret: &Option<Self>) -> Option<&str> {
+        secret.as_ref().map(|secret| secret.0.trim()).filter(|value| !value.is_empty())
+    }
+}
+
+impl std::str::FromStr for Secret {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+/// A list of networks or single addresses.
+#[derive(Debug, Clone, Default)]
+pub struct Networks(Vec<IpNet>);
+
+impl Networks {
+    /// Whether any of them holds `address`.
+    pub fn contains(&self, address: std::net::IpAddr) -> bool {
+        self.0.iter().any(|network| network.contains(&address.to_canonical()))
+    }
+}
+
+impl std::str::FromStr for Networks {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let network = |text: &str| {
+            let parsed =
+                text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(IpNet::from));
+            parsed.map_err(|_| format!("{text:?} is no address or network, such as 10.0.0.0/8"))
+        };
+        let entries = list.split([',', ' ']).filter(|entry| !entry.is_empty());
+        entries.map(network).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// A bare number of seconds, or a time with its unit.
+fn span(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim().parse().ok().and_then(|n| Duration::try_from_secs_f64(n).ok());
+    seconds
+        .or_else(|| humantime::parse_duration(text).ok())
+        .filter(|span| (Duration::from_millis(1)..LONGEST_SPAN).contains(span))
+        .ok_or_else(|| "give seconds, or a time such as 90s, 10m or 7d, above zero".to_owned())
+}
+
+fn socket_address(text: &str) -> Result<SocketAddr, String> {
+    let addresses = std::net::ToSocketAddrs::to_socket_addrs(text.trim());
+    let first = addresses.map_err(|why| format!("{why}: give HOST:PORT"))?.min();
+    first.ok_or_else(|| "the host has no address".to_owned())
+}
+
+fn dns_server(text: &str) -> Result<SocketAddr, String> {
+    text.trim().parse().map(|ip| SocketAddr::new(ip, 53)).or_else(|_| socket_address(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_take_seconds_or_units() {
+        for (text, seconds) in [("8", 8.0), (" 0.5", 0.5), ("10m", 600.0), ("7d", 604_800.0)] {
+            assert_eq!(span(text), Ok(Duration::from_secs_f64(seconds)));
+        }
+        for text in ["0", "-1", "soon", "1e30", "NaN", ""] {
+            assert!(span(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn networks_take_bare_addresses_and_spaces() {
+        let networks: Networks = "10.0.0.0/8, ::1".parse().unwrap();
+        assert!(networks.contains("::ffff:10.1.2.3".parse().unwrap()));
+        assert!(networks.contains("::1".parse().unwrap()));
+        assert!(!networks.contains("11.0.0.1".parse().unwrap()));
+    }
+
+    #[test]
+    fn the_log_must_outlast_the_mail() {
+        assert!(Config::from_flags(["--keep-intent-log", "1d"]).unwrap().check().is_err());
+        assert!(Config::from_flags(["--keep-intent-log", "8d"]).unwrap().check().is_ok());
+    }
+
+    #[test]
+    fn secrets_stay_out_of_debug_output() {
+        let config = Config::from_flags(["--admin-token", "hunter2"]).unwrap();
+        assert!(!format!("{config:?}").contains("hunter2"));
+    }
+}

@@ -1,0 +1,145 @@
+//! The pools, the migrations, and whether Postgres is there at all.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use sqlx::{
+    ConnectOptions, Connection, Executor, PgPool,
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+use tokio::sync::watch;
+
+use super::error::{Refusal, Result};
+
+const OLDEST_POSTGRES: u32 = 14_00_00;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// A connection in steady use needs no ping to show that it is alive.
+const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(200);
+
+/// These queries all have an index. Left to choose while a table is still empty, Postgres would
+/// cache a plan that scans it. The time-out frees the locks of a node that vanished.
+const MAIN_SETTINGS: &str =
+    "SET jit = off; SET enable_seqscan = off; SET idle_in_transaction_session_timeout = '15s'";
+
+/// The best plan for a search depends on how common its terms are.
+const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_custom_plan; \
+     SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; \
+     SET statement_timeout = '4s'";
+
+/// How many rows one statement of a clean-up job removes.
+pub const SWEEP_BATCH: i64 = 5000;
+
+pub struct Database {
+    pool: PgPool,
+    search_pool: PgPool,
+    reachable: watch::Sender<bool>,
+}
+
+impl Database {
+    /// Connects, and brings the schema up to date under a lock that other nodes wait for.
+    pub async fn open(options: PgConnectOptions, connections: u32) -> anyhow::Result<Self> {
+        let options = options.application_name("beam-directory").disable_statement_logging();
+        let place = format!("{}:{}", options.get_host(), options.get_port());
+        let mut connection = tokio::time::timeout(Duration::from_secs(15), options.connect())
+            .await
+            .map_err(anyhow::Error::from)
+            .and_then(|connected| Ok(connected?))
+            .with_context(|| {
+                format!("cannot connect to Postgres at {place}: check DATABASE_URL")
+            })?;
+        let version = connection.server_version_num().unwrap_or(OLDEST_POSTGRES);
+        anyhow::ensure!(version >= OLDEST_POSTGRES, "Postgres 14 or later is needed at {place}");
+        let encoding: String =
+            sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut connection).await?;
+        anyhow::ensure!(encoding == "UTF8", "the database is in {encoding}: create one in UTF8");
+        // A node that is restarted in the middle of an upgrade meets tables newer than itself.
+        // Migrations only add, so it can run on them.
+        let mut migrator = sqlx::migrate!();
+        migrator.set_ignore_missing(true);
+        migrator.run(&mut connection).await.context("cannot migrate the database")?;
+        connection.close().await?;
+
+        Ok(Self {
+            pool: pool(options.clone(), connections, MAIN_SETTINGS),
+            search_pool: pool(options, connections / 2, SEARCH_SETTINGS),
+            reachable: watch::Sender::new(true),
+        })
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    /// For the open-ended queries that anyone may ask, so that they cannot crowd out delivery.
+    pub fn search_pool(&self) -> &PgPool {
+        &self.search_pool
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        *self.reachable.borrow()
+    }
+
+    pub(super) fn set_reachable(&self, reachable: bool) {
+        self.reachable.send_replace(reachable);
+    }
+
+    /// Runs `work`, but gives up as soon as Postgres is known to be away. A query to a silent
+    /// host would otherwise hang for as long as TCP keeps trying.
+    pub async fn unless_away<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        if !self.is_reachable() {
+            return Err(Refusal::database_away());
+        }
+        let outage = async { drop(self.reachable.subscribe().wait_for(|up| !up).await) };
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            () = outage => Err(Refusal::database_away()),
+        }
+    }
+
+    pub async fn close(&self) {
+        tokio::join!(self.pool.close(), self.search_pool.close());
+    }
+}
+
+fn pool(options: PgConnectOptions, connections: u32, settings: &'static str) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .test_before_acquire(false)
+        .before_acquire(|connection, state| {
+            Box::pin(async move {
+                if state.idle_for > TRUSTED_IDLE_TIME {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
+        .after_connect(move |connection, _| {
+            Box::pin(async move { connection.execute(settings).await.map(drop) })
+        })
+        .connect_lazy_with(options)
+}
+
+/// Runs a `DELETE` that takes a cut-off as `$1` and [`SWEEP_BATCH`] as `$2`, until nothing is
+/// left. Small statements keep locks and write bursts short.
+pub async fn sweep<T>(pool: &PgPool, delete: &'static str, cutoff: T) -> Result<()>
+where
+    T: for<'q> sqlx::Encode<'q, sqlx::Postgres> + sqlx::Type<sqlx::Postgres> + Copy,
+{
+    loop {
+        let deleted = sqlx::query(delete).bind(cutoff).bind(SWEEP_BATCH).execute(pool).await?;
+        if deleted.rows_affected() < SWEEP_BATCH.unsigned_abs() {
+            return Ok(());
+        }
+    }
+}
+
+/// One field of every row, as an array parameter for `unnest`.
+pub fn column<'a, R: 'a, T>(
+    rows: impl IntoIterator<Item = &'a R>,
+    field: impl FnMut(&'a R) -> T,
+) -> Vec<T> {
+    rows.into_iter().map(field).collect()
+}

@@ -1,0 +1,175 @@
+//! The one error type at the edge: it decides the status, the `errorCode` and what stays private.
+
+use std::{borrow::Cow, fmt::Display, time::Duration};
+
+use axum::{
+    Json,
+    http::{StatusCode, header::RETRY_AFTER},
+    response::{IntoResponse, Response},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+/// Why a request was refused, for programs.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    sqlx::Type,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[sqlx(type_name = "text", rename_all = "SCREAMING_SNAKE_CASE")]
+#[schema(as = ErrorCode)]
+pub enum Code {
+    InvalidRequest,
+    InvalidPublicKey,
+    InvalidIntent,
+    InvalidResult,
+    Unauthorized,
+    Forbidden,
+    Reserved,
+    OrgClaimed,
+    InvitationRequired,
+    NotFound,
+    MethodNotAllowed,
+    RequestTimeout,
+    IdTaken,
+    InProgress,
+    NonceReused,
+    AlreadySent,
+    AlreadyFinished,
+    KeyRevoked,
+    Replaced,
+    Expired,
+    Discarded,
+    TooLarge,
+    TooLargeForRecipient,
+    RateLimited,
+    LimitReached,
+    StorageFull,
+    MailboxFull,
+    RecipientBusy,
+    Internal,
+    DeliveryFailed,
+    Offline,
+    Unavailable,
+    Timeout,
+}
+
+impl Code {
+    /// A refusal with this code. `message` names the cause and the cure.
+    pub fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal {
+        Refusal { code: self, message: message.into(), retry_after: None }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn status(self) -> StatusCode {
+        use Code::*;
+        match self {
+            InvalidRequest | InvalidPublicKey | InvalidIntent | InvalidResult => {
+                StatusCode::BAD_REQUEST
+            }
+            Unauthorized => StatusCode::UNAUTHORIZED,
+            Forbidden | Reserved | OrgClaimed | InvitationRequired => StatusCode::FORBIDDEN,
+            NotFound => StatusCode::NOT_FOUND,
+            MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            RequestTimeout => StatusCode::REQUEST_TIMEOUT,
+            IdTaken | InProgress | NonceReused | AlreadySent | AlreadyFinished | KeyRevoked
+            | Replaced => StatusCode::CONFLICT,
+            Expired | Discarded => StatusCode::GONE,
+            TooLarge | TooLargeForRecipient => StatusCode::PAYLOAD_TOO_LARGE,
+            RateLimited | LimitReached | StorageFull | MailboxFull | RecipientBusy => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
+            Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            DeliveryFailed => StatusCode::BAD_GATEWAY,
+            Offline | Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Timeout => StatusCode::GATEWAY_TIMEOUT,
+        }
+    }
+}
+
+/// The body of every refusal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    /// The cause and the cure, for people.
+    #[serde(rename = "error")]
+    #[schema(value_type = String)]
+    pub message: Cow<'static, str>,
+    #[serde(rename = "errorCode")]
+    pub code: Code,
+    #[serde(skip)]
+    retry_after: Option<Duration>,
+}
+
+impl Refusal {
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
+    }
+
+    pub fn invalid(message: impl Display) -> Self {
+        Code::InvalidRequest.because(message.to_string())
+    }
+
+    pub fn unavailable(message: &'static str) -> Self {
+        Code::Unavailable.because(message).retry_after(Duration::from_secs(2))
+    }
+
+    pub fn database_away() -> Self {
+        Self::unavailable("the directory cannot reach its database: try again shortly")
+    }
+
+    pub fn shutting_down() -> Self {
+        Self::unavailable("this node is shutting down: try again shortly")
+    }
+
+    /// Logs `cause`, and tells the caller nothing about it.
+    pub fn internal(cause: impl Display) -> Self {
+        tracing::error!(%cause, "unexpected failure");
+        Code::Internal.because("the directory failed unexpectedly: its log has the cause")
+    }
+}
+
+impl From<sqlx::Error> for Refusal {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::*;
+        // SQLSTATE classes: connection, rollback, resources, operator's intervention, system.
+        // 25006 is a primary that has become read-only in a failover.
+        const PASSING: [&str; 7] = ["08", "40", "53", "57", "58", "25006", "25P03"];
+        let passing = match &error {
+            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => true,
+            Database(error) => {
+                error.code().is_some_and(|code| PASSING.iter().any(|class| code.starts_with(class)))
+            }
+            _ => false,
+        };
+        if !passing {
+            return Self::internal(error);
+        }
+        tracing::warn!(%error, "a query did not get through");
+        Self::database_away()
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let retry_after = self.retry_after.map(|wait| {
+            let seconds = wait.as_secs() + u64::from(wait.subsec_nanos() > 0);
+            [(RETRY_AFTER, seconds.to_string())]
+        });
+        (self.code.status(), retry_after, Json(self)).into_response()
+    }
+}

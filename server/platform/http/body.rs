@@ -1,0 +1,74 @@
+//! Request bodies: JSON under any content type, within the limits of size, depth and time.
+
+use axum::extract::{FromRequest, Request};
+use beam_protocol::{Json, MAX_MESSAGE_BYTES};
+use futures_util::StreamExt;
+use serde::de::DeserializeOwned;
+
+use super::Peer;
+use crate::platform::error::{Code, Refusal, Result};
+
+/// A client that is still sending cannot read a refusal, so this much of the excess is let in.
+const MAX_DISCARDED_BYTES: usize = 16 << 20;
+
+/// The body as text. One that is empty stands for `{}`.
+pub struct RawBody(String);
+
+impl RawBody {
+    /// `code` is the refusal for broken JSON.
+    pub fn json(&self, code: Code) -> Result<Json<'_>> {
+        let text = self.0.trim_start_matches('\u{feff}').trim();
+        let json = Json::parse(if text.is_empty() { "{}" } else { text });
+        json.map_err(|why| code.because(why.to_string()))
+    }
+}
+
+impl<S: Sync> FromRequest<S> for RawBody {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let patience = Peer::of(request.extensions())?.patience;
+        let read = tokio::time::timeout(patience, read(request.into_body())).await;
+        let bytes =
+            read.map_err(|_| Code::RequestTimeout.because("the body came too slowly"))??;
+        String::from_utf8(bytes).map(Self).map_err(|_| Refusal::invalid("the body must be UTF-8"))
+    }
+}
+
+async fn read(body: axum::body::Body) -> Result<Vec<u8>> {
+    let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
+    while length <= MAX_DISCARDED_BYTES
+        && let Some(chunk) = chunks.next().await
+    {
+        let chunk = chunk.map_err(|_| Refusal::invalid("the body was cut short"))?;
+        length += chunk.len();
+        if length <= MAX_MESSAGE_BYTES {
+            bytes.extend_from_slice(&chunk);
+        }
+    }
+    if length > MAX_MESSAGE_BYTES {
+        return Err(Code::TooLarge.because(format!("a body may have {MAX_MESSAGE_BYTES} bytes")));
+    }
+    Ok(bytes)
+}
+
+/// A JSON object read into `T`.
+pub struct Body<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let body = RawBody::from_request(request, state).await?;
+        from_json(&body.json(Code::InvalidRequest)?).map(Self)
+    }
+}
+
+/// Reads an object into `T`, with a refusal that names the field at fault.
+pub fn from_json<T: DeserializeOwned>(json: &Json<'_>) -> Result<T> {
+    if json.members().is_none() {
+        return Err(Refusal::invalid("the body must be a JSON object"));
+    }
+    let mut deserializer = serde_json::Deserializer::from_str(json.raw());
+    serde_path_to_error::deserialize(&mut deserializer).map_err(Refusal::invalid)
+}

@@ -1,0 +1,32 @@
+//! HTTP from the listening socket up to a handler's arguments.
+
+mod body;
+mod caller;
+mod connections;
+mod edge;
+mod listener;
+mod page;
+mod params;
+mod service;
+
+use axum::{
+    http::header::CONTENT_TYPE,
+    response::{IntoResponse, Response},
+};
+pub use body::{Body, RawBody, from_json};
+pub use caller::{INVITATION_PREFIX, Peer, Presented};
+pub use connections::Connection;
+pub use edge::{label_route, refuse_during_outage};
+pub use listener::{bind, serve};
+pub use page::{Limit, Page, PageQuery};
+pub use params::{Path, Query};
+pub use service::{Provides, Service};
+
+/// A reply that is JSON text already, and must reach the caller byte for byte.
+pub struct JsonText(pub String);
+
+impl IntoResponse for JsonText {
+    fn into_response(self) -> Response {
+        ([(CONTENT_TYPE, "application/json")], self.0).into_response()
+    }
+}

@@ -1,0 +1,106 @@
+//! The one connection that a node keeps to itself. It hears other nodes' changes, notices an
+//! outage, and holds the lock that keeps two unconnected nodes off one database.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use sqlx::{
+    Executor,
+    postgres::{PgListener, PgPoolOptions},
+};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::{
+    Platform,
+    changes::{CHANNEL, Change},
+    config::Secret,
+};
+
+/// An arbitrary number that names our advisory lock: "beam" in ASCII.
+const NODE_LOCK: i64 = 0x6265_616d;
+
+/// Together these bound how long an outage goes unnoticed.
+const PING_INTERVAL: Duration = Duration::from_secs(1);
+const PING_TIMEOUT: Duration = Duration::from_millis(3500);
+
+const RETRY_INTERVAL: Duration = Duration::from_millis(200);
+
+/// How long a starting node waits for Postgres to notice that its predecessor is dead.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Takes this node's place at the database, then watches it until the server stops.
+pub async fn start(platform: &Platform) -> anyhow::Result<()> {
+    let give_up_at = Instant::now() + LOCK_PATIENCE;
+    let mut listener = loop {
+        match join(platform).await.context("cannot listen to the database")? {
+            Some(listener) => break listener,
+            None if Instant::now() < give_up_at => sleep(RETRY_INTERVAL).await,
+            None => bail!(
+                "another node is using this database, and without NATS the two would split the \
+                 directory: set NATS_URL on every node, or stop the other one"
+            ),
+        }
+    };
+    let platform = platform.clone();
+    platform.clone().tasks.spawn_until_stopped(async move {
+        loop {
+            let error = watch(&platform, listener).await;
+            tracing::error!(%error, "lost the database; refusing requests until it is back");
+            platform.db.set_reachable(false);
+            listener = rejoin(&platform).await;
+            platform.db.set_reachable(true);
+            platform.changes.announce(&Change::Everything);
+            tracing::info!("the database is back");
+        }
+    });
+    Ok(())
+}
+
+/// `None` when another node's lock is in the way.
+async fn join(platform: &Platform) -> sqlx::Result<Option<PgListener>> {
+    // The connection closes with this pool, which dies with the listener, and frees the lock.
+    let options = platform.db.pool().connect_options().as_ref().clone();
+    let pool = PgPoolOptions::new().max_connections(1).max_lifetime(None).idle_timeout(None);
+    let mut listener = PgListener::connect_with(&pool.connect_lazy_with(options)).await?;
+    listener.eager_reconnect(false);
+    // Should this node vanish without a word, Postgres ends the session and frees the lock.
+    listener.execute("SET idle_session_timeout = '15s'").await?;
+    let lock = match Secret::reveal(&platform.config.nats_url) {
+        Some(_) => "SELECT pg_try_advisory_lock_shared($1)",
+        None => "SELECT pg_try_advisory_lock($1)",
+    };
+    if !sqlx::query_scalar::<_, bool>(lock).bind(NODE_LOCK).fetch_one(&mut listener).await? {
+        return Ok(None);
+    }
+    listener.listen(CHANNEL).await?;
+    Ok(Some(listener))
+}
+
+async fn rejoin(platform: &Platform) -> PgListener {
+    loop {
+        // Shorter than the pool's own patience, whose back-off would delay the recovery.
+        if let Ok(Ok(Some(listener))) = timeout(PING_TIMEOUT, join(platform)).await {
+            return listener;
+        }
+        sleep(RETRY_INTERVAL).await;
+    }
+}
+
+/// Passes notifications on until the connection fails.
+async fn watch(platform: &Platform, mut listener: PgListener) -> anyhow::Error {
+    loop {
+        let ping_at = Instant::now() + PING_INTERVAL;
+        while let Ok(heard) = timeout_at(ping_at, listener.try_recv()).await {
+            match heard {
+                Ok(Some(notice)) => platform.changes.announce(&Change::parse(notice.payload())),
+                Ok(None) => return anyhow::anyhow!("the connection closed"),
+                Err(error) => return error.into(),
+            }
+        }
+        match timeout(PING_TIMEOUT, listener.execute("")).await {
+            Ok(Ok(_)) => {}
+            Ok(Err(error)) => return error.into(),
+            Err(_) => return anyhow::anyhow!("it does not answer"),
+        }
+    }
+}

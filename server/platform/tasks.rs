@@ -1,0 +1,92 @@
+//! Background work, and the stages of a shutdown.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{Platform, error::Result};
+
+/// A shutdown passes through these tokens in the order of the fields.
+#[derive(Default)]
+pub struct Tasks {
+    /// No new intents or sockets are taken; results still are.
+    pub draining: CancellationToken,
+    /// Intents that are still unanswered fail.
+    pub abandoning: CancellationToken,
+    /// The listener and the sockets close.
+    pub closing: CancellationToken,
+    /// Writers and jobs end.
+    pub stopped: CancellationToken,
+    /// Connections, which a shutdown waits for after `closing`.
+    pub connections: TaskTracker,
+}
+
+impl Tasks {
+    /// Runs `work` in the background. It is dropped wherever it is when the server has stopped.
+    pub fn spawn_until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(work));
+    }
+}
+
+/// Where a periodic job runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunsOn {
+    EveryNode,
+    /// Whichever node claims the period first.
+    OneNode,
+}
+
+/// Work that repeats. One that fails is logged and runs again in its next period.
+pub struct Job {
+    pub name: &'static str,
+    pub period: Duration,
+    pub runs_on: RunsOn,
+}
+
+impl Job {
+    pub fn start<S, F>(
+        self,
+        platform: &Platform,
+        service: &Arc<S>,
+        work: impl Fn(Arc<S>) -> F + Send + Sync + 'static,
+    ) where
+        S: Send + Sync + 'static,
+        F: Future<Output = Result<()>> + Send,
+    {
+        let (platform, service) = (platform.clone(), service.clone());
+        platform.clone().tasks.spawn_until_stopped(async move {
+            loop {
+                let started = platform.clock.now();
+                let run = platform.db.unless_away(async {
+                    if self.runs_on == RunsOn::EveryNode || self.claim(&platform).await? {
+                        work(service.clone()).await?;
+                        metrics::counter!("beam_job_runs_total", "job" => self.name).increment(1);
+                    }
+                    Ok(())
+                });
+                if let Err(refusal) = run.await {
+                    metrics::counter!("beam_job_failures_total", "job" => self.name).increment(1);
+                    tracing::debug!(job = self.name, %refusal, "a background job failed");
+                }
+                platform.clock.sleep_until(started + self.period).await;
+            }
+        });
+    }
+
+    async fn claim(&self, platform: &Platform) -> Result<bool> {
+        // A little short of the period, or the node that ran it last would just miss its turn.
+        // A time beyond the next run was written by a clock that has since been set back.
+        let now = platform.clock.now();
+        let claimed = sqlx::query(
+            "INSERT INTO jobs VALUES ($1, $3) ON CONFLICT (name) DO UPDATE SET next_run_at = $3
+             WHERE jobs.next_run_at <= $2 OR jobs.next_run_at > $4",
+        )
+        .bind(self.name)
+        .bind(now)
+        .bind(now + self.period.mul_f32(0.95))
+        .bind(now + self.period * 2)
+        .execute(platform.db.pool())
+        .await?;
+        Ok(claimed.rows_affected() > 0)
+    }
+}

@@ -1,0 +1,43 @@
+//! The process's Prometheus metrics. No label may grow with the number of agents.
+
+use std::{sync::LazyLock, time::Duration};
+
+use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+
+const SECONDS: [f64; 12] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 60.0];
+const BATCH_SIZES: [f64; 9] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0];
+
+/// Histograms hold every sample until the next upkeep, whether or not anyone scrapes them.
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(5);
+
+static METRICS: LazyLock<PrometheusHandle> = LazyLock::new(|| {
+    let recorder = PrometheusBuilder::new()
+        .set_buckets(&SECONDS)
+        .and_then(|builder| {
+            builder.set_buckets_for_metric(Matcher::Suffix("_size".into()), &BATCH_SIZES)
+        })
+        .expect("neither list of buckets is empty")
+        .build_recorder();
+    let handle = recorder.handle();
+    // A program that embeds the server and has a recorder of its own gets the metrics there.
+    if metrics::set_global_recorder(recorder).is_ok() {
+        let handle = handle.clone();
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(UPKEEP_INTERVAL);
+                handle.run_upkeep();
+            }
+        });
+    }
+    handle
+});
+
+pub fn install() {
+    LazyLock::force(&METRICS);
+}
+
+/// In the Prometheus text format.
+pub fn render() -> String {
+    METRICS.render()
+}

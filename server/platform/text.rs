@@ -1,0 +1,112 @@
+//! Texts and numbers that can only hold what may be stored.
+
+use std::{fmt, str::FromStr};
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Deserializer, de::Error};
+use url::Url;
+
+/// At most `MAX` characters, and no NUL, which Postgres cannot hold.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Text<const MAX: usize>(String);
+
+impl<const MAX: usize> Text<MAX> {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
+impl<const MAX: usize> TryFrom<String> for Text<MAX> {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.chars().count() {
+            _ if text.contains('\0') => Err("the NUL character is not allowed".to_owned()),
+            length if length > MAX => Err(format!("{length} characters, and {MAX} are allowed")),
+            _ => Ok(Self(text)),
+        }
+    }
+}
+
+/// An http or https URL, as it was written.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Text<2000>")]
+pub struct WebUrl {
+    pub text: String,
+    pub url: Url,
+}
+
+impl TryFrom<Text<2000>> for WebUrl {
+    type Error = &'static str;
+
+    fn try_from(text: Text<2000>) -> Result<Self, &'static str> {
+        let text = text.0.trim().to_owned();
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        Ok(Self { url: url.ok_or("expected a URL that starts with http:// or https://")?, text })
+    }
+}
+
+/// A trust score to compare with: 0 to 1.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Score(pub f64);
+
+impl TryFrom<f64> for Score {
+    type Error = &'static str;
+
+    fn try_from(score: f64) -> Result<Self, &'static str> {
+        (0.0..=1.0).contains(&score).then_some(Self(score)).ok_or("expected a number from 0 to 1")
+    }
+}
+
+/// A lifetime given in hours: above zero, and ten years at most.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Hours(pub TimeDelta);
+
+impl TryFrom<f64> for Hours {
+    type Error = &'static str;
+
+    fn try_from(hours: f64) -> Result<Self, &'static str> {
+        if !(hours > 0.0 && hours <= 87_600.0) {
+            return Err("expected a number of hours above 0 and up to 87600");
+        }
+        Ok(Self(TimeDelta::milliseconds((hours * 3_600_000.0).ceil() as i64)))
+    }
+}
+
+/// A yes or no in a query string, as shells, Python and JavaScript spell it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Flag(pub bool);
+
+impl TryFrom<String> for Flag {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, &'static str> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "1" => Ok(Self(true)),
+            "false" | "0" => Ok(Self(false)),
+            _ => Err("expected true or false"),
+        }
+    }
+}
+
+/// For `deserialize_with`: tells a field that is `null`, `Some(None)`, from one left out.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// For `deserialize_with`: reads a string with `FromStr`.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+}

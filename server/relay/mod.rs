@@ -1,0 +1,5 @@
+//! Live delivery.
+
+mod switchboard;
+
+pub use switchboard::Switchboard;

@@ -1,0 +1,151 @@
+//! Heartbeats and signatures, summed in memory and turned into scores in batches.
+//!
+//! Recording takes one short lock and no query, so the relay can do it for every frame. A crash
+//! loses the last seconds of evidence, and nothing else.
+
+mod explanation;
+mod routes;
+mod score;
+mod store;
+mod tally;
+
+use std::{mem, sync::Arc, time::Duration};
+
+use chrono::{DateTime, Utc};
+pub use routes::routes;
+pub use score::Slot;
+
+use self::{score::Standing, tally::Tally};
+use crate::{
+    agents::{self, AgentId, AgentStatus, Agents, store::Activity},
+    platform::{
+        Platform,
+        changes::Edit,
+        error::Result,
+        tasks::{Job, RunsOn},
+    },
+};
+
+const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
+const DECAY_INTERVAL: Duration = Duration::from_secs(300);
+
+pub struct Trust {
+    platform: Platform,
+    agents: Arc<Agents>,
+    fresh: parking_lot::Mutex<Tally>,
+    /// What a flush is writing. It stays here until the commit, so a failed one loses nothing.
+    flushing: tokio::sync::Mutex<Tally>,
+}
+
+impl Trust {
+    pub fn start(platform: &Platform, agents: &Arc<Agents>) -> Arc<Self> {
+        let trust = Arc::new(Self {
+            platform: platform.clone(),
+            agents: agents.clone(),
+            fresh: Default::default(),
+            flushing: Default::default(),
+        });
+        let flush =
+            Job { name: "flush_evidence", period: FLUSH_INTERVAL, runs_on: RunsOn::EveryNode };
+        flush.start(platform, &trust, |trust| async move { trust.flush().await });
+        let decay = Job { name: "decay_trust", period: DECAY_INTERVAL, runs_on: RunsOn::OneNode };
+        decay.start(platform, &trust, |trust| async move { trust.decay().await });
+        trust
+    }
+
+    /// Counts a heartbeat and returns its time. `None` leaves what was last announced.
+    pub fn beat(
+        &self,
+        agent: AgentId,
+        status: Option<AgentStatus>,
+        health: Option<String>,
+    ) -> DateTime<Utc> {
+        let now = self.platform.clock.now();
+        let (slot, mut tally) = (Slot::at(now), self.fresh.lock());
+        tally.day(agent, slot).mark(slot.within_day());
+        let activity = tally.activity(agent);
+        activity.last_seen = Some(now);
+        activity.status = status.or(activity.status);
+        activity.health = health.or(activity.health.take());
+        now
+    }
+
+    pub fn socket_proven(&self, agent: AgentId) {
+        self.beat(agent, Some(AgentStatus::Alive), None);
+        self.fresh.lock().activity(agent).proved_socket = true;
+    }
+
+    /// The first use of an intent's nonce.
+    pub fn intent_accepted(&self, sender: AgentId, signed: bool) {
+        let (slot, mut tally) = (self.slot(), self.fresh.lock());
+        tally.intents += 1;
+        tally.day(sender, slot).succeeded += i64::from(signed);
+    }
+
+    /// The first result for an intent.
+    pub fn intent_answered(&self, recipient: AgentId, signed: bool) {
+        let (slot, mut tally) = (self.slot(), self.fresh.lock());
+        tally.activity(recipient).intents_handled += 1;
+        tally.day(recipient, slot).succeeded += i64::from(signed);
+    }
+
+    /// Only for a frame that came with the agent's own proof, or anyone could ruin a rival by
+    /// sending garbage in its name.
+    pub fn signature_failed(&self, agent: AgentId) {
+        let slot = self.slot();
+        self.fresh.lock().day(agent, slot).failed += 1;
+    }
+
+    pub async fn intents_processed(&self) -> Result<i64> {
+        let flushing = self.flushing.lock().await;
+        let written = store::intents_processed(self.platform.db.pool()).await?;
+        Ok(written + flushing.intents + self.fresh.lock().intents)
+    }
+
+    /// Writes the evidence and the scores that follow from it.
+    pub async fn flush(&self) -> Result<()> {
+        let mut tally = self.flushing.lock().await;
+        let fresh = mem::take(&mut *self.fresh.lock());
+        tally.absorb(fresh);
+        let agents = tally.agents();
+        if !agents.is_empty() {
+            rescore(self.platform.edit().await?, &agents, &tally).await?;
+            *tally = Tally::default();
+        }
+        Ok(())
+    }
+
+    async fn decay(&self) -> Result<()> {
+        let pool = self.platform.db.pool();
+        loop {
+            let due = store::due(pool, self.platform.clock.now()).await?;
+            if due.is_empty() {
+                return store::forget_days_before(pool, self.slot().window_start().day()).await;
+            }
+            rescore(self.platform.edit().await?, &due, &Tally::default()).await?;
+        }
+    }
+
+    fn slot(&self) -> Slot {
+        Slot::at(self.platform.clock.now())
+    }
+}
+
+async fn rescore(mut edit: Edit<'_>, agents: &[AgentId], tally: &Tally) -> Result<()> {
+    let created = agents::store::lock_all(&mut edit, agents).await?;
+    store::add(&mut edit, tally).await?;
+    let evidence = store::evidence(&mut edit, agents).await?;
+    let standing = |(agent, created_at): (AgentId, DateTime<Utc>)| {
+        let (slots, succeeded, failed) = evidence.get(&agent).copied().unwrap_or_default();
+        (agent, Standing::new(slots, succeeded, failed, edit.now - created_at))
+    };
+    let standings: Vec<_> = created.into_iter().map(standing).collect();
+    store::save_standings(&mut edit, &standings).await?;
+
+    let idle = Activity::default();
+    let rows = standings.iter().map(|(agent, standing)| {
+        (*agent, standing.earned_thousandths(), tally.activity.get(agent).unwrap_or(&idle))
+    });
+    agents::store::set_activity(&mut edit, &rows.collect::<Vec<_>>()).await?;
+    edit.commit().await
+}
