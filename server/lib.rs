@@ -19,8 +19,14 @@ mod auth;
 mod domains;
 mod trust;
 
+mod access;
+mod keys;
+mod orgs;
 mod relay;
 
+mod accounts;
+mod admin;
+mod reports;
 mod status;
 
 mod app;

@@ -81,6 +81,10 @@ impl Agents {
         Ok(self.present(RecordRow::clone(&row)))
     }
 
+    pub fn presence(&self) -> &dyn Presence {
+        &*self.presence
+    }
+
     /// The Beam IDs behind these row IDs.
     pub async fn addresses(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
         store::addresses(self.platform.db.pool(), ids).await

@@ -12,12 +12,12 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    agents, auth, domains,
+    access, accounts, admin, agents, auth, domains, keys, orgs,
     platform::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
     },
-    status, trust,
+    reports, status, trust,
 };
 
 /// The documented routes that need the database.
@@ -27,6 +27,12 @@ pub(super) fn api() -> OpenApiRouter<Services> {
         .merge(auth::routes())
         .merge(domains::routes())
         .merge(trust::routes())
+        .merge(orgs::routes())
+        .merge(access::routes())
+        .merge(keys::routes())
+        .merge(accounts::routes())
+        .merge(reports::routes())
+        .merge(admin::routes())
         .merge(status::routes())
 }
 

@@ -3,10 +3,15 @@
 use std::sync::Arc;
 
 use crate::{
+    access::Access,
+    accounts::Accounts,
     agents::Agents,
     auth::Auth,
     domains::Domains,
+    keys::KeyHistory,
+    orgs::Orgs,
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
+    reports::Reports,
     status::Status,
     trust::Trust,
 };
@@ -32,6 +37,11 @@ services! {
     auth: Auth,
     domains: Domains,
     trust: Trust,
+    orgs: Orgs,
+    access: Access,
+    key_history: KeyHistory,
+    accounts: Accounts,
+    reports: Reports,
     status: Status,
 }
 
@@ -58,9 +68,27 @@ impl Services {
         let domains = Domains::start(platform, &agents, resolver.clone());
         let trust = Trust::start(platform, &agents);
 
+        let orgs = Orgs::start(platform, &agents);
+        let access = Access::start(platform, &agents, &orgs);
+        let key_history = KeyHistory::new(platform);
+        let accounts = Accounts::new(platform, &agents, &auth);
+        let reports = Reports::start(platform, &agents);
+
         let status = Status::new(platform, &trust, switchboard);
         let platform = platform.clone();
-        Ok(Self(Arc::new(AllServices { platform, agents, auth, domains, trust, status })))
+        Ok(Self(Arc::new(AllServices {
+            platform,
+            agents,
+            auth,
+            domains,
+            trust,
+            orgs,
+            access,
+            key_history,
+            accounts,
+            reports,
+            status,
+        })))
     }
 
     /// Resolves once no live intent is waiting for its result.

@@ -1,0 +1,234 @@
+//! Registration: of a new ID, of one that is there already, and of one that was deleted.
+
+use beam_protocol::{BeamId, PublicKey};
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::{Accounts, check_not_echo};
+use crate::{
+    agents::{self, Account, Capabilities, Profile, ProfileChanges, Visibility},
+    auth::{self, Scope},
+    keys::parse_key,
+    orgs,
+    platform::{
+        error::{Code, Refusal, Result},
+        http::Presented,
+        limits::Address,
+        text::{Text, WebUrl},
+    },
+};
+
+/// A field that is left out or `null` stays as it is.
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RegistrationRequest {
+    #[serde(alias = "beam_id")]
+    #[schema(value_type = String, example = "clara@acme.beam.directory")]
+    beam_id: BeamId,
+    /// Ed25519: base64 of the SPKI DER or of the raw 32 bytes, or PEM.
+    #[serde(alias = "public_key")]
+    public_key: String,
+    /// If given, the org in `beamId`.
+    org: Option<String>,
+    /// Needed in a claimed org, and in a directory that is by invitation only.
+    invitation: Option<String>,
+    #[serde(alias = "display_name")]
+    #[schema(value_type = Option<String>, max_length = 200)]
+    display_name: Option<Text<200>>,
+    #[schema(value_type = Option<Vec<String>>, max_items = 100)]
+    capabilities: Option<Capabilities>,
+    #[schema(value_type = Option<String>, max_length = 4000)]
+    description: Option<Text<4000>>,
+    #[serde(alias = "logo_url")]
+    #[schema(value_type = Option<String>, format = "uri")]
+    logo_url: Option<WebUrl>,
+    #[schema(value_type = Option<String>, format = "uri")]
+    website: Option<WebUrl>,
+    visibility: Option<Visibility>,
+}
+
+/// A request that is fit to be registered.
+pub struct Applicant {
+    pub id: BeamId,
+    key: PublicKey,
+    invitation: Option<String>,
+    stated: ProfileChanges,
+}
+
+impl TryFrom<RegistrationRequest> for Applicant {
+    type Error = Refusal;
+
+    fn try_from(request: RegistrationRequest) -> Result<Self> {
+        let id = request.beam_id;
+        let stated_org = request.org.as_deref().map(str::trim).filter(|org| !org.is_empty());
+        if stated_org.is_some_and(|org| !id.org().is_some_and(|own| own.eq_ignore_ascii_case(org)))
+        {
+            return Err(Refusal::invalid(format_args!("org: it contradicts {id}; leave it out")));
+        }
+        let key = parse_key(&request.public_key)?;
+        check_not_echo(&id)?;
+        id.org().map_or(Ok(()), orgs::check_not_reserved)?;
+        let stated = ProfileChanges {
+            display_name: request.display_name.map(Some),
+            capabilities: request.capabilities.map(Some),
+            description: request.description.map(Some),
+            logo_url: request.logo_url.map(Some),
+            website: request.website.map(Some),
+            visibility: request.visibility.map(Some),
+        };
+        Ok(Self { id, key, invitation: request.invitation, stated })
+    }
+}
+
+impl Applicant {
+    fn first_profile(&self) -> Profile {
+        self.stated.applied_to(&self.id, &Profile::named(self.id.agent()))
+    }
+
+    fn check_holds(&self, account: &Account) -> Result<()> {
+        if self.key == account.public_key {
+            return Ok(());
+        }
+        Err(Code::IdTaken.because(format!(
+            "{} belongs to another key: load the identity that registered it, or choose another ID",
+            self.id
+        )))
+    }
+}
+
+pub enum Registered {
+    New {
+        api_key: String,
+    },
+    /// It had been deleted. Public keys are public, so this earns no API key.
+    Returned,
+    Already,
+}
+
+impl Accounts {
+    pub(super) async fn register(
+        &self,
+        applicant: Applicant,
+        presented: Presented,
+        address: Address,
+    ) -> Result<Registered> {
+        // Agents register again at every start, which the cache answers without a transaction.
+        match self.agents.account_or_tombstone(&applicant.id).await? {
+            Some(account) if !account.deleted => applicant.check_holds(&account)?,
+            Some(_) => {
+                if self.bring_back(&applicant).await? {
+                    return Ok(Registered::Returned);
+                }
+            }
+            None => {
+                let invitation = applicant.invitation.as_ref().or(presented.invitation.as_ref());
+                let rate = &self.platform.limits.registrations;
+                rate.charge(&address)?;
+                if let Some(api_key) =
+                    self.create(&applicant, invitation.map(String::as_str)).await?
+                {
+                    return Ok(Registered::New { api_key });
+                }
+                rate.refund(&address);
+                if self.bring_back(&applicant).await? {
+                    return Ok(Registered::Returned);
+                }
+            }
+        }
+        self.restate_profile(applicant, presented.key.as_deref()).await?;
+        Ok(Registered::Already)
+    }
+
+    /// Returns the first API key, or `None` if another request got the ID first.
+    async fn create(
+        &self,
+        applicant: &Applicant,
+        invitation: Option<&str>,
+    ) -> Result<Option<String>> {
+        let Applicant { id, key, .. } = applicant;
+        let mut edit = self.platform.edit().await?;
+        // The row comes first, so that whoever loses a race for it spends no invitation.
+        let inserted =
+            agents::store::insert(&mut edit, id, key, &applicant.first_profile()).await?;
+        let Some(account) = inserted else {
+            // Drops the "not registered" that this node may still have cached.
+            return edit.commit().await.map(|()| None);
+        };
+        let registration = self.platform.config.registration;
+        let spent = orgs::admit(&mut edit, &account, invitation, registration).await?;
+        let first = auth::store::issue_key(&mut edit, &account, Scope::Full, false).await?;
+        let detail = json!({ "publicKey": key, "invitationId": spent });
+        edit.audit_own(id, "agent.register", detail).await?;
+        edit.commit().await?;
+        Ok(Some(first.api_key))
+    }
+
+    /// Checks the applicant's key against the row itself, and revives the agent if it is deleted.
+    async fn bring_back(&self, applicant: &Applicant) -> Result<bool> {
+        let id = &applicant.id;
+        let mut edit = self.platform.edit().await?;
+        let found = agents::store::lock(&mut edit, id).await?;
+        let (account, _) = found.ok_or_else(|| agents::not_registered(id))?;
+        applicant.check_holds(&account)?;
+        if !account.deleted {
+            return Ok(false);
+        }
+        agents::store::set_profile(&mut edit, &account, &applicant.first_profile()).await?;
+        orgs::readmit(&mut edit, &account).await?;
+        edit.audit_own(id, "agent.return", json!({})).await?;
+        edit.commit().await?;
+        Ok(true)
+    }
+
+    /// The API key is looked at only when something would change, so that an agent whose key has
+    /// been revoked can still start.
+    async fn restate_profile(&self, applicant: Applicant, api_key: Option<&str>) -> Result<()> {
+        let Applicant { id, stated, .. } = applicant;
+        let current = self.agents.record(&id).await?.profile;
+        let differing = stated.applied_to(&id, &current).fields_differing_from(&current);
+        if differing.is_empty() {
+            return Ok(());
+        }
+        let api_key = api_key.ok_or_else(|| {
+            Code::Unauthorized.because(format!(
+                "{id} is registered with another {}, and {}",
+                differing.join(" and "),
+                auth::missing_key()
+            ))
+        })?;
+        self.auth.authenticate(api_key).await?.check_is(&id)?;
+        self.agents.change_profile(&id, stated).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use beam_protocol::SecretKey;
+
+    use super::*;
+
+    fn verdict(id: &str, org: Option<&str>) -> Result<(), Code> {
+        let key = SecretKey::generate().public_key();
+        let body = json!({ "beamId": id, "publicKey": key, "org": org });
+        let request: RegistrationRequest = serde_json::from_value(body).unwrap();
+        Applicant::try_from(request).map(drop).map_err(|refusal| refusal.code)
+    }
+
+    #[test]
+    fn a_stated_org_must_be_the_one_in_the_id() {
+        assert_eq!(verdict("a@acme.beam.directory", Some(" ACME ")), Ok(()));
+        assert_eq!(verdict("a@acme.beam.directory", None), Ok(()));
+        assert_eq!(verdict("a@beam.directory", Some("")), Ok(()));
+        assert_eq!(verdict("a@acme.beam.directory", Some("other")), Err(Code::InvalidRequest));
+        assert_eq!(verdict("a@beam.directory", Some("acme")), Err(Code::InvalidRequest));
+    }
+
+    #[test]
+    fn only_the_directorys_own_names_are_reserved() {
+        assert_eq!(verdict("echo@beam.directory", None), Err(Code::Reserved));
+        assert_eq!(verdict("a@beacon.beam.directory", None), Err(Code::Reserved));
+        assert_eq!(verdict("echo@acme.beam.directory", None), Ok(()));
+        assert_eq!(verdict("beacon@beam.directory", None), Ok(()));
+    }
+}

@@ -1,0 +1,98 @@
+//! The routes that create, change and delete an agent.
+
+use axum::{Json, http::StatusCode};
+use beam_protocol::BeamId;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    Accounts,
+    registration::{Applicant, Registered, RegistrationRequest},
+    rotation::RotationRequest,
+};
+use crate::{
+    agents::{AgentRecord, Agents, ProfileChanges},
+    auth::{Auth, Owner},
+    keys::Rotation,
+    platform::{
+        error::{Code, Result},
+        http::{Body, Path, Peer, Presented, Provides, RawBody, Service},
+    },
+};
+
+pub fn routes<S: Provides<Accounts> + Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
+    OpenApiRouter::new()
+        .routes(routes!(register_agent))
+        .routes(routes!(change_profile))
+        .routes(routes!(delete_agent))
+        .routes(routes!(rotate_key))
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RegistrationReply {
+    #[serde(flatten)]
+    record: AgentRecord,
+    /// Only at the first registration of an ID.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    api_key: Option<String>,
+}
+
+/// Register an agent
+///
+/// Repeating it is harmless. With the agent's API key, it also changes the fields that differ.
+#[utoipa::path(post, path = "/agents/register", tag = "Agents", security((), ("apiKey" = [])), request_body = RegistrationRequest, responses(
+    (status = 200, body = RegistrationReply, description = "It was registered already"),
+    (status = 201, body = RegistrationReply, description = "It is new, or was deleted and is back"),
+))]
+async fn register_agent(
+    accounts: Service<Accounts>,
+    agents: Service<Agents>,
+    peer: Peer,
+    presented: Presented,
+    Body(request): Body<RegistrationRequest>,
+) -> Result<(StatusCode, Json<RegistrationReply>)> {
+    let applicant = Applicant::try_from(request)?;
+    let id = applicant.id.clone();
+    let (status, api_key) = match accounts.register(applicant, presented, peer.ip.into()).await? {
+        Registered::New { api_key } => (StatusCode::CREATED, Some(api_key)),
+        Registered::Returned => (StatusCode::CREATED, None),
+        Registered::Already => (StatusCode::OK, None),
+    };
+    Ok((status, Json(RegistrationReply { record: agents.record(&id).await?, api_key })))
+}
+
+/// Change an agent's profile
+#[utoipa::path(patch, path = "/agents/{id}/profile", tag = "Agents", security(("apiKey" = [])), request_body = ProfileChanges, responses((status = 200, body = AgentRecord)))]
+async fn change_profile(
+    agents: Service<Agents>,
+    owner: Owner,
+    Body(changes): Body<ProfileChanges>,
+) -> Result<Json<AgentRecord>> {
+    agents.change_profile(owner.id(), changes).await?;
+    agents.record(owner.id()).await.map(Json)
+}
+
+/// Delete an agent
+///
+/// Ends its API keys, webhook, delegations and invitations. Only the same public key may register
+/// the ID again.
+#[utoipa::path(delete, path = "/agents/{id}", tag = "Agents", security(("apiKey" = [])), responses((status = 204)))]
+async fn delete_agent(accounts: Service<Accounts>, owner: Owner) -> Result<StatusCode> {
+    accounts.delete(&owner).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Replace an agent's signing key
+///
+/// The old key signs nothing new. Mail that it signed is still delivered, unless it is revoked.
+#[utoipa::path(post, path = "/agents/{id}/keys/rotate", tag = "Keys", security((), ("apiKey" = [])), request_body = RotationRequest, responses((status = 200, body = Rotation)))]
+async fn rotate_key(
+    accounts: Service<Accounts>,
+    Path(id): Path<BeamId>,
+    presented: Presented,
+    body: RawBody,
+) -> Result<Json<Rotation>> {
+    let body = body.json(Code::InvalidRequest)?;
+    accounts.rotate(&id, &body, presented.key.as_deref()).await.map(Json)
+}

@@ -1,0 +1,92 @@
+//! The routes that show and revoke signing keys.
+
+use axum::{Json, http::header::CONTENT_TYPE, response::IntoResponse};
+use beam_protocol::BeamId;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{KeyHistory, did::DidDocument, entry::KeyEntry, parse_key, store};
+use crate::{
+    agents::Agents,
+    auth::{Auth, Owner},
+    platform::{
+        error::{Refusal, Result},
+        http::{Body, Page, PageQuery, Path, Provides, Query, Service},
+    },
+};
+
+pub fn routes<S: Provides<KeyHistory> + Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
+    OpenApiRouter::new()
+        .routes(routes!(list_keys))
+        .routes(routes!(revoke_key))
+        .routes(routes!(list_revoked_keys))
+        .routes(routes!(resolve_did))
+}
+
+#[derive(Serialize, ToSchema)]
+struct KeyList {
+    keys: Vec<KeyEntry>,
+}
+
+/// List an agent's signing keys, the current one first
+#[utoipa::path(get, path = "/agents/{id}/keys", tag = "Keys", responses((status = 200, body = KeyList)))]
+async fn list_keys(
+    history: Service<KeyHistory>,
+    agents: Service<Agents>,
+    Path(id): Path<BeamId>,
+) -> Result<Json<KeyList>> {
+    let account = agents.account(&id).await?;
+    Ok(Json(KeyList { keys: history.entries(&account).await? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RevocationRequest {
+    #[serde(alias = "public_key")]
+    public_key: String,
+}
+
+/// Declare a former key compromised
+///
+/// Mail that it signed is no longer delivered, and the agent can never rotate back to it.
+#[utoipa::path(post, path = "/agents/{id}/keys/revoke", tag = "Keys", security(("apiKey" = [])), request_body = RevocationRequest, responses((status = 200, body = KeyEntry)))]
+async fn revoke_key(
+    history: Service<KeyHistory>,
+    owner: Owner,
+    Body(request): Body<RevocationRequest>,
+) -> Result<Json<KeyEntry>> {
+    history.revoke(&owner, &parse_key(&request.public_key)?).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RevokedKeyPage {
+    keys: Vec<KeyEntry>,
+    next_cursor: Option<String>,
+}
+
+/// List revoked keys
+///
+/// An entry holds for its `beamId` only: the same key may be in good standing for another agent.
+#[utoipa::path(get, path = "/keys/revoked", tag = "Keys", params(PageQuery), responses((status = 200, body = RevokedKeyPage)))]
+async fn list_revoked_keys(
+    history: Service<KeyHistory>,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<RevokedKeyPage>> {
+    let page = Page::from(query);
+    let mut keys = store::revoked_keys(history.platform.db.pool(), page).await?;
+    let next_cursor = page.cut(&mut keys, |key| key.id);
+    Ok(Json(RevokedKeyPage { keys: keys.iter().map(Into::into).collect(), next_cursor }))
+}
+
+/// Resolve an agent's DID
+#[utoipa::path(get, path = "/did/{did}", tag = "Keys", responses((status = 200, body = DidDocument, content_type = "application/did+json")))]
+async fn resolve_did(
+    agents: Service<Agents>,
+    Path(did): Path<String>,
+) -> Result<impl IntoResponse> {
+    let malformed = || Refusal::invalid("a DID looks like did:beam:org:agent or did:beam:agent");
+    let account = agents.account(&BeamId::from_did(&did).ok_or_else(malformed)?).await?;
+    Ok(([(CONTENT_TYPE, "application/did+json")], Json(DidDocument::from(&*account))))
+}
