@@ -23,6 +23,7 @@ mod access;
 mod keys;
 mod orgs;
 mod relay;
+mod webhooks;
 
 mod accounts;
 mod admin;

@@ -22,6 +22,7 @@ use crate::{
         changes::Edit,
         error::{Code, Result},
     },
+    webhooks,
 };
 
 pub struct Accounts {
@@ -55,6 +56,7 @@ async fn end_all_grants(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
     auth::store::delete_all_keys(edit, account).await?;
     access::end_delegations(edit, &account.beam_id).await?;
     orgs::end_invitations(edit, account.id).await?;
+    webhooks::store::remove(edit, account).await?;
     orgs::withdraw_claim(edit, &account.beam_id).await
 }
 

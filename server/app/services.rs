@@ -14,6 +14,7 @@ use crate::{
     reports::Reports,
     status::Status,
     trust::Trust,
+    webhooks::Webhooks,
 };
 
 /// Declares the router's state, and lets a handler ask for each field by its type.
@@ -42,6 +43,7 @@ services! {
     key_history: KeyHistory,
     accounts: Accounts,
     reports: Reports,
+    webhooks: Webhooks,
     status: Status,
 }
 
@@ -73,6 +75,7 @@ impl Services {
         let key_history = KeyHistory::new(platform);
         let accounts = Accounts::new(platform, &agents, &auth);
         let reports = Reports::start(platform, &agents);
+        let webhooks = Webhooks::start(platform, resolver);
 
         let status = Status::new(platform, &trust, switchboard);
         let platform = platform.clone();
@@ -87,6 +90,7 @@ impl Services {
             key_history,
             accounts,
             reports,
+            webhooks,
             status,
         })))
     }

@@ -1,0 +1,71 @@
+//! A bound on what is under way at once: in all, and for each key, so that one cannot take it all.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    hash::Hash,
+};
+
+use parking_lot::Mutex;
+
+pub struct Slots<K> {
+    max_total: usize,
+    max_per_key: usize,
+    taken: Mutex<Taken<K>>,
+}
+
+struct Taken<K> {
+    total: usize,
+    by_key: HashMap<K, usize>,
+}
+
+/// Given back when dropped.
+pub struct Slot<'a, K: Copy + Eq + Hash> {
+    slots: &'a Slots<K>,
+    key: K,
+}
+
+impl<K: Copy + Eq + Hash> Slots<K> {
+    pub fn new(max_total: usize, max_per_key: usize) -> Self {
+        let taken = Mutex::new(Taken { total: 0, by_key: HashMap::new() });
+        Self { max_total, max_per_key, taken }
+    }
+
+    pub fn take(&self, key: K) -> Option<Slot<'_, K>> {
+        let mut taken = self.taken.lock();
+        let of_key = taken.by_key.get(&key).copied().unwrap_or_default();
+        if taken.total >= self.max_total || of_key >= self.max_per_key {
+            return None;
+        }
+        taken.total += 1;
+        taken.by_key.insert(key, of_key + 1);
+        Some(Slot { slots: self, key })
+    }
+}
+
+impl<K: Copy + Eq + Hash> Drop for Slot<'_, K> {
+    fn drop(&mut self) {
+        let mut taken = self.slots.taken.lock();
+        taken.total -= 1;
+        if let Entry::Occupied(mut count) = taken.by_key.entry(self.key) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_bounds_hold_until_slots_are_given_back() {
+        let slots = Slots::new(3, 2);
+        let held = ['a', 'a', 'a', 'b', 'c'].map(|key| slots.take(key));
+        assert_eq!(held.each_ref().map(Option::is_some), [true, true, false, true, false]);
+        drop(held);
+        assert!(slots.take('a').is_some());
+        assert!(slots.taken.lock().by_key.is_empty());
+    }
+}
