@@ -1,0 +1,3 @@
+//! Agents, proofs, domains and trust, and the server around them.
+
+mod outage;

@@ -1,0 +1,9 @@
+//! The directory, tested through its doors, on real Postgres and real sockets.
+//!
+//! `scripts/test` runs them. Start reading at [`support`].
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails, in its helpers too")]
+
+mod support;
+
+mod directory;

@@ -1,0 +1,49 @@
+//! The harness: a test starts a directory, gets agents from it, and tells its story.
+//!
+//! ```ignore
+//! let directory = Directory::start().await;
+//! let [alice, bob] = directory.agents(["alice", "bob"]).await;
+//! let mut socket = bob.connect().await;
+//!
+//! let reply = alice.send(&alice.intent(&bob, json!({ "ask": 1 })));
+//! socket.answer_next(&bob, json!({ "answer": 2 })).await;
+//! assert_eq!(reply.await.ok()["payload"]["answer"], 2);
+//! ```
+//!
+//! | To get | Use |
+//! |---|---|
+//! | a directory with its own database, clock and DNS | [`Directory`] |
+//! | requests by a stranger, the operator or an agent | [`Caller`], which a directory and an agent deref to |
+//! | signed intents, results and bodies | [`Agent`] |
+//! | a raw WebSocket | [`Agent::connect`], [`Caller::open_socket`] |
+//! | time | `directory.clock.advance(2 * DAY)` |
+//! | an outage | [`Directory::behind_proxy`] |
+//! | signals, exit codes and logs | [`Process`] |
+//!
+//! Tests run side by side on busy machines. They wait for a condition with [`eventually`], and
+//! never assert that something was quick. The server shares the test's runtime, so a test must not
+//! block: run other programs with `tokio::process`.
+
+mod agent;
+mod caller;
+mod database;
+mod directory;
+mod dns;
+mod process;
+mod proxy;
+mod reply;
+mod socket;
+mod wait;
+
+pub use self::{
+    agent::{Agent, Intent},
+    caller::{Caller, OPERATOR_TOKEN},
+    database::Database,
+    directory::Directory,
+    dns::{Dns, Zone},
+    process::Process,
+    proxy::Proxy,
+    reply::Reply,
+    socket::Socket,
+    wait::{DAY, HOUR, MINUTE, eventually, patiently},
+};

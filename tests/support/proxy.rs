@@ -1,0 +1,105 @@
+//! A TCP proxy that a test can cut, freeze and restore.
+
+use std::{io, net::SocketAddr, path::PathBuf};
+
+use sqlx::postgres::PgConnectOptions;
+use tokio::{
+    io::copy_bidirectional,
+    net::{TcpListener, TcpStream, UnixStream},
+    sync::watch,
+};
+use tokio_util::{either::Either, task::AbortOnDropHandle};
+use url::Url;
+
+pub struct Proxy {
+    pub address: SocketAddr,
+    link: watch::Sender<Link>,
+    _serving: AbortOnDropHandle<io::Result<()>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Up,
+    Cut,
+    Frozen,
+}
+
+#[derive(Clone)]
+enum Upstream {
+    Tcp(String),
+    Unix(PathBuf),
+}
+
+impl Proxy {
+    /// Also returns the URL that reaches the same database through the proxy.
+    pub async fn before_postgres(database: &Url) -> (Self, Url) {
+        let options: PgConnectOptions = database.as_str().parse().unwrap();
+        let (host, port) = (options.get_host(), options.get_port());
+        let folder = options.get_socket().cloned().or(host.starts_with('/').then(|| host.into()));
+        let proxy = Self::start(match folder {
+            Some(folder) => Upstream::Unix(folder.join(format!(".s.PGSQL.{port}"))),
+            None => Upstream::Tcp(format!("{host}:{port}")),
+        })
+        .await;
+
+        let mut url = database.clone();
+        url.set_ip_host(proxy.address.ip()).unwrap();
+        url.set_port(Some(proxy.address.port())).unwrap();
+        let others = database.query_pairs().filter(|(name, _)| name != "host" && name != "port");
+        url.query_pairs_mut().clear().extend_pairs(others);
+        (proxy, url)
+    }
+
+    /// Closes every connection, and each new one at once: a server that has died.
+    pub fn cut(&self) {
+        self.link.send_replace(Link::Cut);
+    }
+
+    /// Passes nothing and closes nothing until the next change: a network that has gone silent.
+    pub fn freeze(&self) {
+        self.link.send_replace(Link::Frozen);
+    }
+
+    /// New connections get through again.
+    pub fn restore(&self) {
+        self.link.send_replace(Link::Up);
+    }
+
+    async fn start(upstream: Upstream) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let (link, state) = watch::channel(Link::Up);
+        let serving = tokio::spawn(async move {
+            loop {
+                tokio::spawn(carry(listener.accept().await?.0, upstream.clone(), state.clone()));
+            }
+        });
+        Self { address, link, _serving: AbortOnDropHandle::new(serving) }
+    }
+}
+
+async fn carry(
+    mut client: TcpStream,
+    upstream: Upstream,
+    mut link: watch::Receiver<Link>,
+) -> io::Result<()> {
+    client.set_nodelay(true)?;
+    let mut server = match upstream {
+        Upstream::Tcp(address) => {
+            let stream = TcpStream::connect(address).await?;
+            stream.set_nodelay(true)?;
+            Either::Left(stream)
+        }
+        Upstream::Unix(path) => Either::Right(UnixStream::connect(path).await?),
+    };
+    if *link.borrow_and_update() == Link::Up {
+        // Any change ends the connection, even one that is undone before this task hears of it.
+        tokio::select! {
+            biased;
+            _ = link.changed() => {}
+            copied = copy_bidirectional(&mut client, &mut server) => return copied.map(drop),
+        }
+    }
+    let _ = link.wait_for(|link| *link != Link::Frozen).await;
+    Ok(())
+}
