@@ -12,6 +12,7 @@ use crate::{
     keys::parse_key,
     orgs,
     platform::{
+        changes::Change,
         error::{Code, Refusal, Result},
         http::Presented,
         limits::Address,
@@ -114,27 +115,20 @@ impl Accounts {
         address: Address,
     ) -> Result<Registered> {
         // Agents register again at every start, which the cache answers without a transaction.
-        match self.agents.account_or_tombstone(&applicant.id).await? {
-            Some(account) if !account.deleted => applicant.check_holds(&account)?,
-            Some(_) => {
-                if self.bring_back(&applicant).await? {
-                    return Ok(Registered::Returned);
-                }
+        let known = self.agents.account_or_tombstone(&applicant.id).await?;
+        if known.is_none() {
+            let rate = &self.platform.limits.registrations;
+            rate.charge(&address)?;
+            let invitation = applicant.invitation.as_deref().or(presented.invitation.as_deref());
+            match self.create(&applicant, invitation).await? {
+                Some(api_key) => return Ok(Registered::New { api_key }),
+                None => rate.refund(&address),
             }
-            None => {
-                let invitation = applicant.invitation.as_ref().or(presented.invitation.as_ref());
-                let rate = &self.platform.limits.registrations;
-                rate.charge(&address)?;
-                if let Some(api_key) =
-                    self.create(&applicant, invitation.map(String::as_str)).await?
-                {
-                    return Ok(Registered::New { api_key });
-                }
-                rate.refund(&address);
-                if self.bring_back(&applicant).await? {
-                    return Ok(Registered::Returned);
-                }
-            }
+        }
+        match known.filter(|account| !account.deleted) {
+            Some(account) => applicant.check_holds(&account)?,
+            None if self.bring_back(&applicant).await? => return Ok(Registered::Returned),
+            None => {}
         }
         self.restate_profile(applicant, presented.key.as_deref()).await?;
         Ok(Registered::Already)
@@ -151,10 +145,7 @@ impl Accounts {
         // The row comes first, so that whoever loses a race for it spends no invitation.
         let inserted =
             agents::store::insert(&mut edit, id, key, &applicant.first_profile()).await?;
-        let Some(account) = inserted else {
-            // Drops the "not registered" that this node may still have cached.
-            return edit.commit().await.map(|()| None);
-        };
+        let Some(account) = inserted else { return Ok(None) };
         let registration = self.platform.config.registration;
         let spent = orgs::admit(&mut edit, &account, invitation, registration).await?;
         let first = auth::store::issue_key(&mut edit, &account, Scope::Full, false).await?;
@@ -172,6 +163,8 @@ impl Accounts {
         let (account, _) = found.ok_or_else(|| agents::not_registered(id))?;
         applicant.check_holds(&account)?;
         if !account.deleted {
+            // Another request won a race, and this node's caches may not have heard of it yet.
+            self.platform.changes.announce(&Change::Account(id.clone()));
             return Ok(false);
         }
         agents::store::set_profile(&mut edit, &account, &applicant.first_profile()).await?;

@@ -1,5 +1,7 @@
 //! Deciding who owns an org, and inviting agents.
 
+use std::num::NonZeroU32;
+
 use axum::{Json, http::StatusCode};
 use beam_protocol::{BeamId, OrgName};
 use serde::Deserialize;
@@ -12,6 +14,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Body, PageQuery, Path, Provides, Query, Service},
+        text::Hours,
     },
 };
 
@@ -75,12 +78,18 @@ async fn release_org(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct InvitationRequest {
     /// Admit to this org only. Without it, admit any ID outside the claimed orgs.
     #[schema(value_type = Option<String>)]
     org: Option<OrgName>,
-    #[serde(flatten)]
-    terms: InvitationTerms,
+    /// How many agents it admits; one unless given.
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    uses: Option<NonZeroU32>,
+    /// In hours; 168 unless given.
+    #[serde(alias = "expires_in")]
+    #[schema(value_type = Option<f64>, exclusive_minimum = 0, maximum = 87600)]
+    expires_in: Option<Hours>,
 }
 
 /// Invite agents to the directory, or to one org
@@ -88,9 +97,10 @@ struct InvitationRequest {
 async fn create_invitation(
     orgs: Service<Orgs>,
     _: Operator,
-    Body(request): Body<InvitationRequest>,
+    Body(InvitationRequest { org, uses, expires_in }): Body<InvitationRequest>,
 ) -> Result<(StatusCode, Json<NewInvitation>)> {
-    let invitation = orgs.invite(Issuer::Operator(request.org.as_ref()), request.terms).await?;
+    let terms = InvitationTerms { uses, expires_in };
+    let invitation = orgs.invite(Issuer::Operator(org.as_ref()), terms).await?;
     Ok((StatusCode::CREATED, Json(invitation)))
 }
 
