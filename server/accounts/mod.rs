@@ -54,6 +54,7 @@ impl Accounts {
 /// once the proofs behind them are gone.
 async fn end_all_grants(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
     auth::store::delete_all_keys(edit, account).await?;
+    webhooks::store::remove(edit, account).await?;
     access::end_delegations(edit, &account.beam_id).await?;
     orgs::end_invitations(edit, account.id).await?;
     webhooks::store::remove(edit, account).await?;
