@@ -57,7 +57,6 @@ async fn end_all_grants(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
     webhooks::store::remove(edit, account).await?;
     access::end_delegations(edit, &account.beam_id).await?;
     orgs::end_invitations(edit, account.id).await?;
-    webhooks::store::remove(edit, account).await?;
     orgs::withdraw_claim(edit, &account.beam_id).await
 }
 
