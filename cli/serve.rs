@@ -50,6 +50,7 @@ impl Serve {
         // Libraries stay quiet at any level: their debug lines quote frames, URLs and queries.
         let levels = Targets::new()
             .with_target("beam_directory", self.log)
+            .with_target("postgres", self.log)
             .with_default(self.log.min(LevelFilter::ERROR));
         let log = tracing_subscriber::registry().with(levels);
         let lines = fmt::layer().with_writer(io::stderr).with_target(false);

@@ -17,17 +17,23 @@ mod platform;
 mod agents;
 mod auth;
 mod domains;
+mod keys;
+mod orgs;
+mod reports;
 mod trust;
 
 mod access;
-mod keys;
-mod orgs;
+mod cluster;
+mod ledger;
+mod mailbox;
 mod relay;
 mod webhooks;
 
 mod accounts;
+mod intents;
+
 mod admin;
-mod reports;
+mod socket;
 mod status;
 
 mod app;

@@ -12,7 +12,7 @@ use std::{collections::HashMap, sync::Arc};
 pub use account::{Account, AgentId};
 use beam_protocol::BeamId;
 pub use profile::{Capabilities, Profile, ProfileChanges, Visibility};
-pub use record::{AgentRecord, AgentStatus, Connectivity, Liveness, Presence};
+pub use record::{AgentRecord, AgentStatus, Connectivity, Presence};
 pub use routes::routes;
 pub use search::{AgentPage, SearchQuery};
 use serde_json::json;

@@ -12,12 +12,12 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    access, accounts, admin, agents, auth, domains, keys, orgs,
+    access, accounts, admin, agents, auth, domains, intents, keys, orgs,
     platform::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
     },
-    reports, status, trust, webhooks,
+    reports, socket, status, trust, webhooks,
 };
 
 /// The documented routes that need the database.
@@ -33,6 +33,8 @@ pub(super) fn api() -> OpenApiRouter<Services> {
         .merge(accounts::routes())
         .merge(reports::routes())
         .merge(webhooks::routes())
+        .merge(intents::routes())
+        .merge(socket::routes())
         .merge(admin::routes())
         .merge(status::routes())
 }

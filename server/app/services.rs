@@ -7,11 +7,17 @@ use crate::{
     accounts::Accounts,
     agents::Agents,
     auth::Auth,
+    cluster::Cluster,
     domains::Domains,
+    intents::Intents,
     keys::KeyHistory,
+    ledger::Ledger,
+    mailbox::{Mailbox, MailboxParts},
     orgs::Orgs,
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
+    relay::{Admission, Relay, Switchboard},
     reports::Reports,
+    socket::Sockets,
     status::Status,
     trust::Trust,
     webhooks::Webhooks,
@@ -44,6 +50,10 @@ services! {
     accounts: Accounts,
     reports: Reports,
     webhooks: Webhooks,
+    cluster: Cluster,
+    ledger: Ledger,
+    intents: Intents,
+    sockets: Sockets,
     status: Status,
 }
 
@@ -63,7 +73,8 @@ impl Services {
     pub async fn start(platform: &Platform) -> anyhow::Result<Self> {
         let resolver = dns::resolver(platform.config.dns_server)?;
         audit::start_retention(platform);
-        let switchboard = Arc::new(crate::relay::Switchboard::default());
+        let cluster = Cluster::connect(platform).await?;
+        let switchboard = Switchboard::new(platform, &cluster);
 
         let agents = Agents::start(platform, switchboard.clone()).await?;
         let auth = Auth::start(platform, &agents);
@@ -77,6 +88,24 @@ impl Services {
         let reports = Reports::start(platform, &agents);
         let webhooks = Webhooks::start(platform, resolver);
 
+        let ledger = Ledger::start(platform).await?;
+        let admission = Admission::new(platform, &agents, &access, &trust, &ledger);
+        let relay = Relay::start(&admission, &switchboard, &webhooks, &cluster);
+        let parts = MailboxParts {
+            agents: agents.clone(),
+            auth: auth.clone(),
+            keys: key_history.clone(),
+            trust: trust.clone(),
+            ledger: ledger.clone(),
+            relay: relay.clone(),
+            webhooks: webhooks.clone(),
+            cluster: cluster.clone(),
+        };
+        let mailbox = Mailbox::start(platform, parts);
+        let intents =
+            Intents::start(platform, &agents, &ledger, &cluster, &relay, &mailbox).await?;
+
+        let sockets = Sockets::new(platform, &auth, &trust, &intents);
         let status = Status::new(platform, &trust, switchboard);
         let platform = platform.clone();
         Ok(Self(Arc::new(AllServices {
@@ -91,15 +120,23 @@ impl Services {
             accounts,
             reports,
             webhooks,
+            cluster,
+            ledger,
+            intents,
+            sockets,
             status,
         })))
     }
 
     /// Resolves once no live intent is waiting for its result.
-    pub async fn drained(&self) {}
+    pub async fn drained(&self) {
+        self.intents.relay.drained().await;
+    }
 
     /// Writes what has been summed in memory.
     pub async fn flush(&self) -> Result<()> {
-        self.trust.flush().await
+        let (trust, meter, ()) =
+            tokio::join!(self.trust.flush(), self.ledger.meter.flush(), self.cluster.flush());
+        trust.and(meter)
     }
 }

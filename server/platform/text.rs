@@ -1,9 +1,7 @@
 //! Texts and numbers that can only hold what may be stored.
 
-use std::{fmt, str::FromStr};
-
 use chrono::TimeDelta;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 /// At most `MAX` characters, and no NUL, which Postgres cannot hold.
@@ -102,11 +100,4 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
-}
-
-/// For `deserialize_with`: reads a string with `FromStr`.
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
 }

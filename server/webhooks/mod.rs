@@ -15,13 +15,19 @@ pub use routes::routes;
 use serde_json::json;
 use url::Url;
 
-use self::{courier::Courier, guard::Guard, signing::SigningSecret, slots::Slots};
+use self::{
+    courier::Courier,
+    guard::Guard,
+    signing::SigningSecret,
+    slots::{Slot, Slots},
+};
 use crate::{
     agents::{Account, AgentId},
     auth::{Caller, lock_as},
     platform::{
         Platform,
         cache::Cache,
+        changes::Change,
         error::{Code, Refusal, Result},
     },
 };
@@ -37,12 +43,17 @@ pub struct Webhook {
     secret: SigningSecret,
 }
 
+pub struct WebhookTurn {
+    webhook: Arc<Webhook>,
+    _slot: Slot<AgentId>,
+}
+
 pub struct Webhooks {
     platform: Platform,
     webhooks: Cache<BeamId, Option<Arc<Webhook>>>,
     guard: Guard,
     courier: Courier,
-    slots: Slots<AgentId>,
+    slots: Arc<Slots<AgentId>>,
 }
 
 impl Webhooks {
@@ -70,13 +81,19 @@ impl Webhooks {
         store::owners(self.platform.db.pool()).await
     }
 
-    /// Posts `message`, signed, and returns the body of a 2xx reply. A refusal may be shown to the
-    /// intent's sender: it says nothing of the URL.
-    pub async fn post(&self, webhook: &Webhook, nonce: &Nonce, message: String) -> Result<String> {
+    /// Takes a turn, so that a live intent can be refused before it has claimed its nonce.
+    pub fn reserve(&self, webhook: Arc<Webhook>) -> Result<WebhookTurn> {
         let _slot = self.slots.take(webhook.owner).ok_or_else(|| {
             let message = "too many posts to webhooks are under way: try again shortly";
             Code::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
         })?;
+        Ok(WebhookTurn { webhook, _slot })
+    }
+
+    /// Posts `message`, signed, and returns the body of a 2xx reply. A refusal may be shown to the
+    /// intent's sender: it says nothing of the URL.
+    pub async fn post(&self, turn: WebhookTurn, nonce: &Nonce, message: String) -> Result<String> {
+        let webhook = &turn.webhook;
         let headers = webhook.secret.headers(nonce, self.platform.clock.now(), &message);
         let reply = self.courier.post(&webhook.url, headers, message).await;
         let outcome = reply.as_ref().map_or_else(Into::into, |_| "accepted");
@@ -94,6 +111,7 @@ impl Webhooks {
         store::save(&mut edit, &webhook).await?;
         let detail = json!({ "origin": webhook.url.origin().ascii_serialization() });
         edit.audit_own(caller.id(), "webhook.set", detail).await?;
+        edit.announce(Change::Mail(caller.id().clone()));
         edit.commit().await?;
         Ok(webhook)
     }

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, hash_map::Entry},
     hash::Hash,
+    sync::Arc,
 };
 
 use parking_lot::Mutex;
@@ -19,18 +20,18 @@ struct Taken<K> {
 }
 
 /// Given back when dropped.
-pub struct Slot<'a, K: Copy + Eq + Hash> {
-    slots: &'a Slots<K>,
+pub struct Slot<K: Copy + Eq + Hash> {
+    slots: Arc<Slots<K>>,
     key: K,
 }
 
 impl<K: Copy + Eq + Hash> Slots<K> {
-    pub fn new(max_total: usize, max_per_key: usize) -> Self {
+    pub fn new(max_total: usize, max_per_key: usize) -> Arc<Self> {
         let taken = Mutex::new(Taken { total: 0, by_key: HashMap::new() });
-        Self { max_total, max_per_key, taken }
+        Arc::new(Self { max_total, max_per_key, taken })
     }
 
-    pub fn take(&self, key: K) -> Option<Slot<'_, K>> {
+    pub fn take(self: &Arc<Self>, key: K) -> Option<Slot<K>> {
         let mut taken = self.taken.lock();
         let of_key = taken.by_key.get(&key).copied().unwrap_or_default();
         if taken.total >= self.max_total || of_key >= self.max_per_key {
@@ -38,11 +39,11 @@ impl<K: Copy + Eq + Hash> Slots<K> {
         }
         taken.total += 1;
         taken.by_key.insert(key, of_key + 1);
-        Some(Slot { slots: self, key })
+        Some(Slot { slots: self.clone(), key })
     }
 }
 
-impl<K: Copy + Eq + Hash> Drop for Slot<'_, K> {
+impl<K: Copy + Eq + Hash> Drop for Slot<K> {
     fn drop(&mut self) {
         let mut taken = self.slots.taken.lock();
         taken.total -= 1;

@@ -1,0 +1,154 @@
+//! The connection to NATS. Messages are sealed with a secret from the database, so a stranger on
+//! the same NATS can read them but cannot speak for a node.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use async_nats::{
+    Client, ConnectOptions, Event, Request, RequestErrorKind, ServerAddr, Subject, Subscriber,
+};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use futures_util::stream::Select;
+use serde::{Serialize, de::DeserializeOwned};
+use subtle::ConstantTimeEq;
+
+use super::NodeId;
+use crate::platform::{Platform, changes::Change, directory_key::hmac_sha256};
+
+const SEAL_BYTES: usize = 32;
+
+pub(super) enum RequestFailure {
+    /// Nobody has seen the request.
+    NoListener,
+    /// It may or may not have arrived.
+    NoReply,
+}
+
+pub(super) struct Bus {
+    client: Client,
+    /// Differs between directories, so that several can share one NATS.
+    prefix: String,
+    secret: [u8; 32],
+}
+
+impl Bus {
+    /// Keeps trying in the background: a node takes mail even while NATS is down.
+    pub async fn connect(platform: &Platform, urls: &str) -> anyhow::Result<Self> {
+        let servers = urls
+            .split(',')
+            .map(|url| url.trim().parse::<ServerAddr>())
+            .collect::<Result<Vec<_>, _>>();
+        let servers =
+            servers.ok().context("NATS_URL must look like nats://user:password@host:4222")?;
+        let observer = std::sync::Arc::downgrade(platform);
+        let mut options = ConnectOptions::new()
+            .name("beam-directory")
+            .retry_on_initial_connect()
+            .ping_interval(Duration::from_secs(1))
+            .reconnect_delay_callback(|attempts| {
+                Duration::from_millis(100) * attempts.min(5) as u32
+            })
+            .event_callback(move |event| {
+                if let Some(platform) = observer.upgrade() {
+                    observe(&platform, &event);
+                }
+                async {}
+            });
+        let login = servers.iter().find_map(|server| Some((server.username()?, server.password())));
+        let decode = |text: &str| {
+            percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+        };
+        options = match login {
+            Some((user, Some(password))) => {
+                options.user_and_password(decode(user), decode(password))
+            }
+            Some((token, None)) => options.token(decode(token)),
+            None => options,
+        };
+        Ok(Self {
+            client: options.connect(servers).await.context("cannot use NATS_URL")?,
+            prefix: format!(
+                "beam.{}",
+                URL_SAFE_NO_PAD.encode(&platform.key.public.as_bytes()[..9])
+            ),
+            secret: platform.key.derive("cluster"),
+        })
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == async_nats::connection::State::Connected
+    }
+
+    /// The subject of one node, or of all.
+    pub fn subject(&self, node: Option<NodeId>) -> Subject {
+        node.map_or_else(
+            || format!("{}.all", self.prefix),
+            |node| format!("{}.{node}", self.prefix),
+        )
+        .into()
+    }
+
+    pub async fn subscribe(&self, node: NodeId) -> anyhow::Result<Select<Subscriber, Subscriber>> {
+        let own = self.client.subscribe(self.subject(Some(node))).await?;
+        Ok(futures_util::stream::select(own, self.client.subscribe(self.subject(None)).await?))
+    }
+
+    /// At most once. Nothing is saved up during an outage, since it would be stale afterwards.
+    pub async fn publish(&self, subject: Subject, message: &impl Serialize) {
+        if self.is_connected()
+            && let Err(error) = self.client.publish(subject, self.seal(message).into()).await
+        {
+            tracing::warn!(%error, "cannot publish to NATS");
+        }
+    }
+
+    pub async fn request<T: DeserializeOwned>(
+        &self,
+        node: NodeId,
+        message: &impl Serialize,
+        patience: Duration,
+    ) -> Result<T, RequestFailure> {
+        let request = Request::new().payload(self.seal(message).into()).timeout(Some(patience));
+        match self.client.send_request(self.subject(Some(node)), request).await {
+            Ok(reply) => self.open(&reply.payload).ok_or(RequestFailure::NoReply),
+            Err(error) if error.kind() == RequestErrorKind::NoResponders => {
+                Err(RequestFailure::NoListener)
+            }
+            Err(_) => Err(RequestFailure::NoReply),
+        }
+    }
+
+    /// `None` for a forged message, and for a kind that only a newer node knows.
+    pub fn open<T: DeserializeOwned>(&self, sealed: &[u8]) -> Option<T> {
+        let (json, seal) = sealed.split_last_chunk::<SEAL_BYTES>()?;
+        let genuine = bool::from(hmac_sha256(&self.secret, json).ct_eq(seal));
+        genuine.then(|| serde_json::from_slice(json).ok())?
+    }
+
+    pub async fn flush(&self) {
+        if self.is_connected() {
+            let _ = self.client.flush().await;
+        }
+    }
+
+    fn seal(&self, message: &impl Serialize) -> Vec<u8> {
+        let mut sealed = serde_json::to_vec(message).expect("messages have only string keys");
+        sealed.extend(hmac_sha256(&self.secret, &sealed));
+        sealed
+    }
+}
+
+fn observe(platform: &Platform, event: &Event) {
+    match event {
+        Event::Connected => tracing::info!("connected to NATS"),
+        Event::Disconnected => {
+            tracing::error!("lost NATS; agents on other nodes get only mail until it is back");
+            // Changes travel through Postgres, but whatever cut this link may be delaying those.
+            platform.changes.announce(&Change::Everything);
+        }
+        Event::SlowConsumer(_) | Event::ServerError(_) => {
+            tracing::warn!(%event, "trouble with NATS")
+        }
+        _ => tracing::debug!(%event, "NATS"),
+    }
+}

@@ -1,0 +1,189 @@
+//! What has become of an intent, as its sender and its recipient see it.
+
+use std::time::Duration;
+
+use beam_protocol::{BeamId, Nonce};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::Intents;
+use crate::{
+    auth::Caller,
+    ledger::{Entry, State},
+    platform::{
+        error::{Code, Refusal, Result},
+        http::Page,
+    },
+};
+
+/// Another node tells nobody about the live intents that it sees through by itself.
+const CLUSTER_LOOK_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Queued,
+    Delivered,
+    /// The recipient gave a result, whether of success or not.
+    Answered,
+    Failed,
+    Expired,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Step {
+    pub status: Stage,
+    pub at: DateTime<Utc>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IntentStatus {
+    #[schema(value_type = String)]
+    pub nonce: Nonce,
+    #[schema(value_type = String)]
+    pub from: BeamId,
+    #[schema(value_type = String)]
+    pub to: BeamId,
+    pub intent: String,
+    /// It was sent as mail.
+    pub queued: bool,
+    pub status: Stage,
+    /// The recipient's result frame, for as long as it is kept. Null in lists.
+    #[schema(value_type = Option<Object>)]
+    pub result: Option<Box<RawValue>>,
+    /// Why it failed or expired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<Code>,
+    pub timeline: Vec<Step>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IntentList {
+    pub intents: Vec<IntentStatus>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Sent,
+    Received,
+}
+
+impl Intents {
+    /// Waits up to `wait` for the intent to end.
+    pub async fn status(
+        &self,
+        caller: &Caller,
+        nonce: &Nonce,
+        wait: Duration,
+    ) -> Result<IntentStatus> {
+        let (clock, closing) = (&self.platform.clock, &self.platform.tasks.closing);
+        let give_up_at = clock.now() + wait;
+        let entry = loop {
+            let watch = self.relay.watchers.watch(nonce);
+            let (entry, now) = (self.entry_for(caller, nonce).await?, clock.now());
+            if entry.state(now) != State::Waiting || now >= give_up_at || closing.is_cancelled() {
+                break entry;
+            }
+            let mut look_at = give_up_at.min(entry.ticket.deadline);
+            if self.cluster.has_peers() && !entry.ticket.queued {
+                look_at = look_at.min(now + CLUSTER_LOOK_INTERVAL);
+            }
+            tokio::select! {
+                () = watch.ended() => {}
+                () = clock.sleep_until(look_at) => {}
+                () = closing.cancelled() => {}
+            }
+        };
+        self.describe(vec![entry]).await?.pop().ok_or_else(super::unknown)
+    }
+
+    /// The newest first.
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        direction: Option<Direction>,
+        page: Page,
+    ) -> Result<IntentList> {
+        let unless = |other| Some(caller.account.id).filter(|_| direction != Some(other));
+        let mut entries =
+            self.ledger.list(unless(Direction::Received), unless(Direction::Sent), page).await?;
+        let next_cursor = page.cut(&mut entries, |entry| entry.ticket.id.0);
+        Ok(IntentList { intents: self.describe(entries).await?, next_cursor })
+    }
+
+    async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
+        let agents: Vec<_> = entries
+            .iter()
+            .flat_map(|entry| [entry.ticket.sender, entry.ticket.recipient])
+            .collect();
+        let addresses = self.agents.addresses(&agents).await?;
+        let address = |agent| {
+            addresses
+                .get(&agent)
+                .cloned()
+                .ok_or_else(|| Refusal::internal("an intent outlived its agent's row"))
+        };
+        let waiting_mail =
+            entries.iter().filter(|entry| entry.ticket.queued && entry.finished_at.is_none());
+        let delivered = self
+            .mailbox
+            .delivered_at(&waiting_mail.map(|entry| entry.nonce.as_str()).collect::<Vec<_>>())
+            .await?;
+
+        let now = self.platform.clock.now();
+        let describe = |entry: &Entry| {
+            let state = entry.state(now);
+            let timeline = timeline(entry, &state, delivered.get(entry.nonce.as_str()).copied());
+            let (result, refusal) = match state {
+                State::Answered(frame) => (frame, None),
+                State::Failed(refusal) => (None, Some(refusal)),
+                State::Waiting => (None, None),
+            };
+            let result = result.map(|frame| RawValue::from_string(frame.to_owned()));
+            Ok(IntentStatus {
+                nonce: entry.nonce.clone(),
+                from: address(entry.ticket.sender)?,
+                to: address(entry.ticket.recipient)?,
+                intent: entry.name.clone(),
+                queued: entry.ticket.queued,
+                status: timeline.last().map_or(Stage::Queued, |step| step.status),
+                result: result.transpose().map_err(Refusal::internal)?,
+                error_code: refusal.as_ref().map(|refusal| refusal.code),
+                error: refusal.map(|refusal| refusal.message.into_owned()),
+                timeline,
+            })
+        };
+        entries.iter().map(describe).collect()
+    }
+}
+
+fn timeline(entry: &Entry, state: &State<'_>, delivered_at: Option<DateTime<Utc>>) -> Vec<Step> {
+    let (queued_at, delivered_at) = match entry.ticket.queued {
+        true => (Some(entry.accepted_at), entry.delivered_at.or(delivered_at)),
+        false => (None, Some(entry.accepted_at)),
+    };
+    let ended_at = entry.finished_at.unwrap_or(entry.ticket.deadline);
+    let end = match state {
+        State::Waiting => None,
+        State::Answered(_) => Some((Stage::Answered, ended_at)),
+        State::Failed(why) if why.code == Code::Expired => {
+            Some((Stage::Expired, entry.ticket.deadline))
+        }
+        State::Failed(_) => Some((Stage::Failed, ended_at)),
+    };
+    let steps = [
+        queued_at.map(|at| (Stage::Queued, at)),
+        delivered_at.map(|at| (Stage::Delivered, at)),
+        end,
+    ];
+    steps.into_iter().flatten().map(|(status, at)| Step { status, at }).collect()
+}

@@ -1,0 +1,164 @@
+//! How many bytes of mail and results are held for each sender.
+//!
+//! Charges are summed in memory and written with the time when they lapse, so neither a frame nor
+//! a clean-up costs a query here. Nodes see each other's charges within half a minute.
+
+use std::{collections::HashMap, mem, sync::Arc, time::Duration};
+
+use bytesize::ByteSize;
+use chrono::{DateTime, DurationRound, TimeDelta, Utc};
+use parking_lot::Mutex;
+
+use crate::{
+    agents::AgentId,
+    platform::{
+        Platform,
+        database::column,
+        error::{Code, Result},
+        tasks::{Job, RunsOn},
+    },
+};
+
+const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
+const RELOAD_INTERVAL: Duration = Duration::from_secs(30);
+
+/// What a row and its index entries take beside the frame.
+const ROW_BYTES: i64 = 128;
+
+/// A sender below this share of its limit is not worth keeping in memory between reloads.
+const NEGLIGIBLE_SHARE: u64 = 256;
+
+/// Until when bytes are held, rounded up so that a busy sender needs few rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Holding(DateTime<Utc>);
+
+impl Holding {
+    pub fn for_minutes(until: DateTime<Utc>) -> Self {
+        Self(until.duration_round_up(TimeDelta::minutes(1)).unwrap_or(until))
+    }
+
+    pub fn for_days(until: DateTime<Utc>) -> Self {
+        Self(until.duration_round_up(TimeDelta::hours(1)).unwrap_or(until))
+    }
+}
+
+type Charges = HashMap<(AgentId, Holding), i64>;
+
+#[derive(Default)]
+struct Usage {
+    by_sender: HashMap<AgentId, i64>,
+    total: i64,
+    unwritten: Charges,
+}
+
+pub struct Meter {
+    platform: Platform,
+    usage: Mutex<Usage>,
+    /// What a flush is writing. It stays here until the commit, so a failed one loses nothing.
+    flushing: tokio::sync::Mutex<Charges>,
+}
+
+impl Meter {
+    pub(super) async fn start(platform: &Platform) -> Result<Arc<Self>> {
+        let meter = Self {
+            platform: platform.clone(),
+            usage: Mutex::default(),
+            flushing: Default::default(),
+        };
+        let meter = Arc::new(meter);
+        meter.reload().await?;
+        let flush =
+            Job { name: "flush_stored_bytes", period: FLUSH_INTERVAL, runs_on: RunsOn::EveryNode };
+        flush.start(platform, &meter, |meter| async move { meter.flush().await });
+        let reload = Job {
+            name: "reload_stored_bytes",
+            period: RELOAD_INTERVAL,
+            runs_on: RunsOn::EveryNode,
+        };
+        reload.start(platform, &meter, |meter| async move { meter.reload().await });
+        Ok(meter)
+    }
+
+    /// Refuses a sender that is at its limit, and everyone once the directory is at its own.
+    pub fn check_room(&self, sender: AgentId) -> Result<()> {
+        let config = &self.platform.config;
+        let reached =
+            |bytes: i64, limit: ByteSize| u64::try_from(bytes).is_ok_and(|bytes| bytes >= limit.0);
+        let usage = self.usage.lock();
+        let own = usage.by_sender.get(&sender).copied().unwrap_or_default();
+        let (whose, limit) = if reached(usage.total, config.max_stored_bytes) {
+            ("this directory", config.max_stored_bytes)
+        } else if config.rate_limits && reached(own, config.max_sender_bytes) {
+            ("this sender", config.max_sender_bytes)
+        } else {
+            return Ok(());
+        };
+        let message =
+            format!("{whose} has its {limit} of mail and results stored: wait until some is gone");
+        Err(Code::StorageFull.because(message).retry_after(Duration::from_secs(60)))
+    }
+
+    pub fn charge(&self, sender: AgentId, frame_bytes: usize, holding: Holding) {
+        self.add(sender, frame_bytes as i64 + ROW_BYTES, holding);
+    }
+
+    /// Takes back a charge whose frame has gone early.
+    pub fn refund(&self, sender: AgentId, frame_bytes: usize, holding: Holding) {
+        self.add(sender, -(frame_bytes as i64 + ROW_BYTES), holding);
+    }
+
+    fn add(&self, sender: AgentId, bytes: i64, holding: Holding) {
+        let mut usage = self.usage.lock();
+        usage.total += bytes;
+        *usage.by_sender.entry(sender).or_default() += bytes;
+        *usage.unwritten.entry((sender, holding)).or_default() += bytes;
+    }
+
+    pub async fn flush(&self) -> Result<()> {
+        let mut charges = self.flushing.lock().await;
+        let fresh = mem::take(&mut self.usage.lock().unwritten);
+        fresh.into_iter().for_each(|(key, bytes)| *charges.entry(key).or_default() += bytes);
+        if charges.is_empty() {
+            return Ok(());
+        }
+        let rows: Vec<_> =
+            charges.iter().map(|(&(sender, until), &bytes)| (sender, until.0, bytes)).collect();
+        sqlx::query(
+            "INSERT INTO stored_bytes SELECT * FROM unnest($1::int8[], $2::timestamptz[], $3::int8[])
+             ORDER BY 1, 2
+             ON CONFLICT (agent_id, until) DO UPDATE SET bytes = stored_bytes.bytes + excluded.bytes",
+        )
+        .bind(column(&rows, |row| row.0))
+        .bind(column(&rows, |row| row.1))
+        .bind(column(&rows, |row| row.2))
+        .execute(self.platform.db.pool())
+        .await?;
+        charges.clear();
+        Ok(())
+    }
+
+    async fn reload(&self) -> Result<()> {
+        let flushing = self.flushing.lock().await;
+        let negligible = self.platform.config.max_sender_bytes.0 / NEGLIGIBLE_SHARE;
+        let sums: Vec<(Option<AgentId>, i64)> = sqlx::query_as(
+            "WITH lapsed AS (DELETE FROM stored_bytes WHERE until <= $1)
+             SELECT agent_id, coalesce(sum(bytes), 0)::int8 FROM stored_bytes WHERE until > $1
+             GROUP BY ROLLUP (agent_id) HAVING agent_id IS NULL OR sum(bytes) > $2",
+        )
+        .bind(self.platform.clock.now())
+        .bind(negligible.cast_signed())
+        .fetch_all(self.platform.db.search_pool())
+        .await?;
+
+        let mut usage = self.usage.lock();
+        let Usage { by_sender, total, unwritten } = &mut *usage;
+        *by_sender = sums.iter().filter_map(|&(sender, bytes)| Some((sender?, bytes))).collect();
+        *total = sums.iter().filter(|(sender, _)| sender.is_none()).map(|(_, bytes)| bytes).sum();
+        for (&(sender, _), &bytes) in flushing.iter().chain(&*unwritten) {
+            *by_sender.entry(sender).or_default() += bytes;
+            *total += bytes;
+        }
+        metrics::gauge!("beam_stored_bytes").set(*total as f64);
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! All SQL on `mail`.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
+
+use beam_protocol::{BeamId, Nonce, PublicKey};
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, PgPool};
+
+use super::intake::Letter;
+use crate::{
+    agents::AgentId,
+    ledger::IntentId,
+    platform::{database::column, error::Result},
+};
+
+/// How much waits for each of these recipients, by sender.
+pub async fn count(
+    db: &mut PgConnection,
+    recipients: &[AgentId],
+) -> Result<Vec<(AgentId, AgentId, i64)>> {
+    let select =
+        "SELECT recipient, sender, count(*) FROM mail WHERE recipient = ANY($1) GROUP BY 1, 2";
+    Ok(sqlx::query_as(select).bind(recipients).fetch_all(db).await?)
+}
+
+pub async fn insert(db: &mut PgConnection, letters: &[(IntentId, &Letter)]) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
+             sender_key, frame, due_at)
+         SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
+             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[])",
+    )
+    .bind(column(letters, |(id, _)| *id))
+    .bind(column(letters, |(_, letter)| letter.claim.nonce.as_str()))
+    .bind(column(letters, |(_, letter)| letter.claim.sender))
+    .bind(column(letters, |(_, letter)| letter.claim.recipient))
+    .bind(column(letters, |(_, letter)| letter.claim.deadline))
+    .bind(column(letters, |(_, letter)| letter.intent.frame_size() as i32))
+    .bind(column(letters, |(_, letter)| letter.intent.header().from.as_str()))
+    .bind(column(letters, |(_, letter)| *letter.intent.sender_key().as_bytes()))
+    .bind(column(letters, |(_, letter)| letter.frame.as_str()))
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Which mail to take, and for how long to hide it.
+pub struct Lease<'a> {
+    pub recipient: AgentId,
+    pub count: usize,
+    pub max_frame: usize,
+    pub except: Vec<&'a str>,
+    /// The time doubles with each attempt, from the first of these to the second.
+    pub hide_for: (Duration, Duration),
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Leased {
+    #[sqlx(try_from = "String")]
+    pub nonce: Nonce,
+    pub attempts: i32,
+    #[sqlx(try_from = "Vec<u8>")]
+    pub sender_key: PublicKey,
+    pub frame: String,
+}
+
+/// The least tried first, and among those the oldest.
+pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
+    let update = sqlx::query_as(
+        "WITH leased AS (
+             UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $2),
+                 due_at = $2 + make_interval(secs => least($6 * 2 ^ least(attempts, 30), $7))
+             WHERE nonce = ANY(ARRAY(
+                 SELECT nonce FROM mail
+                 WHERE recipient = $1 AND due_at <= $2 AND expires_at > $2 AND frame_size <= $4
+                     AND nonce <> ALL($5)
+                 ORDER BY attempts, intent_id LIMIT $3 FOR UPDATE SKIP LOCKED))
+             RETURNING nonce, attempts, sender_key, frame, intent_id)
+         SELECT * FROM leased ORDER BY attempts, intent_id",
+    );
+    let update = update
+        .bind(lease.recipient)
+        .bind(now)
+        .bind(lease.count as i64)
+        .bind(lease.max_frame as i64);
+    let update = update
+        .bind(&lease.except)
+        .bind(lease.hide_for.0.as_secs_f64())
+        .bind(lease.hide_for.1.as_secs_f64());
+    Ok(update.fetch_all(pool).await?)
+}
+
+/// When the next of the mail that `lease` could take is due.
+pub async fn next_due(
+    pool: &PgPool,
+    lease: &Lease<'_>,
+    now: DateTime<Utc>,
+) -> Result<Option<DateTime<Utc>>> {
+    let select = sqlx::query_scalar(
+        "SELECT min(due_at) FROM mail
+         WHERE recipient = $1 AND expires_at > $2 AND frame_size <= $3 AND nonce <> ALL($4)",
+    );
+    Ok(select
+        .bind(lease.recipient)
+        .bind(now)
+        .bind(lease.max_frame as i64)
+        .bind(&lease.except)
+        .fetch_one(pool)
+        .await?)
+}
+
+/// Puts mail back in its old place in the order.
+pub async fn release(db: &mut PgConnection, nonces: &[Nonce]) -> Result<()> {
+    let update = "UPDATE mail SET due_at = 'epoch', attempts = greatest(attempts - 1, 0)
+        WHERE nonce = ANY(ARRAY(SELECT nonce FROM mail WHERE nonce = ANY($1) FOR UPDATE SKIP LOCKED))";
+    sqlx::query(update).bind(column(nonces, Nonce::as_str)).execute(db).await?;
+    Ok(())
+}
+
+/// Which of `agents` have mail. The hidden mail of those in `unhide` becomes due.
+pub async fn having_mail(
+    pool: &PgPool,
+    agents: &[AgentId],
+    unhide: &[AgentId],
+    now: DateTime<Utc>,
+) -> Result<HashSet<AgentId>> {
+    let select = sqlx::query_scalar(
+        "WITH unhidden AS (
+             UPDATE mail SET due_at = 'epoch' WHERE nonce = ANY(ARRAY(
+                 SELECT nonce FROM mail WHERE recipient = ANY($2) AND due_at > $3 FOR UPDATE SKIP LOCKED)))
+         SELECT agent FROM unnest($1::int8[]) agent
+         WHERE (SELECT true FROM mail WHERE recipient = agent LIMIT 1)",
+    );
+    Ok(select.bind(agents).bind(unhide).bind(now).fetch_all(pool).await?.into_iter().collect())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Removed {
+    pub intent_id: IntentId,
+    pub sender: AgentId,
+    #[sqlx(try_from = "String")]
+    pub sender_id: BeamId,
+    pub expires_at: DateTime<Utc>,
+    pub delivered_at: Option<DateTime<Utc>>,
+    #[sqlx(try_from = "i32")]
+    pub bytes: usize,
+    nonce: String,
+}
+
+/// By nonce. Whoever removes a row decides how that mail ended.
+pub async fn remove(db: &mut PgConnection, nonces: &[&str]) -> Result<HashMap<String, Removed>> {
+    let delete = sqlx::query_as(
+        "DELETE FROM mail WHERE nonce = ANY($1)
+         RETURNING nonce, intent_id, sender, sender_id, expires_at, delivered_at, octet_length(frame) AS bytes",
+    );
+    let rows: Vec<Removed> = delete.bind(nonces).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|row| (row.nonce.clone(), row)).collect())
+}
+
+pub async fn expired(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<Nonce>> {
+    let select = "SELECT nonce FROM mail WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256";
+    let nonces: Vec<String> = sqlx::query_scalar(select).bind(now).fetch_all(pool).await?;
+    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+}
+
+/// When each was first handed over, for those that were.
+pub async fn delivered_at(
+    pool: &PgPool,
+    nonces: &[&str],
+) -> Result<HashMap<String, DateTime<Utc>>> {
+    let select =
+        "SELECT nonce, delivered_at FROM mail WHERE nonce = ANY($1) AND delivered_at IS NOT NULL";
+    Ok(sqlx::query_as(select).bind(nonces).fetch_all(pool).await?.into_iter().collect())
+}
+
+/// How much mail waits in all, and when the oldest expires.
+pub async fn depth(pool: &PgPool) -> Result<(i64, Option<DateTime<Utc>>)> {
+    Ok(sqlx::query_as("SELECT count(*), min(expires_at) FROM mail").fetch_one(pool).await?)
+}

@@ -1,0 +1,133 @@
+//! The checks that every intent passes, whichever door it came through. They run on caches.
+
+use std::sync::Arc;
+
+use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent};
+
+use crate::{
+    access::Access,
+    agents::{Account, Agents},
+    ledger::{Entry, Ledger},
+    platform::{
+        Platform,
+        error::{Code, Refusal, Result},
+    },
+    trust::Trust,
+};
+
+/// What is known about whoever handed a frame in.
+#[derive(Debug, Clone, Copy)]
+pub enum Via<'a> {
+    /// A request, with the API key of this agent if any.
+    Request(Option<&'a BeamId>),
+    Socket {
+        agent: &'a BeamId,
+        proven: bool,
+    },
+}
+
+/// An intent that its sender really sent.
+pub struct Admitted {
+    pub intent: VerifiedIntent,
+    pub sender: Arc<Account>,
+    /// The recipient, or why the intent cannot go there. An objection is held back until the
+    /// ledger has been asked, since a frame that was accepted before keeps its outcome.
+    pub recipient: Result<Arc<Account>>,
+}
+
+pub struct Admission {
+    pub(super) platform: Platform,
+    pub(super) agents: Arc<Agents>,
+    pub(super) access: Arc<Access>,
+    pub(super) trust: Arc<Trust>,
+    pub(super) ledger: Arc<Ledger>,
+}
+
+impl Admission {
+    pub fn new(
+        platform: &Platform,
+        agents: &Arc<Agents>,
+        access: &Arc<Access>,
+        trust: &Arc<Trust>,
+        ledger: &Arc<Ledger>,
+    ) -> Arc<Self> {
+        let (platform, agents, access) = (platform.clone(), agents.clone(), access.clone());
+        Arc::new(Self { platform, agents, access, trust: trust.clone(), ledger: ledger.clone() })
+    }
+
+    pub async fn admit(&self, json: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
+        let frame = IntentFrame::read(json).map_err(invalid)?;
+        let from = &frame.header().from;
+        let proven = match via {
+            Via::Request(caller) => caller == Some(from),
+            Via::Socket { agent, proven } if agent == from => proven,
+            Via::Socket { agent, .. } => {
+                let message = format!("this socket is that of {agent}, so `from` must be too");
+                return Err(Code::Forbidden.because(message));
+            }
+        };
+        // Its key is the directory's, which signs other agents' frames when it attests them.
+        if from.is_echo() {
+            return Err(Code::Forbidden.because("the echo agent only answers"));
+        }
+        let sender = self.agents.account(from).await?;
+        let key = &sender.public_key;
+        let verified = if proven { frame.verify_if_signed(key) } else { frame.verify(key) };
+        let intent = verified.map_err(|why| {
+            if proven && why == FrameError::BadSignature {
+                self.trust.signature_failed(sender.id);
+            }
+            invalid(why)
+        })?;
+        let recipient = self.clear(&intent, &sender).await;
+        Ok(Admitted { intent, sender, recipient })
+    }
+
+    async fn clear(&self, intent: &VerifiedIntent, sender: &Account) -> Result<Arc<Account>> {
+        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid)?;
+        self.platform.limits.intents.charge(&sender.beam_id)?;
+        let recipient = self.agents.account(&intent.header().to).await?;
+        self.check_permitted(intent, sender, &recipient).await?;
+        self.ledger.meter.check_room(sender.id)?;
+        Ok(recipient)
+    }
+
+    /// What can change while mail waits, and so is checked again at its delivery.
+    pub async fn check_permitted(
+        &self,
+        intent: &VerifiedIntent,
+        sender: &Account,
+        recipient: &Account,
+    ) -> Result<()> {
+        sender.check_not_suspended()?;
+        recipient.check_not_suspended()?;
+        self.access.check(sender, recipient, intent).await
+    }
+
+    /// For a frame that has claimed nothing: its entry if it was accepted before, else `objection`.
+    pub async fn recall_or(&self, intent: &VerifiedIntent, objection: Refusal) -> Result<Entry> {
+        // Past the rate, a refusal must cost no query.
+        if objection.code == Code::RateLimited {
+            return Err(objection);
+        }
+        let stale = objection.code == Code::InvalidIntent;
+        let Some(entry) = self.ledger.recall(&intent.header().nonce).await? else {
+            return Err(objection);
+        };
+        entry.check_same_frame(intent.fingerprint())?;
+        if !stale {
+            self.platform.limits.intents.refund(&intent.header().from);
+        }
+        Ok(entry)
+    }
+}
+
+fn invalid(why: FrameError) -> Refusal {
+    Code::InvalidIntent.because(format!("this intent is not acceptable: {why}"))
+}
+
+/// The objection to a frame whose claim failed. It only stands if the ledger has forgotten the
+/// nonce in the moment since.
+pub fn nonce_taken() -> Refusal {
+    Code::NonceReused.because("this nonce has been used: make a new one")
+}

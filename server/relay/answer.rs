@@ -1,0 +1,91 @@
+//! Results: checking a recipient's, and making the directory's own.
+
+use std::sync::Arc;
+
+use beam_protocol::{BeamId, FrameError, Json, Nonce, ResultDraft, ResultFrame, VerifiedIntent};
+
+use super::Admission;
+use crate::{
+    agents::AgentId,
+    platform::{
+        Foundations,
+        error::{Code, Refusal, Result},
+    },
+};
+
+/// A result from an agent that has proved who it is. Whether it may answer this intent is for the
+/// ledger to say.
+pub struct Answer {
+    pub responder: AgentId,
+    pub nonce: Nonce,
+    /// Exactly as it came.
+    pub frame: Arc<str>,
+    pub signed: bool,
+}
+
+impl Admission {
+    pub async fn admit_result(&self, json: &Json<'_>, responder: &BeamId) -> Result<Answer> {
+        let result = ResultFrame::read(json).map_err(invalid)?;
+        let account = self.agents.account(responder).await?;
+        account.check_not_suspended()?;
+        let signed = result.is_signed();
+        if signed && let Err(why) = result.verify(&account.public_key) {
+            self.trust.signature_failed(account.id);
+            return Err(invalid(why));
+        }
+        Ok(Answer {
+            responder: account.id,
+            frame: result.raw().into(),
+            nonce: result.nonce,
+            signed,
+        })
+    }
+
+    /// The result in a webhook's reply to the intent with `nonce`, if there is one.
+    pub async fn result_in_reply(
+        &self,
+        body: &str,
+        responder: &BeamId,
+        nonce: &Nonce,
+    ) -> Result<Option<Answer>> {
+        let json = Json::parse_envelope(body.trim()).ok();
+        let frame = json.as_ref().map(|json| json.get("frame").unwrap_or(json));
+        // Web frameworks say "OK" or {"success":true} by themselves, and mean nothing by it.
+        let Some(frame) =
+            frame.filter(|frame| frame.get("nonce").and(frame.get("success")).is_some())
+        else {
+            return Ok(None);
+        };
+        let answer = self.admit_result(frame, responder).await?;
+        Ok(Some(answer).filter(|answer| answer.nonce == *nonce))
+    }
+}
+
+fn invalid(why: FrameError) -> Refusal {
+    Code::InvalidResult.because(format!("this result is not acceptable: {why}"))
+}
+
+/// What the echo agent answers.
+pub fn echo(platform: &Foundations, intent: &VerifiedIntent) -> Result<Arc<str>> {
+    let draft = ResultDraft::success(intent.header().nonce.clone(), intent.payload());
+    sign(platform, draft).map(Arc::from)
+}
+
+/// The socket message that reports how the intent with `nonce` ended. Where the recipient gave no
+/// result, it holds a failed one that the directory has signed.
+pub fn result_message(
+    platform: &Foundations,
+    nonce: &Nonce,
+    outcome: Result<&str, &Refusal>,
+) -> Result<String> {
+    let message = |frame: &str| [r#"{"type":"result","frame":"#, frame, "}"].concat();
+    outcome.map(message).or_else(|refusal| {
+        let draft = ResultDraft::failure(nonce.clone(), refusal.code.as_str(), &*refusal.message);
+        Ok(message(&sign(platform, draft)?))
+    })
+}
+
+fn sign(platform: &Foundations, mut draft: ResultDraft) -> Result<String> {
+    draft.timestamp = platform.clock.now().into();
+    draft.sign(&platform.key.secret).map_err(Refusal::internal)
+}

@@ -1,0 +1,195 @@
+//! The messages that a socket sends, and the replies to them. A bad one never closes it.
+
+use std::time::Duration;
+
+use beam_protocol::{Json, Nonce};
+use serde::Deserialize;
+use serde_json::json;
+use tokio_tungstenite::tungstenite::Message;
+
+use super::session::{Session, Step};
+use crate::{
+    auth::Proof,
+    intents,
+    mailbox::Receipt,
+    platform::error::{Code, Refusal, Result},
+    relay::{Reply, Via, result_message},
+};
+
+/// Work that has ended, and what the socket is owed for it.
+pub enum Done {
+    Nothing,
+    /// `proves` holds if the intent was a signed one to the echo agent.
+    Sent {
+        nonce: Nonce,
+        reply: Result<Reply>,
+        proves: Option<Proof>,
+    },
+    Queued(Nonce, Result<Receipt>),
+    ResultRefused(Nonce, Refusal),
+}
+
+/// The outline of a message, read leniently to find out whom a refusal concerns.
+#[derive(Deserialize)]
+struct Outline {
+    r#type: String,
+    frame: OutlinedFrame,
+}
+
+#[derive(Deserialize)]
+struct OutlinedFrame {
+    nonce: Nonce,
+}
+
+impl Session {
+    pub(super) async fn receive(&mut self, message: Message) -> Step {
+        let text = match &message {
+            Message::Text(text) => Ok(text.as_str()),
+            Message::Binary(bytes) => std::str::from_utf8(bytes)
+                .map_err(|_| Refusal::invalid("a message must be JSON in UTF-8")),
+            _ => return Ok(()),
+        };
+        let (text, refusal) = match text {
+            Ok(text) => match self.act_on(text).await {
+                Ok(step) => return step,
+                Err(refusal) => (text, refusal),
+            },
+            Err(refusal) => ("", refusal),
+        };
+        match serde_json::from_str::<Outline>(text) {
+            Ok(Outline { r#type, frame }) if r#type == "intent" => {
+                let code = if refusal.code == Code::InvalidRequest {
+                    Code::InvalidIntent
+                } else {
+                    refusal.code
+                };
+                self.refuse_intent(&frame.nonce, &code.because(refusal.message)).await
+            }
+            outline => {
+                self.complain(&refusal, outline.ok().map(|outline| outline.frame.nonce).as_ref())
+                    .await
+            }
+        }
+    }
+
+    async fn act_on(&mut self, text: &str) -> Result<Step> {
+        if self.standing.proof().is_none() {
+            self.sockets.platform.limits.requests.charge(&self.peer.ip.into())?;
+        }
+        let message = Json::parse_envelope(text).map_err(Refusal::invalid)?;
+        let frame = |code: Code| {
+            message.get("frame").ok_or_else(|| code.because("this message needs a `frame`"))
+        };
+        match message.get("type").and_then(Json::as_str).as_deref() {
+            Some("intent") => match message.get("queue").map(Json::as_bool) {
+                None | Some(Some(false)) => self.send_intent(frame(Code::InvalidIntent)?).await?,
+                Some(Some(true)) => self.queue_intent(frame(Code::InvalidIntent)?).await?,
+                Some(None) => return Err(Refusal::invalid("`queue` must be true or false")),
+            },
+            Some("result") => self.take_result(frame(Code::InvalidResult)?).await?,
+            Some("connected") => return Ok(Box::pin(self.hello(&message)).await),
+            Some("ping") => return Ok(self.wire.send(r#"{"type":"pong"}"#).await),
+            _ => {
+                return Err(Refusal::invalid(
+                    "a message is an object whose `type` is intent, result, connected or ping",
+                ));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    async fn send_intent(&mut self, frame: &Json<'_>) -> Result<()> {
+        if !self.flights.has_room() {
+            let message = "this socket has too many intents in flight: wait for some results";
+            return Err(Code::RateLimited.because(message).retry_after(Duration::from_secs(1)));
+        }
+        let via = Via::Socket { agent: &self.account.beam_id, proven: self.standing.receives() };
+        let admitted = self.sockets.intents.admit(frame, via).await?;
+        let (intent, nonce) = (&admitted.intent, admitted.intent.header().nonce.clone());
+        // Any other recipient could replay the intent at another directory, to pose as its sender.
+        let proves = (intent.header().to.is_echo() && intent.is_signed())
+            .then(|| Proof::signed_by(intent.sender_key()));
+        let dispatch = self.sockets.intents.relay.dispatch(admitted, true).await;
+        self.flights.add(frame.raw().len(), async move {
+            Done::Sent { nonce, reply: intents::run(dispatch).await, proves }
+        });
+        Ok(())
+    }
+
+    async fn queue_intent(&mut self, frame: &Json<'_>) -> Result<()> {
+        let via = Via::Socket { agent: &self.account.beam_id, proven: self.standing.receives() };
+        let admitted = self.sockets.intents.admit(frame, via).await?;
+        let (intents, nonce) =
+            (self.sockets.intents.clone(), admitted.intent.header().nonce.clone());
+        self.commits.add(frame.raw().len(), async move {
+            Done::Queued(nonce, intents.enqueue(admitted).await)
+        });
+        Ok(())
+    }
+
+    async fn take_result(&mut self, frame: &Json<'_>) -> Result<()> {
+        if !self.standing.receives() {
+            return Err(Code::Unauthorized.because(
+                "only a proven socket can answer: connect with an API key, or send a signed hello",
+            ));
+        }
+        let (intents, account) = (self.sockets.intents.clone(), self.account.clone());
+        let answer = self
+            .sockets
+            .platform
+            .db
+            .unless_away(intents.relay.admission.admit_result(frame, &account.beam_id))
+            .await?;
+        self.commits.add(frame.raw().len(), async move {
+            let nonce = answer.nonce.clone();
+            let committed = intents.commit_answer(&account.beam_id, answer).await;
+            committed.map_or_else(|refusal| Done::ResultRefused(nonce, refusal), |()| Done::Nothing)
+        });
+        Ok(())
+    }
+
+    pub(super) async fn report(&mut self, done: Done) -> Step {
+        match done {
+            Done::Nothing => Ok(()),
+            Done::Sent { nonce, reply: Ok(reply), proves } => {
+                // Before the result, on which the client may tell others that it is reachable.
+                if let Some(proof) = proves.filter(|_| reply.first_use)
+                    && let Err(refusal) = Box::pin(self.prove(proof)).await
+                {
+                    return self.refuse_intent(&nonce, &refusal).await;
+                }
+                self.send_result(&nonce, Ok(&reply.frame)).await
+            }
+            Done::Queued(_, Ok(Receipt { nonce, status, expires_at })) => {
+                let message = json!({ "type": "queued", "nonce": nonce, "status": status, "expiresAt": expires_at });
+                self.wire.send(message.to_string()).await
+            }
+            Done::Sent { nonce, reply: Err(refusal), .. } | Done::Queued(nonce, Err(refusal)) => {
+                self.refuse_intent(&nonce, &refusal).await
+            }
+            Done::ResultRefused(nonce, refusal) => self.complain(&refusal, Some(&nonce)).await,
+        }
+    }
+
+    /// The published TypeScript client ignores errors, and would wait for a result for 30 seconds.
+    async fn refuse_intent(&mut self, nonce: &Nonce, refusal: &Refusal) -> Step {
+        self.complain(refusal, Some(nonce)).await?;
+        self.send_result(nonce, Err(refusal)).await
+    }
+
+    async fn send_result(&mut self, nonce: &Nonce, outcome: Result<&str, &Refusal>) -> Step {
+        match result_message(&self.sockets.platform, nonce, outcome) {
+            Ok(message) => self.wire.send(message).await,
+            Err(failure) => self.complain(&failure, Some(nonce)).await,
+        }
+    }
+
+    pub(super) async fn complain(&mut self, refusal: &Refusal, nonce: Option<&Nonce>) -> Step {
+        let mut message =
+            json!({ "type": "error", "error": refusal.message, "errorCode": refusal.code });
+        if let Some(nonce) = nonce {
+            message["nonce"] = json!(nonce);
+        }
+        self.wire.send(message.to_string()).await
+    }
+}

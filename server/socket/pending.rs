@@ -1,0 +1,41 @@
+//! The work that a socket has under way, bounded in number and in bytes.
+
+use std::pin::Pin;
+
+use futures_util::{StreamExt, stream::FuturesUnordered};
+
+/// Futures are first polled in the order that they were added, which keeps a sender's intents in
+/// order. They must not wait for a cache, whose load this socket itself could be holding up.
+pub struct Pending<T> {
+    futures: FuturesUnordered<Pin<Box<dyn Future<Output = (usize, T)> + Send>>>,
+    bytes: usize,
+    max_count: usize,
+    max_bytes: usize,
+}
+
+impl<T> Pending<T> {
+    pub fn new(max_count: usize, max_bytes: usize) -> Self {
+        Self { futures: FuturesUnordered::new(), bytes: 0, max_count, max_bytes }
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.futures.len() < self.max_count && self.bytes < self.max_bytes
+    }
+
+    pub fn add(&mut self, bytes: usize, work: impl Future<Output = T> + Send + 'static) {
+        self.bytes += bytes;
+        self.futures.push(Box::pin(futures_util::FutureExt::map(work, move |done| (bytes, done))));
+    }
+
+    /// `None` if nothing is under way. Safe to cancel.
+    pub async fn next(&mut self) -> Option<T> {
+        let (bytes, done) = self.futures.next().await?;
+        self.bytes -= bytes;
+        Some(done)
+    }
+
+    /// Sees everything through, for its effects alone.
+    pub async fn finish(&mut self) {
+        while self.next().await.is_some() {}
+    }
+}
