@@ -3,7 +3,11 @@
 mod api_keys;
 mod bad_input;
 mod domains;
+mod heartbeats;
 mod limits;
 mod outage;
+mod process;
 mod registration;
+mod search;
 mod signed_bodies;
+mod trust;
