@@ -7,3 +7,6 @@
 mod support;
 
 mod directory;
+mod mailbox;
+mod openapi;
+mod relay;

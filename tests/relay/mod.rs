@@ -1,0 +1,8 @@
+//! Live delivery: frames, sockets, and at most once.
+
+mod delivery;
+mod proofs;
+mod refusals;
+mod replay;
+mod signing;
+mod sockets;
