@@ -6,6 +6,7 @@
 
 mod support;
 
+mod accounts;
 mod directory;
 mod mailbox;
 mod openapi;
