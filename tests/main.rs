@@ -7,7 +7,9 @@
 mod support;
 
 mod accounts;
+mod cluster;
 mod directory;
+mod faults;
 mod mailbox;
 mod openapi;
 mod relay;

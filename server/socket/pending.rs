@@ -1,13 +1,11 @@
 //! The work that a socket has under way, bounded in number and in bytes.
 
-use std::pin::Pin;
-
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
 /// Futures are first polled in the order that they were added, which keeps a sender's intents in
 /// order. They must not wait for a cache, whose load this socket itself could be holding up.
 pub struct Pending<T> {
-    futures: FuturesUnordered<Pin<Box<dyn Future<Output = (usize, T)> + Send>>>,
+    futures: FuturesUnordered<BoxFuture<'static, (usize, T)>>,
     bytes: usize,
     max_count: usize,
     max_bytes: usize,
@@ -24,7 +22,7 @@ impl<T> Pending<T> {
 
     pub fn add(&mut self, bytes: usize, work: impl Future<Output = T> + Send + 'static) {
         self.bytes += bytes;
-        self.futures.push(Box::pin(futures_util::FutureExt::map(work, move |done| (bytes, done))));
+        self.futures.push(work.map(move |done| (bytes, done)).boxed());
     }
 
     /// `None` if nothing is under way. Safe to cancel.

@@ -54,7 +54,8 @@ impl Database {
         Self { url, home: Home::Shared { server, name } }
     }
 
-    async fn create_private() -> Self {
+    /// In a Postgres that no other test uses, with `fsync` on, and that restarts when it dies.
+    pub async fn create_private() -> Self {
         let folder = TempDir::new().unwrap();
         let postgres = PrivatePostgres::start(folder.path()).await.unwrap();
         let options = postgres.connect_options();

@@ -18,6 +18,7 @@
 //! | a raw WebSocket | [`Agent::connect`], [`Caller::open_socket`] |
 //! | time | `directory.clock.advance(2 * DAY)` |
 //! | an outage | [`Directory::behind_proxy`] |
+//! | several nodes | [`Nats`], [`Directory::second_node`] |
 //! | signals, exit codes and logs | [`Process`] |
 //!
 //! Tests run side by side on busy machines. They wait for a condition with [`eventually`], and
@@ -29,6 +30,7 @@ mod caller;
 mod database;
 mod directory;
 mod dns;
+mod nats;
 mod process;
 mod proxy;
 mod reply;
@@ -41,6 +43,7 @@ pub use self::{
     database::Database,
     directory::Directory,
     dns::{Dns, Zone},
+    nats::Nats,
     process::Process,
     proxy::Proxy,
     reply::Reply,

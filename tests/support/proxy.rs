@@ -50,6 +50,10 @@ impl Proxy {
         (proxy, url)
     }
 
+    pub async fn before(server: SocketAddr) -> Self {
+        Self::start(Upstream::Tcp(server.to_string())).await
+    }
+
     /// Closes every connection, and each new one at once: a server that has died.
     pub fn cut(&self) {
         self.link.send_replace(Link::Cut);

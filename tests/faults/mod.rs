@@ -1,0 +1,141 @@
+//! The promises of delivery, under faults: numbered intents flow while things break, and at the
+//! end what was sent is compared with what arrived. `docs/reliability.md` has the long runs.
+
+mod recipient;
+mod record;
+mod rig;
+mod sender;
+mod socket;
+
+use std::{collections::BTreeMap, env, sync::Arc, time::Duration};
+
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
+use tokio::{task::JoinSet, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+use self::{
+    recipient::{Recipient, Upset},
+    record::Record,
+    rig::Rig,
+    sender::Sender,
+};
+use crate::support::eventually;
+
+const SOCKET_SENDERS: usize = 6;
+const HTTP_SENDERS: usize = 2;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    KillNode,
+    CrashPostgres,
+    CutPostgres,
+    DropRecipient,
+    StallRecipient,
+    KillNats,
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn one_node_keeps_its_promises() {
+    use Fault::*;
+    run(1, &[KillNode, CrashPostgres, CutPostgres, DropRecipient, StallRecipient]).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn three_nodes_keep_their_promises() {
+    use Fault::*;
+    run(3, &[KillNode, CrashPostgres, CutPostgres, DropRecipient, StallRecipient, KillNats]).await;
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
+}
+
+async fn run(nodes: usize, kinds: &[Fault]) {
+    let seed = setting("BEAM_TEST_SEED", 1);
+    let (faults, intents) = (setting("BEAM_TEST_FAULTS", 12), setting("BEAM_TEST_INTENTS", 3000));
+    let mut rng = StdRng::seed_from_u64(seed);
+    let mut rig = Rig::start(nodes).await;
+    let (record, stop) = (Arc::new(Record::default()), CancellationToken::new());
+
+    let (mut receiving, mut recipients) = (JoinSet::new(), Vec::new());
+    let [ann, bob, pool, poller] = rig.node(0).agents(["ann", "bob", "pool", "poller"]).await;
+    for (agent, parameters) in [(&ann, ""), (&bob, ""), (&pool, "&shared=1"), (&pool, "&shared=1")]
+    {
+        let recipient = Recipient::new(agent, &rig.addresses, &record);
+        receiving.spawn(recipient.clone().hold_socket(parameters));
+        recipients.push(recipient);
+    }
+    receiving.spawn(Recipient::new(&poller, &rig.addresses, &record).poll());
+
+    let (mut sending, everyone) = (JoinSet::new(), [ann, bob, pool, poller]);
+    for number in 0..SOCKET_SENDERS + HTTP_SENDERS {
+        let agent = rig.node(0).agent(&format!("sender{number}")).await;
+        let sender = Sender::new(agent, &everyone, &rig.addresses, &record, rng.random());
+        sending.spawn(sender.run(number < SOCKET_SENDERS, stop.clone()));
+    }
+
+    let mut plan: Vec<_> = kinds.iter().copied().cycle().take(faults as usize).collect();
+    plan.shuffle(&mut rng);
+    let mut struck = BTreeMap::new();
+    for fault in plan {
+        // Traffic must have recovered, so that each fault strikes in the middle of it.
+        await_traffic(&record, intents.div_ceil(faults)).await;
+        let (victim, lasts) =
+            (rng.random_range(0..12), Duration::from_millis(rng.random_range(50..1500)));
+        match fault {
+            Fault::KillNode => rig.kill_node(victim % nodes, lasts).await,
+            Fault::CrashPostgres => rig.crash_postgres().await,
+            Fault::CutPostgres => rig.cut_postgres(victim % nodes, rng.random(), lasts).await,
+            Fault::KillNats => rig.kill_nats(lasts).await,
+            Fault::DropRecipient => recipients[victim % recipients.len()].upset(Upset::Drop),
+            Fault::StallRecipient => {
+                recipients[victim % recipients.len()].upset(Upset::Stall(lasts * 2))
+            }
+        }
+        *struck.entry(fault).or_insert(0) += 1;
+    }
+    await_traffic(&record, 100).await;
+    stop.cancel();
+    sending.join_all().await;
+    drain(&rig, &recipients).await;
+    assert!(receiving.try_join_next().is_none(), "a recipient has panicked");
+
+    let verdict = record.verdict();
+    println!("{nodes} node(s), seed {seed}, faults {struck:?}\n{verdict:#?}");
+    assert!(
+        verdict.mail_acknowledged > 0 && verdict.live_answered > 0,
+        "nothing was put to the test"
+    );
+    assert_eq!(verdict.acknowledged_mail_lost, 0);
+    assert_eq!(verdict.live_delivered_twice, 0);
+    assert_eq!(verdict.results_to_the_wrong_sender, 0);
+}
+
+/// Waits until this many more intents have been acknowledged or answered.
+async fn await_traffic(record: &Record, count: u64) {
+    let goal = record.successes() + count;
+    while let so_far = record.successes()
+        && so_far < goal
+    {
+        eventually("traffic flows", async || record.successes() > so_far).await;
+    }
+}
+
+async fn drain(rig: &Rig, recipients: &[Recipient]) {
+    // Longer than fetched mail is hidden from a poller whose reply was lost.
+    let (mut patience, mut before) = (90, i64::MAX);
+    loop {
+        let waiting = rig.database.number("SELECT count(*) FROM mail").await;
+        if waiting == 0 {
+            return;
+        }
+        if waiting == before {
+            patience -= 1;
+            assert!(patience > 0, "{waiting} pieces of mail are stuck");
+            // A new socket gets at once what would otherwise sit out its back-off.
+            recipients.iter().for_each(|recipient| recipient.upset(Upset::Drop));
+        }
+        before = waiting;
+        sleep(Duration::from_secs(1)).await;
+    }
+}
