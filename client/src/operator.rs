@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Directory, Error, Invitation, InvitationTerms, Org, Page, Report, Result, Rotation,
+    Directory, Error, Invitation, InvitationTerms, NewInvitation, Org, Page, PendingClaim, Report,
+    Result, Rotation,
     transport::{Path, Request},
 };
 
@@ -30,9 +31,10 @@ impl Operator {
         Ok(Self { directory: directory.clone(), token: token.to_owned() })
     }
 
-    /// Stops an agent from sending, receiving and being found.
-    pub async fn suspend(&self, agent: &BeamId) -> Result<()> {
-        self.request(Method::POST, &[&"admin", &"agents", agent, &"suspend"]).done().await
+    /// Stops an agent from sending, receiving and being found. `reason` goes in the audit log.
+    pub async fn suspend(&self, agent: &BeamId, reason: Option<&str>) -> Result<()> {
+        let request = self.request(Method::POST, &[&"admin", &"agents", agent, &"suspend"]);
+        request.json(&json!({ "reason": reason })).done().await
     }
 
     /// Ends a suspension.
@@ -42,7 +44,7 @@ impl Operator {
 
     /// Gives a new key to an agent that lost its own, and ends every other proof that it had.
     pub async fn replace_key(&self, agent: &BeamId, key: &PublicKey) -> Result<Rotation> {
-        let request = self.request(Method::PUT, &[&"admin", &"agents", agent, &"key"]);
+        let request = self.request(Method::POST, &[&"admin", &"agents", agent, &"replace-key"]);
         request.json(&json!({ "publicKey": key })).read().await
     }
 
@@ -56,15 +58,25 @@ impl Operator {
         self.request(Method::POST, &[&"admin", &"reports", &id, &"close"]).done().await
     }
 
-    /// The audit log, newest first.
-    pub async fn audit(&self, cursor: Option<&str>) -> Result<Page<AuditEntry>> {
-        self.request(Method::GET, &[&"admin", &"audit"]).query(&[("cursor", cursor)]).read().await
+    /// The audit log, newest first: all of it, or what concerns one Beam ID or org.
+    pub async fn audit(
+        &self,
+        subject: Option<&str>,
+        cursor: Option<&str>,
+    ) -> Result<Page<AuditEntry>> {
+        let request = self.request(Method::GET, &[&"admin", &"audit"]);
+        request.query(&[("subject", subject), ("cursor", cursor)]).read().await
     }
 
     /// The claims to orgs that wait for a decision.
     pub async fn org_claims(&self, cursor: Option<&str>) -> Result<Page<PendingClaim>> {
         let request = self.request(Method::GET, &[&"admin", &"org-claims"]);
         request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Turns a claim down.
+    pub async fn reject_org_claim(&self, id: u64) -> Result<()> {
+        self.request(Method::DELETE, &[&"admin", &"org-claims", &id]).done().await
     }
 
     /// Makes `owner` the owner of an org: this grants a claim, or transfers the org.
@@ -78,9 +90,26 @@ impl Operator {
         self.request(Method::DELETE, &[&"admin", &"orgs", org]).done().await
     }
 
-    /// Lets new agents register at a directory that admits by invitation only.
-    pub async fn invite(&self, terms: InvitationTerms) -> Result<Invitation> {
-        self.request(Method::POST, &[&"admin", &"invitations"]).json(&terms).read().await
+    /// Lets new agents register: in `org`, or else at a directory that admits by invitation only.
+    pub async fn invite(
+        &self,
+        org: Option<&OrgName>,
+        terms: InvitationTerms,
+    ) -> Result<NewInvitation> {
+        let mut body = json!(terms);
+        body["org"] = json!(org);
+        self.request(Method::POST, &[&"admin", &"invitations"]).json(&body).read().await
+    }
+
+    /// Everyone's invitations that can still be used.
+    pub async fn invitations(&self, cursor: Option<&str>) -> Result<Page<Invitation>> {
+        let request = self.request(Method::GET, &[&"admin", &"invitations"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Ends any invitation.
+    pub async fn revoke_invitation(&self, id: u64) -> Result<()> {
+        self.request(Method::DELETE, &[&"admin", &"invitations", &id]).done().await
     }
 
     fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
@@ -108,17 +137,4 @@ pub struct AuditEntry {
     pub subject: String,
     /// Its particulars.
     pub detail: Value,
-}
-
-/// A claim to an org that waits for the operator.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct PendingClaim {
-    /// The org.
-    pub name: OrgName,
-    /// Who wants it.
-    pub claimant: BeamId,
-    /// Since when.
-    pub created_at: DateTime<Utc>,
 }

@@ -4,7 +4,7 @@ use beam_protocol::{BeamId, Json, Nonce, ResultFrame};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{Directory, Error, Failure, Result};
+use crate::{Directory, Error, Failure, Refusal, Result};
 
 /// The recipient's answer, a success or a failure. It serialises as the result frame that came.
 #[derive(Debug, Clone)]
@@ -55,8 +55,6 @@ impl Reply {
         if result.nonce != *nonce {
             return Err(Error::unverified("the result answers another intent"));
         }
-        directory.check_signer(&result, recipient).await?;
-
         let text = |field| json.get(field).and_then(Json::as_str);
         let outcome = if result.success {
             Ok(json.get("payload").map_or("{}", Json::raw).to_owned())
@@ -64,6 +62,15 @@ impl Reply {
             let code = text("errorCode").unwrap_or("FAILED".into());
             Err(Failure::new(code, text("error").unwrap_or("no reason was given".into())))
         };
+        // On a socket, the directory reports what it could not deliver as a result of its own.
+        if let Err(Failure { code, message }) = &outcome
+            && result.verify(&directory.public_key().await?).is_ok()
+        {
+            let (code, message) = (code.clone(), message.clone());
+            return Err(Refusal { code, message, retry_after: None }.into());
+        }
+        directory.check_signer(&result, recipient).await?;
+
         let frame = RawValue::from_string(frame.to_owned()).map_err(Error::unexpected)?;
         Ok(Self { outcome, signed: result.is_signed(), nonce: result.nonce, frame })
     }

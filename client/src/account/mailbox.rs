@@ -95,6 +95,10 @@ pub struct IntentStatus {
     /// The recipient's answer, verified, for as long as the directory keeps it.
     #[serde(rename = "result", skip_deserializing)]
     pub reply: Option<Reply>,
+    /// Why it failed or expired, for people.
+    pub error: Option<String>,
+    /// The same for programs, such as `DISCARDED`.
+    pub error_code: Option<String>,
     /// Its steps, oldest first.
     #[serde(default)]
     pub timeline: Vec<TimelineEntry>,

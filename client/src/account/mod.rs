@@ -7,7 +7,7 @@ mod orgs;
 pub use access::{Delegation, Effect, NewRule, Report, Rule};
 use beam_protocol::{BeamId, PublicKey};
 pub use mailbox::{IntentState, IntentStatus, TimelineEntry};
-pub use orgs::{Invitation, InvitationTerms, OrgClaim};
+pub use orgs::{Invitation, InvitationTerms, NewInvitation, OrgClaim, PendingClaim};
 use reqwest::Method;
 use serde_json::json;
 use uuid::Uuid;

@@ -7,23 +7,33 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Account;
-use crate::Result;
+use crate::{Org, Page, Result};
 
 impl Account {
     /// Claims the agent's org. The org's oldest agent gets it at once if it has verified a domain
     /// of that name; any other claim waits for the operator.
     pub async fn claim_org(&self, name: &OrgName) -> Result<OrgClaim> {
-        #[derive(Deserialize)]
-        struct Answer {
-            status: OrgClaim,
-        }
-        let request = self.request(Method::POST, &[&"orgs"]).json(&json!({ "name": name }));
-        request.read().await.map(|answer: Answer| answer.status)
+        self.request(Method::POST, &[&"orgs"]).json(&json!({ "name": name })).read().await
     }
 
     /// Lets new agents register in an org that this agent owns.
-    pub async fn invite(&self, org: &OrgName, terms: InvitationTerms) -> Result<Invitation> {
+    pub async fn invite(&self, org: &OrgName, terms: InvitationTerms) -> Result<NewInvitation> {
         self.request(Method::POST, &[&"orgs", org, &"invitations"]).json(&terms).read().await
+    }
+
+    /// The org's invitations that can still be used.
+    pub async fn invitations(
+        &self,
+        org: &OrgName,
+        cursor: Option<&str>,
+    ) -> Result<Page<Invitation>> {
+        let request = self.request(Method::GET, &[&"orgs", org, &"invitations"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Ends an invitation to the org.
+    pub async fn revoke_invitation(&self, org: &OrgName, id: u64) -> Result<()> {
+        self.request(Method::DELETE, &[&"orgs", org, &"invitations", &id]).done().await
     }
 
     /// Adopts an agent that was in the org before it was claimed.
@@ -38,14 +48,29 @@ impl Account {
 }
 
 /// What came of claiming an org.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
 #[non_exhaustive]
 pub enum OrgClaim {
-    /// The agent owns it.
-    Claimed,
     /// The operator decides.
-    Pending,
+    Pending(PendingClaim),
+    /// The agent owns it.
+    Granted(Org),
+}
+
+/// A claim to an org that waits for the operator.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct PendingClaim {
+    /// What the operator rejects it by.
+    pub id: u64,
+    /// The org.
+    pub name: OrgName,
+    /// Who wants it.
+    pub claimant: BeamId,
+    /// Since when.
+    pub created_at: DateTime<Utc>,
 }
 
 /// How far an invitation goes: one use within a week, unless set.
@@ -69,13 +94,28 @@ impl InvitationTerms {
     }
 }
 
-/// Leave to register.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// Leave to register, without its token.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Invitation {
-    /// For [`Client::register_invited`](crate::Client::register_invited). It is shown this once.
-    pub token: String,
+    /// What to revoke it by.
+    pub id: u64,
+    /// The org that it admits to. Without one, it admits any ID outside the claimed orgs.
+    pub org: Option<OrgName>,
+    /// How many more agents may register with it.
+    pub uses_left: u64,
     /// When it runs out.
     pub expires_at: DateTime<Utc>,
+}
+
+/// An invitation that was just made. The directory cannot show its token again.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NewInvitation {
+    /// For [`Client::register_invited`](crate::Client::register_invited).
+    pub token: String,
+    /// The rest.
+    #[serde(flatten)]
+    pub invitation: Invitation,
 }

@@ -89,6 +89,8 @@ impl Directory {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct KeyRecord {
+    /// The agent.
+    pub beam_id: BeamId,
     /// The key.
     pub public_key: PublicKey,
     /// What its signatures are worth.

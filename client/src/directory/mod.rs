@@ -62,7 +62,7 @@ impl Directory {
         self.get(&[&"stats"]).read().await
     }
 
-    /// Who owns an org, or `None` while it is open to all.
+    /// An org, if it is claimed or has agents.
     pub async fn org(&self, name: &OrgName) -> Result<Option<Org>> {
         found(self.get(&[&"orgs", name]).read().await)
     }
@@ -96,17 +96,21 @@ pub struct Stats {
     pub version: String,
 }
 
-/// A claimed organisation.
+/// An organisation.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Org {
     /// The `org` of `agent@org.beam.directory`.
     pub name: OrgName,
-    /// The agent that invites and removes members.
-    pub owner: BeamId,
+    /// The agent that invites and removes members. Without one, the org is open to all.
+    pub owner: Option<BeamId>,
+    /// When it was claimed.
+    pub claimed_at: Option<DateTime<Utc>>,
     /// The verified domain that members inherit.
     pub domain: Option<String>,
-    /// When it was claimed.
-    pub claimed_at: DateTime<Utc>,
+    /// How many agents have an ID in it.
+    pub agents: u64,
+    /// How many of them are members.
+    pub members: u64,
 }

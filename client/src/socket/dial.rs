@@ -28,9 +28,15 @@ const MAX_INCOMING_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
 /// What a directory says before it delivers anything.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-enum Greeting {
-    Connected { proven: bool, challenge: Option<String> },
+enum Opening {
+    Connected(Greeting),
     Error(Refusal),
+}
+
+#[derive(Deserialize)]
+struct Greeting {
+    proven: bool,
+    challenge: Option<String>,
 }
 
 pub(super) async fn open(client: &Client, options: SocketOptions) -> Result<Socket> {
@@ -65,20 +71,28 @@ fn request(client: &Client, options: SocketOptions) -> Result<Request> {
 }
 
 async fn prove(client: &Client, socket: &mut Socket) -> Result<()> {
+    let Greeting { proven, challenge } = greeting(client, socket).await?;
+    if client.api_key.is_some() {
+        return Ok(());
+    }
+    // Also when a directory takes bare sockets on trust: a real proof keeps impostors out.
+    let hello = client.sign_body(json!({ "type": "connected", "challenge": challenge })).await?;
+    socket.send(Message::text(hello)).await.map_err(|why| broken(client, why))?;
+    // A socket that counts as proven may be handed intents before the answer to its hello.
+    if !proven && !greeting(client, socket).await?.proven {
+        return Err(Error::unexpected("the directory neither accepted nor refused the hello"));
+    }
+    Ok(())
+}
+
+async fn greeting(client: &Client, socket: &mut Socket) -> Result<Greeting> {
     loop {
         let message = socket.next().await.ok_or(Error::Disconnected)?;
-        let Message::Text(text) = message.map_err(|why| broken(client, why))? else { continue };
-        match serde_json::from_str(&text).map_err(Error::unexpected)? {
-            Greeting::Connected { proven: true, .. } => return Ok(()),
-            Greeting::Connected { challenge: Some(challenge), .. } => {
-                let hello = json!({ "type": "connected", "challenge": challenge });
-                let hello = Message::text(client.sign_body(hello).await?);
-                socket.send(hello).await.map_err(|why| broken(client, why))?;
-            }
-            Greeting::Connected { .. } => {
-                return Err(Error::unexpected("a greeting lacks its challenge"));
-            }
-            Greeting::Error(refusal) => return Err(refusal.into()),
+        if let Message::Text(text) = message.map_err(|why| broken(client, why))? {
+            return match serde_json::from_str(&text).map_err(Error::unexpected)? {
+                Opening::Connected(greeting) => Ok(greeting),
+                Opening::Error(refusal) => Err(refusal.into()),
+            };
         }
     }
 }
