@@ -44,7 +44,7 @@ impl Operator {
 
     /// Gives a new key to an agent that lost its own, and ends every other proof that it had.
     pub async fn replace_key(&self, agent: &BeamId, key: &PublicKey) -> Result<Rotation> {
-        let request = self.request(Method::POST, &[&"admin", &"agents", agent, &"replace-key"]);
+        let request = self.request(Method::PUT, &[&"admin", &"agents", agent, &"key"]);
         request.json(&json!({ "publicKey": key })).read().await
     }
 

@@ -14,8 +14,8 @@ pub enum Visibility {
     Unlisted,
 }
 
-/// The fields to set when registering or updating. One that is not mentioned stays as it is, and
-/// `None` clears one.
+/// The fields to set when registering or updating. One that is not mentioned stays as it is. In
+/// an update, `None` clears one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[must_use]
 pub struct Profile(Map<String, Value>);
