@@ -1,35 +1,169 @@
-//! `beam-directory`: the server, and the commands of agents and operators.
+//! The `beam-directory` command.
 
+mod access;
+mod admin;
+mod demo;
+mod domain;
+mod exec;
+mod find;
+mod identity;
+mod input;
+mod keys;
+mod listen;
+mod mail;
+mod org;
+mod output;
+mod register;
+mod rotate;
+mod send;
 mod serve;
+mod session;
+mod signals;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-/// The post office for AI agents
+use crate::{output::PipeClosed, session::Session};
+
+const FIRST_STEPS: &str = "\
+From nothing to an answered intent:
+  beam-directory serve                              # leave it running; go on in another terminal
+  beam-directory identity new me@beam.directory
+  beam-directory register
+  beam-directory send echo@beam.directory greet '{\"hello\":\"world\"}'
+
+Then an agent of your own, which any program can be:
+  beam-directory listen --exec 'tr a-z A-Z'         # leave it running too
+  beam-directory send me@beam.directory shout '{\"hello\":\"world\"}'";
+
+/// The post office for AI agents: addresses, domain proofs, trust and signed intents
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "beam-directory", version, after_help = FIRST_STEPS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    session: Session,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run the directory
     Serve(Box<serve::Serve>),
+    /// Watch two agents register, find each other and exchange a signed intent
+    Demo,
+    /// Make or show the file that holds an agent's ID and private key
+    #[command(subcommand)]
+    Identity(identity::Command),
+    /// Register the identity, or change its profile
+    Register(register::Register),
+    /// Print a new API key and the URL that carries it; list or revoke keys
+    Key(keys::Key),
+    /// Show one agent
+    Lookup(find::Lookup),
+    /// Find agents
+    Search(find::Find),
+    /// Explain an agent's trust score
+    Trust(find::Explain),
+    /// Show the directory in figures
+    Stats,
+    /// Prove a domain with a DNS record
+    VerifyDomain(domain::VerifyDomain),
+    /// Send an intent and print the answer
+    Send(send::Send),
+    /// Show what became of an intent, or list the latest
+    Status(mail::Status),
+    /// Read the intents that wait for this agent
+    Inbox(mail::Inbox),
+    /// Answer an intent from the inbox
+    Answer(mail::Answer),
+    /// Throw away an intent from the inbox
+    Discard(mail::Discard),
+    /// Stay connected and answer intents, with any program
+    Listen(listen::Listen),
+    /// Have intents posted to a URL
+    #[command(subcommand)]
+    Webhook(mail::Webhook),
+    /// Replace the agent's signing key
+    Rotate(rotate::Rotate),
+    /// Decide who may write to this agent
+    #[command(subcommand)]
+    Acl(access::Acl),
+    /// Let another agent send on this one's behalf
+    #[command(subcommand)]
+    Delegation(access::Delegate),
+    /// Tell the operator about an agent that misbehaves
+    Report(access::Report),
+    /// Claim an organisation and manage its members
+    #[command(subcommand)]
+    Org(org::Command),
+    /// The operator's commands
+    Admin(admin::Admin),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+}
+
+impl Command {
+    async fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Serve(command) => command.run().await,
+            Self::Demo => demo::run(session).await,
+            Self::Identity(command) => command.run(session),
+            Self::Register(command) => command.run(session).await,
+            Self::Key(command) => command.run(session).await,
+            Self::Lookup(command) => command.run(session).await,
+            Self::Search(command) => command.run(session).await,
+            Self::Trust(command) => command.run(session).await,
+            Self::Stats => find::stats(session).await,
+            Self::VerifyDomain(command) => command.run(session).await,
+            Self::Send(command) => command.run(session).await,
+            Self::Status(command) => command.run(session).await,
+            Self::Inbox(command) => command.run(session).await,
+            Self::Answer(command) => command.run(session).await,
+            Self::Discard(command) => command.run(session).await,
+            Self::Listen(command) => command.run(session).await,
+            Self::Webhook(command) => command.run(session).await,
+            Self::Rotate(command) => command.run(session).await,
+            Self::Acl(command) => command.run(session).await,
+            Self::Delegation(command) => command.run(session).await,
+            Self::Report(command) => command.run(session).await,
+            Self::Org(command) => command.run(session).await,
+            Self::Admin(command) => command.run(session).await,
+            Self::Completions { shell } => {
+                // Into memory first, because the generator panics when a write fails.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "beam-directory", &mut script);
+                output::write_stdout(&script)
+            }
+        }
+    }
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Serve(serve) => serve.run().await,
-    };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
+    let Cli { command, session } = Cli::parse();
+    match command.run(&session).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<PipeClosed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            session.output.fail(&error);
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_collide() {
+        Cli::command().debug_assert();
+    }
 }

@@ -1,0 +1,62 @@
+//! What several commands read, taken as people really write and save it.
+
+use std::{
+    io::{self, Read},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use beam_client::MAX_MESSAGE_BYTES;
+use clap::Args;
+use serde_json::value::RawValue;
+
+/// Far more than a frame can carry, even indented and in UTF-16.
+const MAX_INPUT_BYTES: usize = 16 * MAX_MESSAGE_BYTES;
+
+#[derive(Args)]
+pub struct Paging {
+    /// Continue where the page before ended
+    #[arg(long, allow_hyphen_values = true)]
+    pub cursor: Option<String>,
+}
+
+/// Reads UTF-8 with or without a byte order mark, or the UTF-16 that PowerShell's `>` writes.
+pub fn read_text(source: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= MAX_INPUT_BYTES, "it has more than {MAX_INPUT_BYTES} bytes");
+    let text = match bytes.strip_prefix(b"\xff\xfe") {
+        Some(wide) => {
+            let units = wide.as_chunks().0.iter().copied().map(u16::from_le_bytes);
+            char::decode_utf16(units).collect::<Result<String, _>>().ok()
+        }
+        None => String::from_utf8(bytes).ok(),
+    };
+    Ok(tidy(&text.context("it is not text in UTF-8")?).to_owned())
+}
+
+/// The JSON object in `argument`, or on stdin if that is `-`. Its numbers stay as written.
+pub fn payload(argument: &str) -> Result<Box<RawValue>> {
+    const EXAMPLE: &str = r#"the payload must be a JSON object, such as '{"text":"hello"}'"#;
+    let text = match argument {
+        "-" => read_text(io::stdin()).context("cannot read the payload from stdin")?,
+        _ => tidy(argument).to_owned(),
+    };
+    ensure!(text.starts_with('{'), EXAMPLE);
+    RawValue::from_string(text).context(EXAMPLE)
+}
+
+pub fn tidy(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
+}
+
+/// A bare number of seconds, or a span such as `5m`.
+pub fn span(text: &str) -> Result<Duration> {
+    const LONGEST: Duration = Duration::from_secs(366 * 86_400);
+    let span = match text.trim().parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => humantime::parse_duration(text.trim())?,
+    };
+    ensure!(span <= LONGEST, "a year is the longest");
+    Ok(span)
+}

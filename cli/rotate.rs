@@ -1,0 +1,78 @@
+//! `rotate`. At every moment, each key that the directory might hold is in a file.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use beam_client::{Account, Client, Identity, OtherProofs, Scope};
+use chrono::Utc;
+use clap::Args;
+use serde_json::json;
+
+use crate::{identity, output::Text, session::Session};
+
+#[derive(Args)]
+pub struct Rotate {
+    /// The key has leaked: mark it revoked, and end every API key, socket, webhook, delegation
+    /// and invitation of the agent
+    #[arg(long)]
+    compromised: bool,
+}
+
+impl Rotate {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let old = session.client()?;
+        let (directory, id, old_key) = (old.directory(), old.id(), old.identity().public_key());
+        // Through any link, so that every name of the file leads to the new key.
+        let path = fs::canonicalize(session.identity_file())?;
+        let next_path = beside(&path, "next");
+        let record = directory.lookup(id).await?;
+        let registered = record.with_context(|| format!("{id} is not registered here"))?.public_key;
+
+        let next = saved_successor(&next_path, old.identity())?;
+        let new_key = next.public_key();
+        // They are equal when an earlier run was cut off after the directory had acted.
+        if registered != new_key {
+            let others = if self.compromised { OtherProofs::Revoke } else { OtherProofs::Keep };
+            old.rotate_key(&new_key, others).await.with_context(|| {
+                format!("keep {}, which holds the new key, and run this again", next_path.display())
+            })?;
+        }
+        if self.compromised {
+            let revoke = async |own: &Account| own.revoke_key(&old_key).await;
+            session
+                .with_borrowed_key(&Client::new(directory, next), Scope::Full, revoke)
+                .await
+                .context("the old key is replaced but not yet revoked: run this again")?;
+        }
+
+        let retired = beside(&path, &Utc::now().format("retired-%Y%m%dT%H%M%S%3f").to_string());
+        identity::create(&retired, old.identity())?;
+        fs::rename(&next_path, &path)
+            .with_context(|| format!("cannot move {} into place", next_path.display()))?;
+
+        let retired = retired.display().to_string();
+        let text = Text::new()
+            .line(format_args!("{id} now signs with {new_key}"))
+            .line(format_args!("The old key is kept in {retired}"));
+        let summary = json!({ "beamId": id, "publicKey": new_key, "previousKey": old_key, "retiredFile": retired });
+        session.output.show(&summary, text)
+    }
+}
+
+/// The identity that an unfinished rotation left at `path`, or else a new one, saved there.
+fn saved_successor(path: &Path, current: &Identity) -> Result<Identity> {
+    if !path.exists() {
+        identity::create(path, &Identity::generate(current.id().clone()))?;
+    }
+    let next = identity::read(path)?;
+    ensure!(next.id() == current.id(), "{} belongs to {}: move it away", path.display(), next.id());
+    Ok(next)
+}
+
+/// The label goes in front, so that a pattern such as `*.identity.json` still ignores the file.
+fn beside(path: &Path, label: &str) -> PathBuf {
+    path.with_file_name(format!("{label}.{}", path.file_name().unwrap_or_default().display()))
+}
