@@ -7,9 +7,13 @@
 mod support;
 
 mod accounts;
+mod cli;
+mod client;
 mod cluster;
 mod directory;
+mod examples;
 mod faults;
 mod mailbox;
 mod openapi;
+mod published;
 mod relay;

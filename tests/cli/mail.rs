@@ -1,0 +1,75 @@
+//! `send --queue`, `inbox`, `answer`, `discard`, `status` and `webhook`.
+
+use std::fs::{self, File};
+
+use super::{
+    Terminal,
+    terminal::{Background, assert_has, succeed},
+};
+use crate::{
+    client::account,
+    support::{Directory, eventually},
+};
+
+#[tokio::test]
+async fn mail_is_read_answered_and_followed_with_numbers_as_written() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let (sender, recipient) = (Terminal::of(&alice), Terminal::of(&bob));
+    fs::write(sender.path("order.json"), "\u{feff}{\r\n  \"price\": 1.50\r\n}\r\n").unwrap();
+    let mut send =
+        sender.command(&["send", bob.id().as_str(), "order", "-", "--queue", "--nonce=n1"]);
+    let receipt = succeed(send.stdin(File::open(sender.path("order.json")).unwrap())).await;
+    assert_has(&receipt, "beam-directory status n1");
+
+    assert_has(&recipient.run(&["inbox", "--wait", "--json"]).await, r#""payload":{"price":1.50}"#);
+    let (status, _) = tokio::join!(
+        sender.run(&["status", "n1", "--wait"]),
+        recipient.run(&["answer", "n1", r#"{"total":3.00}"#]),
+    );
+    assert_has(&status, r#"{"total":3.00}"#);
+    assert_has(&sender.run(&["status"]).await, "answered");
+    assert_eq!(account(&alice).api_keys().await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn mail_can_be_refused_or_discarded() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    for nonce in ["n1", "n2"] {
+        terminal.run(&["send", bob.id().as_str(), "order", "--queue", "--nonce", nonce]).await;
+    }
+    terminal.run(&["inbox"]).await;
+    terminal.run(&["answer", "n1", "--fail", "sold out"]).await;
+    terminal.run(&["discard", "n2"]).await;
+
+    assert_has(&terminal.run(&["status", "n1"]).await, "sold out");
+    assert_has(&terminal.run(&["status", "n2"]).await, "discarded");
+}
+
+#[tokio::test]
+async fn an_interrupted_command_returns_the_key_that_it_borrowed() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    let mut waiting = Background::start(&mut terminal.command(&["inbox", "--wait"]), "").await;
+    let keys = async || account(&bob).api_keys().await.unwrap().len();
+    eventually("it has borrowed a key", async || keys().await == 2).await;
+
+    waiting.interrupt();
+    assert_eq!(waiting.exited().await.code(), Some(1));
+    assert_eq!(keys().await, 1);
+}
+
+#[tokio::test]
+async fn a_webhook_is_set_and_removed() {
+    let directory = Directory::with_flags(&["--webhook-allow=127.0.0.1/32"]).await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    let hook = format!("{}/hook", terminal.url);
+    assert_has(&terminal.run(&["webhook", "set", &hook]).await, "whsec_");
+
+    terminal.run(&["webhook", "remove"]).await;
+    assert_has(&terminal.fail(&["send", bob.id().as_str(), "ask"]).await, "OFFLINE");
+}

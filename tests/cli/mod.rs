@@ -1,0 +1,11 @@
+//! The real binary, as someone at a terminal uses it.
+
+mod accounts;
+mod first_steps;
+mod identity;
+mod listen;
+mod mail;
+mod reading;
+pub mod terminal;
+
+use self::terminal::Terminal;

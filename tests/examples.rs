@@ -1,0 +1,75 @@
+//! Every calling example against every responding one.
+
+// Included rather than run, because Cargo builds examples only for an unfiltered test run.
+#[expect(dead_code, reason = "its `main` only reads the environment")]
+#[path = "../examples/rust/call.rs"]
+mod call;
+#[expect(dead_code, reason = "its `main` only reads the environment")]
+#[path = "../examples/rust/respond.rs"]
+mod respond;
+
+use serde_json::json;
+
+use crate::{
+    cli::terminal::{Background, IDENTITY_FILE, Terminal, succeed},
+    client::{account, client},
+    published::script,
+    support::{Agent, Directory, MINUTE},
+};
+
+async fn greeter(directory: &Directory) -> (Agent, Terminal) {
+    let greeter = directory.agent_with("greeter", json!({ "capabilities": ["greet"] })).await;
+    let home = Terminal::of(&greeter).with_key_of(&greeter);
+    (greeter, home)
+}
+
+/// Mail waits for a responder, so its answer shows that the responder is there.
+async fn answers_mail(greeter: &Agent) {
+    let queued = client(greeter).queue(greeter.id(), "greet", &json!({ "name": "mail" })).await;
+    let status = account(greeter).status(&queued.unwrap().nonce, MINUTE).await.unwrap();
+    assert_eq!(status.reply.unwrap().failure(), None);
+}
+
+async fn greets_all_and_outlives_a_restart(mut directory: Directory, greeter: &Agent, from: &str) {
+    answers_mail(greeter).await;
+    let terminal = Terminal::at(&directory);
+    assert_eq!(call::call(&terminal.url).await.unwrap(), format!("Hello from {from}, Rust!"));
+    for (name, path) in
+        [("Python", "examples/python/call.py"), ("TypeScript", "examples/typescript/call.ts")]
+    {
+        let printed = succeed(&mut script(&terminal, path)).await;
+        assert_eq!(printed, format!("Hello from {from}, {name}!\n"));
+    }
+    directory.restart().await;
+    answers_mail(greeter).await;
+}
+
+#[tokio::test]
+async fn the_rust_responder() {
+    let directory = Directory::start().await;
+    let (greeter, home) = greeter(&directory).await;
+    let identity_file = home.path(IDENTITY_FILE);
+    tokio::select! {
+        ended = respond::respond(&home.url, identity_file.to_str().unwrap()) => ended.unwrap(),
+        () = greets_all_and_outlives_a_restart(directory, &greeter, "Rust") => {}
+    }
+}
+
+#[tokio::test]
+async fn the_typescript_responder() {
+    let directory = Directory::start().await;
+    let (greeter, home) = greeter(&directory).await;
+    let mut command = script(&home, "examples/typescript/respond.ts");
+    let _responder = Background::start(&mut command, "Listening").await;
+    greets_all_and_outlives_a_restart(directory, &greeter, "TypeScript").await;
+}
+
+#[tokio::test]
+async fn the_python_responder() {
+    let directory = Directory::start().await;
+    let (greeter, home) = greeter(&directory).await;
+    let mut command = script(&home, "examples/python/respond.py");
+    let responder = Background::start(&mut command, "Listening").await;
+    greets_all_and_outlives_a_restart(directory, &greeter, "Python").await;
+    assert!(!responder.log().contains(greeter.api_key()));
+}
