@@ -51,7 +51,7 @@ impl Operation {
     /// A well-formed path that is about `agent` and the intent with this nonce.
     fn path(&self, agent: &Agent, nonce: &str) -> String {
         let fill = |segment: &str| match segment {
-            "{id}" | "{beamId}" => agent.id().to_string(),
+            "{id}" | "{beamId}" | "{agentOrRule}" => agent.id().to_string(),
             "{nonce}" => nonce.to_owned(),
             "{org}" => "acme".to_owned(),
             _ if segment.starts_with('{') => uuid::Uuid::nil().to_string(),
@@ -101,6 +101,7 @@ async fn every_secured_route_refuses_a_stranger_and_another_agent() {
         let for_eve = match template {
             _ if !operation.takes("apiKey") => Some(401),
             path if path.starts_with("/agents/{id}") => Some(403),
+            path if path.starts_with("/acl/") && method == Method::GET => Some(403),
             // Not even the existence of an intent is shown to a third party.
             path if path.contains("{nonce}") => Some(404),
             _ => None,
@@ -119,12 +120,9 @@ async fn every_secured_route_refuses_a_stranger_and_another_agent() {
 #[tokio::test]
 async fn no_route_fails_on_nonsense() {
     let directory = Directory::start().await;
-    let alice = directory.agent("alice").await;
-    // Last, since one of them deletes the caller.
-    let mut operations = Operation::all();
-    operations.sort_by_key(|it| (it.method == Method::DELETE, usize::MAX - it.template.len()));
-
-    for operation in operations {
+    for (number, operation) in Operation::all().into_iter().enumerate() {
+        // One for each, since some routes delete or suspend their agent.
+        let alice = directory.agent(&format!("alice{number}")).await;
         let caller =
             if operation.takes("operator") { alice.operator() } else { alice.caller.clone() };
         let path = operation.path(&alice, "unknown");

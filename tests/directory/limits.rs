@@ -1,7 +1,8 @@
 //! Rates, and the caps on connections.
 
-use std::time::Duration;
+use std::{future::ready, time::Duration};
 
+use futures_util::{StreamExt, stream};
 use reqwest::Method;
 use serde_json::json;
 use tokio::{
@@ -37,6 +38,7 @@ async fn exhaust(directory: &Directory, client: fn(usize) -> String) -> Reply {
 async fn registrations_are_limited_per_address_whatever_a_client_claims() {
     let directory = Directory::start().await;
     let regular = directory.agent("regular").await;
+    // Earns back what that registration took.
     directory.clock.advance(Duration::from_secs(1));
 
     let reply = exhaust(&directory, |count| format!("192.0.2.{}", count % 250)).await;
@@ -94,4 +96,14 @@ async fn a_client_that_stalls_is_let_go() {
     );
     assert_eq!(in_head, "");
     assert!(in_body.starts_with("HTTP/1.1 408"), "{in_body}");
+}
+
+#[tokio::test]
+async fn nobody_can_make_the_directory_flood_dns() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    directory.verify_domain(&alice, "acme.test").await;
+    let checks = stream::repeat_with(|| directory.get(&alice.path("/verify/domain")));
+    let mut refusals = checks.buffer_unordered(4).filter(|reply| ready(reply.status != 200));
+    patiently("a check is refused", refusals.next()).await.unwrap().refused(429, "RATE_LIMITED");
 }

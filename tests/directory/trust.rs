@@ -115,7 +115,7 @@ async fn a_bad_signature_counts_only_with_the_agents_own_proof() {
     let altered = || alice.echo(json!({ "say": "yes" })).text.replace("\"yes\"", "\"no\"");
 
     directory.send(altered()).await.refused(400, "INVALID_INTENT");
-    assert_ne!(bob.send(altered()).await.status, 200);
+    bob.send(altered()).await.refused(400, "INVALID_INTENT");
     let mut bare = alice.connect_unproven().await;
     bare.send_intent(altered()).await;
     bare.next_of("error").await;

@@ -40,7 +40,7 @@ async fn the_first_result_stands() {
 
     answer(&other.nonce, 0).await.refused(400, "INVALID_RESULT");
     answer(&intent.nonce, 1).await.ok();
-    assert!(matches!(answer(&intent.nonce, 2).await.status, 200 | 409));
+    answer(&intent.nonce, 2).await.refused(409, "ALREADY_FINISHED");
     assert_eq!(reaches("answered", &intent, &alice).await["result"]["payload"]["n"], 1);
 }
 

@@ -79,7 +79,7 @@ async fn after_seven_days_mail_expires() {
     assert_eq!(bob.connect().await.next_of("intent").await["frame"]["nonce"], newer.nonce);
     reaches("expired", &older, &alice).await;
     let too_late = bob.post(&older.path("/result"), bob.result(&older.nonce, "{}")).await;
-    assert!(matches!(too_late.status, 409 | 410), "{too_late:?}");
+    too_late.refused(409, "ALREADY_FINISHED");
 }
 
 #[tokio::test]
@@ -89,7 +89,7 @@ async fn only_the_recipient_may_discard_mail() {
     let (junk, wanted) = (mail(&alice, &bob).await, mail(&alice, &bob).await);
 
     eve.delete(&junk.path("")).await.refused(404, "NOT_FOUND");
-    assert!(matches!(alice.delete(&junk.path("")).await.status, 403 | 404));
+    alice.delete(&junk.path("")).await.refused(403, "FORBIDDEN");
     bob.delete(&junk.path("")).await.expect(204);
 
     reaches("failed", &junk, &alice).await;
@@ -117,4 +117,26 @@ async fn idle_agents_cause_no_queries_for_mail() {
         asked == 0
     })
     .await;
+}
+
+#[tokio::test]
+async fn rules_and_suspensions_are_checked_again_at_delivery() {
+    let directory = Directory::start().await;
+    let [alice, bob, denied, suspended] =
+        directory.agents(["alice", "bob", "denied", "suspended"]).await;
+    let held_back = [mail(&denied, &bob).await, mail(&suspended, &bob).await];
+    let wanted = mail(&alice, &bob).await;
+
+    let deny = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": denied.id(), "effect": "deny" });
+    bob.post("/acl", deny).await.expect(201);
+    directory
+        .operator()
+        .post(&format!("/admin{}", suspended.path("/suspend")), "")
+        .await
+        .expect(204);
+
+    assert_eq!(bob.connect().await.next_of("intent").await["frame"]["nonce"], wanted.nonce);
+    for intent in &held_back {
+        reaches("failed", intent, &bob).await;
+    }
 }

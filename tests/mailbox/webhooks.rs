@@ -140,3 +140,12 @@ async fn only_a_full_key_changes_a_webhook_and_the_audit_log_shows_just_its_orig
     let details: Vec<Value> = sqlx::query_scalar(select).fetch_all(&mut database).await.unwrap();
     assert_eq!(details, [json!({ "origin": format!("http://{}", receiver.address) }), json!({})]);
 }
+
+#[tokio::test]
+async fn a_deleted_agent_comes_back_without_its_webhook() {
+    let (directory, [alice, bob], _receiver) = start().await;
+    bob.delete(&bob.path("")).await.expect(204);
+    let registration = Agent::registration(&bob.identity, json!({}));
+    directory.post("/agents/register", registration).await.expect(201);
+    alice.send(alice.intent(&bob, json!({}))).await.refused(503, "OFFLINE");
+}

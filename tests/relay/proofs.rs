@@ -43,7 +43,7 @@ async fn a_bare_socket_gets_nothing_and_displaces_nobody() {
     let record = bob.record().await;
     assert_eq!([&record["connected"], &record["unprovenSocket"]], [false, true]);
     let why = alice.send(alice.intent(&bob, json!({}))).await.refused(503, "OFFLINE");
-    assert!(why.contains("proof") || why.contains("prove"), "{why}");
+    assert!(why.contains("unproven"), "{why}");
 
     let mut proven = bob.connect().await;
     let _later = bob.connect_unproven().await;
@@ -95,8 +95,7 @@ async fn a_fresh_intent_to_echo_proves_and_no_other_does() {
     assert_eq!(bob.record().await["connected"], false);
 
     socket.send_intent(bob.echo(json!({}))).await;
-    while socket.next().await["type"] != "result" {}
-    socket.assert_quiet().await;
+    socket.next_of("result").await;
     assert_receives(&mut socket, &bob, &alice).await;
 }
 

@@ -122,3 +122,24 @@ async fn a_sender_whose_results_fill_its_allowance_is_stopped() {
     alice.send(alice.echo(&bulk)).await.refused(429, "STORAGE_FULL");
     bob.send(bob.echo(&bulk)).await.ok();
 }
+
+#[tokio::test]
+async fn a_rule_or_a_suspension_refuses_a_frame_without_using_it_up() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let (mut socket, intent) = (bob.connect().await, alice.intent(&bob, json!({})));
+
+    let deny = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": "*", "effect": "deny" });
+    let rule = bob.post("/acl", deny).await.expect(201);
+    directory.send(&intent).await.refused(403, "FORBIDDEN");
+    bob.delete(&format!("/acl/{}", rule["id"].as_str().unwrap())).await.expect(204);
+
+    let operator = directory.operator();
+    operator.post(&format!("/admin{}", alice.path("/suspend")), "").await.expect(204);
+    directory.send(&intent).await.refused(403, "FORBIDDEN");
+    operator.post(&format!("/admin{}", alice.path("/restore")), "").await.expect(204);
+
+    let reply = directory.send(&intent);
+    socket.answer_next(&bob, json!({})).await;
+    reply.await.ok();
+}

@@ -69,7 +69,7 @@ async fn a_crash_forgets_neither_a_result_nor_a_delivery() {
     let server = Process::serve(&flags).await;
     let mut socket = bob.at(&server).connect().await;
     assert_eq!(server.send(&answered).await.ok(), result);
-    assert!(matches!(server.send(&unanswered).await.status, 409 | 502 | 504));
+    server.send(&unanswered).await.refused(409, "IN_PROGRESS");
     socket.assert_quiet().await;
 }
 
@@ -87,7 +87,7 @@ async fn the_payload_goes_within_the_hour_and_the_log_after_thirty_days() {
     let logged = alice.get(&intent.path("")).await.ok();
     assert_eq!(logged["status"], "answered");
     assert!(!logged.to_string().contains("confidential"));
-    assert_ne!(directory.send(&intent).await.status, 200);
+    directory.send(&intent).await.refused(409, "ALREADY_SENT");
 
     directory.clock.advance(31 * DAY);
     let log = "SELECT (SELECT count(*) FROM intents) + (SELECT count(*) FROM outcomes)";

@@ -89,7 +89,7 @@ async fn an_unsigned_intent_needs_its_senders_proof_and_arrives_attested() {
     let frame = alice.draft(bob.id(), json!({})).unsigned(alice.id()).unwrap();
 
     directory.send(&frame).await.refused(400, "INVALID_INTENT");
-    assert!(matches!(bob.send(&frame).await.status, 400 | 403));
+    bob.send(&frame).await.refused(400, "INVALID_INTENT");
 
     let reply = alice.send(&frame);
     let delivery = socket.answer_next(&bob, json!({})).await;

@@ -102,3 +102,12 @@ async fn a_recipient_that_stops_reading_is_closed_and_holds_up_nobody() {
     // The close frame queues behind what it did not read, and may be given up on.
     assert!(matches!(unread.closed().await, Some(1013) | None));
 }
+
+#[tokio::test]
+async fn a_socket_closes_with_the_key_that_proved_it() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let mut socket = alice.connect().await;
+    alice.with_new_key(json!({ "revokeOthers": true })).await;
+    assert_eq!(socket.closed().await, Some(4001));
+}
