@@ -104,6 +104,11 @@ impl ResultDraft {
 
     /// The frame, signed in the sorted form. Fails if the payload is not acceptable JSON.
     pub fn sign(&self, key: &SecretKey) -> Result<String, FrameError> {
+        sign_sorted(&self.unsigned()?, key)
+    }
+
+    /// The frame without a signature, which a directory takes only from a proven recipient.
+    pub fn unsigned(&self) -> Result<String, FrameError> {
         self.payload.as_deref().map(Json::parse).transpose()?;
         let frame = Object::with_capacity(256)
             .plain("v", 1)
@@ -114,6 +119,9 @@ impl ResultDraft {
             .optional("error", self.error.as_deref().map(quote))
             .optional("errorCode", self.error_code.as_deref().map(quote))
             .optional("latency", self.latency);
-        sign_sorted(&frame.finish(), key)
+        let frame = frame.finish();
+        // The payload may be too deep only now that it is inside the frame.
+        Json::parse(&frame)?;
+        Ok(frame)
     }
 }

@@ -1,15 +1,19 @@
 //! What every door calls: send an intent, live or queued, answer one, and follow it.
 
+mod content;
 mod host;
 mod routes;
 mod schemas;
 mod status;
+mod unsigned;
 
 use std::sync::Arc;
 
 use beam_protocol::{BeamId, Json, Nonce};
-pub use routes::routes;
-pub use status::{Direction, IntentList, IntentStatus};
+pub use content::{ResultContent, value_or_text};
+pub use routes::{Wait, routes};
+pub use status::{Direction, IntentList, IntentStatus, Stage};
+pub use unsigned::{CONVERSATION, Carriage};
 
 use crate::{
     agents::Agents,

@@ -120,6 +120,17 @@ impl Intents {
         Ok(IntentList { intents: self.describe(entries).await?, next_cursor })
     }
 
+    /// The caller's latest intents to `recipient` whose nonces start with `prefix`, with results.
+    pub async fn sent_to(
+        &self,
+        caller: &Caller,
+        recipient: &BeamId,
+        prefix: &str,
+    ) -> Result<Vec<IntentStatus>> {
+        let recipient = self.agents.account(recipient).await?;
+        self.describe(self.ledger.between(caller.account.id, recipient.id, prefix).await?).await
+    }
+
     async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
         let agents: Vec<_> = entries
             .iter()

@@ -78,6 +78,17 @@ impl Ledger {
     ) -> Result<Vec<Entry>> {
         store::list(self.platform.db.pool(), sender, recipient, page).await
     }
+
+    /// The latest intents of one agent to another whose nonces start with `prefix`: up to 1,000,
+    /// and no more than have 16 MiB of results together.
+    pub async fn between(
+        &self,
+        sender: AgentId,
+        recipient: AgentId,
+        prefix: &str,
+    ) -> Result<Vec<Entry>> {
+        store::between(self.platform.db.search_pool(), sender, recipient, prefix).await
+    }
 }
 
 enum Record {

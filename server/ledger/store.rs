@@ -116,6 +116,27 @@ pub(super) async fn list(
     Ok(select.fetch_all(pool).await?)
 }
 
+pub(super) async fn between(
+    pool: &PgPool,
+    sender: AgentId,
+    recipient: AgentId,
+    prefix: &str,
+) -> Result<Vec<Entry>> {
+    const MAX_ROWS: i64 = 1000;
+    const MAX_RESULT_BYTES: i64 = 16 << 20;
+    let select = sqlx::query_as(
+        "SELECT * FROM (
+             SELECT i.*, finished_at, delivered_at, error_code, error, frame AS result,
+                 sum(coalesce(octet_length(frame), 0)) OVER (ORDER BY id DESC) AS bytes_so_far
+             FROM (SELECT * FROM intents WHERE sender = $1 AND recipient = $2 AND starts_with(nonce, $3)
+                   ORDER BY id DESC LIMIT $4) i
+             LEFT JOIN outcomes o ON o.intent_id = i.id LEFT JOIN results r ON r.intent_id = i.id
+         ) latest WHERE bytes_so_far <= $5 ORDER BY id DESC",
+    );
+    let select = select.bind(sender).bind(recipient).bind(prefix);
+    Ok(select.bind(MAX_ROWS).bind(MAX_RESULT_BYTES).fetch_all(pool).await?)
+}
+
 pub(super) async fn forget_results(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM results WHERE intent_id = ANY(ARRAY(
         SELECT intent_id FROM results WHERE keep_until < $1 ORDER BY keep_until LIMIT $2))";

@@ -1,9 +1,6 @@
 //! Path and query parameters, refused in our own shape.
 
-use axum::{
-    extract::FromRequestParts,
-    http::{Uri, request::Parts},
-};
+use axum::{extract::FromRequestParts, http::request::Parts};
 use serde::de::DeserializeOwned;
 
 use crate::platform::error::{Refusal, Result};
@@ -28,13 +25,13 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        Self::from_uri(&parts.uri)
+        Self::parse(parts.uri.query().unwrap_or_default())
     }
 }
 
 impl<T: DeserializeOwned> Query<T> {
-    fn from_uri(uri: &Uri) -> Result<Self> {
-        let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    pub fn parse(query: &str) -> Result<Self> {
+        let pairs = url::form_urlencoded::parse(query.as_bytes());
         let given = pairs.filter(|(_, value)| !value.trim().is_empty());
         let query =
             url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();

@@ -1,0 +1,67 @@
+//! Sending and answering for a caller who holds an API key but cannot sign.
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::{IntentDraft, Json, ResultDraft};
+
+use super::{IntentStatus, Intents};
+use crate::{
+    auth::Caller,
+    platform::error::{Code, Refusal, Result},
+};
+
+/// The intent that carries one turn of a conversation, as the published clients name it.
+pub const CONVERSATION: &str = "conversation.message";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Carriage {
+    Live,
+    Mail,
+    /// Mail only if the recipient is offline.
+    LiveElseMail,
+}
+
+impl Intents {
+    /// Returns once the intent is stored as mail or has ended. An error means that it was refused.
+    pub async fn send_unsigned(
+        &self,
+        caller: &Caller,
+        mut draft: IntentDraft,
+        carriage: Carriage,
+    ) -> Result<IntentStatus> {
+        draft.timestamp = self.platform.clock.now().into();
+        let unacceptable =
+            |why| Code::InvalidIntent.because(format!("this intent is not acceptable: {why}"));
+        let text = draft.unsigned(caller.id()).map_err(unacceptable)?;
+        let frame = Json::parse(&text).map_err(Refusal::internal)?;
+        let sender = Some(caller.id());
+        let as_mail = match carriage {
+            Carriage::Mail => true,
+            Carriage::Live | Carriage::LiveElseMail => match self.send(&frame, sender).await {
+                Ok(_) => false,
+                Err(why) => match why.code {
+                    // These leave the intent in the ledger, and its status tells of them.
+                    Code::Timeout | Code::DeliveryFailed => false,
+                    Code::Offline if carriage == Carriage::LiveElseMail => true,
+                    _ => return Err(why),
+                },
+            },
+        };
+        if as_mail {
+            self.queue(&frame, sender).await?;
+        }
+        self.status(caller, &draft.nonce, Duration::ZERO).await
+    }
+
+    pub async fn answer_unsigned(
+        self: &Arc<Self>,
+        caller: &Caller,
+        mut draft: ResultDraft,
+    ) -> Result<()> {
+        draft.timestamp = self.platform.clock.now().into();
+        let unacceptable =
+            |why| Code::InvalidResult.because(format!("this result is not acceptable: {why}"));
+        let text = draft.unsigned().map_err(unacceptable)?;
+        self.answer(caller, &draft.nonce, &Json::parse(&text).map_err(Refusal::internal)?).await
+    }
+}
