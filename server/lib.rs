@@ -32,7 +32,9 @@ mod webhooks;
 mod accounts;
 mod intents;
 
+mod a2a;
 mod admin;
+mod mcp;
 mod socket;
 mod status;
 
@@ -43,4 +45,5 @@ pub use platform::{
     clock::Clock,
     config::{Config, Networks, Registration, Secret},
     postgres::{PostgresError, PrivatePostgres},
+    public_url::PublicUrl,
 };

@@ -11,6 +11,7 @@ mod cli;
 mod client;
 mod cluster;
 mod directory;
+mod doors;
 mod examples;
 mod faults;
 mod mailbox;

@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    access, accounts, admin, agents, auth, domains, intents, keys, orgs,
+    a2a, access, accounts, admin, agents, auth, domains, intents, keys, mcp, orgs,
     platform::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
@@ -48,6 +48,8 @@ pub fn router(services: &Services) -> Router {
     let document = axum::body::Bytes::from(openapi());
     let document = get(async move || ([(CONTENT_TYPE, "application/json")], document));
     Router::from(api())
+        .merge(mcp::routes())
+        .merge(a2a::routes())
         .route_layer(from_fn_with_state(services.platform.clone(), refuse_during_outage))
         .merge(always_up())
         .route("/openapi.json", document)

@@ -13,6 +13,7 @@ use crate::{
     keys::KeyHistory,
     ledger::Ledger,
     mailbox::{Mailbox, MailboxParts},
+    mcp::Mcp,
     orgs::Orgs,
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
     relay::{Admission, Relay, Switchboard},
@@ -53,6 +54,7 @@ services! {
     cluster: Cluster,
     ledger: Ledger,
     intents: Intents,
+    mcp: Mcp,
     sockets: Sockets,
     status: Status,
 }
@@ -105,6 +107,7 @@ impl Services {
         let intents =
             Intents::start(platform, &agents, &ledger, &cluster, &relay, &mailbox).await?;
 
+        let mcp = Mcp::new(platform, &agents, &intents);
         let sockets = Sockets::new(platform, &auth, &trust, &intents);
         let status = Status::new(platform, &trust, switchboard);
         let platform = platform.clone();
@@ -123,6 +126,7 @@ impl Services {
             cluster,
             ledger,
             intents,
+            mcp,
             sockets,
             status,
         })))

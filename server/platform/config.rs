@@ -9,6 +9,8 @@ use bytesize::ByteSize;
 use clap::{ArgAction, Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
 use ipnet::IpNet;
 
+use super::public_url::PublicUrl;
+
 /// Longer spans overflow date arithmetic somewhere, and nobody means them.
 const LONGEST_SPAN: Duration = Duration::from_secs(100 * 366 * 86_400);
 
@@ -19,6 +21,10 @@ pub struct Config {
     /// Address and port to listen on
     #[arg(long, env = "BEAM_LISTEN", default_value = "127.0.0.1:3100", value_name = "ADDRESS", value_parser = socket_address)]
     pub listen: SocketAddr,
+
+    /// URL that callers use, if a proxy stands in front; A2A cards point to it
+    #[arg(long, env = "BEAM_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<PublicUrl>,
 
     /// Folder of the private Postgres, which runs when there is no database URL
     #[arg(long, env = "BEAM_DATA_DIR", default_value = "beam-data", value_name = "DIR")]

@@ -14,6 +14,7 @@ pub mod http;
 pub mod limits;
 pub mod monitor;
 pub mod postgres;
+pub mod public_url;
 pub mod tasks;
 pub mod telemetry;
 pub mod text;

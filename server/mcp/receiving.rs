@@ -1,0 +1,140 @@
+//! The tools that fetch the caller's intents and answer them.
+
+use std::num::NonZeroUsize;
+
+use beam_protocol::{BeamId, IntentFrame, IntentHeader, Json, Nonce, PayloadName, ResultDraft};
+use rmcp::model::JsonObject;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::toolbox::{NOTICE, Tool, Toolbox};
+use crate::{
+    auth::Caller,
+    intents::{Stage, Wait, value_or_text},
+    mailbox::InboxRequest,
+    platform::{
+        error::{Refusal, Result},
+        http::Limit,
+    },
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckInbox {
+    /// Seconds to wait if there is nothing yet, 55 at most.
+    #[serde(default)]
+    #[schemars(with = "f64", range(min = 0))]
+    wait: Wait,
+    /// 20 unless given, and 100 at most.
+    limit: Option<NonZeroUsize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Inbox {
+    notice: &'static str,
+    intents: Vec<Received>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Received {
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// The sender, who has proved this to the directory.
+    #[schemars(with = "String")]
+    from: BeamId,
+    /// The agent that delegated this intent to the sender.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    on_behalf_of: Option<String>,
+    untrusted: Ask,
+}
+
+/// What the sender wrote.
+#[derive(Serialize, JsonSchema)]
+struct Ask {
+    intent: String,
+    /// An object, or a string of its JSON text.
+    payload: Value,
+}
+
+impl Received {
+    fn read(delivery: &str) -> Option<Self> {
+        let delivery = Json::parse_envelope(delivery).ok()?;
+        let frame = delivery.get("frame")?;
+        let IntentHeader { nonce, from, name, .. } =
+            IntentFrame::read(frame).ok()?.header().clone();
+        Some(Self {
+            nonce,
+            from,
+            on_behalf_of: delivery.get("onBehalfOf").and_then(Json::as_str).map(String::from),
+            untrusted: Ask { intent: name, payload: value_or_text(frame.get("payload")?) },
+        })
+    }
+}
+
+impl Tool for CheckInbox {
+    const NAME: &'static str = "check_inbox";
+    const DESCRIPTION: &'static str = "Fetch the intents that other agents have sent you, and \
+        answer each with answer_intent. Mail that stays unanswered comes again after 60 seconds.";
+    // What it fetches is marked as delivered, and hidden for a while.
+    const READ_ONLY: bool = false;
+
+    type Output = Inbox;
+
+    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Inbox> {
+        let limit = self.limit.map_or_else(Limit::default, |limit| Limit::new(limit.get())).get();
+        let request = InboxRequest { wait: self.wait.0, limit, form: PayloadName::Payload };
+        let deliveries = toolbox.intents.mailbox.fetch(&caller?, request).await?;
+        let intents = deliveries.iter().map(|text| Received::read(text)).collect::<Option<_>>();
+        let intents = intents.ok_or_else(|| Refusal::internal("a delivery cannot be read back"))?;
+        Ok(Inbox { notice: NOTICE, intents })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct AnswerIntent {
+    /// From `check_inbox`.
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// The answer. For `conversation.message`, this is `{"message": "your text"}`.
+    payload: Option<JsonObject>,
+    /// Instead of `payload`: why you will not or cannot do it.
+    error: Option<String>,
+    /// With `error`: a code for programs, `DECLINED` unless given.
+    error_code: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Answered {
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// Always `answered`.
+    #[schemars(with = "String")]
+    status: Stage,
+}
+
+impl Tool for AnswerIntent {
+    const NAME: &'static str = "answer_intent";
+    const DESCRIPTION: &'static str =
+        "Answer an intent from your inbox, with a payload or an error. The first answer stands.";
+    const READ_ONLY: bool = false;
+
+    type Output = Answered;
+
+    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Answered> {
+        let Self { nonce, payload, error, error_code } = self;
+        let draft = match (payload, error, error_code) {
+            (Some(payload), None, None) => {
+                ResultDraft::success(nonce.clone(), Value::Object(payload).to_string())
+            }
+            (None, Some(error), code) => {
+                ResultDraft::failure(nonce.clone(), code.as_deref().unwrap_or("DECLINED"), error)
+            }
+            _ => return Err(Refusal::invalid("give either `payload`, or `error` with its code")),
+        };
+        toolbox.intents.answer_unsigned(&caller?, draft).await?;
+        Ok(Answered { nonce, status: Stage::Answered })
+    }
+}

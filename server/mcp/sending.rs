@@ -1,0 +1,135 @@
+//! The tools that send an intent and follow it.
+
+use beam_protocol::{BeamId, IntentDraft, Nonce};
+use rmcp::model::JsonObject;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::toolbox::{NOTICE, Tool, Toolbox};
+use crate::{
+    auth::Caller,
+    intents::{CONVERSATION, Carriage, IntentStatus, ResultContent, Stage, Wait},
+    platform::error::{Code, Result},
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendIntent {
+    /// The recipient's Beam ID.
+    #[schemars(with = "String")]
+    to: BeamId,
+    /// What is asked for, usually one of the recipient's capabilities.
+    #[serde(default = "conversation")]
+    intent: String,
+    /// For `conversation.message`, this is `{"message": "your text"}`.
+    payload: JsonObject,
+    /// True always queues it as mail, and false never does. Unless given, it is queued only if
+    /// the recipient is offline.
+    queue: Option<bool>,
+}
+
+fn conversation() -> String {
+    CONVERSATION.to_owned()
+}
+
+impl Tool for SendIntent {
+    const NAME: &'static str = "send_intent";
+    const DESCRIPTION: &'static str = "Send an intent to an agent and wait for its answer. If it \
+        is queued instead, get the answer later from intent_status. Each call sends a new intent.";
+    const READ_ONLY: bool = false;
+
+    type Output = Progress;
+
+    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Progress> {
+        let draft = IntentDraft::new(self.to, self.intent, Value::Object(self.payload).to_string());
+        let carriage = match self.queue {
+            Some(true) => Carriage::Mail,
+            Some(false) => Carriage::Live,
+            None => Carriage::LiveElseMail,
+        };
+        toolbox.intents.send_unsigned(&caller?, draft, carriage).await.map(Progress::from)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FollowIntent {
+    /// From `send_intent` or `check_inbox`.
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// Seconds to wait for the intent to end, 55 at most.
+    #[serde(default)]
+    #[schemars(with = "f64", range(min = 0))]
+    wait: Wait,
+}
+
+impl Tool for FollowIntent {
+    const NAME: &'static str = "intent_status";
+    const DESCRIPTION: &'static str =
+        "See what has become of an intent that you sent or received, and get its answer.";
+    const READ_ONLY: bool = true;
+
+    type Output = Progress;
+
+    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Progress> {
+        toolbox.intents.status(&caller?, &self.nonce, self.wait.0).await.map(Progress::from)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    notice: &'static str,
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    #[schemars(with = "String")]
+    from: BeamId,
+    #[schemars(with = "String")]
+    to: BeamId,
+    /// `queued` or `delivered` while it waits, and then `answered`, `failed` or `expired`.
+    #[schemars(with = "String")]
+    status: Stage,
+    /// The directory's account of why it failed or expired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    error_code: Option<Code>,
+    untrusted: Exchange,
+}
+
+/// What the two agents wrote.
+#[derive(Serialize, JsonSchema)]
+struct Exchange {
+    intent: String,
+    /// The recipient's answer, for as long as it is kept.
+    result: Option<Answer>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Answer {
+    success: bool,
+    /// Any JSON value.
+    payload: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_code: Option<String>,
+}
+
+impl From<IntentStatus> for Progress {
+    fn from(status: IntentStatus) -> Self {
+        let answer = |ResultContent { success, payload, error, error_code }| Answer {
+            success,
+            payload,
+            error,
+            error_code,
+        };
+        let result = status.result_content().map(answer);
+        let IntentStatus { nonce, from, to, intent, status, error, error_code, .. } = status;
+        let untrusted = Exchange { intent, result };
+        Self { notice: NOTICE, nonce, from, to, status, error, error_code, untrusted }
+    }
+}

@@ -1,0 +1,81 @@
+//! What stands between a request and the tools.
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use crate::support::{Caller, Directory, MINUTE};
+
+fn post(caller: &Caller, body: impl ToString) -> RequestBuilder {
+    let request = caller.request(Method::POST, "/mcp").header("content-type", "application/json");
+    request.header("accept", "application/json, text/event-stream").body(body.to_string())
+}
+
+fn call(tool: &str, arguments: Value) -> Value {
+    let params = json!({ "name": tool, "arguments": arguments });
+    json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })
+}
+
+#[tokio::test]
+async fn a_call_needs_no_session_and_may_come_under_any_host_name() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let client = json!({ "name": "test", "version": "1" });
+    let params =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params });
+
+    let greeted = Caller::dispatch(post(&directory, hello)).await;
+    assert_eq!(greeted.ok()["result"]["serverInfo"]["name"], "beam-directory");
+    assert_eq!(greeted.header("mcp-session-id"), None);
+    assert_eq!(directory.get("/mcp").await.status, 405);
+
+    let echo = call("send_intent", json!({ "to": "echo@beam.directory", "payload": { "a": 1 } }));
+    let reply = Caller::dispatch(post(&alice, echo).header("host", "beam.example.com")).await.ok();
+    assert_eq!(reply["result"]["structuredContent"]["untrusted"]["result"]["payload"]["a"], 1);
+}
+
+#[tokio::test]
+async fn a_page_of_another_origin_is_refused() {
+    let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });
+    let status = async |directory: &Directory, origin: &str| {
+        Caller::dispatch(post(directory, &ping).header("origin", origin)).await.status
+    };
+    let mut directory = Directory::start().await;
+    assert_eq!(status(&directory, "https://beam.example.com").await, 403);
+
+    directory.restart_with(&["--public-url", "https://beam.example.com"]).await;
+    assert_eq!(status(&directory, "https://beam.example.com").await, 200);
+    assert_eq!(status(&directory, "https://beam.example.com:8443").await, 403);
+}
+
+#[tokio::test]
+async fn an_unreadable_body_gets_a_json_rpc_error() {
+    let directory = Directory::start().await;
+    let huge = call("search_agents", json!({ "q": "x".repeat(300_000) })).to_string();
+    for (body, status, code, cause) in [
+        ("{", 400, -32700, "broken JSON"),
+        (&"[".repeat(100), 400, -32700, "64 levels"),
+        ("[]", 400, -32600, "Invalid request"),
+        (&huge, 413, -32600, "262144 bytes"),
+    ] {
+        let error = &Caller::dispatch(post(&directory, body)).await.expect(status)["error"];
+        assert_eq!(error["code"], code, "{error}");
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn an_intent_that_times_out_is_reported_with_its_nonce() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let mut socket = bob.connect().await;
+
+    let ask = call("send_intent", json!({ "to": bob.id(), "payload": {} }));
+    let reply = Caller::dispatch(post(&alice, ask));
+    let delivery = socket.next_of("intent").await;
+    directory.clock.advance(2 * MINUTE);
+
+    let progress = &reply.await.ok()["result"]["structuredContent"];
+    assert_eq!([&progress["status"], &progress["errorCode"]], ["failed", "TIMEOUT"]);
+    assert_eq!(progress["nonce"], delivery["frame"]["nonce"]);
+}

@@ -1,0 +1,5 @@
+//! The doors for other ecosystems, each tried with that ecosystem's own tools.
+
+mod a2a;
+mod mcp;
+mod python;
