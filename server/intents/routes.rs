@@ -14,10 +14,10 @@ use super::{
 };
 use crate::{
     auth::{Auth, Caller, Owner},
-    mailbox::{InboxRequest, Receipt},
+    mailbox::{InboxRequest, MailList, Receipt},
     platform::{
         error::{Code, Result},
-        http::{JsonText, Limit, Page, Path, Provides, Query, RawBody, Service},
+        http::{JsonText, Limit, Page, PageQuery, Path, Provides, Query, RawBody, Service},
     },
 };
 
@@ -28,6 +28,7 @@ pub fn routes<S: Provides<Intents> + Provides<Auth>>() -> OpenApiRouter<S> {
         .routes(routes!(intent_status, discard_mail))
         .routes(routes!(answer_intent))
         .routes(routes!(fetch_inbox))
+        .routes(routes!(list_mail))
         .routes(routes!(list_intents))
 }
 
@@ -159,6 +160,18 @@ async fn fetch_inbox(
     let request = InboxRequest { wait: query.wait.0, limit: query.limit.get(), form: query.form };
     let messages = intents.mailbox.fetch(&owner, request).await?;
     Ok(JsonText(format!(r#"{{"intents":[{}]}}"#, messages.join(","))))
+}
+
+/// Look at the waiting mail, the newest first
+///
+/// Unlike fetching the inbox, this delivers nothing and hides nothing from the running agent.
+#[utoipa::path(get, path = "/agents/{id}/mail", tag = "Intents", security(("apiKey" = [])), params(PageQuery), responses((status = 200, body = MailList)))]
+async fn list_mail(
+    intents: Service<Intents>,
+    owner: Owner,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<MailList>> {
+    intents.mailbox.list(&owner, query.into()).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -3,6 +3,7 @@
 mod courier;
 mod inbox;
 mod intake;
+mod listing;
 mod settle;
 mod store;
 
@@ -13,6 +14,7 @@ use chrono::{DateTime, Utc};
 use futures_util::future::try_join_all;
 pub use inbox::InboxRequest;
 pub use intake::Receipt;
+pub use listing::MailList;
 use parking_lot::Mutex;
 
 use self::{

@@ -13,7 +13,7 @@ use super::intake::Letter;
 use crate::{
     agents::AgentId,
     ledger::IntentId,
-    platform::{database::column, error::Result},
+    platform::{database::column, error::Result, http::Page},
 };
 
 /// How much waits for each of these recipients, by sender.
@@ -91,6 +91,30 @@ pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Resu
         .bind(lease.hide_for.0.as_secs_f64())
         .bind(lease.hide_for.1.as_secs_f64());
     Ok(update.fetch_all(pool).await?)
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Waiting {
+    pub intent_id: IntentId,
+    pub expires_at: DateTime<Utc>,
+    #[sqlx(flatten)]
+    pub mail: Leased,
+}
+
+/// The newest first, whether or not it is hidden.
+pub async fn waiting(
+    pool: &PgPool,
+    recipient: AgentId,
+    page: Page,
+    now: DateTime<Utc>,
+) -> Result<Vec<Waiting>> {
+    let select = sqlx::query_as(
+        "SELECT intent_id, expires_at, nonce, attempts, sender_key, frame FROM mail
+         WHERE recipient = $1 AND expires_at > $2 AND intent_id < $3
+         ORDER BY intent_id DESC LIMIT $4",
+    );
+    let select = select.bind(recipient).bind(now).bind(page.before).bind(page.fetch_limit());
+    Ok(select.fetch_all(pool).await?)
 }
 
 /// When the next of the mail that `lease` could take is due.

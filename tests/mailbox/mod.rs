@@ -1,6 +1,7 @@
 //! Queued delivery: at least once, by socket, poll or webhook.
 
 mod inbox;
+mod listing;
 mod queueing;
 mod receiver;
 mod redelivery;
