@@ -34,6 +34,7 @@ mod intents;
 
 mod a2a;
 mod admin;
+mod console;
 mod mcp;
 mod socket;
 mod status;

@@ -10,6 +10,7 @@ mod accounts;
 mod cli;
 mod client;
 mod cluster;
+mod console;
 mod directory;
 mod doors;
 mod examples;

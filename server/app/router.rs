@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    a2a, access, accounts, admin, agents, auth, domains, intents, keys, mcp, orgs,
+    a2a, access, accounts, admin, agents, auth, console, domains, intents, keys, mcp, orgs,
     platform::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
@@ -50,8 +50,10 @@ pub fn router(services: &Services) -> Router {
     Router::from(api())
         .merge(mcp::routes())
         .merge(a2a::routes())
+        .merge(console::session_routes())
         .route_layer(from_fn_with_state(services.platform.clone(), refuse_during_outage))
         .merge(always_up())
+        .merge(console::file_routes())
         .route("/openapi.json", document)
         .route_layer(from_fn(label_route))
         .fallback(async || Code::NotFound.because("no such route: /openapi.json lists them all"))

@@ -12,7 +12,7 @@ use axum::{
 use tower::ServiceExt;
 use tracing::Instrument;
 
-use super::{Connection, Peer, Presented, caller::client_ip};
+use super::{Connection, Peer, Presented, SessionCookie, caller::client_ip};
 use crate::platform::{Platform, error::Result};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -27,7 +27,8 @@ pub(super) async fn handle(
     let started = Instant::now();
     let ip = client_ip(socket_ip, request.headers(), &platform.config.trusted_proxies);
     let (id, method) = (request_id(&request), request.method().clone());
-    let presented = Presented::take_from(&mut request);
+    let mut presented = Presented::take_from(&mut request);
+    presented.key = presented.key.or_else(|| SessionCookie::proof(&platform, request.headers()));
     request.extensions_mut().insert(presented);
     request.extensions_mut().insert(Peer {
         ip,

@@ -3,6 +3,7 @@
 mod body;
 mod caller;
 mod connections;
+mod cookie;
 mod edge;
 mod listener;
 mod page;
@@ -16,6 +17,7 @@ use axum::{
 pub use body::{Body, RawBody, from_json};
 pub use caller::{INVITATION_PREFIX, Peer, Presented};
 pub use connections::Connection;
+pub use cookie::{SessionCookie, is_from_console};
 pub use edge::{label_route, refuse_during_outage};
 pub use listener::{bind, serve};
 pub use page::{Limit, Page, PageQuery};

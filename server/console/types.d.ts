@@ -1,0 +1,146 @@
+// The shapes that the console's scripts share. Those of the API are in /openapi.json, in full.
+
+type Role = "agent" | "operator";
+type Tone = "neutral" | "good" | "warning" | "bad" | "accent";
+
+/** What can be put in an element. A string is always text. */
+type Child = Node | string | number | false | null | undefined | Child[];
+
+interface Visit {
+  params: Record<string, string>;
+  query: URLSearchParams;
+  /** Aborts when the page is left. */
+  signal: AbortSignal;
+}
+
+interface View {
+  title: string;
+  content: HTMLElement;
+}
+
+interface Session {
+  agent: { beamId: string; keyId: string; scope: "full" | "run" } | null;
+  operator: boolean;
+}
+
+interface Agent {
+  beamId: string;
+  did: string;
+  org: string | null;
+  publicKey: string;
+  displayName: string;
+  description: string | null;
+  capabilities: string[];
+  website: string | null;
+  logoUrl: string | null;
+  visibility: "public" | "unlisted";
+  domain: string | null;
+  trustScore: number;
+  suspended: boolean;
+  connected: boolean;
+  unprovenSocket: boolean;
+  liveness: "unknown" | "healthy" | "concerning" | "presumed_dead" | "shutting_down";
+  intentsHandled: number;
+  createdAt: string;
+  lastSeen: string | null;
+}
+
+interface Stats {
+  totalAgents: number;
+  verifiedAgents: number;
+  connectedAgents: number;
+  intentsProcessed: number;
+}
+
+interface TrustPart {
+  value: number;
+  weight: number;
+}
+
+interface Trust {
+  trustScore: number;
+  domain: TrustPart;
+  uptime: TrustPart;
+  signatures: TrustPart & { succeeded: number; failed: number };
+}
+
+interface UptimeDay {
+  date: string;
+  uptime: number;
+}
+
+interface DomainCheck {
+  domain: string;
+  verified: boolean;
+  txtName: string;
+  txtValue: string;
+  records: string[];
+  checkedAt: string;
+  reason?: "no_record" | "wrong_value" | "dns_error";
+}
+
+interface Rule {
+  id: string;
+  effect: "allow" | "deny";
+  intentType: string;
+  allowedFrom: string;
+  minTrust: number | null;
+}
+
+interface ApiKey {
+  id: string;
+  scope: "full" | "run";
+  shared: boolean;
+  createdAt: string;
+}
+
+interface SigningKey {
+  publicKey: string;
+  status: "active" | "rotated" | "revoked";
+  createdAt: string;
+}
+
+type Stage = "queued" | "delivered" | "answered" | "failed" | "expired";
+
+interface Intent {
+  nonce: string;
+  from: string;
+  to: string;
+  intent: string;
+  queued: boolean;
+  status: Stage;
+  result: { success: boolean; payload?: unknown; error?: unknown } | null;
+  error?: string;
+  errorCode?: string;
+  timeline: { status: Stage; at: string }[];
+}
+
+interface Mail {
+  nonce: string;
+  from: string;
+  intent: string;
+  payload: unknown;
+  expiresAt: string;
+}
+
+interface AgentReport {
+  id: string;
+  reporterBeamId: string;
+  targetBeamId: string;
+  reason: string;
+  status: "open" | "closed";
+  createdAt: string;
+}
+
+interface AuditEntry {
+  at: string;
+  actor: string;
+  action: string;
+  subject: string;
+  detail: Record<string, unknown>;
+}
+
+/** Not yet in TypeScript's own library, nor in older browsers. */
+interface JSON {
+  rawJSON?(text: string): object;
+}

@@ -1,0 +1,91 @@
+// The signed-in agent's API keys and signing keys. Making either takes the private key, which
+// never comes near a browser, so this page only shows and revokes.
+
+import { asAgent, path } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { relativeTime } from "../../lib/format.js";
+import { signOut, signedInAgent } from "../../lib/session.js";
+import { prose } from "../../ui/code.js";
+import { ask } from "../../ui/dialog.js";
+import { action } from "../../ui/forms.js";
+import { table } from "../../ui/lists.js";
+import { badge, notice, page, panel } from "../../ui/panels.js";
+
+/** @type {Record<SigningKey["status"], [Tone, string]>} */
+const STATUSES = {
+  active: ["good", "Active"],
+  rotated: ["neutral", "Rotated"],
+  revoked: ["bad", "Revoked"],
+};
+
+/** @param {Visit} visit */
+export default async function keys({ signal }) {
+  const { beamId, keyId, scope } = signedInAgent();
+  /** @type {[{apiKeys: ApiKey[]}, {keys: SigningKey[]}]} */
+  const [{ apiKeys }, { keys }] = await Promise.all([
+    asAgent.get(path`/agents/${beamId}/api-keys`, { signal }),
+    asAgent.get(path`/agents/${beamId}/keys`, { signal }),
+  ]);
+  const mayRevoke = scope === "full";
+
+  const apiKeyTable = table(apiKeys, {
+    ID: (key) => [
+      h("code", { title: key.id }, key.id.split("-")[0]),
+      key.id === keyId && badge("accent", "This session"),
+    ],
+    Scope: (key) => key.scope + (key.shared ? ", shared" : ""),
+    Made: (key) => relativeTime(key.createdAt),
+    actions: (key) =>
+      (mayRevoke || key.id === keyId) && action("Revoke", () => askToRevokeApiKey(key), "small"),
+  });
+  const signingKeyTable = table(keys, {
+    "Public key": (key) => h("code", {}, key.publicKey),
+    Status: (key) => badge(...STATUSES[key.status]),
+    Since: (key) => relativeTime(key.createdAt),
+    actions: (key) =>
+      mayRevoke &&
+      key.status === "rotated" &&
+      action("Revoke", () => askToRevokeSigningKey(key), "small"),
+  });
+  return page(
+    { title: "Keys", lead: "New keys are made where the private key is: on the command line." },
+    !mayRevoke &&
+      notice(
+        "accent",
+        prose("You signed in with a key of scope `run`, which can revoke only itself."),
+      ),
+    panel({ title: "API keys", lead: prose("`beam-directory key` makes another.") }, apiKeyTable),
+    panel(
+      { title: "Signing keys", lead: prose("`beam-directory rotate` replaces the active one.") },
+      signingKeyTable,
+    ),
+  );
+}
+
+/** @param {ApiKey} key */
+function askToRevokeApiKey(key) {
+  const { beamId, keyId } = signedInAgent();
+  const isOwn = key.id === keyId;
+  ask({
+    title: "Revoke this API key?",
+    text: `It stops working at once, and its sockets close.${isOwn ? " You will be signed out." : ""}`,
+    submit: "Revoke",
+    async onSubmit() {
+      await asAgent.delete(path`/agents/${beamId}/api-keys/${key.id}`);
+      if (isOwn) await signOut("agent");
+    },
+    done: "The key is revoked.",
+  });
+}
+
+/** @param {SigningKey} key */
+function askToRevokeSigningKey({ publicKey }) {
+  ask({
+    title: "Declare this key compromised?",
+    text: "Mail that it signed is no longer delivered, and the agent can never rotate back to it.",
+    submit: "Revoke",
+    onSubmit: () =>
+      asAgent.post(path`/agents/${signedInAgent().beamId}/keys/revoke`, { publicKey }),
+    done: "The key is revoked.",
+  });
+}

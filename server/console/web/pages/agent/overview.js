@@ -1,0 +1,110 @@
+// One agent, as anyone may see it.
+
+import { asAgent, asVisitor, path, withQuery } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { number, relativeTime } from "../../lib/format.js";
+import { session } from "../../lib/session.js";
+import { ECHO, avatar, outsideLink, presence, verifiedDomain } from "../../ui/agent.js";
+import { copyable } from "../../ui/code.js";
+import { ask } from "../../ui/dialog.js";
+import { action, field } from "../../ui/forms.js";
+import { badge, facts, notice, panel } from "../../ui/panels.js";
+import { suspensionButton } from "../../ui/suspension.js";
+import { snippetPanel } from "./snippets.js";
+import { trustPanel } from "./trust.js";
+import { uptimePanel } from "./uptime.js";
+
+/** @param {Visit} visit */
+export default async function overview({ params: { id }, signal }) {
+  const read = (rest = "") => asVisitor.get(path`/agents/${id}` + rest, { signal });
+  /** @type {[Agent, Trust, {days: UptimeDay[]}]} */
+  const [agent, trust, { days }] = await Promise.all([read(), read("/trust"), read("/uptime")]);
+
+  const evidence = [trustPanel(agent, trust), uptimePanel(agent, days), snippetPanel(agent)];
+  const content = h(
+    "div",
+    { class: "stack" },
+    banner(agent),
+    agent.suspended &&
+      notice("bad", "The operator has suspended this agent. It can neither send nor receive."),
+    h("div", { class: "with-aside" }, h("div", { class: "stack" }, evidence), details(agent)),
+  );
+  return { title: agent.displayName, content };
+}
+
+/** @param {Agent} agent */
+function banner(agent) {
+  const { beamId, displayName, description } = agent;
+  const standing = [
+    presence(agent),
+    verifiedDomain(agent),
+    agent.visibility === "unlisted" && badge("neutral", "Unlisted"),
+  ];
+  return h(
+    "header",
+    { class: "banner" },
+    avatar(beamId, displayName),
+    h(
+      "div",
+      {},
+      h("h1", {}, displayName),
+      h("div", { class: "row" }, copyable(beamId, "the address"), standing),
+    ),
+    h("div", { class: "row banner-actions" }, actions(agent)),
+    description && h("p", { class: "banner-description" }, description),
+  );
+}
+
+/** @param {Agent} agent */
+function actions(agent) {
+  const { beamId } = agent;
+  const me = session.agent?.beamId;
+  const send = withQuery("/console/send", { to: beamId });
+  return [
+    session.operator && beamId !== ECHO && suspensionButton(agent),
+    me === beamId && h("a", { class: "button", href: "/console/account" }, "Edit profile"),
+    me && me !== beamId && beamId !== ECHO && action("Report", () => askToReport(me, beamId)),
+    !agent.suspended && h("a", { class: "button primary", href: send }, "Send an intent"),
+  ];
+}
+
+/**
+ * @param {string} reporterBeamId
+ * @param {string} targetBeamId
+ */
+function askToReport(reporterBeamId, targetBeamId) {
+  ask(
+    {
+      title: `Report ${targetBeamId}`,
+      text: "Only the operator reads it. A report changes no trust score.",
+      submit: "Send the report",
+      look: "primary",
+      onSubmit: ({ reason }) => asAgent.post("/reports", { reporterBeamId, targetBeamId, reason }),
+      done: "The operator has your report.",
+    },
+    field(
+      "What happened",
+      h("textarea", { name: "reason", rows: 4, maxlength: 4000, required: true }),
+    ),
+  );
+}
+
+/** @param {Agent} agent */
+function details(agent) {
+  const capabilities = agent.capabilities.map((name) =>
+    h("a", { class: "chip", href: withQuery("/", { capabilities: name }) }, name),
+  );
+  return panel(
+    { title: "Details" },
+    facts({
+      Capabilities: capabilities.length > 0 && h("div", { class: "chips" }, capabilities),
+      Organisation: agent.org && h("a", { href: withQuery("/", { org: agent.org }) }, agent.org),
+      Website: outsideLink(agent.website),
+      Logo: outsideLink(agent.logoUrl),
+      "Intents handled": number(agent.intentsHandled),
+      Registered: relativeTime(agent.createdAt),
+      DID: copyable(agent.did, "the DID"),
+      "Public key": copyable(agent.publicKey, "the public key"),
+    }),
+  );
+}

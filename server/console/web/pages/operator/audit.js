@@ -1,0 +1,77 @@
+// Who changed what.
+
+import { asOperator, withQuery } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { relativeTime } from "../../lib/format.js";
+import { navigate } from "../../lib/navigation.js";
+import { field, form, input } from "../../ui/forms.js";
+import { pagedTable, source } from "../../ui/lists.js";
+import { emptyState, page } from "../../ui/panels.js";
+
+/** @type {import("../../ui/lists.js").Columns<AuditEntry>} */
+const COLUMNS = {
+  When: ({ at }) => relativeTime(at),
+  Change: change,
+  Subject: ({ subject }) =>
+    h("a", { class: "mono", href: withQuery("/console/audit", { subject }) }, subject),
+  By: ({ actor, subject }) =>
+    actor === subject
+      ? h("span", { class: "muted" }, "itself")
+      : h("span", { class: "mono" }, actor),
+};
+
+/** @param {Visit} visit */
+export default async function audit({ query, signal }) {
+  const subject = query.get("subject");
+  const filter = form(
+    {
+      submit: "Filter",
+      look: "",
+      onSubmit: (values) => navigate(withQuery(location.pathname, values)),
+    },
+    field(
+      "Subject",
+      input("subject", { value: subject, placeholder: "An address or an organisation" }),
+    ),
+  );
+  filter.classList.add("inline");
+  const text = subject
+    ? "The subject must match whole."
+    : "The first registration will be the first entry.";
+  return page(
+    { title: "Audit log", lead: "Every change to an account, the newest first." },
+    filter,
+    (await auditTable(subject, signal)) ?? emptyState({ icon: "list", title: "No entries", text }),
+  );
+}
+
+/**
+ * @param {string | null} subject
+ * @param {AbortSignal} signal
+ */
+export function auditTable(subject, signal) {
+  const entries = source(asOperator, "/admin/audit", "entries", {
+    query: { subject, limit: 50 },
+    signal,
+  });
+  return pagedTable(entries, COLUMNS);
+}
+
+/**
+ * An operator's reason is there to be read. The rest is folded away.
+ * @param {AuditEntry} entry
+ */
+function change({ action, detail: { reason, ...rest } }) {
+  const particulars = Object.entries(rest).map(([name, value]) =>
+    h(
+      "small",
+      { class: "muted line" },
+      `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+    ),
+  );
+  const name = h("b", {}, action);
+  return [
+    particulars.length > 0 ? h("details", {}, h("summary", {}, name), particulars) : name,
+    typeof reason === "string" && h("small", { class: "muted line" }, `Reason: ${reason}`),
+  ];
+}

@@ -1,0 +1,69 @@
+// Text that is meant to be copied.
+
+import { fill, h } from "../lib/dom.js";
+import { icon } from "./icons.js";
+import { toast } from "./toast.js";
+
+/** @param {string} text */
+export function codeBlock(text) {
+  const code = h("code", {}, text);
+  return h("div", { class: "code" }, h("pre", { tabindex: 0 }, code), copyButton(code, "the code"));
+}
+
+/**
+ * @param {string} text
+ * @param {string} what Completes "Copy".
+ */
+export function copyable(text, what) {
+  const code = h("code", {}, text);
+  return h("span", { class: "copyable" }, code, copyButton(code, what));
+}
+
+/**
+ * One snippet in several languages.
+ * @param {Record<string, string>} snippets
+ */
+export function codeChoice(snippets) {
+  const shown = h("div");
+  const buttons = Object.entries(snippets).map(([name, text]) => {
+    const choose = () => {
+      for (const other of buttons) other.ariaPressed = String(other === button);
+      fill(shown, codeBlock(text));
+    };
+    const button = h("button", { type: "button", onclick: choose }, name);
+    return button;
+  });
+  buttons[0].click();
+  const choice = h("div", { class: "segments", role: "group", "aria-label": "Language" }, buttons);
+  return h("div", { class: "stack tight" }, choice, shown);
+}
+
+/**
+ * Text with `backticks`, as the API's descriptions have them.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
+/**
+ * @param {HTMLElement} source
+ * @param {string} what
+ */
+function copyButton(source, what) {
+  async function onclick() {
+    try {
+      await navigator.clipboard.writeText(source.textContent ?? "");
+      toast(`Copied ${what}.`);
+    } catch {
+      // Browsers keep the clipboard from pages that came over plain HTTP.
+      getSelection()?.selectAllChildren(source);
+      toast("It is selected: copy it with your keyboard.", "neutral");
+    }
+  }
+  return h(
+    "button",
+    { type: "button", class: "copy", "aria-label": `Copy ${what}`, onclick },
+    icon("copy"),
+  );
+}

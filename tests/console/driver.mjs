@@ -1,0 +1,92 @@
+// Headless Chromium for the tests in this folder. Each line on stdin names a command and its
+// arguments, and gets one line on stdout: `{value}` or `{error}`.
+
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+
+/** Only a failing test waits this long. */
+const PATIENCE = 90_000;
+
+/** @type {typeof import("playwright-core")} */
+const { chromium } = createRequire(`${process.env.BEAM_TEST_NODE_MODULES}/`)("playwright-core");
+
+const browser = await chromium.launch({
+  executablePath: findChromium(),
+  args: ["--disable-gpu", "--disable-quic"],
+});
+const context = await browser.newContext({ locale: "en-GB" });
+context.setDefaultTimeout(PATIENCE);
+const page = await context.newPage();
+
+/** @type {string[]} What a visitor would find in the browser's console, policy violations included. */
+const problems = [];
+page.on("pageerror", (error) => problems.push(String(error)));
+page.on("console", (message) => {
+  // A refusal by the API is logged too, but is no fault of the page. A missing file is: see below.
+  const isRefusal = message.text().includes("the server responded with a status of");
+  if (["error", "warning"].includes(message.type()) && !isRefusal) problems.push(message.text());
+});
+page.on("response", (response) => {
+  const isFile = response.request().resourceType() !== "fetch";
+  if (isFile && response.status() >= 400)
+    problems.push(`${response.status()} for ${response.url()}`);
+});
+
+/** An open dialog hides the rest of the page from a visitor, and so from the tests. */
+async function scope() {
+  const dialog = page.locator("dialog[open]");
+  return (await dialog.count()) > 0 ? dialog : page.locator("body");
+}
+
+/** @param {string} text */
+const showing = (text) => page.getByText(text).filter({ visible: true }).first();
+
+/** @param {string} label */
+const control = async (label) => (await scope()).getByLabel(label, { exact: true });
+
+/** @type {Record<string, (...parameters: string[]) => Promise<unknown>>} */
+const commands = {
+  async open(url) {
+    await page.goto(url);
+  },
+  async click(name) {
+    const within = await scope();
+    const named = { name, exact: true };
+    await within.getByRole("button", named).or(within.getByRole("link", named)).last().click();
+  },
+  fill: async (label, text) => (await control(label)).fill(text),
+  choose: async (label, value) => (await control(label)).selectOption(value),
+  press: (key) => page.keyboard.press(key),
+  type: (text) => page.keyboard.type(text),
+  resize: (width) => page.setViewportSize({ width: Number(width), height: 800 }),
+  sees: (text) => showing(text).waitFor(),
+  misses: (text) => showing(text).waitFor({ state: "hidden" }),
+  heading: (name) => page.getByRole("heading", { name, exact: true }).first().waitFor(),
+  evaluate: (script) => page.evaluate(script),
+  cookies: () => context.cookies(),
+  problems: async () => problems.splice(0),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...parameters] = JSON.parse(line);
+  const reply = await commands[name](...parameters).then(
+    (value) => ({ value: value ?? null }),
+    async (error) => ({
+      error: [error, ...problems, "The page shows:", await page.innerText("body")].join("\n"),
+    }),
+  );
+  console.log(JSON.stringify(reply));
+}
+await browser.close();
+
+function findChromium() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const found =
+    process.env.BEAM_TEST_CHROMIUM ||
+    folders.map((folder) => join(folder, "chromium")).find(existsSync);
+  if (!found)
+    throw new Error("there is no chromium on PATH: run scripts/test, or set BEAM_TEST_CHROMIUM");
+  return found;
+}

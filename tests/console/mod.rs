@@ -1,0 +1,11 @@
+//! The web console: its flows in headless Chromium, and its files and cookies over plain HTTP.
+
+mod browser;
+mod elsewhere;
+
+mod cookies;
+mod files;
+mod isolation;
+mod operator;
+mod owner;
+mod visitor;
