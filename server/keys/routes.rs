@@ -8,7 +8,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{KeyHistory, did::DidDocument, entry::KeyEntry, parse_key, store};
 use crate::{
-    agents::Agents,
+    agents::{Agents, not_registered},
     auth::{Auth, Owner},
     platform::{
         error::{Refusal, Result},
@@ -36,7 +36,8 @@ async fn list_keys(
     agents: Service<Agents>,
     Path(id): Path<BeamId>,
 ) -> Result<Json<KeyList>> {
-    let account = agents.account(&id).await?;
+    // What an agent signed outlives it.
+    let account = agents.account_or_tombstone(&id).await?.ok_or_else(|| not_registered(&id))?;
     Ok(Json(KeyList { keys: history.entries(&account).await? }))
 }
 

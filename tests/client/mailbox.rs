@@ -25,6 +25,8 @@ async fn mail_is_polled_answered_and_followed() {
     let outcome = answering_as("bob").handle(intent).await;
     account(&bob).answer(&client(&bob).sign_result(&queued.nonce, outcome)).await.unwrap();
 
+    // The answer stays checkable when its author is gone.
+    account(&bob).delete().await.unwrap();
     let status = account(&alice).status(&queued.nonce, MINUTE).await.unwrap();
     let steps: Vec<_> = status.timeline.iter().map(|step| step.status).collect();
     assert_eq!(steps, [IntentState::Queued, IntentState::Delivered, IntentState::Answered]);
