@@ -37,6 +37,14 @@ async fn an_agent_registers_at_each_start_and_changes_only_with_proof() {
 }
 
 #[tokio::test]
+async fn a_wrong_url_is_an_error_and_not_a_missing_agent() {
+    let server = Directory::start().await;
+    let bob = server.agent("bob").await;
+    let astray = beam_client::Directory::new(&format!("{}/api", server.address)).unwrap();
+    assert_eq!(code(astray.lookup(bob.id()).await), "NOT_FOUND");
+}
+
+#[tokio::test]
 async fn a_search_filters_and_pages() {
     let server = Directory::start().await;
     let directory = sdk(&server);

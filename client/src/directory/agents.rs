@@ -4,13 +4,13 @@ use beam_protocol::{BeamId, OrgName, PublicKey};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Directory, found};
+use super::Directory;
 use crate::{Page, Result, Visibility};
 
 impl Directory {
     /// The agent with this ID, if there is one.
     pub async fn lookup(&self, id: &BeamId) -> Result<Option<Agent>> {
-        found(self.get(&[&"agents", id]).read().await)
+        self.find(&[&"agents", id]).await
     }
 
     /// The agents that match, best trust first.

@@ -6,7 +6,7 @@ use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
-use super::{Directory, found};
+use super::Directory;
 use crate::{Error, Page, Result};
 
 const REMEMBERED_AGENTS: usize = 1024;
@@ -51,7 +51,7 @@ impl Directory {
 
     /// An agent's W3C DID document, if it is registered.
     pub async fn did_document(&self, id: &BeamId) -> Result<Option<DidDocument>> {
-        found(self.get(&[&"did", &id.did()]).read().await)
+        self.find(&[&"did", &id.did()]).await
     }
 
     pub(crate) fn pinned_key(&self, agent: &BeamId) -> Option<&PublicKey> {

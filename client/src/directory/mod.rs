@@ -12,7 +12,7 @@ use beam_protocol::{BeamId, OrgName, PublicKey};
 use chrono::{DateTime, Utc};
 pub use keys::{DidDocument, KeyRecord, KeyStatus, VerificationMethod};
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use trust::{DomainCheck, SignaturesPart, Trust, TrustPart, Unverified};
 
 use self::{address::Address, keys::KnownKeys};
@@ -64,18 +64,21 @@ impl Directory {
 
     /// An org, if it is claimed or has agents.
     pub async fn org(&self, name: &OrgName) -> Result<Option<Org>> {
-        found(self.get(&[&"orgs", name]).read().await)
+        self.find(&[&"orgs", name]).await
     }
 
     fn get(&self, path: Path<'_>) -> Request<'_> {
         self.transport.request(Method::GET, path)
     }
-}
 
-fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.code() == Some("NOT_FOUND") => Ok(None),
-        outcome => outcome.map(Some),
+    async fn find<T: DeserializeOwned>(&self, path: Path<'_>) -> Result<Option<T>> {
+        match self.get(path).read().await {
+            // A wrong URL is not found either, so make sure that a directory has said it.
+            Err(error) if error.code() == Some("NOT_FOUND") => {
+                self.public_key().await.map(|_| None)
+            }
+            outcome => outcome.map(Some),
+        }
     }
 }
 
