@@ -45,6 +45,8 @@ enum Command {
         #[arg(value_parser = |text: &str| text.parse::<PublicKey>().map(Box::new))]
         public_key: Box<PublicKey>,
     },
+    /// List the agents that hold a socket
+    Connections(Paging),
     /// List the open reports
     Reports(Paging),
     /// Mark a report as dealt with
@@ -112,6 +114,7 @@ impl Admin {
                 let rotation = operator.replace_key(&id, &key).await?;
                 output.show(&rotation, Text::new().line(format_args!("{id} now signs with {key}")))
             }
+            Command::Connections(paging) => connections(&operator, paging, output).await,
             Command::Reports(paging) => reports(&operator, paging, output).await,
             Command::CloseReport { id } => {
                 operator.close_report(&id).await?;
@@ -142,6 +145,14 @@ impl Admin {
             }
         }
     }
+}
+
+async fn connections(operator: &Operator, paging: Paging, output: Output) -> Result<()> {
+    let page = operator.connections(paging.cursor.as_deref()).await?;
+    let text = Text::table(&["ID", "SOCKET"], &page.items, "Nobody is connected.", |text, one| {
+        text.row(&[&one.beam_id, &if one.unproven_socket { "unproven" } else { "proven" }])
+    });
+    output.show(&page, text.more(page.next_cursor.as_deref()))
 }
 
 async fn reports(operator: &Operator, paging: Paging, output: Output) -> Result<()> {

@@ -63,7 +63,7 @@ pub use directory::{
 pub use error::{Error, Refusal, Result};
 pub use handlers::{Failure, Handlers};
 pub use intent::Intent;
-pub use operator::{AuditEntry, Operator};
+pub use operator::{AuditEntry, ConnectedAgent, Operator};
 pub use page::Page;
 pub use profile::{Profile, Visibility};
 pub use reply::Reply;

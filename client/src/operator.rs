@@ -48,6 +48,12 @@ impl Operator {
         request.json(&json!({ "publicKey": key })).read().await
     }
 
+    /// The agents that hold a socket, by ID.
+    pub async fn connections(&self, cursor: Option<&str>) -> Result<Page<ConnectedAgent>> {
+        let request = self.request(Method::GET, &[&"admin", &"connections"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
     /// The open reports, newest first.
     pub async fn reports(&self, cursor: Option<&str>) -> Result<Page<Report>> {
         self.request(Method::GET, &[&"admin", &"reports"]).query(&[("cursor", cursor)]).read().await
@@ -121,6 +127,17 @@ impl fmt::Debug for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Operator").field("url", &self.directory.url()).finish_non_exhaustive()
     }
+}
+
+/// An agent that holds a socket.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ConnectedAgent {
+    /// Its address.
+    pub beam_id: BeamId,
+    /// Whether the directory takes that socket on trust, without proof.
+    pub unproven_socket: bool,
 }
 
 /// One change in the audit log.

@@ -101,6 +101,9 @@ async fn the_operator_suspends_restores_and_replaces_a_lost_key() {
     let (terminal, id) = (Terminal::of(&alice), bob.id().as_str());
     assert_has(&terminal.fail(&["admin", "reports"]).await, "BEAM_ADMIN_TOKEN");
 
+    let _socket = alice.connect().await;
+    assert_has(&admin(&terminal, &["connections"]).await, alice.id().as_str());
+
     let report = terminal.json(&["report", id, "sends spam"]).await;
     assert_has(&admin(&terminal, &["reports"]).await, "sends spam");
     admin(&terminal, &["suspend", id, "--reason", "as reported"]).await;
