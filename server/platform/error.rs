@@ -139,6 +139,7 @@ impl Refusal {
     /// Logs `cause`, and tells the caller nothing about it.
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!(%cause, "unexpected failure");
+        metrics::counter!("beam_internal_errors_total").increment(1);
         Code::Internal.because("the directory failed unexpectedly: its log has the cause")
     }
 }

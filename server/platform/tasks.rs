@@ -54,18 +54,20 @@ impl Job {
         F: Future<Output = Result<()>> + Send,
     {
         let (platform, service) = (platform.clone(), service.clone());
+        // Not a label named `job`, which Prometheus gives to every series itself.
+        let failures = metrics::counter!("beam_job_failures_total", "task" => self.name);
         platform.clone().tasks.spawn_until_stopped(async move {
             loop {
                 let started = platform.clock.now();
                 let run = platform.db.unless_away(async {
                     if self.runs_on == RunsOn::EveryNode || self.claim(&platform).await? {
                         work(service.clone()).await?;
-                        metrics::counter!("beam_job_runs_total", "job" => self.name).increment(1);
+                        metrics::counter!("beam_job_runs_total", "task" => self.name).increment(1);
                     }
                     Ok(())
                 });
                 if let Err(refusal) = run.await {
-                    metrics::counter!("beam_job_failures_total", "job" => self.name).increment(1);
+                    failures.increment(1);
                     tracing::debug!(job = self.name, %refusal, "a background job failed");
                 }
                 platform.clock.sleep_until(started + self.period).await;

@@ -75,5 +75,8 @@ async fn describe_directory(status: Service<Status>) -> Json<DirectoryDescriptio
 #[utoipa::path(get, path = "/metrics", tag = "Operator", security(("operator" = [])), responses((status = 200, body = String, content_type = "text/plain")))]
 async fn prometheus_metrics(status: Service<Status>, _: Operator) -> String {
     metrics::gauge!("beam_database_up").set(u8::from(status.platform.db.is_reachable()));
+    let config = &status.platform.config;
+    metrics::gauge!("beam_connections_limit").set(config.max_connections);
+    metrics::gauge!("beam_stored_limit_bytes").set(config.max_stored_bytes.as_u64() as f64);
     telemetry::render()
 }
