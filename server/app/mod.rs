@@ -17,7 +17,7 @@ use crate::platform::{
     Foundations,
     clock::Clock,
     config::{Config, Secret},
-    database::Database,
+    database::{self, Database},
     directory_key::DirectoryKey,
     http,
     limits::Limits,
@@ -112,8 +112,7 @@ pub(crate) async fn find_database(
     config: &Config,
 ) -> anyhow::Result<(PgConnectOptions, Option<PrivatePostgres>)> {
     if let Some(url) = Secret::reveal(&config.database_url) {
-        let example = "DATABASE_URL must look like postgres://user:password@host/database";
-        return Ok((url.parse().context(example)?, None));
+        return Ok((database::parse_url(url)?, None));
     }
     let postgres = PrivatePostgres::start(&config.data_dir).await?;
     Ok((postgres.connect_options(), Some(postgres)))
