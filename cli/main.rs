@@ -2,7 +2,9 @@
 
 mod access;
 mod admin;
+mod backup;
 mod demo;
+mod doctor;
 mod domain;
 mod exec;
 mod find;
@@ -102,6 +104,14 @@ enum Command {
     Org(org::Command),
     /// The operator's commands
     Admin(admin::Admin),
+    /// Check the database, DNS, clock, file limit and NATS that `serve` would use
+    Doctor(Box<doctor::Doctor>),
+    /// Exit with 0 if the node takes new work
+    Health,
+    /// Save the whole directory to a file, also while it runs
+    Backup(backup::Backup),
+    /// Load a backup into an empty directory
+    Restore(backup::Restore),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -135,6 +145,10 @@ impl Command {
             Self::Report(command) => command.run(session).await,
             Self::Org(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
+            Self::Doctor(command) => command.run(session.output).await,
+            Self::Health => doctor::health(session).await,
+            Self::Backup(command) => command.run(session.output).await,
+            Self::Restore(command) => command.run(session.output).await,
             Self::Completions { shell } => {
                 // Into memory first, because the generator panics when a write fails.
                 let mut script = Vec::new();

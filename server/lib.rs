@@ -40,6 +40,7 @@ mod socket;
 mod status;
 
 mod app;
+pub mod operations;
 
 pub use app::{Server, openapi};
 pub use platform::{

@@ -4,15 +4,13 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use async_nats::{
-    Client, ConnectOptions, Event, Request, RequestErrorKind, ServerAddr, Subject, Subscriber,
-};
+use async_nats::{Client, Event, Request, RequestErrorKind, Subject, Subscriber};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use futures_util::stream::Select;
 use serde::{Serialize, de::DeserializeOwned};
 use subtle::ConstantTimeEq;
 
-use super::NodeId;
+use super::{NatsServers, NodeId};
 use crate::platform::{Platform, changes::Change, directory_key::hmac_sha256};
 
 const SEAL_BYTES: usize = 32;
@@ -34,15 +32,10 @@ pub(super) struct Bus {
 impl Bus {
     /// Keeps trying in the background: a node takes mail even while NATS is down.
     pub async fn connect(platform: &Platform, urls: &str) -> anyhow::Result<Self> {
-        let servers = urls
-            .split(',')
-            .map(|url| url.trim().parse::<ServerAddr>())
-            .collect::<Result<Vec<_>, _>>();
-        let servers =
-            servers.ok().context("NATS_URL must look like nats://user:password@host:4222")?;
+        let servers = NatsServers::parse(urls)?;
         let observer = std::sync::Arc::downgrade(platform);
-        let mut options = ConnectOptions::new()
-            .name("beam-directory")
+        let options = servers
+            .options()
             .retry_on_initial_connect()
             .ping_interval(Duration::from_secs(1))
             .reconnect_delay_callback(|attempts| {
@@ -54,19 +47,8 @@ impl Bus {
                 }
                 async {}
             });
-        let login = servers.iter().find_map(|server| Some((server.username()?, server.password())));
-        let decode = |text: &str| {
-            percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
-        };
-        options = match login {
-            Some((user, Some(password))) => {
-                options.user_and_password(decode(user), decode(password))
-            }
-            Some((token, None)) => options.token(decode(token)),
-            None => options,
-        };
         Ok(Self {
-            client: options.connect(servers).await.context("cannot use NATS_URL")?,
+            client: options.connect(servers.addresses).await.context("cannot use NATS_URL")?,
             prefix: format!(
                 "beam.{}",
                 URL_SAFE_NO_PAD.encode(&platform.key.public.as_bytes()[..9])

@@ -8,12 +8,14 @@ mod bus;
 mod link;
 mod reach;
 mod roster;
+mod servers;
 
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 pub use reach::{Reach, Seating};
 use serde::{Deserialize, Serialize};
+pub use servers::NatsServers;
 
 use self::{
     bus::RequestFailure,

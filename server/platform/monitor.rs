@@ -17,7 +17,7 @@ use super::{
 };
 
 /// An arbitrary number that names our advisory lock: "beam" in ASCII.
-const NODE_LOCK: i64 = 0x6265_616d;
+pub const NODE_LOCK: i64 = 0x6265_616d;
 
 /// Together these bound how long an outage goes unnoticed.
 const PING_INTERVAL: Duration = Duration::from_secs(1);

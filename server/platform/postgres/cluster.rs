@@ -10,7 +10,7 @@ use super::{
     PORT, SUPERUSER,
     account::Account,
     error::{PostgresError, cannot},
-    folder::{DATA, Folder, OWNER_ONLY, UNFINISHED_DATA, remove},
+    folder::{DATA, Folder, OWNER_ONLY, UNFINISHED_DATA, data_version, remove},
     postmaster::{PID_FILE, PidFile, Postmaster},
     programs::Programs,
     shortcut::Shortcut,
@@ -21,12 +21,14 @@ use super::{
 const CHARACTER_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
 /// Given on the command line, where they outrank `postgresql.conf`. The rest is the operator's.
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 10] = [
     "cluster_name=beam-directory",
     "listen_addresses=",
     "unix_socket_permissions=0700",
     "fsync=on",
     "synchronous_commit=on",
+    // The systemd unit forbids the writable code that a compiler needs.
+    "jit=off",
     "logging_collector=off",
     "log_line_prefix=",
     // Failed statements and the details of errors can quote keys and payloads.
@@ -47,16 +49,9 @@ impl Cluster {
     pub(super) fn open(data_dir: &Path) -> Result<Self, PostgresError> {
         let folder = Folder::claim(data_dir)?;
         let account = Account::for_cluster(&folder.data())?;
-        let data_version = folder.data_version()?;
-        let preferred = data_version.as_deref().and_then(|version| version.parse().ok());
-        let programs = Programs::find(account, preferred)?;
-        let installed = programs.major_version();
+        let data_version = data_version(&folder.data())?;
         let is_new = data_version.is_none();
-        if let Some(written_by) = data_version
-            && preferred != Some(installed)
-        {
-            return Err(PostgresError::OtherVersion { home: folder.home(), written_by, installed });
-        }
+        let programs = Programs::for_data(account, &folder.home(), data_version)?;
 
         let home = folder.home();
         let home = Shortcut::to(&home).map_err(cannot("open", &home))?;

@@ -5,10 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    DATABASE, SUPERUSER,
-    programs::{BIN_VARIABLE, OLDEST_SUPPORTED},
-};
+use super::programs::{BIN_VARIABLE, OLDEST_SUPPORTED};
 
 /// A reason why the private Postgres cannot run.
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +27,18 @@ pub enum PostgresError {
     )]
     UnusableBinFolder(PathBuf),
 
+    /// No client program is as new as the server.
+    #[error(
+        "{name} {server_version} or later was not found. Install it (Debian: \
+         postgresql-client-{server_version}), or set {BIN_VARIABLE} to its folder."
+    )]
+    NoClient {
+        /// The program's name.
+        name: &'static str,
+        /// The server's major version.
+        server_version: u32,
+    },
+
     /// Another server holds the data folder.
     #[error("another beam-directory is already using {0}. Stop it, or choose another --data-dir.")]
     InUse(PathBuf),
@@ -41,12 +50,10 @@ pub enum PostgresError {
          To keep it as it is, install Postgres {written_by} (set {BIN_VARIABLE} to the folder of \
          its programs if they are not found).\n\
          To upgrade:\n  \
-         1. Run the directory on Postgres {written_by}, and save its database: \
-         pg_dump -h {home:?} -U {SUPERUSER} -Fc -f beam.dump {DATABASE}\n  \
-         2. Stop the directory, and move {home:?} aside.\n  \
-         3. Run it on Postgres {installed}, and load the dump: \
-         pg_restore -h {home:?} -U {SUPERUSER} -d {DATABASE} --clean --if-exists beam.dump\n  \
-         4. Restart the directory."
+         1. With Postgres {written_by} installed: beam-directory backup beam.backup\n  \
+         2. Move {home:?} aside.\n  \
+         3. With Postgres {installed} installed: beam-directory restore beam.backup\n\
+         Give both commands the same --data-dir as `serve`."
     )]
     OtherVersion {
         /// The folder of the cluster and its socket.

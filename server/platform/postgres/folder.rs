@@ -22,6 +22,7 @@ use std::{
 
 use super::error::{PostgresError, cannot};
 
+pub(super) const HOME: &str = "postgres";
 pub(super) const DATA: &str = "data";
 pub(super) const UNFINISHED_DATA: &str = "data.new";
 pub(super) const OWNER_ONLY: u32 = 0o700;
@@ -41,7 +42,7 @@ pub(super) struct Folder {
 impl Folder {
     pub(super) fn claim(data_dir: &Path) -> Result<Self, PostgresError> {
         let root = path::absolute(data_dir).map_err(cannot("use the data folder", data_dir))?;
-        let home = root.join("postgres");
+        let home = root.join(HOME);
         let created = DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(&home);
         created.map_err(cannot("create", &home))?;
         match lock(&root.join("server.lock"), SERVER_EXIT_PATIENCE, || ())? {
@@ -52,22 +53,11 @@ impl Folder {
 
     /// The part that belongs to Postgres's account.
     pub(super) fn home(&self) -> PathBuf {
-        self.root.join("postgres")
+        self.root.join(HOME)
     }
 
     pub(super) fn data(&self) -> PathBuf {
         self.home().join(DATA)
-    }
-
-    /// The major version that wrote the cluster, if there is a cluster.
-    pub(super) fn data_version(&self) -> Result<Option<String>, PostgresError> {
-        let data = self.data();
-        if !data.try_exists().map_err(cannot("read", &data))? {
-            return Ok(None);
-        }
-        let path = data.join("PG_VERSION");
-        let version = fs::read_to_string(&path).map_err(cannot("read", &path))?;
-        Ok(Some(version.trim().to_owned()))
     }
 
     /// Waits until no Postgres process is left, calling `hurry` while one is. The returned lock
@@ -76,6 +66,16 @@ impl Folder {
         lock(&self.root.join("postgres.lock"), POSTGRES_EXIT_PATIENCE, hurry)?
             .ok_or_else(|| PostgresError::StillRunning(self.home()))
     }
+}
+
+/// The major version that wrote the cluster at `data`, if there is a cluster.
+pub(super) fn data_version(data: &Path) -> Result<Option<String>, PostgresError> {
+    if !data.try_exists().map_err(cannot("read", data))? {
+        return Ok(None);
+    }
+    let path = data.join("PG_VERSION");
+    let version = fs::read_to_string(&path).map_err(cannot("read", &path))?;
+    Ok(Some(version.trim().to_owned()))
 }
 
 /// Locks `path`, or returns `None` if it is still held after `patience`.

@@ -11,6 +11,7 @@ mod postmaster;
 mod programs;
 mod shortcut;
 mod supervisor;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +23,11 @@ use std::{
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 use self::{cluster::Cluster, supervisor::Supervisor};
-pub use self::{error::PostgresError, programs::Programs};
+pub use self::{
+    error::PostgresError,
+    programs::{Programs, client_program},
+    survey::{Doorway, Survey},
+};
 
 const SUPERUSER: &str = "beam";
 const DATABASE: &str = "postgres";
@@ -58,12 +63,7 @@ impl PrivatePostgres {
     /// How to connect as the superuser. The options hold across restarts, but the socket's path
     /// has a meaning only in this process and its children.
     pub fn connect_options(&self) -> PgConnectOptions {
-        PgConnectOptions::new_without_pgpass()
-            .socket(&self.socket_dir)
-            .port(PORT)
-            .username(SUPERUSER)
-            .database(DATABASE)
-            .ssl_mode(PgSslMode::Disable)
+        connect_options(&self.socket_dir)
     }
 
     /// The installation that Postgres runs from, for its `pg_dump` and `pg_restore`.
@@ -75,6 +75,15 @@ impl PrivatePostgres {
     pub async fn stop(self) {
         off_the_runtime(move || drop(self)).await;
     }
+}
+
+fn connect_options(socket_dir: &Path) -> PgConnectOptions {
+    PgConnectOptions::new_without_pgpass()
+        .socket(socket_dir)
+        .port(PORT)
+        .username(SUPERUSER)
+        .database(DATABASE)
+        .ssl_mode(PgSslMode::Disable)
 }
 
 async fn off_the_runtime<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

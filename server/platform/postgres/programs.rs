@@ -28,11 +28,6 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// The installation that `BEAM_POSTGRES_BIN` names, or else the newest one.
-    pub fn newest() -> Result<Self, PostgresError> {
-        Self::find(Account::Ours, None)
-    }
-
     /// The path of one of the programs, such as `pg_dump`.
     pub fn path(&self, program: &str) -> PathBuf {
         self.folder.join(program)
@@ -43,11 +38,27 @@ impl Programs {
         self.major_version
     }
 
+    /// The installation for the cluster in `home`, which only the version that wrote it can read.
+    pub(super) fn for_data(
+        account: Account,
+        home: &Path,
+        written_by: Option<String>,
+    ) -> Result<Self, PostgresError> {
+        let needed = written_by.as_deref().and_then(|version| version.parse().ok());
+        let programs = Self::find(account, needed)?;
+        let installed = programs.major_version;
+        match written_by {
+            Some(written_by) if needed != Some(installed) => {
+                Err(PostgresError::OtherVersion { home: home.to_owned(), written_by, installed })
+            }
+            _ => Ok(programs),
+        }
+    }
+
     /// An installation that `account` can run: the preferred version if it is there, or else the
     /// newest.
-    pub(super) fn find(account: Account, preferred: Option<u32>) -> Result<Self, PostgresError> {
-        if let Some(named) = env::var_os(BIN_VARIABLE).filter(|value| !value.is_empty()) {
-            let named = PathBuf::from(named);
+    fn find(account: Account, preferred: Option<u32>) -> Result<Self, PostgresError> {
+        if let Some(named) = named_folder() {
             return Self::inspect(&named, account).ok_or(PostgresError::UnusableBinFolder(named));
         }
         let installed = usual_folders().into_iter().filter_map(|bin| Self::inspect(&bin, account));
@@ -58,17 +69,34 @@ impl Programs {
         // A link on the PATH leads to the folder that has the other programs too.
         let postgres = bin.join("postgres").canonicalize().ok()?;
         let folder = postgres.parent()?.to_owned();
-        let banner = account.command(&postgres).arg("--version").output().ok()?.stdout;
-        let major_version = major_version_in(str::from_utf8(&banner).ok()?)?;
+        let major_version = major_version_of(&postgres, account)?;
         let usable = major_version >= OLDEST_SUPPORTED && folder.join("initdb").is_file();
         usable.then_some(Self { folder, major_version })
     }
+}
+
+/// A client such as `pg_dump`, which may be installed without a server. It must be as new as
+/// `server_version`, and the nearest one is the least likely to say what that server cannot follow.
+pub fn client_program(name: &'static str, server_version: u32) -> Result<PathBuf, PostgresError> {
+    let folders = named_folder().map_or_else(usual_folders, |named| vec![named]);
+    // The `PATH` last: Debian puts a script there that picks a version by rules of its own.
+    let candidates = folders.into_iter().rev().map(|folder| folder.join(name));
+    candidates
+        .filter_map(|program| Some((major_version_of(&program, Account::Ours)?, program)))
+        .filter(|&(version, _)| version >= server_version)
+        .min_by_key(|&(version, _)| version)
+        .map(|(_, program)| program)
+        .ok_or(PostgresError::NoClient { name, server_version })
 }
 
 /// Among equals the first wins, which gives the `PATH` priority.
 fn best(installed: impl Iterator<Item = Programs>, preferred: Option<u32>) -> Option<Programs> {
     installed
         .min_by_key(|found| (Some(found.major_version) != preferred, Reverse(found.major_version)))
+}
+
+fn named_folder() -> Option<PathBuf> {
+    env::var_os(BIN_VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn usual_folders() -> Vec<PathBuf> {
@@ -80,6 +108,11 @@ fn usual_folders() -> Vec<PathBuf> {
             .map(|child| child.path().join("bin"))
     });
     env::split_paths(&search_path).chain(packaged).collect()
+}
+
+fn major_version_of(program: &Path, account: Account) -> Option<u32> {
+    let banner = account.command(program).arg("--version").output().ok()?.stdout;
+    major_version_in(str::from_utf8(&banner).ok()?)
 }
 
 fn major_version_in(banner: &str) -> Option<u32> {

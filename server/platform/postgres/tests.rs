@@ -191,7 +191,7 @@ async fn leaves_the_data_of_another_version_untouched() {
     let refusal = PrivatePostgres::start(dir.path()).await.unwrap_err().to_string();
 
     assert!(refusal.contains("written by Postgres 9.6"), "{refusal}");
-    assert!(refusal.contains("pg_dump"), "{refusal}");
+    assert!(refusal.contains("beam-directory backup"), "{refusal}");
     assert_eq!(changed_at(), before);
 }
 

@@ -1,0 +1,33 @@
+//! A backup: one snapshot of the whole database, as an archive of `pg_dump`.
+
+use std::{fs::File, path::Path};
+
+use anyhow::{Context, Result, ensure};
+
+use super::store::{Location, Store, succeeded};
+
+/// Writes a backup to `output`. The server may be running.
+pub async fn back_up(location: &Location, output: File) -> Result<()> {
+    let mut store = Store::existing(location).await?;
+    ensure!(store.holds_a_directory().await?, "this database holds no directory to back up");
+    let dump = store.client("pg_dump")?.arg("--format=custom").stdout(output).spawn();
+    succeeded("pg_dump", dump.context("cannot run pg_dump")?.wait_with_output().await?).map(drop)
+}
+
+/// Writes a backup to a new file that only its owner can read, and returns its size. The file gets
+/// its name once all of it is on the disk.
+pub async fn back_up_to_file(location: &Location, path: &Path) -> Result<u64> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    let is_free = path.symlink_metadata().is_err();
+    ensure!(is_free, "{} exists, and a backup never replaces a file", path.display());
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let unfinished = tempfile::Builder::new().prefix(".unfinished-backup-").tempfile_in(folder);
+    let unfinished = unfinished.with_context(cannot_write)?;
+
+    back_up(location, unfinished.as_file().try_clone()?).await?;
+
+    unfinished.as_file().sync_all().with_context(cannot_write)?;
+    let file = unfinished.persist_noclobber(path).with_context(cannot_write)?;
+    File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_write)?;
+    Ok(file.metadata()?.len())
+}

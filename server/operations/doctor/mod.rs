@@ -1,0 +1,59 @@
+//! Checks of everything that a server depends on, each with its cure. None changes anything.
+
+mod database;
+mod host;
+mod network;
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use crate::platform::config::Config;
+
+/// How a check ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Nothing needs doing.
+    Ok,
+    /// The directory runs, but less well than it could.
+    Warning,
+    /// The directory, or a part of it, does not work.
+    Failed,
+    /// There was nothing to check.
+    Skipped,
+}
+
+/// What one check found.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    /// What was checked, such as `database`.
+    pub check: &'static str,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// What was seen, and what to do if that is not well.
+    pub detail: String,
+}
+
+/// Checks what a server with these settings would depend on. One may be running.
+pub async fn examine(config: &Config) -> Vec<Finding> {
+    // Fails only if a provider has been chosen, which serves as well.
+    #[expect(deprecated, reason = "the same provider as the server")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let (database, dns, nats) =
+        tokio::join!(database::examine(config), network::dns(config), network::nats(config));
+    let mut findings = vec![host::settings(config), host::open_files(config)];
+    findings.extend(database.into_iter().chain([dns]).chain(nats));
+    findings
+}
+
+/// The name of a check, from which its finding is made.
+#[derive(Clone, Copy)]
+struct Check(&'static str);
+
+impl Check {
+    fn found(self, verdict: Verdict, detail: impl Display) -> Finding {
+        // The alternate form of an error includes its causes.
+        Finding { check: self.0, verdict, detail: format!("{detail:#}") }
+    }
+}
