@@ -1,0 +1,94 @@
+groups:
+  - name: beam-directory
+    rules:
+      - alert: BeamNodeDown
+        expr: up{job="beam-directory"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped"
+          description: Run `beam-directory health` there. If it passes, check Prometheus's token.
+
+      - alert: BeamDatabaseAway
+        expr: beam_database_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has lost Postgres and refuses every request"
+          description: Run `beam-directory doctor` there. The node resumes by itself.
+
+      - alert: BeamNatsAway
+        expr: beam_nats_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has lost NATS"
+          description: Mail is still accepted, but live intents to other nodes fail.
+
+      - alert: BeamClusterSplit
+        expr: min by (job) (beam_cluster_nodes) < count by (job) (beam_cluster_nodes)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Some nodes do not hear each other
+          description: Check that every NATS_URL leads to one NATS cluster.
+
+      - alert: BeamInternalErrors
+        # Not every 5xx: an intent for an agent that is offline ends in one too.
+        expr: rate(beam_internal_errors_total[5m]) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing through a fault of its own"
+          description: Its log has the cause, at the level error.
+
+      - alert: BeamStorageFull
+        expr: rate(beam_intents_total{outcome="STORAGE_FULL"}[5m]) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Intents are refused for lack of storage
+          description: A sender is at BEAM_MAX_SENDER_BYTES, or everyone at BEAM_MAX_STORED_BYTES.
+
+      - alert: BeamStorageNearlyFull
+        expr: max by (job) (beam_stored_bytes / beam_stored_limit_bytes) > 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Mail and results take {{ $value | humanizePercentage }} of their limit"
+          description: Raise BEAM_MAX_STORED_BYTES, or shorten BEAM_KEEP_MAIL_RESULTS.
+
+      - alert: BeamConnectionsNearlyFull
+        expr: beam_connections / beam_connections_limit > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of its connections"
+          description: Raise BEAM_MAX_CONNECTIONS and the limit on open files, or add a node.
+
+      - alert: BeamMailNearlyExpires
+        # Six of the seven days of BEAM_MAIL_LIFETIME.
+        expr: max by (job) (beam_mail_oldest_seconds) > 6 * 86400
+        for: 15m
+        labels: { severity: info }
+        annotations:
+          summary: "Mail has waited for {{ $value | humanizeDuration }}"
+          description: Its recipient has not come for it, and it will soon expire.
+
+      - alert: BeamJobFailing
+        expr: rate(beam_job_failures_total[10m]) > 0 and on (job, instance) beam_database_up == 1
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "The background job {{ $labels.task }} keeps failing on {{ $labels.instance }}"
+          description: The node's log has the cause with BEAM_LOG=debug.
+
+      - alert: BeamDnsFailing
+        expr: >-
+          sum by (instance) (increase(beam_dns_checks_total{outcome="dns_error"}[30m]))
+          > 5 + sum by (instance) (increase(beam_dns_checks_total[30m])) / 2
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Most domain checks on {{ $labels.instance }} get no answer from DNS"
+          description: Run `beam-directory doctor` there.
