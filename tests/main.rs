@@ -17,5 +17,6 @@ mod examples;
 mod faults;
 mod mailbox;
 mod openapi;
+mod operations;
 mod published;
 mod relay;

@@ -28,6 +28,22 @@ as_root() {
   fi
 }
 
+# Only the programs are wanted, and Debian would start a server now and at every boot.
+apt_install() (
+  local package=$1 policy=/usr/sbin/policy-rc.d is_new=true
+  [[ $(dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null) != *" installed" ]] ||
+    is_new=false
+  if [[ ! -e $policy ]]; then
+    trap 'as_root rm -f "$policy"' EXIT
+    printf '#!/bin/sh\nexit 101\n' | as_root install -m 0755 /dev/stdin "$policy"
+  fi
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "$package"
+  if $is_new && systemctl is-enabled --quiet "$package" &>/dev/null; then
+    as_root systemctl disable --quiet "$package"
+  fi
+)
+
 # require NAME APT_PACKAGE BREW_FORMULA CHECK...
 # Installs the package unless the command CHECK succeeds.
 require() {
@@ -39,8 +55,7 @@ require() {
     say "$name is missing. Installing it: apt-get install $apt_package"
     # One broken source should not stop an install from the others.
     as_root apt-get update -qq >&2 || say "Some package lists could not be updated."
-    as_root env DEBIAN_FRONTEND=noninteractive \
-      apt-get install -qq --yes --no-install-recommends "$apt_package" >&2
+    apt_install "$apt_package" >&2
   elif has brew; then
     say "$name is missing. Installing it: brew install $brew_formula"
     brew install "$brew_formula" >&2

@@ -1,0 +1,14 @@
+//! What an operator relies on: backups, checks, metrics, logs, and the files in `deploy/`.
+
+mod backup;
+mod command;
+mod connections;
+mod daemon;
+mod doctor;
+mod health;
+mod logs;
+mod metrics;
+mod pgbouncer;
+// They call from a second loopback address, which other systems lack.
+#[cfg(target_os = "linux")]
+mod proxies;

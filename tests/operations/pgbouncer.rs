@@ -1,0 +1,89 @@
+//! A real PgBouncer, set up from `deploy/pgbouncer.ini`.
+
+use std::collections::HashMap;
+
+use nix::unistd::Uid;
+use serde_json::json;
+use tokio::process::Command;
+
+use super::{
+    command::beam,
+    daemon::{Daemon, adapted},
+};
+use crate::support::{Database, Nats, Process, Proxy};
+
+const EXAMPLE: &str = include_str!("../../deploy/pgbouncer.ini");
+
+struct PgBouncer {
+    url: String,
+    _daemon: Daemon,
+    _way_to_postgres: Proxy,
+}
+
+impl PgBouncer {
+    async fn before(database: &Database, pool_mode: &str) -> Self {
+        // Through the proxy, every kind of test database has a port on loopback.
+        let (way_to_postgres, url) = Proxy::before_postgres(&database.url).await;
+        let query: HashMap<_, _> = url.query_pairs().collect();
+        let user = query.get("user").map_or(url.username(), |user| user);
+        let password = url.password().unwrap_or("unused");
+
+        let daemon = Daemon::prepare();
+        let users = daemon.write("users", &format!("\"{user}\" \"{password}\"\n"));
+        let postgres = format!("port={} dbname={}", url.port().unwrap(), &url.path()[1..]);
+        let address = daemon.port.address;
+        let changes = [
+            ("port=5432 dbname=beam", postgres.as_str()),
+            ("listen_port = 6432", &format!("listen_port = {}\nunix_socket_dir =", address.port())),
+            ("/etc/pgbouncer/userlist.txt", &users),
+            // In a debug build, SCRAM's key stretching slows every connection.
+            ("scram-sha-256", "plain"),
+            ("pool_mode = session", &format!("pool_mode = {pool_mode}")),
+        ];
+        let mut command = Command::new("pgbouncer");
+        if Uid::effective().is_root() {
+            command.args(["--user", "nobody"]);
+        }
+        command.arg(daemon.write("pgbouncer.ini", &adapted(EXAMPLE, &changes)));
+        Self {
+            url: format!("postgres://{user}:{password}@{address}/beam"),
+            _daemon: daemon.start(&mut command).await,
+            _way_to_postgres: way_to_postgres,
+        }
+    }
+}
+
+#[tokio::test]
+async fn in_session_mode_locks_notifications_and_backups_all_get_through() {
+    let (database, nats) = (Database::create().await, Nats::start().await);
+    let bouncer = PgBouncer::before(&database, "session").await;
+    let flags = ["--database-url", &bouncer.url, &nats.flag()];
+    let (first, second) = (Process::serve(&flags).await, Process::serve(&flags).await);
+
+    let loner = Process::try_serve(&flags[..2]).await.err().unwrap();
+    assert!(loner.contains("another node is using this database"), "{loner}");
+
+    // Only a notification tells the second node that the key it has cached is gone.
+    let [alice, bob] = first.agents(["alice", "bob"]).await;
+    let mut socket = bob.at(&second).connect().await;
+    alice.queue(alice.intent(&bob, json!({}))).await.expect(202);
+    socket.answer_next(&bob, json!({})).await;
+    let suspension = format!("/admin{}", bob.path("/suspend"));
+    first.operator().post(&suspension, json!({})).await.expect(204);
+    assert_eq!(socket.closed().await, Some(4001));
+
+    let backup = beam(&["backup", "-"]).env("DATABASE_URL", &bouncer.url).succeeds().await;
+    assert!(backup.starts_with(b"PGDMP"));
+}
+
+#[tokio::test]
+async fn transaction_mode_is_refused_before_anything_is_written() {
+    let database = Database::create().await;
+    let bouncer = PgBouncer::before(&database, "transaction").await;
+
+    let refusal = Process::try_serve(&["--database-url", &bouncer.url]).await.err().unwrap();
+
+    assert!(refusal.contains("set pool_mode = session"), "{refusal}");
+    let tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'";
+    assert_eq!(database.number(tables).await, 0);
+}
