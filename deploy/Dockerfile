@@ -60,5 +60,5 @@ ENV BEAM_DATA_DIR=/data
 VOLUME /data
 USER 10001:10001
 # Tini collects the processes that a crash of Postgres leaves to PID 1.
-ENTRYPOINT ["tini", "--", "beam-directory"]
+ENTRYPOINT ["tini", "-s", "--", "beam-directory"]
 CMD ["serve"]
