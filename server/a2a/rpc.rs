@@ -30,7 +30,7 @@ const VERSION_PARAMETER: &str = "A2A-Version";
 #[derive(Deserialize)]
 struct Call {
     jsonrpc: String,
-    /// Left out of a notification, which gets no reply.
+    /// Left out of a notification, which gets no result.
     #[serde(default, deserialize_with = "present")]
     id: Option<Value>,
     method: String,

@@ -35,22 +35,20 @@ impl Intents {
         let text = draft.unsigned(caller.id()).map_err(unacceptable)?;
         let frame = Json::parse(&text).map_err(Refusal::internal)?;
         let sender = Some(caller.id());
-        let as_mail = match carriage {
-            Carriage::Mail => true,
-            Carriage::Live | Carriage::LiveElseMail => match self.send(&frame, sender).await {
-                Ok(_) => false,
-                Err(why) => match why.code {
-                    // These leave the intent in the ledger, and its status tells of them.
-                    Code::Timeout | Code::DeliveryFailed => false,
-                    Code::Offline if carriage == Carriage::LiveElseMail => true,
-                    _ => return Err(why),
-                },
-            },
-        };
-        if as_mail {
-            self.queue(&frame, sender).await?;
+        let status = || self.status(caller, &draft.nonce, Duration::ZERO);
+        if carriage != Carriage::Mail {
+            match self.send(&frame, sender).await {
+                Ok(_) => return status().await,
+                // It is in the ledger, unless the node that was to put it there has gone.
+                Err(why) if matches!(why.code, Code::Timeout | Code::DeliveryFailed) => {
+                    return status().await.or(Err(why));
+                }
+                Err(why) if why.code == Code::Offline && carriage == Carriage::LiveElseMail => {}
+                Err(why) => return Err(why),
+            }
         }
-        self.status(caller, &draft.nonce, Duration::ZERO).await
+        self.queue(&frame, sender).await?;
+        status().await
     }
 
     pub async fn answer_unsigned(
