@@ -19,6 +19,7 @@ use crate::{
     platform::{
         error::{Refusal, Result},
         http::{Body, Path, Provides, Service},
+        schemas,
         text::{Hours, Score},
     },
 };
@@ -39,7 +40,7 @@ pub fn routes<S: Provides<Access> + Provides<Auth>>() -> OpenApiRouter<S> {
 struct RuleRequest {
     /// The recipient, whose API key this needs.
     #[serde(alias = "target_beam_id")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::BeamId)]
     target_beam_id: BeamId,
     /// An intent's name, or `*`.
     #[serde(alias = "intent_type")]
@@ -47,7 +48,7 @@ struct RuleRequest {
     intent_type: Intents,
     /// A Beam ID, `*@org.beam.directory` or `*`.
     #[serde(alias = "allowed_from")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::Senders)]
     allowed_from: Senders,
     effect: Option<Effect>,
     /// For allow rules only.
@@ -116,11 +117,11 @@ async fn remove_rule(
 struct DelegationRequest {
     /// Who is spoken for, and whose API key this needs.
     #[serde(alias = "source_beam_id")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::BeamId)]
     source_beam_id: BeamId,
     /// Who may speak.
     #[serde(alias = "target_beam_id")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::BeamId)]
     target_beam_id: BeamId,
     /// An intent's name, or `*`.
     #[schema(value_type = String, min_length = 1, max_length = 200)]

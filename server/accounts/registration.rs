@@ -16,6 +16,7 @@ use crate::{
         error::{Code, Refusal, Result},
         http::Presented,
         limits::Address,
+        schemas,
         text::{Text, WebUrl},
     },
 };
@@ -25,7 +26,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub struct RegistrationRequest {
     #[serde(alias = "beam_id")]
-    #[schema(value_type = String, example = "clara@acme.beam.directory")]
+    #[schema(value_type = schemas::BeamId)]
     beam_id: BeamId,
     /// Ed25519: base64 of the SPKI DER or of the raw 32 bytes, or PEM.
     #[serde(alias = "public_key")]
@@ -42,9 +43,9 @@ pub struct RegistrationRequest {
     #[schema(value_type = Option<String>, max_length = 4000)]
     description: Option<Text<4000>>,
     #[serde(alias = "logo_url")]
-    #[schema(value_type = Option<String>, format = "uri")]
+    #[schema(value_type = Option<schemas::WebUrl>)]
     logo_url: Option<WebUrl>,
-    #[schema(value_type = Option<String>, format = "uri")]
+    #[schema(value_type = Option<schemas::WebUrl>)]
     website: Option<WebUrl>,
     visibility: Option<Visibility>,
 }

@@ -35,7 +35,7 @@ struct Justification {
 ///
 /// It has trust 0, is out of search, loses its sockets and invitations, and neither sends nor
 /// receives.
-#[utoipa::path(post, path = "/admin/agents/{id}/suspend", tag = "Operator", security(("operator" = [])), request_body = Option<Justification>, responses((status = 204)))]
+#[utoipa::path(post, path = "/admin/agents/{id}/suspend", tag = "Operator", security(("operator" = [])), request_body = Justification, responses((status = 204)))]
 async fn suspend_agent(
     accounts: Service<Accounts>,
     _: Operator,
@@ -46,7 +46,7 @@ async fn suspend_agent(
 }
 
 /// Lift a suspension
-#[utoipa::path(post, path = "/admin/agents/{id}/restore", tag = "Operator", security(("operator" = [])), request_body = Option<Justification>, responses((status = 204)))]
+#[utoipa::path(post, path = "/admin/agents/{id}/restore", tag = "Operator", security(("operator" = [])), request_body = Justification, responses((status = 204)))]
 async fn restore_agent(
     accounts: Service<Accounts>,
     _: Operator,

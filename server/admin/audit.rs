@@ -12,6 +12,7 @@ use crate::{
         audit::{self, AuditEntry},
         error::Result,
         http::{Limit, Page, Provides, Query, Service},
+        schemas,
         text::Text,
     },
 };
@@ -29,7 +30,7 @@ struct AuditQuery {
     subject: Option<Text<200>>,
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     limit: Limit,
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]

@@ -9,7 +9,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use crate::{
     agents::{Agents, Connectivity, Presence},
     auth::{Auth, Operator},
-    platform::http::{Limit, Provides, Query, Service},
+    platform::{
+        http::{Limit, Provides, Query, Service},
+        schemas,
+    },
 };
 
 pub fn routes<S: Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
@@ -22,10 +25,10 @@ pub fn routes<S: Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
 struct ConnectionQuery {
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     limit: Limit,
     /// The `nextCursor` of the page before.
-    #[param(value_type = Option<String>)]
+    #[param(value_type = Option<schemas::BeamId>, inline)]
     cursor: Option<BeamId>,
 }
 

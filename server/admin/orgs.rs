@@ -14,6 +14,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Body, PageQuery, Path, Provides, Query, Service},
+        schemas,
         text::Hours,
     },
 };
@@ -49,7 +50,7 @@ async fn reject_org_claim(
 
 #[derive(Deserialize, ToSchema)]
 struct GrantRequest {
-    #[schema(value_type = String, example = "clara@acme.beam.directory")]
+    #[schema(value_type = schemas::BeamId)]
     owner: BeamId,
 }
 
@@ -81,10 +82,10 @@ async fn release_org(
 #[serde(rename_all = "camelCase")]
 struct InvitationRequest {
     /// Admit to this org only. Without it, admit any ID outside the claimed orgs.
-    #[schema(value_type = Option<String>)]
+    #[schema(value_type = Option<schemas::OrgName>)]
     org: Option<OrgName>,
     /// How many agents it admits; one unless given.
-    #[schema(value_type = Option<u32>, minimum = 1)]
+    #[schema(value_type = Option<u64>, minimum = 1, maximum = 4_294_967_295_u32)]
     uses: Option<NonZeroU32>,
     /// In hours; 168 unless given.
     #[serde(alias = "expires_in")]

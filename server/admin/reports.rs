@@ -10,6 +10,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Limit, Page, Path, Provides, Query, Service},
+        schemas,
     },
     reports::{Report, ReportPage, ReportStatus, Reports},
 };
@@ -27,7 +28,7 @@ struct ReportQuery {
     status: Option<ReportStatus>,
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     limit: Limit,
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]

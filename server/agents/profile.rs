@@ -6,7 +6,10 @@ use beam_protocol::BeamId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::platform::text::{Text, WebUrl, present};
+use crate::platform::{
+    schemas,
+    text::{Text, WebUrl, present},
+};
 
 const MAX_CAPABILITIES: usize = 100;
 
@@ -97,10 +100,10 @@ pub struct ProfileChanges {
     #[schema(value_type = Option<String>, max_length = 4000)]
     pub description: Option<Option<Text<4000>>>,
     #[serde(default, alias = "logo_url", deserialize_with = "present")]
-    #[schema(value_type = Option<String>, format = "uri")]
+    #[schema(value_type = Option<schemas::WebUrl>)]
     pub logo_url: Option<Option<WebUrl>>,
     #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>, format = "uri")]
+    #[schema(value_type = Option<schemas::WebUrl>)]
     pub website: Option<Option<WebUrl>>,
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Visibility>)]

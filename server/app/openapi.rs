@@ -1,10 +1,10 @@
 //! The OpenAPI document: the handlers' annotations, plus what is true of every route.
 
 use serde_json::{Value, json};
-use utoipa::OpenApi;
+use utoipa::{OpenApi, PartialSchema};
 
 use super::router;
-use crate::platform::error::Refusal;
+use crate::platform::{error::Refusal, schemas};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -26,19 +26,36 @@ pub fn openapi() -> String {
         "apiKey": { "type": "apiKey", "in": "header", "name": "x-api-key" },
         "operator": { "type": "http", "scheme": "bearer" },
     });
+    let components = document["components"]["schemas"].clone();
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
-        for operation in item.as_object_mut().into_iter().flat_map(|item| item.values_mut()) {
-            complete(path, operation);
+        for (method, operation) in item.as_object_mut().into_iter().flatten() {
+            complete(method, path, operation);
+            if let Some(body) = operation.get_mut("requestBody") {
+                body["required"] = has_required_fields(body, &components).into();
+            }
         }
     }
     format!("{document:#}\n")
 }
 
-fn complete(path: &str, operation: &mut Value) {
+/// A body without any may be left out, since an empty one stands for `{}`.
+fn has_required_fields(body: &Value, components: &Value) -> bool {
+    let reference = body["content"]["application/json"]["schema"]["$ref"].as_str();
+    let schema = &components[reference.and_then(|it| it.rsplit('/').next()).unwrap_or_default()];
+    schema["type"] != "object" || schema.get("required").is_some()
+}
+
+fn complete(method: &str, path: &str, operation: &mut Value) {
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let declared = operation["parameters"].as_array().into_iter().flatten();
     let in_query = declared.filter(|parameter| parameter["in"] != "path").cloned();
-    operation["parameters"] = names.map(path_parameter).chain(in_query).collect();
+    let in_query = in_query.map(|mut parameter| {
+        // An empty one counts as left out.
+        parameter["allowEmptyValue"] = (parameter["required"] != true).into();
+        parameter
+    });
+    operation["parameters"] =
+        names.map(|name| path_parameter(method, name)).chain(in_query).collect();
 
     let refusal =
         json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Refusal" } } });
@@ -48,11 +65,18 @@ fn complete(path: &str, operation: &mut Value) {
 }
 
 /// A name means the same in every path.
-fn path_parameter(name: &str) -> Value {
-    let schema = match name {
-        "id" | "beamId" => json!({ "type": "string", "examples": ["echo@beam.directory"] }),
-        "did" => json!({ "type": "string", "examples": ["did:beam:echo"] }),
-        "nonce" => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
+fn path_parameter(method: &str, name: &str) -> Value {
+    let schema = match (name, method) {
+        ("id" | "beamId", _) | ("agentOrRule", "get") => json!(schemas::BeamId::schema()),
+        ("name", _) => json!(schemas::OrgName::schema()),
+        ("did", _) => json!(schemas::Did::schema()),
+        ("nonce", _) => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
+        ("agentOrRule" | "delegationId" | "keyId", _) => {
+            json!({ "type": "string", "format": "uuid" })
+        }
+        ("claimId" | "invitationId" | "reportId", _) => {
+            json!({ "type": "integer", "format": "int64" })
+        }
         _ => json!({ "type": "string", "minLength": 1 }),
     };
     json!({ "name": name, "in": "path", "required": true, "schema": schema })

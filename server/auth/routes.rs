@@ -11,6 +11,7 @@ use super::{ApiKey, Auth, NewApiKey, Owner, Purpose, Scope};
 use crate::platform::{
     error::{Code, Result},
     http::{Path, Provides, RawBody, Service, from_json},
+    schemas,
 };
 
 pub fn routes<S: Provides<Auth>>() -> OpenApiRouter<S> {
@@ -19,8 +20,25 @@ pub fn routes<S: Provides<Auth>>() -> OpenApiRouter<S> {
         .routes(routes!(revoke_api_key))
 }
 
-/// A signed body: these fields beside `action: "api-keys.create"`, `beamId`, `timestamp`,
-/// `signature` and, to be safe from replay elsewhere, `audience`.
+/// The whole signed body, for the OpenAPI document only.
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase", description = "A signed body.")]
+#[expect(dead_code, reason = "`accept_signed` reads these from the text that was signed")]
+struct SignedKeyRequest {
+    #[schema(pattern = r"^api-keys\.create$")]
+    action: String,
+    beam_id: schemas::BeamId,
+    /// Within five minutes of the directory's clock.
+    #[schema(format = DateTime)]
+    timestamp: String,
+    /// The directory's public key, to be safe from replay at another.
+    audience: Option<String>,
+    /// Ed25519 in base64, over the sorted form.
+    signature: String,
+    #[serde(flatten)]
+    request: KeyRequest,
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct KeyRequest {
@@ -33,7 +51,7 @@ pub(super) struct KeyRequest {
 }
 
 /// Get a new API key with a signed body
-#[utoipa::path(post, path = "/agents/{id}/api-keys", tag = "Keys", request_body = KeyRequest, responses((status = 201, body = NewApiKey)))]
+#[utoipa::path(post, path = "/agents/{id}/api-keys", tag = "Keys", request_body = SignedKeyRequest, responses((status = 201, body = NewApiKey)))]
 async fn create_api_key(
     auth: Service<Auth>,
     Path(id): Path<BeamId>,

@@ -18,6 +18,7 @@ use crate::{
     platform::{
         error::{Code, Result},
         http::{JsonText, Limit, Page, PageQuery, Path, Provides, Query, RawBody, Service},
+        schemas,
     },
 };
 
@@ -139,7 +140,7 @@ struct InboxQuery {
     wait: Wait,
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     limit: Limit,
     /// What to call the payload: the published Python client reads only `params`.
     #[serde(default)]
@@ -183,7 +184,7 @@ struct ListQuery {
     direction: Option<Direction>,
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     limit: Limit,
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]

@@ -4,6 +4,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::platform::schemas;
+
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct IntentFrame {
@@ -11,14 +13,14 @@ pub struct IntentFrame {
     v: String,
     #[schema(min_length = 1, max_length = 200)]
     intent: String,
-    #[schema(example = "clara@acme.beam.directory")]
+    #[schema(value_type = schemas::BeamId)]
     from: String,
-    #[schema(example = "echo@beam.directory")]
+    #[schema(value_type = schemas::BeamId)]
     to: String,
     /// Exactly one of `payload` and `params` is needed.
-    #[schema(value_type = Option<Object>)]
+    #[schema(value_type = Option<Object>, nullable = false)]
     payload: (),
-    #[schema(value_type = Option<Object>)]
+    #[schema(value_type = Option<Object>, nullable = false)]
     params: (),
     #[schema(pattern = "^[A-Za-z0-9_.:-]{1,128}$")]
     nonce: String,
@@ -26,6 +28,7 @@ pub struct IntentFrame {
     #[schema(format = DateTime)]
     timestamp: String,
     /// An agent that has delegated this intent to the sender. Sorted form only.
+    #[schema(value_type = Option<schemas::BeamId>)]
     on_behalf_of: Option<String>,
     /// Ed25519 in base64, over the ordered or the sorted form. Optional with the sender's API key.
     signature: Option<String>,

@@ -28,7 +28,7 @@ const DEFAULT_LIFETIME: TimeDelta = TimeDelta::hours(168);
 #[serde(rename_all = "camelCase")]
 pub struct InvitationTerms {
     /// How many agents it admits; one unless given.
-    #[schema(value_type = Option<u32>, minimum = 1)]
+    #[schema(value_type = Option<u64>, minimum = 1, maximum = 4_294_967_295_u32)]
     pub uses: Option<NonZeroU32>,
     /// In hours; 168 unless given.
     #[serde(alias = "expires_in")]

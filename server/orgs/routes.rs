@@ -16,6 +16,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Body, PageQuery, Path, Provides, Query, Service},
+        schemas,
     },
 };
 
@@ -30,7 +31,7 @@ pub fn routes<S: Provides<Orgs> + Provides<Auth>>() -> OpenApiRouter<S> {
 
 #[derive(Deserialize, ToSchema)]
 struct ClaimRequest {
-    #[schema(value_type = String, example = "acme")]
+    #[schema(value_type = schemas::OrgName)]
     name: OrgName,
 }
 

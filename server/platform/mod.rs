@@ -15,6 +15,7 @@ pub mod limits;
 pub mod monitor;
 pub mod postgres;
 pub mod public_url;
+pub mod schemas;
 pub mod tasks;
 pub mod telemetry;
 pub mod text;

@@ -12,6 +12,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Body, Provides, Service},
+        schemas,
         text::Text,
     },
 };
@@ -25,10 +26,10 @@ pub fn routes<S: Provides<Reports> + Provides<Auth>>() -> OpenApiRouter<S> {
 struct ReportRequest {
     /// Whose API key this needs.
     #[serde(alias = "reporter_beam_id")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::BeamId)]
     reporter_beam_id: BeamId,
     #[serde(alias = "target_beam_id")]
-    #[schema(value_type = String)]
+    #[schema(value_type = schemas::BeamId)]
     target_beam_id: BeamId,
     #[schema(value_type = String, min_length = 1, max_length = 4000)]
     reason: Text<4000>,

@@ -27,6 +27,7 @@ use crate::{
     platform::{
         error::{Code, Refusal, Result},
         http::{Peer, Provides, Query, Service},
+        schemas,
         text::Flag,
     },
 };
@@ -40,7 +41,7 @@ pub fn routes<S: Provides<Sockets> + Provides<Auth>>() -> OpenApiRouter<S> {
 #[into_params(parameter_in = Query)]
 struct SocketQuery {
     #[serde(alias = "beam_id")]
-    #[param(value_type = String)]
+    #[param(value_type = schemas::BeamId, inline)]
     beam_id: BeamId,
     /// Join the agent's other shared sockets in a pool, instead of replacing them.
     #[serde(default)]
@@ -48,7 +49,7 @@ struct SocketQuery {
     shared: Flag,
     /// The largest frame to deliver, in bytes; 4,096 unless given.
     #[serde(alias = "max_frame")]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<u64>, minimum = 1, maximum = 4_294_967_295_u32)]
     max_frame: Option<std::num::NonZeroU32>,
 }
 

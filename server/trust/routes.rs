@@ -76,7 +76,7 @@ struct HeartbeatReply {
 /// Send a heartbeat
 ///
 /// Without any proof, as the published clients send it, nothing changes.
-#[utoipa::path(post, path = "/agents/{id}/heartbeat", tag = "Trust", security((), ("apiKey" = [])), request_body = Option<Heartbeat>, responses((status = 200, body = HeartbeatReply)))]
+#[utoipa::path(post, path = "/agents/{id}/heartbeat", tag = "Trust", security((), ("apiKey" = [])), request_body = Heartbeat, responses((status = 200, body = HeartbeatReply)))]
 async fn heartbeat(
     trust: Service<Trust>,
     auth: Service<Auth>,

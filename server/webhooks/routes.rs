@@ -11,6 +11,7 @@ use crate::{
     platform::{
         error::Result,
         http::{Body, Provides, Service},
+        schemas,
         text::WebUrl,
     },
 };
@@ -22,7 +23,7 @@ pub fn routes<S: Provides<Webhooks> + Provides<Auth>>() -> OpenApiRouter<S> {
 #[derive(Deserialize, ToSchema)]
 struct WebhookRequest {
     /// An http or https URL at a public address.
-    #[schema(value_type = String, format = "uri", max_length = 2000)]
+    #[schema(value_type = schemas::WebUrl)]
     url: WebUrl,
 }
 

@@ -12,6 +12,7 @@ use crate::{
     agents::{Capabilities, record::RecordRow},
     platform::{
         http::Limit,
+        schemas,
         text::{Flag, Score, Text},
     },
 };
@@ -25,7 +26,7 @@ pub struct SearchQuery {
     /// Words of the ID, name, description or capabilities, or parts of the ID or name.
     #[param(value_type = Option<String>, max_length = 500)]
     pub(super) q: Option<Words>,
-    #[param(value_type = Option<String>)]
+    #[param(value_type = Option<schemas::OrgName>, inline)]
     pub(super) org: Option<OrgName>,
     /// Separated by commas; all must match.
     #[param(value_type = Option<String>)]
@@ -39,7 +40,7 @@ pub struct SearchQuery {
     #[param(inline, required = false)]
     pub(super) sort: Sort,
     /// 20 unless given; above 100 is cut to 100.
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     pub(super) limit: Limit,
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>)]
@@ -51,7 +52,7 @@ pub struct SearchQuery {
 #[into_params(parameter_in = Query)]
 pub struct BrowseQuery {
     /// From 1.
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<u64>, minimum = 1, maximum = 4_294_967_295_u32)]
     pub(super) page: Option<NonZeroU32>,
     #[param(value_type = Option<String>)]
     pub(super) capability: CapabilityList,

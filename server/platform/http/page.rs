@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use crate::platform::schemas;
+
 /// How many items a reply may have: 20 unless asked, and never over 100.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]
@@ -59,7 +61,7 @@ impl TryFrom<String> for Limit {
 pub struct PageQuery {
     /// 20 unless given; above 100 is cut to 100.
     #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1)]
+    #[param(value_type = Option<schemas::Limit>, inline)]
     pub limit: Limit,
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]
