@@ -22,9 +22,8 @@ pub struct SearchAgents {
     /// Only agents of this org.
     org: Option<String>,
     /// Only agents that have all of these.
-    #[serde(default, serialize_with = "with_commas")]
-    #[schemars(!default)]
-    capabilities: Vec<String>,
+    #[serde(serialize_with = "with_commas")]
+    capabilities: Option<Vec<String>>,
     #[schemars(range(min = 0, max = 1))]
     min_trust_score: Option<f64>,
     /// Only agents that are connected now, or only those that are not.
@@ -36,8 +35,11 @@ pub struct SearchAgents {
     cursor: Option<String>,
 }
 
-fn with_commas<S: Serializer>(names: &[String], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&names.join(","))
+fn with_commas<S: Serializer>(
+    names: &Option<Vec<String>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&names.as_deref().unwrap_or_default().join(","))
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -97,6 +97,7 @@ async fn without_a_good_key_only_the_public_tools_work() {
     let read_only: Vec<_> = read_only.map(|tool| &tool["name"]).collect();
     assert_eq!(read_only, ["search_agents", "get_agent", "intent_status"]);
     assert_eq!(tools.len(), 6);
+    assert_eq!(tools[0]["inputSchema"].get("required"), None, "every filter is optional");
     let looked_up = assistant.call("get_agent", json!({ "beamId": alice.id() })).await;
     assert_eq!(looked_up["agent"]["online"], false);
 
