@@ -1,5 +1,6 @@
 //! The doors for other ecosystems, each tried with that ecosystem's own tools.
 
 mod a2a;
+mod fuzz;
 mod mcp;
 mod python;

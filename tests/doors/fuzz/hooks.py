@@ -1,0 +1,43 @@
+"""Keeps generated requests on this machine, and gets them past the first checks."""
+
+import os
+import re
+from datetime import datetime, timezone
+from typing import Any
+
+import schemathesis
+from schemathesis import Case, HookContext
+
+BEAM_ID = re.compile(r"[\w-]{1,63}@([\w-]{1,63}\.)?beam\.directory", re.ASCII)
+OWN_FIELDS = ("from", "sourceBeamId", "reporterBeamId")
+OTHER_FIELDS = ("to", "targetBeamId", "owner")
+
+
+@schemathesis.hook
+def before_call(context: HookContext, case: Case, kwargs: dict[str, Any]) -> None:
+    if case.path.endswith("/webhook") and case.method.upper() == "PUT":
+        # The one URL that the directory calls, so it is never a generated one.
+        case.body = {"url": os.environ["FUZZ_WEBHOOK"]}
+    elif isinstance(case.body, dict):
+        case.body = made_plausible(case.body, case.path)
+
+    if case.query and is_positive(case.query.get("wait")):
+        case.query["wait"] = 0
+
+
+def made_plausible(body: dict[str, Any], path: str) -> dict[str, Any]:
+    """Swaps well-formed values for ones that the directory knows. Malformed ones stay."""
+    own = os.environ["FUZZ_AGENT"]
+    other = own if path == "/acl" else "echo@beam.directory"
+    known = dict.fromkeys(OWN_FIELDS, own) | dict.fromkeys(OTHER_FIELDS, other)
+    body = body | {name: id for name, id in known.items() if BEAM_ID.fullmatch(str(body.get(name)))}
+    if re.match(r"\d{4}-\d\d-\d\dT", str(body.get("timestamp"))):
+        body["timestamp"] = datetime.now(timezone.utc).isoformat()
+    return body
+
+
+def is_positive(value: object) -> bool:
+    try:
+        return float(str(value)) > 0
+    except ValueError:
+        return False
