@@ -1,7 +1,7 @@
 //! `admin`.
 
 use anyhow::{Context, Result};
-use beam_client::{BeamId, Operator, OrgName, PublicKey};
+use beam_client::{BeamId, OldKey, Operator, OrgName, PublicKey};
 use clap::{Args, Subcommand};
 
 use crate::{
@@ -44,6 +44,9 @@ enum Command {
         /// As `identity new` printed it for the agent's owner
         #[arg(value_parser = |text: &str| text.parse::<PublicKey>().map(Box::new))]
         public_key: Box<PublicKey>,
+        /// The old key was stolen: revoke it, so that mail that it signed is not delivered
+        #[arg(long)]
+        compromised: bool,
     },
     /// List the agents that hold a socket
     Connections(Paging),
@@ -110,8 +113,9 @@ impl Admin {
                 operator.restore(&id).await?;
                 output.done(format_args!("{id} is restored."))
             }
-            Command::ReplaceKey { id, public_key: key } => {
-                let rotation = operator.replace_key(&id, &key).await?;
+            Command::ReplaceKey { id, public_key: key, compromised } => {
+                let old = if compromised { OldKey::Compromised } else { OldKey::Lost };
+                let rotation = operator.replace_key(&id, &key, old).await?;
                 output.show(&rotation, Text::new().line(format_args!("{id} now signs with {key}")))
             }
             Command::Connections(paging) => connections(&operator, paging, output).await,

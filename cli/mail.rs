@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use beam_client::{Account, BeamId, Failure, Intent, IntentStatus, Nonce, Scope};
+use beam_client::{Account, BeamId, Failure, Intent, IntentStatus, Nonce, Scope, WaitingMail};
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 use serde::Serialize;
@@ -90,16 +90,31 @@ impl Inbox {
             while self.wait && intents.is_empty() {
                 intents = own.inbox(ONE_POLL, self.limit).await?;
             }
-            Ok(intents)
+            let hidden =
+                if intents.is_empty() { own.waiting_mail(None).await?.items } else { Vec::new() };
+            Ok((intents, hidden))
         };
-        let intents = session.with_account(Scope::Run, read).await?;
+        let (intents, hidden) = session.with_account(Scope::Run, read).await?;
         let letters = intents.iter().map(Letter::new).collect::<Result<Vec<_>>>()?;
+        if !hidden.is_empty() {
+            return session.output.show(&letters, describe_hidden(&hidden));
+        }
         let heading = ["NONCE", "FROM", "INTENT", "PAYLOAD"];
         let text = Text::table(&heading, &letters, "The inbox is empty.", |text, letter| {
             text.row(&[letter.nonce, letter.from, &letter.intent, &letter.payload])
         });
         session.output.show(&letters, text)
     }
+}
+
+fn describe_hidden(mail: &[WaitingMail]) -> Text {
+    let text = Text::new()
+        .line(
+            "Nothing new. Fetched mail is hidden for a minute, then returns until it is answered.",
+        )
+        .line("The latest that waits:")
+        .row(&[&"NONCE", &"FROM", &"INTENT"]);
+    mail.iter().fold(text, |text, one| text.row(&[&one.nonce, &one.from, &one.intent]))
 }
 
 /// An intent as scripts read it.

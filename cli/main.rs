@@ -3,6 +3,8 @@
 mod access;
 mod admin;
 mod backup;
+mod cures;
+mod delete;
 mod demo;
 mod doctor;
 mod domain;
@@ -91,6 +93,10 @@ enum Command {
     Webhook(mail::Webhook),
     /// Replace the agent's signing key
     Rotate(rotate::Rotate),
+    /// Declare a former signing key compromised, so that mail that it signed is not delivered
+    RevokeKey(rotate::RevokeKey),
+    /// Delete the agent, with its profile, trust, API keys and waiting mail
+    Delete(delete::Delete),
     /// Decide who may write to this agent
     #[command(subcommand)]
     Acl(access::Acl),
@@ -140,6 +146,8 @@ impl Command {
             Self::Listen(command) => command.run(session).await,
             Self::Webhook(command) => command.run(session).await,
             Self::Rotate(command) => command.run(session).await,
+            Self::RevokeKey(command) => command.run(session).await,
+            Self::Delete(command) => command.run(session).await,
             Self::Acl(command) => command.run(session).await,
             Self::Delegation(command) => command.run(session).await,
             Self::Report(command) => command.run(session).await,

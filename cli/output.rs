@@ -19,6 +19,8 @@ use tracing_subscriber::{
     prelude::*,
 };
 
+use crate::cures;
+
 /// Whoever read the output has had enough, as `head` does. That is no failure.
 #[derive(Debug, thiserror::Error)]
 #[error("the output was closed")]
@@ -50,7 +52,10 @@ impl Output {
 
     pub fn fail(self, error: &anyhow::Error) {
         let cause = error.downcast_ref::<beam_client::Error>();
-        let message = format!("{error:#}");
+        let message = match cause {
+            Some(beam_client::Error::Refused(_)) => cures::reword(format!("{error:#}")),
+            _ => format!("{error:#}"),
+        };
         if self.json {
             let code = cause.and_then(beam_client::Error::code);
             return note(json!({ "error": message, "errorCode": code }));

@@ -1,4 +1,4 @@
-//! `rotate`. At every moment, each key that the directory might hold is in a file.
+//! `rotate` and `revoke-key`. At every moment, each key that the directory might hold is in a file.
 
 use std::{
     fs,
@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use beam_client::{Account, Client, Identity, OtherProofs, Scope};
+use beam_client::{Account, BeamId, Client, Identity, OtherProofs, PublicKey, Scope};
 use chrono::Utc;
 use clap::Args;
 use serde_json::json;
@@ -23,11 +23,31 @@ pub struct Rotate {
 
 impl Rotate {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let old = session.client()?;
-        let (directory, id, old_key) = (old.directory(), old.id(), old.identity().public_key());
+        // First, because its error says what to do about a missing file.
+        identity::read(session.identity_file())?;
         // Through any link, so that every name of the file leads to the new key.
         let path = fs::canonicalize(session.identity_file())?;
-        let next_path = beside(&path, "next");
+        let mut text = Text::new();
+        // A pending key lay beside the leaked one, and its rotation may have ended no API key.
+        if self.compromised && beside(&path, "next").exists() {
+            let Step { old_key, retired, .. } = self.step(session, &path).await?;
+            text =
+                text.line(format_args!("An earlier rotation is finished, and {old_key} revoked"));
+            text = text.line(format_args!("That key is kept in {retired}"));
+        }
+        let Step { id, old_key, new_key, retired } = self.step(session, &path).await?;
+        let text = text
+            .line(format_args!("{id} now signs with {new_key}"))
+            .line(format_args!("The old key is kept in {retired}"));
+        let summary = json!({ "beamId": id, "publicKey": new_key, "previousKey": old_key, "retiredFile": retired });
+        session.output.show(&summary, text)
+    }
+
+    /// Revokes before it moves the file, so that a run that is cut off forgets no leaked key.
+    async fn step(&self, session: &Session, path: &Path) -> Result<Step> {
+        let old = session.client()?;
+        let (directory, id, old_key) = (old.directory(), old.id(), old.identity().public_key());
+        let next_path = beside(path, "next");
         let record = directory.lookup(id).await?;
         let registered = record.with_context(|| format!("{id} is not registered here"))?.public_key;
 
@@ -48,17 +68,34 @@ impl Rotate {
                 .context("the old key is replaced but not yet revoked: run this again")?;
         }
 
-        let retired = beside(&path, &Utc::now().format("retired-%Y%m%dT%H%M%S%3f").to_string());
+        let retired = beside(path, &Utc::now().format("retired-%Y%m%dT%H%M%S%3f").to_string());
         identity::create(&retired, old.identity())?;
-        fs::rename(&next_path, &path)
+        fs::rename(&next_path, path)
             .with_context(|| format!("cannot move {} into place", next_path.display()))?;
+        Ok(Step { id: id.clone(), old_key, new_key, retired: retired.display().to_string() })
+    }
+}
 
-        let retired = retired.display().to_string();
-        let text = Text::new()
-            .line(format_args!("{id} now signs with {new_key}"))
-            .line(format_args!("The old key is kept in {retired}"));
-        let summary = json!({ "beamId": id, "publicKey": new_key, "previousKey": old_key, "retiredFile": retired });
-        session.output.show(&summary, text)
+/// One finished rotation.
+struct Step {
+    id: BeamId,
+    old_key: PublicKey,
+    new_key: PublicKey,
+    retired: String,
+}
+
+#[derive(Args)]
+pub struct RevokeKey {
+    /// As `identity show --identity RETIRED_FILE` prints it
+    #[arg(value_parser = |text: &str| text.parse::<PublicKey>().map(Box::new))]
+    public_key: Box<PublicKey>,
+}
+
+impl RevokeKey {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let key = &self.public_key;
+        session.with_account(Scope::Full, async |own| own.revoke_key(key).await).await?;
+        session.output.done(format_args!("The signing key {key} is revoked."))
     }
 }
 

@@ -7,7 +7,7 @@ use beam_client::{BeamId, Client, Nonce};
 use clap::Args;
 
 use crate::{
-    input,
+    cures, input,
     output::{self, Text},
     session::Session,
 };
@@ -56,7 +56,7 @@ impl Send {
             return session.output.show(&queued, text);
         }
         let reply = client.send_draft(&draft).await.map_err(|error| match error.code() {
-            Some("OFFLINE") => {
+            Some("OFFLINE") if !cures::reword(error.to_string()).contains("--queue") => {
                 Error::new(error).context("not delivered; --queue leaves it as mail")
             }
             _ => error.into(),

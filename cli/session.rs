@@ -97,7 +97,12 @@ impl Session {
         let (id, account) = (key.info.id, Account::new(client.directory(), key.api_key));
         self.borrowed.set(Some(id));
         let outcome = interrupt.unless(work(&account)).await;
-        if !matches!(interrupt.unless(account.revoke_api_key(id)).await, Ok(Ok(()))) {
+        let is_gone = match interrupt.unless(account.revoke_api_key(id)).await {
+            // The work may have ended the key, as deleting the agent does.
+            Ok(Err(error)) => error.code() == Some("UNAUTHORIZED"),
+            revoked => revoked.is_ok(),
+        };
+        if !is_gone {
             let cure = format!("end it with `beam-directory key revoke {id}`");
             output::note(format_args!("warning: a borrowed API key may be left over: {cure}"));
         }

@@ -11,7 +11,7 @@ mod respond;
 use serde_json::json;
 
 use crate::{
-    cli::terminal::{Background, IDENTITY_FILE, Terminal, succeed},
+    cli::terminal::{Background, IDENTITY_FILE, Terminal, assert_has, succeed},
     client::{account, client},
     published::script,
     support::{Agent, Directory, MINUTE},
@@ -72,4 +72,19 @@ async fn the_python_responder() {
     let responder = Background::start(&mut command, "Listening").await;
     greets_all_and_outlives_a_restart(directory, &greeter, "Python").await;
     assert!(!responder.log().contains(greeter.api_key()));
+}
+
+#[tokio::test]
+async fn the_python_responder_answers_payloads_that_python_trips_over() {
+    let directory = Directory::start().await;
+    let (greeter, home) = greeter(&directory).await;
+    let mut command = script(&home, "examples/python/respond.py");
+    let _responder = Background::start(&mut command, "Listening").await;
+    for name in [r#""\ud83d""#, &"9".repeat(5000)] {
+        let mut draft = greeter.draft(greeter.id(), format_args!(r#"{{"name":{name}}}"#));
+        draft.name = "greet".to_owned();
+        greeter.queue(greeter.sign(&draft)).await.expect(202);
+        let reply = account(&greeter).status(&draft.nonce, MINUTE).await.unwrap().reply.unwrap();
+        assert_has(reply.payload_json().unwrap(), name.trim_matches('"'));
+    }
 }

@@ -45,7 +45,7 @@ mod webhook;
 
 pub use account::{
     Account, Delegation, Effect, IntentState, IntentStatus, Invitation, InvitationTerms,
-    NewInvitation, NewRule, OrgClaim, PendingClaim, Report, Rule, TimelineEntry,
+    NewInvitation, NewRule, OrgClaim, PendingClaim, Report, Rule, TimelineEntry, WaitingMail,
 };
 pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey, Scope};
 pub use beam_protocol::{
@@ -63,7 +63,7 @@ pub use directory::{
 pub use error::{Error, Refusal, Result};
 pub use handlers::{Failure, Handlers};
 pub use intent::Intent;
-pub use operator::{AuditEntry, ConnectedAgent, Operator};
+pub use operator::{AuditEntry, ConnectedAgent, OldKey, Operator};
 pub use page::Page;
 pub use profile::{Profile, Visibility};
 pub use reply::Reply;

@@ -43,9 +43,17 @@ impl Operator {
     }
 
     /// Gives a new key to an agent that lost its own, and ends every other proof that it had.
-    pub async fn replace_key(&self, agent: &BeamId, key: &PublicKey) -> Result<Rotation> {
+    pub async fn replace_key(
+        &self,
+        agent: &BeamId,
+        key: &PublicKey,
+        old: OldKey,
+    ) -> Result<Rotation> {
         let request = self.request(Method::PUT, &[&"admin", &"agents", agent, &"key"]);
-        request.json(&json!({ "publicKey": key })).read().await
+        request
+            .json(&json!({ "publicKey": key, "compromised": old == OldKey::Compromised }))
+            .read()
+            .await
     }
 
     /// The agents that hold a socket, by ID.
@@ -129,6 +137,16 @@ impl fmt::Debug for Operator {
     }
 }
 
+/// What happened to a key that the operator replaces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OldKey {
+    /// Nobody has it: what it signed stands.
+    Lost,
+    /// Someone else has it: it is revoked, and mail that it signed is not delivered.
+    Compromised,
+}
+
 /// An agent that holds a socket.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -146,7 +164,7 @@ pub struct ConnectedAgent {
 pub struct AuditEntry {
     /// When it was made.
     pub at: DateTime<Utc>,
-    /// Who made it: a Beam ID, `operator` or `directory`.
+    /// Who made it: a Beam ID, `operator`, `directory` or `anonymous`.
     pub actor: String,
     /// What it was, such as `key.rotate`.
     pub action: String,

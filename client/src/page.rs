@@ -11,7 +11,7 @@ pub struct Page<T> {
     // The directory names each list after what it holds.
     #[serde(alias = "agents", alias = "apiKeys", alias = "claims", alias = "delegations")]
     #[serde(alias = "entries", alias = "intents", alias = "keys", alias = "reports")]
-    #[serde(alias = "connections", alias = "invitations", alias = "rules")]
+    #[serde(alias = "connections", alias = "invitations", alias = "mail", alias = "rules")]
     pub items: Vec<T>,
     /// Pass it as the cursor to get the next part. `None` on the last.
     pub next_cursor: Option<String>,

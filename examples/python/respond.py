@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import httpx
 from beam_directory import (
@@ -21,6 +22,9 @@ from beam_directory import (
 
 POLL_SECONDS = 25
 RETRY_SECONDS = 2
+
+# Or one very long number would make the whole inbox unreadable. A frame's size bounds it.
+sys.set_int_max_str_digits(0)
 
 url = os.environ.get("BEAM_URL", "")
 if "/k/" not in url:
@@ -36,16 +40,27 @@ async def greet(frame: IntentFrame) -> ResultFrame:
     return create_result_frame(True, frame.nonce, payload, identity=identity)
 
 
+async def answer(http: httpx.AsyncClient, frame: dict[str, Any]) -> None:
+    result = await client.handle_intent(IntentFrame.from_dict(frame))
+    # Not `json=`, which raises on a lone surrogate where `dumps` escapes it.
+    body = json.dumps(result.to_dict())
+    answered = await http.post(f"/intents/{result.nonce}/result", content=body)
+    if answered.is_error:
+        print(f"{result.nonce} is not answered: {answered.text}", file=sys.stderr)
+
+
 async def answer_waiting(http: httpx.AsyncClient) -> None:
     # The client reads the payload only under the name `params`.
     inbox = await http.get(f"/agents/{client.beam_id}/inbox?wait={POLL_SECONDS}&form=params")
     if inbox.status_code in (401, 403):
         sys.exit(inbox.json()["error"])
     for delivery in inbox.raise_for_status().json()["intents"]:
-        result = await client.handle_intent(IntentFrame.from_dict(delivery["frame"]))
-        answered = await http.post(f"/intents/{result.nonce}/result", json=result.to_dict())
-        if answered.is_error:
-            print(f"{result.nonce} is not answered: {answered.text}", file=sys.stderr)
+        frame = delivery["frame"]
+        try:
+            await answer(http, frame)
+        except Exception as error:
+            # Anyone can write to this agent, so no one intent may stop it.
+            print(f"{frame['nonce']} is not answered: {type(error).__name__}", file=sys.stderr)
 
 
 async def main() -> None:

@@ -4,8 +4,16 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 /// Why a text is no nonce.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("a nonce must be 1 to 128 of the characters A-Z, a-z, 0-9, _ . : and -")]
-pub struct NonceError;
+pub enum NonceError {
+    /// It is empty, too long, or has a character that is not allowed.
+    #[error("a nonce must be 1 to 128 of the characters A-Z, a-z, 0-9, _ . : and -")]
+    Malformed,
+    /// URLs drop the segments `.` and `..`, and `/intents/send` is another route.
+    #[error(
+        "a nonce cannot be `.`, `..` or `send`, because the URL /intents/{{nonce}} could not name it"
+    )]
+    Unaddressable,
+}
 
 /// Names one intent across a whole directory, and ties its result to it. Cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,9 +35,12 @@ impl FromStr for Nonce {
     type Err = NonceError;
 
     fn from_str(text: &str) -> Result<Self, NonceError> {
+        if matches!(text, "." | ".." | "send") {
+            return Err(NonceError::Unaddressable);
+        }
         let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte);
         let valid = (1..=128).contains(&text.len()) && text.bytes().all(allowed);
-        valid.then(|| Self(text.into())).ok_or(NonceError)
+        valid.then(|| Self(text.into())).ok_or(NonceError::Malformed)
     }
 }
 

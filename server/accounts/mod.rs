@@ -1,6 +1,7 @@
 //! An account from its registration to its deletion. These are the changes that reach across
 //! features, so this is the module that knows all that an account can hold.
 
+mod profile;
 mod registration;
 mod rotation;
 mod routes;
@@ -19,10 +20,10 @@ use crate::{
     domains, orgs,
     platform::{
         Platform,
-        changes::Edit,
+        changes::{Change, Edit},
         error::{Code, Result},
     },
-    webhooks,
+    trust, webhooks,
 };
 
 pub struct Accounts {
@@ -44,8 +45,11 @@ impl Accounts {
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
         end_all_grants(&mut edit, &account).await?;
         domains::forget(&mut edit, &account).await?;
+        trust::forget(&mut edit, account.id).await?;
         agents::store::delete(&mut edit, account.id).await?;
         edit.audit_own(caller.id(), "agent.delete", json!({})).await?;
+        // So that its waiting mail ends now, and cannot reach a later holder of the ID.
+        edit.announce(Change::Mail(caller.id().clone()));
         edit.commit().await
     }
 }

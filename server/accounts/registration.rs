@@ -12,6 +12,7 @@ use crate::{
     keys::parse_key,
     orgs,
     platform::{
+        audit::Actor,
         changes::Change,
         error::{Code, Refusal, Result},
         http::Presented,
@@ -103,7 +104,7 @@ pub enum Registered {
     New {
         api_key: String,
     },
-    /// It had been deleted. Public keys are public, so this earns no API key.
+    /// It had been deleted. Public keys are public, so this earns no API key and no profile.
     Returned,
     Already,
 }
@@ -128,7 +129,7 @@ impl Accounts {
         }
         match known.filter(|account| !account.deleted) {
             Some(account) => applicant.check_holds(&account)?,
-            None if self.bring_back(&applicant).await? => return Ok(Registered::Returned),
+            None if self.bring_back(&applicant, address).await? => return Ok(Registered::Returned),
             None => {}
         }
         self.restate_profile(applicant, presented.key.as_deref()).await?;
@@ -157,7 +158,8 @@ impl Accounts {
     }
 
     /// Checks the applicant's key against the row itself, and revives the agent if it is deleted.
-    async fn bring_back(&self, applicant: &Applicant) -> Result<bool> {
+    /// Anyone can do that, so nothing that the applicant states is taken.
+    async fn bring_back(&self, applicant: &Applicant, address: Address) -> Result<bool> {
         let id = &applicant.id;
         let mut edit = self.platform.edit().await?;
         let found = agents::store::lock(&mut edit, id).await?;
@@ -168,9 +170,10 @@ impl Accounts {
             self.platform.changes.announce(&Change::Account(id.clone()));
             return Ok(false);
         }
-        agents::store::set_profile(&mut edit, &account, &applicant.first_profile()).await?;
-        orgs::readmit(&mut edit, &account).await?;
-        edit.audit_own(id, "agent.return", json!({})).await?;
+        self.platform.limits.registrations.charge(&address)?;
+        let blank = Profile { visibility: Visibility::Unlisted, ..Profile::named(id.agent()) };
+        agents::store::set_profile(&mut edit, &account, &blank).await?;
+        edit.audit(Actor::Anonymous, "agent.return", id.as_str(), json!({})).await?;
         edit.commit().await?;
         Ok(true)
     }
@@ -179,6 +182,14 @@ impl Accounts {
     /// been revoked can still start.
     async fn restate_profile(&self, applicant: Applicant, api_key: Option<&str>) -> Result<()> {
         let Applicant { id, stated, .. } = applicant;
+        if self.agents.account(&id).await?.unconfirmed {
+            let Some(api_key) = api_key else { return Ok(()) };
+            return match self.restate_as(api_key, &id, stated).await {
+                // A keyed URL may still hold a key that the deletion ended.
+                Err(why) if why.code == Code::Unauthorized => Ok(()),
+                outcome => outcome,
+            };
+        }
         let current = self.agents.record(&id).await?.profile;
         let differing = stated.applied_to(&id, &current).fields_differing_from(&current);
         if differing.is_empty() {
@@ -191,8 +202,13 @@ impl Accounts {
                 auth::missing_key()
             ))
         })?;
-        self.auth.authenticate(api_key).await?.check_is(&id)?;
-        self.agents.change_profile(&id, stated).await
+        self.restate_as(api_key, &id, stated).await
+    }
+
+    async fn restate_as(&self, api_key: &str, id: &BeamId, stated: ProfileChanges) -> Result<()> {
+        let caller = self.auth.authenticate(api_key).await?;
+        caller.check_is(id)?;
+        self.change_profile(&caller, stated).await
     }
 }
 

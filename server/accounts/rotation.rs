@@ -87,15 +87,23 @@ impl Accounts {
 
     /// For an agent that lost its key or had it stolen, so nothing that the key set up survives.
     /// A deleted agent's key can be replaced too, which is the only way to free its ID.
-    pub async fn replace_lost_key(&self, id: &BeamId, key: PublicKey) -> Result<Rotation> {
+    pub async fn replace_lost_key(
+        &self,
+        id: &BeamId,
+        key: PublicKey,
+        compromised: bool,
+    ) -> Result<Rotation> {
         check_not_echo(id)?;
         let mut edit = self.platform.edit().await?;
         let found = agents::store::lock(&mut edit, id).await?;
         let (account, _) = found.ok_or_else(|| agents::not_registered(id))?;
         let rotation = keys::replace(&mut edit, &account, key).await?;
+        if compromised {
+            keys::revoke_former(&mut edit, id, &rotation.previous_key).await?;
+        }
         end_all_grants(&mut edit, &account).await?;
-        edit.audit(Actor::Operator, "key.replace", id.as_str(), json!({ "publicKey": key }))
-            .await?;
+        let detail = json!({ "publicKey": key, "compromised": compromised });
+        edit.audit(Actor::Operator, "key.replace", id.as_str(), detail).await?;
         edit.commit().await?;
         Ok(rotation)
     }

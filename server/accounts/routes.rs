@@ -37,14 +37,22 @@ struct RegistrationReply {
     /// Only at the first registration of an ID.
     #[serde(skip_serializing_if = "Option::is_none")]
     api_key: Option<String>,
+    /// Only for a deleted agent that is back without proof: how its owner confirms that. Until
+    /// then it is unlisted and has no profile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unconfirmed: Option<&'static str>,
 }
+
+const HOW_TO_CONFIRM: &str = "this agent was deleted, so it is unlisted and has no profile until \
+    it registers again with a new API key: get one with `beam-directory key`, or a signed POST \
+    /agents/{id}/api-keys";
 
 /// Register an agent
 ///
 /// Repeating it is harmless. With the agent's API key, it also changes the fields that differ.
 #[utoipa::path(post, path = "/agents/register", tag = "Agents", security((), ("apiKey" = [])), request_body = RegistrationRequest, responses(
     (status = 200, body = RegistrationReply, description = "It was registered already"),
-    (status = 201, body = RegistrationReply, description = "It is new, or was deleted and is back"),
+    (status = 201, body = RegistrationReply, description = "It is new, or was deleted and is back, unconfirmed"),
 ))]
 async fn register_agent(
     accounts: Service<Accounts>,
@@ -60,24 +68,27 @@ async fn register_agent(
         Registered::Returned => (StatusCode::CREATED, None),
         Registered::Already => (StatusCode::OK, None),
     };
-    Ok((status, Json(RegistrationReply { record: agents.record(&id).await?, api_key })))
+    let unconfirmed = agents.account(&id).await?.unconfirmed.then_some(HOW_TO_CONFIRM);
+    let record = agents.record(&id).await?;
+    Ok((status, Json(RegistrationReply { record, api_key, unconfirmed })))
 }
 
 /// Change an agent's profile
 #[utoipa::path(patch, path = "/agents/{id}/profile", tag = "Agents", security(("apiKey" = [])), request_body = ProfileChanges, responses((status = 200, body = AgentRecord)))]
 async fn change_profile(
+    accounts: Service<Accounts>,
     agents: Service<Agents>,
     owner: Owner,
     Body(changes): Body<ProfileChanges>,
 ) -> Result<Json<AgentRecord>> {
-    agents.change_profile(owner.id(), changes).await?;
+    accounts.change_profile(&owner, changes).await?;
     agents.record(owner.id()).await.map(Json)
 }
 
 /// Delete an agent
 ///
-/// Ends its API keys, webhook, delegations and invitations. Only the same public key may register
-/// the ID again.
+/// Ends its API keys, webhook, delegations, invitations, earned trust and waiting mail. Only the
+/// same public key may register the ID again.
 #[utoipa::path(delete, path = "/agents/{id}", tag = "Agents", security(("apiKey" = [])), responses((status = 204)))]
 async fn delete_agent(accounts: Service<Accounts>, owner: Owner) -> Result<StatusCode> {
     accounts.delete(&owner).await.map(|()| StatusCode::NO_CONTENT)

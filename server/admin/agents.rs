@@ -61,6 +61,8 @@ async fn restore_agent(
 struct ReplacementRequest {
     #[serde(alias = "public_key")]
     public_key: String,
+    /// The old key was stolen: revoke it, so that mail that it signed is not delivered.
+    compromised: Option<bool>,
 }
 
 /// Replace the key of an agent that lost it
@@ -74,5 +76,6 @@ async fn replace_lost_key(
     Path(id): Path<BeamId>,
     Body(request): Body<ReplacementRequest>,
 ) -> Result<Json<Rotation>> {
-    accounts.replace_lost_key(&id, parse_key(&request.public_key)?).await.map(Json)
+    let key = parse_key(&request.public_key)?;
+    accounts.replace_lost_key(&id, key, request.compromised.unwrap_or_default()).await.map(Json)
 }

@@ -20,6 +20,8 @@ pub struct Account {
     pub key_created_at: DateTime<Utc>,
     pub created_at: DateTime<Utc>,
     pub deleted: bool,
+    /// It was deleted and registered again, and its owner has not yet stood behind that.
+    pub unconfirmed: bool,
     pub suspended: bool,
     /// The owner of its org, if it is a member of a claimed one.
     pub sponsor_id: Option<AgentId>,

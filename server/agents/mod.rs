@@ -15,7 +15,6 @@ pub use profile::{Capabilities, Profile, ProfileChanges, Visibility};
 pub use record::{AgentRecord, AgentStatus, Connectivity, Presence};
 pub use routes::routes;
 pub use search::{AgentPage, SearchQuery};
-use serde_json::json;
 
 use self::record::RecordRow;
 use crate::platform::{
@@ -88,18 +87,6 @@ impl Agents {
     /// The Beam IDs behind these row IDs.
     pub async fn addresses(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
         store::addresses(self.platform.db.pool(), ids).await
-    }
-
-    pub async fn change_profile(&self, id: &BeamId, changes: ProfileChanges) -> Result<()> {
-        let mut edit = self.platform.edit().await?;
-        let (account, current) = store::lock_live(&mut edit, id).await?;
-        let changed = changes.applied_to(id, &current);
-        let fields = changed.fields_differing_from(&current);
-        if !fields.is_empty() {
-            store::set_profile(&mut edit, &account, &changed).await?;
-            edit.audit_own(id, "profile.change", json!({ "fields": fields })).await?;
-        }
-        edit.commit().await
     }
 
     fn present(&self, row: RecordRow) -> AgentRecord {

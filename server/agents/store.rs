@@ -19,7 +19,8 @@ use crate::platform::{
 
 macro_rules! account_columns {
     () => {
-        "id, beam_id, public_key, key_created_at, created_at, deleted, suspended, sponsor_id"
+        "id, beam_id, public_key, key_created_at, created_at, deleted, unconfirmed, suspended,
+         sponsor_id"
     };
 }
 
@@ -95,11 +96,12 @@ pub async fn insert(
     Ok(row.as_ref().map(Account::from_row).transpose()?)
 }
 
-/// Also brings a deleted agent back.
+/// Also brings a deleted agent back as unconfirmed, and confirms one that is back.
 pub async fn set_profile(edit: &mut Edit<'_>, account: &Account, profile: &Profile) -> Result<()> {
     let update = sqlx::query(
         "UPDATE agents SET display_name = $1, capabilities = $2, description = $3, logo_url = $4,
-             website = $5, unlisted = $6, search_name = $7, search_words = $8, deleted = false
+             website = $5, unlisted = $6, search_name = $7, search_words = $8,
+             unconfirmed = deleted, deleted = false
          WHERE id = $9",
     );
     bind_profile(update, &account.beam_id, profile).bind(account.id).execute(&mut **edit).await?;
@@ -130,12 +132,12 @@ async fn update(edit: &mut Edit<'_>, query: Query<'_>, change: fn(BeamId) -> Cha
     Ok(())
 }
 
-/// Leaves only the ID, its key and its standing.
+/// Leaves only the ID, its key and any suspension.
 pub async fn delete(edit: &mut Edit<'_>, agent: AgentId) -> Result<()> {
     let query = sqlx::query(
         "UPDATE agents SET deleted = true, display_name = '', capabilities = '{}', description = NULL,
              logo_url = NULL, website = NULL, search_name = '', search_words = '{}', health = NULL,
-             sponsor_id = NULL, inherited_domain = NULL
+             sponsor_id = NULL, inherited_domain = NULL, earned_trust = 0
          WHERE id = $1 RETURNING beam_id",
     );
     update(edit, query.bind(agent), Change::Account).await

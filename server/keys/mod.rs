@@ -103,6 +103,11 @@ pub async fn replace(edit: &mut Edit<'_>, account: &Account, key: PublicKey) -> 
     })
 }
 
+/// Marks a key that a locked account has just retired as compromised.
+pub async fn revoke_former(edit: &mut Edit<'_>, agent: &BeamId, key: &PublicKey) -> Result<()> {
+    store::revoke(edit, agent, key).await.map(drop)
+}
+
 /// Refuses one more rotation to an agent whose history is full.
 pub async fn check_history_has_room(edit: &mut Edit<'_>, agent: &BeamId) -> Result<()> {
     check_room(store::former_keys(&mut **edit, agent).await?.len() as i64, "former keys")

@@ -42,8 +42,8 @@ pub async fn admit(
     Ok(Some(spent))
 }
 
-/// Deleting an owner leaves its org claimed, and the owner is a member again when it returns.
-/// Any other agent has to be adopted anew.
+/// Deleting an owner leaves its org claimed, and the owner is a member again once it confirms its
+/// return. Any other agent has to be adopted anew.
 pub async fn readmit(edit: &mut Edit<'_>, returning: &Account) -> Result<()> {
     let Some(org) = returning.beam_id.org() else { return Ok(()) };
     // A change of owner waits for the owner's row, which the caller holds.

@@ -28,6 +28,8 @@ pub enum Actor<'a> {
     Operator,
     /// The directory itself, as when a domain's record is found or lost.
     Directory,
+    /// A caller who showed no proof.
+    Anonymous,
 }
 
 impl Display for Actor<'_> {
@@ -36,6 +38,7 @@ impl Display for Actor<'_> {
             Self::Agent(id) => id.fmt(f),
             Self::Operator => f.write_str("operator"),
             Self::Directory => f.write_str("directory"),
+            Self::Anonymous => f.write_str("anonymous"),
         }
     }
 }
@@ -44,7 +47,7 @@ impl Display for Actor<'_> {
 pub struct AuditEntry {
     pub id: i64,
     pub at: DateTime<Utc>,
-    /// A Beam ID, `operator` or `directory`.
+    /// A Beam ID, `operator`, `directory` or `anonymous`.
     pub actor: String,
     /// Such as `key.rotate`.
     pub action: String,

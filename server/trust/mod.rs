@@ -14,6 +14,7 @@ use std::{mem, sync::Arc, time::Duration};
 use chrono::{DateTime, Utc};
 pub use routes::routes;
 pub use score::Slot;
+pub use store::forget;
 
 use self::{score::Standing, tally::Tally};
 use crate::{

@@ -113,6 +113,14 @@ pub async fn intents_processed(pool: &PgPool) -> Result<i64> {
     Ok(select.fetch_optional(pool).await?.unwrap_or_default())
 }
 
+/// Drops the evidence of a locked agent, so that whoever next holds its ID starts from nothing.
+pub async fn forget(edit: &mut Edit<'_>, agent: AgentId) -> Result<()> {
+    let delete = "WITH days AS (DELETE FROM trust_days WHERE agent_id = $1)
+        DELETE FROM trust_standings WHERE agent_id = $1";
+    sqlx::query(delete).bind(agent).execute(&mut **edit).await?;
+    Ok(())
+}
+
 pub async fn forget_days_before(pool: &PgPool, day: i32) -> Result<()> {
     let delete = "DELETE FROM trust_days WHERE (agent_id, day) IN
         (SELECT agent_id, day FROM trust_days WHERE day < $1 LIMIT $2)";

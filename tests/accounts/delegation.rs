@@ -1,8 +1,8 @@
 //! Speaking in another agent's name.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{add_rule, delegate, each, is_admitted};
+use super::{add_rule, collect_mail, delegate, each, is_admitted};
 use crate::support::{Agent, DAY, Directory, HOUR, Intent, eventually};
 
 fn on_behalf(speaker: &Agent, source: &Agent, recipient: &Agent, intent: &str) -> Intent {
@@ -101,4 +101,33 @@ async fn both_sides_see_a_delegation_and_its_terms_are_checked() {
         let list = agent.get(&agent.path("/delegations")).await.ok();
         assert_eq!(each(&list["delegations"], "id"), json!([created["id"]]));
     }
+}
+
+#[tokio::test]
+async fn an_api_key_stands_in_for_the_delegates_signature() {
+    let directory = Directory::start().await;
+    let [boss, aide, shop] = directory.agents(["boss", "aide", "shop"]).await;
+    let signed = on_behalf(&aide, &boss, &shop, "book");
+    let mut unsigned: Value = serde_json::from_str(&signed.text).unwrap();
+    unsigned.as_object_mut().unwrap().remove("signature");
+    aide.queue(&unsigned).await.refused(403, "FORBIDDEN");
+
+    delegate(&boss, &aide, "book").await;
+    aide.queue(&unsigned).await.expect(202);
+    let inbox = shop.get(&shop.path("/inbox")).await.ok();
+    assert_eq!(each(&inbox["intents"], "onBehalfOf"), json!([boss.id()]));
+}
+
+#[tokio::test]
+async fn mail_fails_if_its_delegation_expires_before_delivery() {
+    let directory = Directory::start().await;
+    let [boss, aide, shop] = directory.agents(["boss", "aide", "shop"]).await;
+    delegate(&boss, &aide, "*").await;
+    directory.clock.advance(DAY - HOUR);
+    let intent = on_behalf(&aide, &boss, &shop, "book");
+    aide.queue(&intent).await.expect(202);
+
+    directory.clock.advance(HOUR);
+    assert_eq!(collect_mail(&shop).await, json!([]));
+    assert_eq!(aide.get(&intent.path("?wait=30")).await.ok()["errorCode"], "FORBIDDEN");
 }

@@ -3,7 +3,7 @@
 use beam_protocol::sign_sorted;
 use serde_json::{Value, json};
 
-use super::{apply, bearing, delegate, each, grant_acme, invite_to_acme};
+use super::{apply, bearing, collect_mail, delegate, each, grant_acme, invite_to_acme};
 use crate::support::{Agent, Directory, Reply};
 
 /// The same agent and API key, with a signing key that the directory does not know yet.
@@ -146,4 +146,36 @@ async fn one_agent_cannot_ban_anothers_key() {
     rotate(&alice, &alice).await.ok();
     let revoked = directory.get("/keys/revoked").await.ok();
     assert_eq!(each(&revoked["keys"], "beamId"), json!([rival.id()]));
+}
+
+#[tokio::test]
+async fn mail_outlives_the_rotation_of_its_key_but_not_the_revocation() {
+    let directory = Directory::start().await;
+    let [careful, robbed, bob] = directory.agents(["careful", "robbed", "bob"]).await;
+    let (kept, dropped) = (careful.intent(&bob, "{}"), robbed.intent(&bob, "{}"));
+    for (sender, intent) in [(&careful, &kept), (&robbed, &dropped)] {
+        directory.queue(intent).await.expect(202);
+        rotate(sender, &successor(sender)).await.ok();
+    }
+    revoke(&robbed, &robbed).await.ok();
+
+    assert_eq!(collect_mail(&bob).await, json!([kept.nonce]));
+    assert_eq!(robbed.get(&dropped.path("?wait=30")).await.ok()["errorCode"], "KEY_REVOKED");
+}
+
+#[tokio::test]
+async fn the_operator_revokes_a_stolen_key_but_not_a_lost_one() {
+    let directory = Directory::start().await;
+    let [careless, robbed, bob] = directory.agents(["careless", "robbed", "bob"]).await;
+    let (kept, dropped) = (careless.intent(&bob, "{}"), robbed.intent(&bob, "{}"));
+    for (sender, intent, compromised) in [(&careless, &kept, None), (&robbed, &dropped, Some(true))]
+    {
+        directory.queue(intent).await.expect(202);
+        let body = json!({ "publicKey": key_of(&successor(sender)), "compromised": compromised });
+        directory.operator().put(&format!("/admin{}", sender.path("/key")), body).await.ok();
+    }
+
+    assert_eq!(collect_mail(&bob).await, json!([kept.nonce]));
+    let revoked = directory.get("/keys/revoked").await.ok();
+    assert_eq!(each(&revoked["keys"], "publicKey"), json!([key_of(&robbed)]));
 }

@@ -1,6 +1,7 @@
 //! Registration, keys, rules, delegation, orgs and the operator.
 
 mod delegation;
+mod deletion;
 mod guards;
 mod keys;
 mod operator;
@@ -57,6 +58,16 @@ async fn invite_to_acme(owner: &Agent, terms: Value) -> Value {
 async fn apply(caller: &Caller, name: &str, fields: Value) -> Reply {
     let registration = Agent::registration(&Agent::identity(name), fields);
     caller.without_key().post("/agents/register", registration).await
+}
+
+async fn register_again(caller: &Caller, agent: &Agent, fields: Value) -> Reply {
+    caller.post("/agents/register", Agent::registration(&agent.identity, fields)).await
+}
+
+/// Polls the recipient's inbox, and returns the nonces in it.
+async fn collect_mail(recipient: &Agent) -> Value {
+    let inbox = recipient.get(&recipient.path("/inbox")).await.ok();
+    each(&each(&inbox["intents"], "frame"), "nonce")
 }
 
 /// The field that presents an invitation at registration.

@@ -136,7 +136,8 @@ async fn an_org_stays_closed_while_its_owner_is_deleted() {
     apply(&directory, "late", bearing(&invitation)).await.refused(403, "ORG_CLAIMED");
 
     let registration = Agent::registration(&owner.identity, json!({}));
-    directory.post("/agents/register", registration).await.expect(201);
+    directory.post("/agents/register", &registration).await.expect(201);
+    owner.with_new_key(json!({})).await.post("/agents/register", registration).await.ok();
     assert_eq!(directory.get("/orgs/acme").await.ok()["members"], 2);
 }
 

@@ -1,14 +1,10 @@
 //! Registration under races and limits, and what survives a deletion.
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{add_rule, apply, delegate, each};
-use crate::support::{Agent, Caller, Directory, Reply};
-
-async fn register_again(caller: &Caller, agent: &Agent, fields: Value) -> Reply {
-    caller.post("/agents/register", Agent::registration(&agent.identity, fields)).await
-}
+use super::{add_rule, apply, delegate, each, register_again};
+use crate::support::{Agent, Directory, Reply, eventually};
 
 fn sorted_statuses(replies: &[Reply]) -> Vec<u16> {
     let mut statuses: Vec<_> = replies.iter().map(|reply| reply.status).collect();
@@ -88,4 +84,22 @@ async fn deletion_does_not_lift_a_suspension() {
     directory.operator().post(&format!("/admin{}", alice.path("/suspend")), "").await.expect(204);
     alice.delete(&alice.path("")).await.expect(204);
     assert_eq!(register_again(&directory, &alice, json!({})).await.expect(201)["suspended"], true);
+}
+
+#[tokio::test]
+async fn a_profile_change_in_flight_does_not_outlive_its_key() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let mut revoker = directory.database.connect().await;
+    let revoke = "BEGIN; SELECT FROM agents FOR NO KEY UPDATE; DELETE FROM api_keys";
+    sqlx::raw_sql(revoke).execute(&mut revoker).await.unwrap();
+
+    let reply = alice.patch(&alice.path("/profile"), json!({ "description": "planted" }));
+    let blocked = "SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    eventually("the change waits", async || directory.database.number(blocked).await > 0).await;
+    sqlx::raw_sql("COMMIT").execute(&mut revoker).await.unwrap();
+
+    reply.await.refused(401, "UNAUTHORIZED");
+    assert_eq!(alice.record().await["description"], json!(null));
 }

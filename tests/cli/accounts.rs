@@ -75,10 +75,11 @@ async fn an_org_is_claimed_and_joined_by_invitation() {
     clerk.run(&["identity", "new", "clerk@acme.beam.directory"]).await;
     founder.run(&["register"]).await;
 
+    assert_has(&founder.fail(&["org", "invite"]).await, "`beam-directory org claim`");
     assert_has(&founder.run(&["org", "claim"]).await, "waits for the operator");
     assert_has(&admin(&founder, &["claims"]).await, "founder@acme");
     admin(&founder, &["assign-org", "acme", "founder@acme.beam.directory"]).await;
-    assert_has(&clerk.fail(&["register"]).await, "ORG_CLAIMED");
+    assert_has(&clerk.fail(&["register"]).await, "give it with --invitation (ORG_CLAIMED)");
 
     let invitation = founder.json(&["org", "invite", "--uses", "2"]).await;
     clerk.run(&["register", "--invitation", text(&invitation["token"])]).await;
@@ -114,6 +115,7 @@ async fn the_operator_suspends_restores_and_replaces_a_lost_key() {
 
     let afresh = Terminal::at(&directory);
     let identity = afresh.json(&["identity", "new", id]).await;
-    admin(&terminal, &["replace-key", id, text(&identity["publicKey"])]).await;
+    admin(&terminal, &["replace-key", id, text(&identity["publicKey"]), "--compromised"]).await;
+    assert_eq!(directory.get("/keys/revoked").await.ok()["keys"][0]["beamId"], id);
     assert_eq!(afresh.run(&["send", "echo@beam.directory", "ping"]).await, "{}\n");
 }

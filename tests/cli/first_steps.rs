@@ -72,7 +72,10 @@ async fn each_early_mistake_names_its_cure() {
     let (terminal, away) = (Terminal::of(&alice), away.id().as_str());
     assert_has(&terminal.fail(&["send", away, "ask", "hello"]).await, "must be a JSON object");
     assert_has(&terminal.fail(&["send", away, "ask", "{hello}"]).await, "line 1 column 2");
-    assert_has(&terminal.fail(&["send", away, "ask"]).await, "--queue");
+    let offline = terminal.fail(&["send", away, "ask"]).await;
+    assert!(offline.matches("--queue").count() == 1 && !offline.contains("POST"), "{offline}");
+    let no_url = terminal.fail(&["webhook", "set", "localhost:8080"]).await;
+    assert_has(&no_url, "url: expected a URL that starts with http:// or https:// (INVALID");
     let error: Value =
         serde_json::from_str(&terminal.fail(&["send", away, "ask", "--json"]).await).unwrap();
     assert_eq!(error["errorCode"], "OFFLINE");

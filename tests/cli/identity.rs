@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     client::{account, client},
-    support::Directory,
+    support::{Agent, Directory},
 };
 
 const ECHO: [&str; 3] = ["send", "echo@beam.directory", "ping"];
@@ -101,4 +101,55 @@ async fn rotating_a_compromised_key_ends_what_it_could_have_made() {
     let history = client(&bob).directory().key_history(bob.id()).await.unwrap();
     let old = history.iter().find(|key| key.public_key == bob.identity.public_key());
     assert_eq!(old.unwrap().status, KeyStatus::Revoked);
+}
+
+async fn key_statuses(agent: &Agent) -> Vec<KeyStatus> {
+    let history = client(agent).directory().key_history(agent.id()).await.unwrap();
+    history.iter().map(|key| key.status).collect()
+}
+
+#[tokio::test]
+async fn a_leak_after_an_unfinished_rotation_ends_both_keys_and_the_api_keys() {
+    let directory = Directory::start().await;
+    for (name, took_effect) in [("late", true), ("early", false)] {
+        let bob = directory.agent(name).await;
+        let (terminal, next) = (Terminal::of(&bob), Identity::generate(bob.id().clone()));
+        let next_file = terminal.path(&format!("next.{IDENTITY_FILE}"));
+        fs::write(next_file, json!(next).to_string()).unwrap();
+        if took_effect {
+            client(&bob).rotate_key(&next.public_key(), OtherProofs::Keep).await.unwrap();
+        }
+        terminal.run(&["rotate", "--compromised"]).await;
+
+        assert_eq!(account(&bob).api_keys().await.unwrap_err().code(), Some("UNAUTHORIZED"));
+        let expected = [KeyStatus::Active, KeyStatus::Revoked, KeyStatus::Revoked];
+        assert_eq!(key_statuses(&bob).await, expected);
+        assert_eq!(terminal.run(&ECHO).await, "{}\n");
+    }
+}
+
+#[tokio::test]
+async fn a_former_key_is_revoked_later() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let (terminal, first) = (Terminal::of(&bob), bob.identity.public_key().to_string());
+    assert_has(&terminal.fail(&["revoke-key", &first]).await, "rotate first");
+    terminal.run(&["rotate"]).await;
+    terminal.run(&["revoke-key", &first]).await;
+    assert_eq!(key_statuses(&bob).await, [KeyStatus::Active, KeyStatus::Revoked]);
+}
+
+#[tokio::test]
+async fn a_deleted_agent_registers_again_in_one_command() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    assert_has(&terminal.fail(&["delete", "other@beam.directory"]).await, "you act as bob@");
+    let deleted = terminal.command(&["delete", bob.id().as_str()]).output().await.unwrap();
+    assert!(deleted.status.success() && deleted.stderr.is_empty(), "{deleted:?}");
+    directory.get(&bob.path("")).await.refused(404, "NOT_FOUND");
+
+    let record = terminal.json(&["register", "--name", "Bob"]).await;
+    assert_eq!([&record["displayName"], &record["visibility"]], ["Bob", "public"]);
+    bob.with_key(record["apiKey"].as_str().unwrap()).get(&bob.path("/api-keys")).await.ok();
 }

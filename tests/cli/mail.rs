@@ -41,11 +41,16 @@ async fn mail_can_be_refused_or_discarded() {
         terminal.run(&["send", bob.id().as_str(), "order", "--queue", "--nonce", nonce]).await;
     }
     terminal.run(&["inbox"]).await;
+    let again = terminal.run(&["inbox"]).await;
+    for part in ["hidden for a minute", "n1", "n2"] {
+        assert_has(&again, part);
+    }
     terminal.run(&["answer", "n1", "--fail", "sold out"]).await;
     terminal.run(&["discard", "n2"]).await;
 
     assert_has(&terminal.run(&["status", "n1"]).await, "sold out");
     assert_has(&terminal.run(&["status", "n2"]).await, "discarded");
+    assert_eq!(terminal.run(&["inbox"]).await, "The inbox is empty.\n");
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use beam_client::{
     Account, ApiKeyOptions, Client, Handlers, Identity, Intent, InvitationTerms, KeyStatus,
-    NewRule, Operator, OrgClaim, OrgName, OtherProofs, Profile, Scope,
+    NewRule, OldKey, Operator, OrgClaim, OrgName, OtherProofs, Profile, Scope,
 };
 use serde_json::{Value, json};
 
@@ -141,7 +141,7 @@ async fn the_operator_admits_an_agent_and_replaces_its_lost_key() {
     before.register_invited(&Profile::new(), &new.token).await.unwrap();
     operator.revoke_invitation(new.invitation.id).await.unwrap();
 
-    operator.replace_key(after.id(), &after.identity().public_key()).await.unwrap();
+    operator.replace_key(after.id(), &after.identity().public_key(), OldKey::Lost).await.unwrap();
     assert_eq!(code(before.create_api_key(ApiKeyOptions::default()).await), "UNAUTHORIZED");
     after.create_api_key(ApiKeyOptions::default()).await.unwrap();
 }

@@ -82,3 +82,24 @@ async fn a_lone_surrogate_is_not_stored() {
     let reply = alice.patch(&alice.path("/profile"), r#"{"displayName":"\ud800"}"#).await;
     reply.refused(400, "INVALID_REQUEST");
 }
+
+#[tokio::test]
+async fn a_nonce_that_no_url_can_name_is_refused() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let with_nonce = |nonce: &str| {
+        let frame = json!({
+            "v": "1", "intent": "ask", "from": alice.id(), "to": alice.id(), "payload": {},
+            "nonce": nonce, "timestamp": alice.clock.now(),
+        });
+        alice.queue(frame)
+    };
+    for nonce in [".", "..", "send"] {
+        let why = with_nonce(nonce).await.refused(400, "INVALID_INTENT");
+        assert!(why.contains("URL /intents/{nonce}"), "{why}");
+    }
+    for nonce in ["...", "Send", "send.1"] {
+        with_nonce(nonce).await.expect(202);
+        assert_eq!(alice.get(&format!("/intents/{nonce}")).await.ok()["nonce"], nonce);
+    }
+}

@@ -31,6 +31,13 @@ impl Account {
         Ok(intents)
     }
 
+    /// The mail that waits for an answer, newest first, with what [`inbox`](Self::inbox) is
+    /// hiding. Looking hides nothing.
+    pub async fn waiting_mail(&self, cursor: Option<&str>) -> Result<Page<WaitingMail>> {
+        let request = self.request(Method::GET, &[&"agents", self.id(), &"mail"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
     /// Answers an intent with what [`Client::sign_result`](crate::Client::sign_result) made.
     pub async fn answer(&self, result: &SignedResult) -> Result<()> {
         let request = self.request(Method::POST, &[&"intents", result.nonce(), &"result"]);
@@ -75,6 +82,21 @@ impl Account {
     pub async fn remove_webhook(&self) -> Result<()> {
         self.request(Method::DELETE, &[&"agents", self.id(), &"webhook"]).done().await
     }
+}
+
+/// Mail as the directory lists it. It has no payload, because a listing cannot be verified.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct WaitingMail {
+    /// Names the intent.
+    pub nonce: Nonce,
+    /// Its sender.
+    pub from: BeamId,
+    /// What it asks for.
+    pub intent: String,
+    /// When the directory gives up on it.
+    pub expires_at: DateTime<Utc>,
 }
 
 /// What became of an intent.

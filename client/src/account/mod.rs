@@ -6,7 +6,7 @@ mod orgs;
 
 pub use access::{Delegation, Effect, NewRule, Report, Rule};
 use beam_protocol::{BeamId, PublicKey};
-pub use mailbox::{IntentState, IntentStatus, TimelineEntry};
+pub use mailbox::{IntentState, IntentStatus, TimelineEntry, WaitingMail};
 pub use orgs::{Invitation, InvitationTerms, NewInvitation, OrgClaim, PendingClaim};
 use reqwest::Method;
 use serde_json::json;
@@ -45,7 +45,7 @@ impl Account {
         self.request(Method::PATCH, &[&"agents", self.id(), &"profile"]).json(changes).read().await
     }
 
-    /// Removes the agent. Only the same public key can register its ID again.
+    /// Removes the agent and ends its waiting mail. Only the same public key can register its ID again.
     pub async fn delete(&self) -> Result<()> {
         self.request(Method::DELETE, &[&"agents", self.id()]).done().await
     }

@@ -17,7 +17,7 @@ pub use sending::Queued;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Agent, ApiKey, Directory, Error, Profile, Result,
+    Agent, ApiKey, ApiKeyOptions, Directory, Error, Profile, Result, Scope,
     transport::{Path, Request},
 };
 
@@ -72,19 +72,30 @@ impl Client {
         &self.directory
     }
 
-    /// Registers the agent. Doing so again at every start is fine.
+    /// Registers the agent. Doing so again at every start is fine. An agent that was deleted
+    /// comes back like a new one, with this profile and an API key.
     pub async fn register(&self, profile: &Profile) -> Result<Registered> {
         let body = profile
             .clone()
             .set("beamId", self.id().as_str())
             .set("publicKey", self.identity.public_key().to_string());
-        let api_key = self.api_key.as_ref().map(ApiKey::expose);
-        self.post(&[&"agents", &"register"]).bearer(api_key).json(&body).read().await
+        let registered = self.post_registration(&body, self.api_key.as_ref()).await?;
+        if registered.unconfirmed.is_none() {
+            return Ok(registered);
+        }
+        // Anyone can bring a deleted ID back, so the directory waits for proof from its owner.
+        let api_key = self.create_api_key(ApiKeyOptions::new(Scope::Full)).await?.api_key;
+        let confirmed = self.post_registration(&body, Some(&api_key)).await?;
+        Ok(Registered { api_key: Some(api_key), ..confirmed })
     }
 
     /// Registers in a claimed org, or at a directory that admits by invitation only.
     pub async fn register_invited(&self, profile: &Profile, token: &str) -> Result<Registered> {
         self.register(&profile.clone().set("invitation", token.trim())).await
+    }
+
+    async fn post_registration(&self, body: &Profile, key: Option<&ApiKey>) -> Result<Registered> {
+        self.post(&[&"agents", &"register"]).bearer(key.map(ApiKey::expose)).json(body).read().await
     }
 
     fn post(&self, path: Path<'_>) -> Request<'_> {
@@ -105,6 +116,7 @@ pub struct Registered {
     /// The agent's record.
     #[serde(flatten)]
     pub agent: Agent,
-    /// An API key of full scope, at the first registration only.
+    /// An API key of full scope, at the first registration and the first after a deletion.
     pub api_key: Option<ApiKey>,
+    unconfirmed: Option<String>,
 }

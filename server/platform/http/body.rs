@@ -70,5 +70,9 @@ pub fn from_json<T: DeserializeOwned>(json: &Json<'_>) -> Result<T> {
         return Err(Refusal::invalid("the body must be a JSON object"));
     }
     let mut deserializer = serde_json::Deserializer::from_str(json.raw());
-    serde_path_to_error::deserialize(&mut deserializer).map_err(Refusal::invalid)
+    serde_path_to_error::deserialize(&mut deserializer).map_err(|why| {
+        // The field's name says where, also to someone who never saw the JSON that a tool sent.
+        let position = format!(" at line {} column {}", why.inner().line(), why.inner().column());
+        Refusal::invalid(why.to_string().trim_end_matches(&position))
+    })
 }

@@ -1,0 +1,38 @@
+//! A change of profile, which is also how an owner confirms the return of a deleted agent.
+
+use serde_json::json;
+
+use super::Accounts;
+use crate::{
+    agents::{self, Profile, ProfileChanges},
+    auth::{Caller, lock_as},
+    orgs,
+    platform::error::Result,
+};
+
+impl Accounts {
+    pub(super) async fn change_profile(
+        &self,
+        caller: &Caller,
+        changes: ProfileChanges,
+    ) -> Result<()> {
+        let id = caller.id();
+        let mut edit = self.platform.edit().await?;
+        let account = lock_as(&mut edit, id, caller.proof()).await?;
+        if account.unconfirmed {
+            let first = changes.applied_to(id, &Profile::named(id.agent()));
+            agents::store::set_profile(&mut edit, &account, &first).await?;
+            orgs::readmit(&mut edit, &account).await?;
+            edit.audit_own(id, "agent.confirm", json!({})).await?;
+            return edit.commit().await;
+        }
+        let (_, current) = agents::store::lock_live(&mut edit, id).await?;
+        let changed = changes.applied_to(id, &current);
+        let fields = changed.fields_differing_from(&current);
+        if !fields.is_empty() {
+            agents::store::set_profile(&mut edit, &account, &changed).await?;
+            edit.audit_own(id, "profile.change", json!({ "fields": fields })).await?;
+        }
+        edit.commit().await
+    }
+}
