@@ -5,6 +5,7 @@ mod admin;
 mod backup;
 mod cures;
 mod delete;
+mod bench;
 mod demo;
 mod doctor;
 mod domain;
@@ -15,6 +16,7 @@ mod input;
 mod keys;
 mod listen;
 mod mail;
+mod open_files;
 mod org;
 mod output;
 mod register;
@@ -31,6 +33,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::{output::PipeClosed, session::Session};
+
+/// A frame makes many small allocations, and frees them on other threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FIRST_STEPS: &str = "\
 From nothing to an answered intent:
@@ -118,6 +124,8 @@ enum Command {
     Backup(backup::Backup),
     /// Load a backup into an empty directory
     Restore(backup::Restore),
+    /// Put a directory under load, and measure it
+    Bench(bench::Bench),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -157,6 +165,7 @@ impl Command {
             Self::Health => doctor::health(session).await,
             Self::Backup(command) => command.run(session.output).await,
             Self::Restore(command) => command.run(session.output).await,
+            Self::Bench(command) => command.run(session).await,
             Self::Completions { shell } => {
                 // Into memory first, because the generator panics when a write fails.
                 let mut script = Vec::new();

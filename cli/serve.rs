@@ -5,10 +5,11 @@ use std::io::{self, IsTerminal};
 use anyhow::Context;
 use beam_directory::{Config, Server};
 use clap::{Args, ValueEnum};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+use crate::open_files;
 
 #[derive(Args)]
 pub struct Serve {
@@ -33,7 +34,7 @@ enum LogFormat {
 impl Serve {
     pub async fn run(self) -> anyhow::Result<()> {
         self.start_logging();
-        raise_open_file_limit();
+        open_files::raise_limit();
         // Before the start, so that an early signal still ends in an orderly stop.
         let mut terminate = signal(SignalKind::terminate()).context("cannot watch for SIGTERM")?;
         let mut interrupt = signal(SignalKind::interrupt()).context("cannot watch for SIGINT")?;
@@ -60,17 +61,5 @@ impl Serve {
                 log.with(lines.json().flatten_event(true).with_span_list(false)).init()
             }
         }
-    }
-}
-
-/// Each socket is a file, and the usual soft limit is 1,024.
-fn raise_open_file_limit() {
-    // macOS reports no hard limit, yet refuses to go above a fixed one.
-    let ceiling = if cfg!(target_os = "macos") { 10_240 } else { u64::MAX };
-    let raised = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
-        setrlimit(Resource::RLIMIT_NOFILE, hard.min(ceiling).max(soft), hard)
-    });
-    if let Err(error) = raised {
-        tracing::warn!(%error, "cannot raise the limit on open files");
     }
 }

@@ -7,7 +7,7 @@ mod routes;
 mod search;
 pub mod store;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use account::{Account, AgentId};
 use beam_protocol::BeamId;
@@ -22,6 +22,7 @@ use crate::platform::{
     cache::Cache,
     changes::Change,
     error::{Code, Refusal, Result},
+    tasks::{Job, RunsOn},
 };
 
 pub struct Agents {
@@ -31,6 +32,7 @@ pub struct Agents {
     /// keys that each frame needs.
     accounts: Cache<BeamId, Option<Arc<Account>>>,
     records: Cache<BeamId, Option<Arc<RecordRow>>>,
+    frequencies: parking_lot::RwLock<search::Frequencies>,
 }
 
 impl Agents {
@@ -46,7 +48,7 @@ impl Agents {
         edit.commit().await?;
 
         let changes = &platform.changes;
-        Ok(Arc::new(Self {
+        let agents = Arc::new(Self {
             platform: platform.clone(),
             presence,
             accounts: Cache::per_account(changes, |_| size_of::<Account>()),
@@ -58,7 +60,15 @@ impl Agents {
                 },
                 |row| row.as_deref().map_or(0, RecordRow::bytes),
             ),
-        }))
+            frequencies: Default::default(),
+        });
+        let job = Job {
+            name: "reload_term_frequencies",
+            period: Duration::from_secs(60),
+            runs_on: RunsOn::EveryNode,
+        };
+        job.start(platform, &agents, |agents| async move { agents.reload_frequencies().await });
+        Ok(agents)
     }
 
     /// The account of a registered agent, or 404.

@@ -54,6 +54,10 @@ impl Ledger {
         }))
     }
 
+    pub fn is_backed_up(&self) -> bool {
+        self.writer.is_backed_up()
+    }
+
     /// Commits the claim to a nonce. `None` if the nonce is taken.
     pub async fn claim(&self, claim: Claim) -> Result<Option<Ticket>> {
         let ticket = claim.ticket();

@@ -57,6 +57,11 @@ impl<B: Batch> Batcher<B> {
         Self(sender)
     }
 
+    /// Whether so much waits that new work should be refused rather than made to wait.
+    pub fn is_backed_up(&self) -> bool {
+        self.0.capacity() < QUEUE_LENGTH / 2
+    }
+
     /// Requests are served in the order of their first poll.
     pub async fn call(&self, request: B::Request) -> Result<B::Reply> {
         let (caller, reply) = oneshot::channel();

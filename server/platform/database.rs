@@ -23,8 +23,8 @@ const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(200);
 const MAIN_SETTINGS: &str =
     "SET jit = off; SET enable_seqscan = off; SET idle_in_transaction_session_timeout = '15s'";
 
-/// The best plan for a search depends on how common its terms are.
-const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_custom_plan; \
+/// Planning a search would take longer than running it.
+const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; \
      SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; \
      SET statement_timeout = '4s'";
 

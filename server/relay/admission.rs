@@ -56,6 +56,10 @@ impl Admission {
     }
 
     pub async fn admit(&self, json: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
+        // Before the signature, so that a refusal costs little of what has run short.
+        if self.ledger.is_backed_up() {
+            return Err(Refusal::unavailable("this node is overloaded: send this again shortly"));
+        }
         let frame = IntentFrame::read(json).map_err(invalid)?;
         let from = &frame.header().from;
         let proven = match via {

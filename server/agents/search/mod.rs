@@ -1,18 +1,20 @@
 //! Finding agents: search by filters with a cursor, and browsing by page.
 
+mod frequencies;
 mod query;
 mod store;
 pub(super) mod terms;
 
+pub(super) use frequencies::Frequencies;
 pub use query::{BrowseQuery, SearchQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{
-    query::{Cursor, Tier},
-    store::Filter,
+    query::{Cursor, Sort, Tier},
+    store::{Filter, Window},
 };
-use super::{AgentRecord, Agents};
+use super::{AgentRecord, Agents, record::RecordRow};
 use crate::platform::error::{Refusal, Result};
 
 const BROWSE_PAGE_SIZE: u32 = 20;
@@ -48,8 +50,10 @@ impl Agents {
             online: query.online.map(|online| (online.0, self.presence.connected_agents())),
             verified: Vec::new(),
         };
-        let (pool, fetch) = (self.platform.db.search_pool(), query.limit.with_lookahead());
-        let mut rows = store::after(pool, &filter, query.sort, query.cursor, fetch).await?;
+        let limit = query.limit.with_lookahead();
+        let mut rows = self
+            .find(&filter, Window { sort: query.sort, after: query.cursor, skip: 0, limit })
+            .await?;
         let last = query.limit.cut(&mut rows);
         let next_cursor = last.map(|row| Cursor::after(row, query.sort).to_string());
         Ok(AgentPage {
@@ -69,10 +73,26 @@ impl Agents {
         let verified = by_tier.iter().copied().chain(verified_only).collect();
         let filter = Filter { capabilities: query.capability.0, verified, ..Filter::default() };
         let page = query.page.map_or(1, u32::from);
-        let (pool, size) = (self.platform.db.search_pool(), i64::from(BROWSE_PAGE_SIZE));
-        let total = store::count(pool, &filter).await?;
-        let rows = store::at_offset(pool, &filter, i64::from(page - 1) * size, size).await?;
+        let total = store::count(self.platform.db.search_pool(), &filter).await?;
+        let limit = i64::from(BROWSE_PAGE_SIZE);
+        let rows = self
+            .find(
+                &filter,
+                Window { sort: Sort::Trust, after: None, skip: i64::from(page - 1) * limit, limit },
+            )
+            .await?;
         let agents = rows.into_iter().map(|row| self.present(row)).collect();
         Ok(BrowsePage { page, page_size: BROWSE_PAGE_SIZE, total, agents })
+    }
+
+    async fn find(&self, filter: &Filter, window: Window) -> Result<Vec<RecordRow>> {
+        let walk_length = self.frequencies.read().walk_length(filter, window.skip + window.limit);
+        store::find(self.platform.db.search_pool(), filter, &window, walk_length).await
+    }
+
+    pub(super) async fn reload_frequencies(&self) -> Result<()> {
+        let frequencies = store::frequencies(self.platform.db.search_pool()).await?;
+        *self.frequencies.write() = frequencies;
+        Ok(())
     }
 }

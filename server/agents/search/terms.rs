@@ -21,6 +21,13 @@ pub struct Term {
     pub like_pattern: String,
 }
 
+impl Term {
+    /// The index on names knows only runs of three letters or digits.
+    pub fn is_too_short_to_index(&self) -> bool {
+        self.like_pattern.split(|c: char| !c.is_alphanumeric()).all(|run| run.chars().count() < 3)
+    }
+}
+
 pub fn parse_query(query: &str) -> Vec<Term> {
     let term = |part: &str| {
         let literal = part.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");

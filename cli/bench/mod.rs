@@ -1,0 +1,82 @@
+//! `bench`: a load generator for any directory that speaks `beam/1`.
+//!
+//! It has its own lean client, and signs every frame before the clock starts, so that as much of
+//! the machine as possible is left for the directory.
+
+mod drain;
+mod figures;
+mod frames;
+mod population;
+mod reads;
+mod round_trips;
+mod sockets;
+mod target;
+mod usage;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use beam_protocol::SecretKey;
+use clap::{Args, Subcommand};
+
+use self::{figures::Figures, target::Target, usage::Watch};
+use crate::{open_files, session::Session};
+
+#[derive(Args)]
+#[command(
+    after_help = "It registers agents and leaves them there, and needs the rate limits off:\n  \
+    beam-directory serve --rate-limits off --data-dir /tmp/bench"
+)]
+pub struct Bench {
+    #[command(subcommand)]
+    work: Work,
+    /// Also report the CPU and memory of this process and its children (Linux); may be repeated
+    #[arg(long, global = true, value_name = "PID")]
+    watch: Vec<u32>,
+}
+
+#[derive(Subcommand)]
+enum Work {
+    /// Signed intents and signed results, over sockets
+    RoundTrips(round_trips::RoundTrips),
+    /// Register the agents that `lookup` and `search` read
+    Populate(population::Populate),
+    /// Look up agents by ID
+    Lookup(reads::Reads),
+    /// Search by capability and by text, for common, middling and rare terms
+    Search(reads::Reads),
+    /// Hold idle sockets, then reconnect them all at once
+    Sockets(sockets::Sockets),
+    /// Fill one mailbox, then deliver and answer all of it
+    Drain(drain::Drain),
+    /// Time one signature check on this machine, which a round trip needs two of
+    Floor,
+}
+
+impl Bench {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        open_files::raise_limit();
+        let (target, watch) = (Target::new(session.directory()?.url())?, Watch::new(self.watch)?);
+        let all = match self.work {
+            Work::RoundTrips(work) => vec![work.run(&target, &watch).await?],
+            Work::Populate(work) => vec![work.run(&target, &watch).await?],
+            Work::Lookup(work) => vec![work.look_up(&target, &watch).await?],
+            Work::Search(work) => work.search(&target, &watch).await?,
+            Work::Sockets(work) => work.run(&target, &watch).await?,
+            Work::Drain(work) => work.run(&target, &watch).await?,
+            Work::Floor => vec![floor()?],
+        };
+        all.iter().try_for_each(|figures| figures.print(&session.output))
+    }
+}
+
+fn floor() -> Result<Figures> {
+    const CHECKS: u32 = 20_000;
+    let (key, message) = (SecretKey::generate(), [b'x'; 400]);
+    let (public, signature, started) = (key.public_key(), key.sign(&message), Instant::now());
+    let good =
+        (0..CHECKS).filter(|_| public.verifies(std::hint::black_box(&message), &signature)).count();
+    anyhow::ensure!(good == CHECKS as usize, "a good signature did not verify");
+    Ok(Figures::new("verify_strict")
+        .with("microseconds", (started.elapsed() / CHECKS).as_secs_f64() * 1e6))
+}
