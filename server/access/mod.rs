@@ -93,7 +93,12 @@ impl Access {
             Admission::Refused => return Err(excluded(sender, recipient)),
             Admission::NeedsTrust(bar) => bar,
         };
-        let score = self.agents.record(&sender.beam_id).await?.trust_score;
+        // Mail can outlive its sender.
+        let score = if sender.deleted {
+            0.0
+        } else {
+            self.agents.record(&sender.beam_id).await?.trust_score
+        };
         if score >= bar {
             return Ok(());
         }

@@ -1,5 +1,5 @@
-//! The connection to NATS. Messages are sealed with a secret from the database, so a stranger on
-//! the same NATS can read them but cannot speak for a node.
+//! The connection to NATS. Each message is sealed, with its subject, by a secret from the database.
+//! A stranger on the same NATS can read, repeat or disturb messages, but cannot make or redirect one.
 
 use std::time::Duration;
 
@@ -78,7 +78,8 @@ impl Bus {
     /// At most once. Nothing is saved up during an outage, since it would be stale afterwards.
     pub async fn publish(&self, subject: Subject, message: &impl Serialize) {
         if self.is_connected()
-            && let Err(error) = self.client.publish(subject, self.seal(message).into()).await
+            && let Err(error) =
+                self.client.publish(subject.clone(), self.seal(&subject, message).into()).await
         {
             tracing::warn!(%error, "cannot publish to NATS");
         }
@@ -90,9 +91,11 @@ impl Bus {
         message: &impl Serialize,
         patience: Duration,
     ) -> Result<T, RequestFailure> {
-        let request = Request::new().payload(self.seal(message).into()).timeout(Some(patience));
-        match self.client.send_request(self.subject(Some(node)), request).await {
-            Ok(reply) => self.open(&reply.payload).ok_or(RequestFailure::NoReply),
+        let subject = self.subject(Some(node));
+        let request =
+            Request::new().payload(self.seal(&subject, message).into()).timeout(Some(patience));
+        match self.client.send_request(subject, request).await {
+            Ok(reply) => self.open(&reply).ok_or(RequestFailure::NoReply),
             Err(error) if error.kind() == RequestErrorKind::NoResponders => {
                 Err(RequestFailure::NoListener)
             }
@@ -101,9 +104,9 @@ impl Bus {
     }
 
     /// `None` for a forged message, and for a kind that only a newer node knows.
-    pub fn open<T: DeserializeOwned>(&self, sealed: &[u8]) -> Option<T> {
-        let (json, seal) = sealed.split_last_chunk::<SEAL_BYTES>()?;
-        let genuine = bool::from(hmac_sha256(&self.secret, json).ct_eq(seal));
+    pub fn open<T: DeserializeOwned>(&self, sealed: &async_nats::Message) -> Option<T> {
+        let (json, seal) = sealed.payload.split_last_chunk::<SEAL_BYTES>()?;
+        let genuine = bool::from(self.seal_of(&sealed.subject, json).ct_eq(seal));
         genuine.then(|| serde_json::from_slice(json).ok())?
     }
 
@@ -113,10 +116,14 @@ impl Bus {
         }
     }
 
-    fn seal(&self, message: &impl Serialize) -> Vec<u8> {
+    fn seal(&self, subject: &Subject, message: &impl Serialize) -> Vec<u8> {
         let mut sealed = serde_json::to_vec(message).expect("messages have only string keys");
-        sealed.extend(hmac_sha256(&self.secret, &sealed));
+        sealed.extend(self.seal_of(subject, &sealed));
         sealed
+    }
+
+    fn seal_of(&self, subject: &Subject, json: &[u8]) -> [u8; SEAL_BYTES] {
+        hmac_sha256(&hmac_sha256(&self.secret, subject.as_bytes()), json)
     }
 }
 

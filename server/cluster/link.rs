@@ -155,7 +155,7 @@ impl Link {
         forward: mpsc::Sender<Forwarded>,
     ) {
         while let Some(sealed) = messages.next().await {
-            match (self.bus.open(&sealed.payload), sealed.reply) {
+            match (self.bus.open(&sealed), sealed.reply) {
                 (Some(Message::Report(report)), _) if report.node != self.node => {
                     self.take_in(&report, &*host)
                 }

@@ -1,34 +1,26 @@
 //! The task that carries one agent's mail to its socket or webhook. It exists only while there is
 //! both mail and a way, so an idle agent costs neither a task nor a query.
 
-use std::{collections::HashMap, mem, sync::Arc, time::Duration};
+use std::{collections::HashMap, iter, mem, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, Delivery, MAX_MESSAGE_BYTES, Nonce, PayloadName, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use chrono::{DateTime, Utc};
 use tokio::sync::Notify;
 
 use super::{
-    Mailbox,
+    Mailbox, PAUSE,
     store::{self, Lease},
+    way::Way,
 };
 use crate::{
     agents::Account,
     platform::{changes::Change, error::Result},
-    relay::{Contact, Line, Outgoing},
-    webhooks::Webhook,
+    relay::Line,
+    webhooks::{Webhook, WebhookTurn},
 };
 
-/// How much may be unanswered at a time.
-const SOCKET_WINDOW: usize = 64;
-const WEBHOOK_WINDOW: usize = 8;
-
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
-
-/// The least time between two looks that nothing has asked for.
-const PAUSE: Duration = Duration::from_millis(250);
-
-/// Larger than any frame as delivered.
-pub(super) const ANY_FRAME: usize = MAX_MESSAGE_BYTES * 16;
+const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 /// What others leave for a courier.
 #[derive(Default)]
@@ -45,14 +37,9 @@ impl Tray {
     }
 }
 
-enum Way {
-    Sockets { max_frame: usize },
-    Webhook(Arc<Webhook>),
-    Echo,
-}
-
 /// Mail that is out and unanswered.
 struct Slot {
+    /// `None` for the webhook.
     line: Option<Arc<Line>>,
     until: DateTime<Utc>,
 }
@@ -61,6 +48,8 @@ struct Courier {
     mailbox: Arc<Mailbox>,
     agent: BeamId,
     window: HashMap<Nonce, Slot>,
+    /// As of the last round.
+    webhook: Option<Arc<Webhook>>,
 }
 
 impl Mailbox {
@@ -69,8 +58,12 @@ impl Mailbox {
         let mut couriers = self.couriers.lock();
         let tray = couriers.entry(agent.clone()).or_insert_with(|| {
             let tray = Tray::default();
-            let courier =
-                Courier { mailbox: self.clone(), agent: agent.clone(), window: HashMap::new() };
+            let courier = Courier {
+                mailbox: self.clone(),
+                agent: agent.clone(),
+                window: HashMap::new(),
+                webhook: None,
+            };
             self.platform.tasks.spawn_until_stopped(courier.run(tray.bell.clone()));
             tray
         });
@@ -106,7 +99,7 @@ impl Courier {
             tray.into_iter().flatten().for_each(|nonce| drop(self.window.remove(&nonce)));
 
             let next_due = platform.db.unless_away(self.round()).await;
-            let next_due = next_due.unwrap_or_else(|_| Some(platform.clock.now() + PAUSE * 4));
+            let next_due = next_due.unwrap_or_else(|_| Some(platform.clock.now() + RETRY_AFTER));
             look_at = self.window.values().map(|slot| slot.until).chain(next_due).min();
             look_at = look_at.map(|at| at.max(platform.clock.now() + PAUSE));
             if look_at.is_none() && self.retire() {
@@ -124,38 +117,71 @@ impl Courier {
         }
     }
 
-    /// Fills the window, and returns when more mail will be due.
+    /// Hands out what it can, and returns when more mail will be due.
     async fn round(&mut self) -> Result<Option<DateTime<Utc>>> {
-        let mailbox = self.mailbox.clone();
-        let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
         self.clear_window().await?;
-        let account = mailbox.agents.account_or_tombstone(&self.agent).await?;
-        let Some(account) = account.filter(|account| !account.deleted && !account.suspended) else {
+        let Some(account) = self.mailbox.agents.account_or_tombstone(&self.agent).await? else {
             return Ok(None);
         };
-        let Some(way) = self.way(&account).await? else { return Ok(None) };
-        let (size, max_frame) = match way {
-            Way::Sockets { max_frame } => (SOCKET_WINDOW, max_frame),
-            Way::Webhook(_) => (WEBHOOK_WINDOW, ANY_FRAME),
-            Way::Echo => (SOCKET_WINDOW, ANY_FRAME),
-        };
-        while self.window.len() < size {
+        if account.deleted {
+            return self.mailbox.bounce(&account).await.map(|()| None);
+        }
+        self.forget_old_webhook(&account).await?;
+        let mut next_due = Vec::new();
+        for way in self.mailbox.ways(&account).await? {
+            next_due.extend(self.fill_window(&account, &way).await?);
+        }
+        Ok(next_due.into_iter().min())
+    }
+
+    /// The back-off that one webhook has earned must not delay the next.
+    async fn forget_old_webhook(&mut self, account: &Account) -> Result<()> {
+        let current = self.mailbox.webhooks.of(account).await?;
+        if self.webhook.is_some() && self.webhook != current {
+            self.window.retain(|_, slot| slot.line.is_some());
+            self.mailbox.peeker.call((account.id, true)).await?;
+        }
+        self.webhook = current;
+        Ok(())
+    }
+
+    async fn fill_window(&mut self, account: &Account, way: &Way) -> Result<Option<DateTime<Utc>>> {
+        let mailbox = self.mailbox.clone();
+        let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
+        let by_webhook = matches!(way, Way::Webhook { .. });
+        loop {
+            let out = self.window.values().filter(|slot| slot.line.is_none() == by_webhook).count();
+            let mut count = way.window().saturating_sub(out);
+            if count == 0 {
+                return Ok(None);
+            }
+            // Before the lease, so that mail is not charged an attempt for the node being busy.
+            let mut turns = Vec::new();
+            if let Way::Webhook { webhook, .. } = way {
+                turns.extend(
+                    iter::from_fn(|| mailbox.webhooks.reserve(webhook.clone()).ok()).take(count),
+                );
+                count = turns.len();
+            }
+            if count == 0 {
+                return Ok(Some(platform.clock.now() + RETRY_AFTER));
+            }
             let lease = Lease {
                 recipient: account.id,
-                count: size - self.window.len(),
-                max_frame,
+                count,
+                frame_sizes: way.frame_sizes(),
                 except: self.window.keys().map(Nonce::as_str).collect(),
                 hide_for: (timeout, LONGEST_BACK_OFF.max(timeout)),
+                delivers: !by_webhook,
             };
-            let (intents, maybe_more) = mailbox.take(&account, &lease).await?;
+            let (intents, maybe_more) = mailbox.take(account, &lease).await?;
             if intents.is_empty() && !maybe_more {
                 return store::next_due(platform.db.pool(), &lease, platform.clock.now()).await;
             }
-            if !self.hand_over(intents, &way).await? {
+            if !self.hand_over(intents, turns).await? {
                 return Ok(Some(platform.clock.now()));
             }
         }
-        Ok(None)
     }
 
     /// Mail that nobody answers frees its slot. Mail whose socket has gone is put back.
@@ -179,83 +205,26 @@ impl Courier {
         edit.commit().await
     }
 
-    /// A socket, else a poll, else the webhook. `None` if it is not this courier's to take.
-    async fn way(&self, account: &Account) -> Result<Option<Way>> {
-        let switchboard = &self.mailbox.relay.switchboard;
-        let here = switchboard.local_reach(&self.agent);
-        if self.mailbox.platform.tasks.draining.is_cancelled() {
-            return Ok(None);
-        } else if here.sockets > 0 {
-            return Ok(Some(Way::Sockets { max_frame: here.max_frame }));
-        } else if self.agent.is_echo() {
-            return Ok(Some(Way::Echo));
-        }
-        match switchboard.find(&self.agent, 0, true)? {
-            // A poll fetches for itself.
-            Some(Contact::Line(line)) => line.announce_mail(),
-            Some(Contact::Node(_)) => {}
-            None => return Ok(self.mailbox.webhooks.of(account).await?.map(Way::Webhook)),
-        }
-        Ok(None)
-    }
-
-    /// False if the way has closed meanwhile.
-    async fn hand_over(&mut self, intents: Vec<VerifiedIntent>, way: &Way) -> Result<bool> {
-        let platform = self.mailbox.platform.clone();
+    /// To the webhook if there are `turns`, else to a socket. False if the sockets have gone.
+    async fn hand_over(
+        &mut self,
+        intents: Vec<VerifiedIntent>,
+        mut turns: Vec<WebhookTurn>,
+    ) -> Result<bool> {
+        let (mailbox, platform) = (&self.mailbox, &self.mailbox.platform);
         let mut unsent = Vec::new();
         for intent in intents {
-            let (nonce, until) = (
-                intent.header().nonce.clone(),
-                platform.clock.now() + platform.config.intent_timeout,
-            );
-            let slot = match way {
-                Way::Webhook(webhook) => {
-                    platform.tasks.spawn_until_stopped(call_webhook(
-                        self.mailbox.clone(),
-                        webhook.clone(),
-                        intent,
-                    ));
-                    Some(Slot { line: None, until })
-                }
-                _ => self
-                    .send_to_socket(intent, until)
-                    .await
-                    .map(|line| Slot { line: Some(line), until }),
-            };
-            match slot {
-                Some(slot) => drop(self.window.insert(nonce, slot)),
-                None => unsent.push(nonce),
+            let nonce = intent.header().nonce.clone();
+            let until = platform.clock.now() + platform.config.intent_timeout;
+            if let Some(turn) = turns.pop() {
+                platform.tasks.spawn_until_stopped(mailbox.clone().call_webhook(turn, intent));
+                self.window.insert(nonce, Slot { line: None, until });
+            } else if let Some(line) = mailbox.send_to_socket(intent, until).await {
+                self.window.insert(nonce, Slot { line: Some(line), until });
+            } else {
+                unsent.push(nonce);
             }
         }
         self.put_back(&unsent).await.map(|()| unsent.is_empty())
-    }
-
-    async fn send_to_socket(
-        &self,
-        intent: VerifiedIntent,
-        until: DateTime<Utc>,
-    ) -> Option<Arc<Line>> {
-        let size = intent.frame_size();
-        let line = self.mailbox.relay.switchboard.local_socket(&self.agent, size)?;
-        let room = line.await_room(size).await?;
-        room.send(Outgoing::Intent { intent: Box::new(intent), until }).then_some(line)
-    }
-}
-
-/// A failure keeps its slot until the time-out, which paces the calls to a webhook that is down.
-async fn call_webhook(mailbox: Arc<Mailbox>, webhook: Arc<Webhook>, intent: VerifiedIntent) {
-    let (platform, header) = (&mailbox.platform, intent.header());
-    let message = Delivery::new(&intent, &platform.key.secret, platform.clock.now())
-        .to_json(PayloadName::Payload);
-    let call = async {
-        let turn = mailbox.webhooks.reserve(webhook)?;
-        let body = mailbox.webhooks.post(turn, &header.nonce, message).await?;
-        match mailbox.relay.admission.result_in_reply(&body, &header.to, &header.nonce).await? {
-            Some(answer) => mailbox.answer(&header.to, &answer).await.map(drop),
-            None => Ok(()),
-        }
-    };
-    if let Err(refusal) = call.await {
-        tracing::debug!(agent = %header.to, code = refusal.code.as_str(), "a webhook did not take its mail");
     }
 }

@@ -6,13 +6,13 @@ use beam_protocol::{BeamId, Delivery, PayloadName, VerifiedIntent};
 use chrono::{DateTime, Utc};
 
 use super::{
-    Mailbox,
-    courier::ANY_FRAME,
+    Mailbox, PAUSE,
     store::{self, Lease},
+    way::ANY_FRAME,
 };
 use crate::{
     auth::Caller,
-    platform::error::Result,
+    platform::{error::Result, limits::check_room},
     relay::{Line, LineEvent, Outgoing},
 };
 
@@ -21,9 +21,6 @@ const HIDE_FOR: Duration = Duration::from_secs(60);
 
 /// How long after its last poll an agent still takes live intents.
 const LINGER: Duration = Duration::from_secs(30);
-
-/// The least time between two looks that nothing has asked for.
-const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy)]
 pub struct InboxRequest {
@@ -35,7 +32,7 @@ pub struct InboxRequest {
 /// All the polls of one agent share a line, which outlives each of them.
 pub(super) struct Polls {
     line: Arc<Line>,
-    waiting: usize,
+    waiting: i64,
     last_ended: DateTime<Utc>,
 }
 
@@ -54,14 +51,14 @@ impl Mailbox {
     ) -> Result<Vec<String>> {
         let (clock, tasks) = (&self.platform.clock, &self.platform.tasks);
         caller.account.check_not_suspended()?;
-        let poll = self.open_poll(caller.id());
+        let poll = self.open_poll(caller.id())?;
         let give_up_at = clock.now() + request.wait;
         let mut mail_due = Some(clock.now());
         loop {
             self.auth.recheck(caller.id(), Some(caller.proof())).await?;
             let mut intents = Vec::new();
             while intents.len() < request.limit
-                && let Some(event) = poll.line.poll_event()
+                && let Some(event) = poll.line.poll_event(true)
             {
                 match event {
                     LineEvent::Send(Outgoing::Intent { intent, until }) if until > clock.now() => {
@@ -108,7 +105,8 @@ impl Mailbox {
         let lease = Lease {
             recipient: account.id,
             count,
-            max_frame: ANY_FRAME,
+            frame_sizes: 0..=ANY_FRAME,
+            delivers: true,
             except: Vec::new(),
             hide_for: (HIDE_FOR, HIDE_FOR),
         };
@@ -126,7 +124,7 @@ impl Mailbox {
         }
     }
 
-    fn open_poll<'a>(self: &'a Arc<Self>, agent: &'a BeamId) -> OpenPoll<'a> {
+    fn open_poll<'a>(self: &'a Arc<Self>, agent: &'a BeamId) -> Result<OpenPoll<'a>> {
         let mut all = self.polls.lock();
         let polls = all.entry(agent.clone()).or_insert_with(|| {
             let line = Line::new(ANY_FRAME);
@@ -134,8 +132,9 @@ impl Mailbox {
             self.platform.tasks.spawn_until_stopped(self.clone().linger(agent.clone()));
             Polls { line, waiting: 0, last_ended: self.platform.clock.now() }
         });
+        check_room(polls.waiting, "open polls on one node")?;
         polls.waiting += 1;
-        OpenPoll { mailbox: self, agent, line: polls.line.clone() }
+        Ok(OpenPoll { mailbox: self, agent, line: polls.line.clone() })
     }
 
     async fn linger(self: Arc<Self>, agent: BeamId) {

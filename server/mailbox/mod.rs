@@ -6,6 +6,7 @@ mod intake;
 mod listing;
 mod settle;
 mod store;
+mod way;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -41,6 +42,9 @@ use crate::{
 };
 
 const UPKEEP_INTERVAL: Duration = Duration::from_secs(30);
+
+/// The least time between two looks at a mailbox that nothing has asked for.
+const PAUSE: Duration = Duration::from_millis(250);
 
 /// What the mailbox is built from.
 pub struct MailboxParts {
@@ -133,8 +137,8 @@ impl Mailbox {
         recipient: &Account,
         lease: &Lease<'_>,
     ) -> Result<(Vec<VerifiedIntent>, bool)> {
-        let leased =
-            store::lease(self.platform.db.pool(), lease, self.platform.clock.now()).await?;
+        let now = self.platform.clock.now();
+        let leased = store::lease(self.platform.db.pool(), lease, now).await?;
         let maybe_more = leased.len() == lease.count;
         let (mut intents, mut endings) = (Vec::new(), Vec::new());
         for mail in leased {
@@ -147,11 +151,11 @@ impl Mailbox {
                     endings.push(Ending {
                         nonce: mail.nonce,
                         result: Err(why),
-                        never_delivered: mail.attempts == 1,
+                        never_delivered: mail.delivered_at == Some(now),
                     });
                 }
                 // It stays in the queue, and is due again after its back-off.
-                Err(_) => {}
+                Err(why) => tracing::warn!(code = why.code.as_str(), "mail could not be checked"),
             }
         }
         try_join_all(endings.into_iter().map(|ending| self.end(None, ending))).await?;

@@ -7,6 +7,7 @@ use futures_util::future::try_join_all;
 
 use super::{Mailbox, store};
 use crate::{
+    agents::Account,
     cluster::Notice,
     ledger::{self, Holding, Meter, Outcome, Ticket},
     platform::{
@@ -60,6 +61,15 @@ impl Mailbox {
         }
     }
 
+    /// Fails the mail of a deleted agent, which tells its senders, and keeps it from whoever the
+    /// operator gives the ID to next.
+    pub(super) async fn bounce(&self, recipient: &Account) -> Result<()> {
+        let gone = Code::NotFound.because("the recipient was deleted before it answered");
+        let end = |nonce| self.end(Some(&recipient.beam_id), Ending::new(nonce, Err(gone.clone())));
+        let waiting = store::addressed_to(self.platform.db.pool(), recipient.id).await?;
+        try_join_all(waiting.iter().map(end)).await.map(drop)
+    }
+
     /// Commits the end, and then tells the sender and whoever else waits for it.
     pub(super) async fn end(&self, recipient: Option<&BeamId>, ending: Ending) -> Result<bool> {
         let (nonce, result) = (ending.nonce.clone(), ending.result.clone());
@@ -105,7 +115,10 @@ impl Batch for Settle {
             let outcome = Outcome {
                 intent: mail.intent_id,
                 finished_at: edit.now,
-                delivered_at: mail.delivered_at.filter(|_| !ending.never_delivered),
+                delivered_at: mail
+                    .delivered_at
+                    .filter(|_| !ending.never_delivered)
+                    .or(ending.result.is_ok().then_some(edit.now)),
                 result: ending.result.clone(),
                 keep_result_until,
             };

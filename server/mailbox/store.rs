@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    ops::RangeInclusive,
     time::Duration,
 };
 
@@ -51,17 +52,19 @@ pub async fn insert(db: &mut PgConnection, letters: &[(IntentId, &Letter)]) -> R
 pub struct Lease<'a> {
     pub recipient: AgentId,
     pub count: usize,
-    pub max_frame: usize,
+    pub frame_sizes: RangeInclusive<usize>,
     pub except: Vec<&'a str>,
     /// The time doubles with each attempt, from the first of these to the second.
     pub hide_for: (Duration, Duration),
+    /// Taking it is as good as handing it over, which a post to a webhook is not.
+    pub delivers: bool,
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Leased {
     #[sqlx(try_from = "String")]
     pub nonce: Nonce,
-    pub attempts: i32,
+    pub delivered_at: Option<DateTime<Utc>>,
     #[sqlx(try_from = "Vec<u8>")]
     pub sender_key: PublicKey,
     pub frame: String,
@@ -71,26 +74,32 @@ pub struct Leased {
 pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
     let update = sqlx::query_as(
         "WITH leased AS (
-             UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $2),
-                 due_at = $2 + make_interval(secs => least($6 * 2 ^ least(attempts, 30), $7))
+             UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $9),
+                 due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8))
              WHERE nonce = ANY(ARRAY(
                  SELECT nonce FROM mail
-                 WHERE recipient = $1 AND due_at <= $2 AND expires_at > $2 AND frame_size <= $4
-                     AND nonce <> ALL($5)
-                 ORDER BY attempts, intent_id LIMIT $3 FOR UPDATE SKIP LOCKED))
-             RETURNING nonce, attempts, sender_key, frame, intent_id)
+                 WHERE recipient = $1 AND expires_at > $2 AND frame_size BETWEEN $3 AND $4
+                     AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
+                 ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED))
+             RETURNING nonce, attempts, delivered_at, sender_key, frame, intent_id)
          SELECT * FROM leased ORDER BY attempts, intent_id",
-    );
-    let update = update
-        .bind(lease.recipient)
-        .bind(now)
-        .bind(lease.count as i64)
-        .bind(lease.max_frame as i64);
-    let update = update
-        .bind(&lease.except)
-        .bind(lease.hide_for.0.as_secs_f64())
-        .bind(lease.hide_for.1.as_secs_f64());
+    )
+    .bind(lease.recipient)
+    .bind(now)
+    .bind(*lease.frame_sizes.start() as i64)
+    .bind(*lease.frame_sizes.end() as i64)
+    .bind(&lease.except)
+    .bind(lease.count as i64)
+    .bind(lease.hide_for.0.as_secs_f64())
+    .bind(lease.hide_for.1.as_secs_f64())
+    .bind(lease.delivers.then_some(now));
     Ok(update.fetch_all(pool).await?)
+}
+
+pub async fn mark_delivered(pool: &PgPool, nonce: &Nonce, now: DateTime<Utc>) -> Result<()> {
+    let update = "UPDATE mail SET delivered_at = $2 WHERE nonce = $1 AND delivered_at IS NULL";
+    sqlx::query(update).bind(nonce.as_str()).bind(now).execute(pool).await?;
+    Ok(())
 }
 
 #[derive(sqlx::FromRow)]
@@ -109,7 +118,7 @@ pub async fn waiting(
     now: DateTime<Utc>,
 ) -> Result<Vec<Waiting>> {
     let select = sqlx::query_as(
-        "SELECT intent_id, expires_at, nonce, attempts, sender_key, frame FROM mail
+        "SELECT intent_id, expires_at, nonce, delivered_at, sender_key, frame FROM mail
          WHERE recipient = $1 AND expires_at > $2 AND intent_id < $3
          ORDER BY intent_id DESC LIMIT $4",
     );
@@ -125,15 +134,15 @@ pub async fn next_due(
 ) -> Result<Option<DateTime<Utc>>> {
     let select = sqlx::query_scalar(
         "SELECT min(due_at) FROM mail
-         WHERE recipient = $1 AND expires_at > $2 AND frame_size <= $3 AND nonce <> ALL($4)",
-    );
-    Ok(select
-        .bind(lease.recipient)
-        .bind(now)
-        .bind(lease.max_frame as i64)
-        .bind(&lease.except)
-        .fetch_one(pool)
-        .await?)
+         WHERE recipient = $1 AND expires_at > $2 AND frame_size BETWEEN $3 AND $4
+             AND nonce NOT IN (SELECT unnest($5::text[]))",
+    )
+    .bind(lease.recipient)
+    .bind(now)
+    .bind(*lease.frame_sizes.start() as i64)
+    .bind(*lease.frame_sizes.end() as i64)
+    .bind(&lease.except);
+    Ok(select.fetch_one(pool).await?)
 }
 
 /// Puts mail back in its old place in the order.
@@ -187,6 +196,12 @@ pub async fn remove(db: &mut PgConnection, nonces: &[&str]) -> Result<HashMap<St
 pub async fn expired(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<Nonce>> {
     let select = "SELECT nonce FROM mail WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256";
     let nonces: Vec<String> = sqlx::query_scalar(select).bind(now).fetch_all(pool).await?;
+    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+}
+
+pub async fn addressed_to(pool: &PgPool, recipient: AgentId) -> Result<Vec<Nonce>> {
+    let select = sqlx::query_scalar("SELECT nonce FROM mail WHERE recipient = $1");
+    let nonces: Vec<String> = select.bind(recipient).fetch_all(pool).await?;
     Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
 }
 

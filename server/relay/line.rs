@@ -85,10 +85,11 @@ impl Line {
         !self.room.is_closed()
     }
 
-    /// The most urgent thing that its owner has to do. Safe to cancel.
-    pub async fn next_event(&self) -> LineEvent {
+    /// The most urgent thing that its owner has to do. The outbox is left alone unless the owner
+    /// `can_send`. Safe to cancel.
+    pub async fn next_event(&self, can_send: bool) -> LineEvent {
         loop {
-            match self.poll_event() {
+            match self.poll_event(can_send) {
                 Some(event) => return event,
                 None => self.stirred().await,
             }
@@ -100,13 +101,13 @@ impl Line {
         self.stirred.notified().await;
     }
 
-    pub fn poll_event(&self) -> Option<LineEvent> {
+    pub fn poll_event(&self, can_send: bool) -> Option<LineEvent> {
         let mut state = self.state.lock();
         if state.replaced {
             Some(LineEvent::Replaced)
         } else if mem::take(&mut state.doubted) {
             Some(LineEvent::Doubted)
-        } else if let Some((outgoing, _room)) = state.outbox.pop_front() {
+        } else if let Some((outgoing, _room)) = state.outbox.pop_front_if(|_| can_send) {
             Some(LineEvent::Send(outgoing))
         } else {
             mem::take(&mut state.mail).then_some(LineEvent::Mail)

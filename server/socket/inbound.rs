@@ -1,13 +1,13 @@
 //! The messages that a socket sends, and the replies to them. A bad one never closes it.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use beam_protocol::{Json, Nonce};
 use serde::Deserialize;
 use serde_json::json;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::session::{Session, Step};
+use super::session::Session;
 use crate::{
     auth::Proof,
     intents,
@@ -15,6 +15,9 @@ use crate::{
     platform::error::{Code, Refusal, Result},
     relay::{Reply, Via, result_message},
 };
+
+/// Slows a socket to the rate of requests that an address may make.
+const THROTTLE_PAUSE: Duration = Duration::from_millis(5);
 
 /// Work that has ended, and what the socket is owed for it.
 pub enum Done {
@@ -42,37 +45,32 @@ struct OutlinedFrame {
 }
 
 impl Session {
-    pub(super) async fn receive(&mut self, message: Message) -> Step {
+    pub(super) async fn receive(&mut self, message: Message) {
+        if mem::take(&mut self.throttled) {
+            tokio::time::sleep(THROTTLE_PAUSE).await;
+        }
         let text = match &message {
             Message::Text(text) => Ok(text.as_str()),
-            Message::Binary(bytes) => std::str::from_utf8(bytes)
-                .map_err(|_| Refusal::invalid("a message must be JSON in UTF-8")),
-            _ => return Ok(()),
+            Message::Binary(bytes) => std::str::from_utf8(bytes),
+            _ => return,
         };
-        let (text, refusal) = match text {
-            Ok(text) => match self.act_on(text).await {
-                Ok(step) => return step,
-                Err(refusal) => (text, refusal),
-            },
-            Err(refusal) => ("", refusal),
+        let Ok(text) = text else {
+            return self.complain(&Refusal::invalid("a message must be JSON in UTF-8"), None);
         };
+        let Err(mut refusal) = self.act_on(text).await else { return };
         match serde_json::from_str::<Outline>(text) {
             Ok(Outline { r#type, frame }) if r#type == "intent" => {
-                let code = if refusal.code == Code::InvalidRequest {
-                    Code::InvalidIntent
-                } else {
-                    refusal.code
-                };
-                self.refuse_intent(&frame.nonce, &code.because(refusal.message)).await
+                if refusal.code == Code::InvalidRequest {
+                    refusal.code = Code::InvalidIntent;
+                }
+                self.refuse_intent(&frame.nonce, &refusal);
             }
-            outline => {
-                self.complain(&refusal, outline.ok().map(|outline| outline.frame.nonce).as_ref())
-                    .await
-            }
+            Ok(Outline { frame, .. }) => self.complain(&refusal, Some(&frame.nonce)),
+            Err(_) => self.complain(&refusal, None),
         }
     }
 
-    async fn act_on(&mut self, text: &str) -> Result<Step> {
+    async fn act_on(&mut self, text: &str) -> Result<()> {
         if self.standing.proof().is_none() {
             self.sockets.platform.limits.requests.charge(&self.peer.ip.into())?;
         }
@@ -82,20 +80,20 @@ impl Session {
         };
         match message.get("type").and_then(Json::as_str).as_deref() {
             Some("intent") => match message.get("queue").map(Json::as_bool) {
-                None | Some(Some(false)) => self.send_intent(frame(Code::InvalidIntent)?).await?,
-                Some(Some(true)) => self.queue_intent(frame(Code::InvalidIntent)?).await?,
-                Some(None) => return Err(Refusal::invalid("`queue` must be true or false")),
+                None | Some(Some(false)) => self.send_intent(frame(Code::InvalidIntent)?).await,
+                Some(Some(true)) => self.queue_intent(frame(Code::InvalidIntent)?).await,
+                Some(None) => Err(Refusal::invalid("`queue` must be true or false")),
             },
-            Some("result") => self.take_result(frame(Code::InvalidResult)?).await?,
-            Some("connected") => return Ok(Box::pin(self.hello(&message)).await),
-            Some("ping") => return Ok(self.wire.send(r#"{"type":"pong"}"#).await),
-            _ => {
-                return Err(Refusal::invalid(
-                    "a message is an object whose `type` is intent, result, connected or ping",
-                ));
+            Some("result") => self.take_result(frame(Code::InvalidResult)?).await,
+            Some("connected") => Box::pin(self.hello(&message)).await,
+            Some("ping") => {
+                self.wire.send(r#"{"type":"pong"}"#);
+                Ok(())
             }
+            _ => Err(Refusal::invalid(
+                "a message is an object whose `type` is intent, result, connected or ping",
+            )),
         }
-        Ok(Ok(()))
     }
 
     async fn send_intent(&mut self, frame: &Json<'_>) -> Result<()> {
@@ -134,12 +132,8 @@ impl Session {
             ));
         }
         let (intents, account) = (self.sockets.intents.clone(), self.account.clone());
-        let answer = self
-            .sockets
-            .platform
-            .db
-            .unless_away(intents.relay.admission.admit_result(frame, &account.beam_id))
-            .await?;
+        let admitted = intents.relay.admission.admit_result(frame, &account.beam_id);
+        let answer = self.sockets.platform.db.unless_away(admitted).await?;
         self.commits.add(frame.raw().len(), async move {
             let nonce = answer.nonce.clone();
             let committed = intents.commit_answer(&account.beam_id, answer).await;
@@ -148,48 +142,53 @@ impl Session {
         Ok(())
     }
 
-    pub(super) async fn report(&mut self, done: Done) -> Step {
+    pub(super) async fn report(&mut self, done: Done) {
         match done {
-            Done::Nothing => Ok(()),
+            Done::Nothing => {}
             Done::Sent { nonce, reply: Ok(reply), proves } => {
                 // Before the result, on which the client may tell others that it is reachable.
                 if let Some(proof) = proves.filter(|_| reply.first_use)
                     && let Err(refusal) = Box::pin(self.prove(proof)).await
                 {
-                    return self.refuse_intent(&nonce, &refusal).await;
+                    return self.refuse_intent(&nonce, &refusal);
                 }
-                self.send_result(&nonce, Ok(&reply.frame)).await
+                self.send_result(&nonce, Ok(&reply.frame))
             }
             Done::Queued(_, Ok(Receipt { nonce, status, expires_at })) => {
                 let message = json!({ "type": "queued", "nonce": nonce, "status": status, "expiresAt": expires_at });
-                self.wire.send(message.to_string()).await
+                self.wire.send(message.to_string())
             }
             Done::Sent { nonce, reply: Err(refusal), .. } | Done::Queued(nonce, Err(refusal)) => {
-                self.refuse_intent(&nonce, &refusal).await
+                self.refuse_intent(&nonce, &refusal)
             }
-            Done::ResultRefused(nonce, refusal) => self.complain(&refusal, Some(&nonce)).await,
+            Done::ResultRefused(nonce, refusal) => self.complain(&refusal, Some(&nonce)),
         }
     }
 
     /// The published TypeScript client ignores errors, and would wait for a result for 30 seconds.
-    async fn refuse_intent(&mut self, nonce: &Nonce, refusal: &Refusal) -> Step {
-        self.complain(refusal, Some(nonce)).await?;
-        self.send_result(nonce, Err(refusal)).await
+    fn refuse_intent(&mut self, nonce: &Nonce, refusal: &Refusal) {
+        self.complain(refusal, Some(nonce));
+        self.send_result(nonce, Err(refusal))
     }
 
-    async fn send_result(&mut self, nonce: &Nonce, outcome: Result<&str, &Refusal>) -> Step {
+    fn send_result(&mut self, nonce: &Nonce, outcome: Result<&str, &Refusal>) {
         match result_message(&self.sockets.platform, nonce, outcome) {
-            Ok(message) => self.wire.send(message).await,
-            Err(failure) => self.complain(&failure, Some(nonce)).await,
+            Ok(message) => self.wire.send(message),
+            Err(failure) => self.complain(&failure, Some(nonce)),
         }
     }
 
-    pub(super) async fn complain(&mut self, refusal: &Refusal, nonce: Option<&Nonce>) -> Step {
+    pub(super) fn complain(&mut self, refusal: &Refusal, nonce: Option<&Nonce>) {
+        // A proven socket pays nothing for what is accepted, but a refusal may have cost a query.
+        if self.standing.proof().is_some() {
+            self.throttled =
+                self.sockets.platform.limits.requests.charge(&self.peer.ip.into()).is_err();
+        }
         let mut message =
             json!({ "type": "error", "error": refusal.message, "errorCode": refusal.code });
         if let Some(nonce) = nonce {
             message["nonce"] = json!(nonce);
         }
-        self.wire.send(message.to_string()).await
+        self.wire.send(message.to_string())
     }
 }

@@ -1,9 +1,12 @@
 //! How a socket shows whose it is, and how it stops being believed.
 
+use std::time::Duration;
+
 use beam_protocol::Json;
 use serde_json::json;
 
 use super::{
+    Sockets,
     inbound::Done,
     session::{Session, Step},
     wire::Closure,
@@ -11,8 +14,13 @@ use super::{
 use crate::{
     agents::{self, Presence},
     auth::{Proof, Purpose},
-    platform::error::{Code, Result},
+    platform::{
+        error::{Code, Refusal, Result},
+        limits::check_room,
+    },
 };
+
+const RECHECK_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy)]
 pub enum Standing {
@@ -39,27 +47,25 @@ impl Session {
             Some(proof) => self.prove(proof).await,
             None => self.assume_if_allowed().await,
         };
-        match admitted {
-            Ok(()) => self.announce().await,
-            Err(refusal) => self.complain(&refusal, None).await.and(Err(Closure::Withdrawn)),
-        }
+        admitted.map_err(|refusal| self.withdraw(&refusal))?;
+        self.announce();
+        Ok(())
     }
 
-    pub(super) async fn hello(&mut self, body: &Json<'_>) -> Step {
-        let proved = async {
-            let (sockets, challenge) = (self.sockets.clone(), self.challenge_text());
-            let signer = sockets.auth.accept_signed(
-                body,
-                &self.account.beam_id,
-                Purpose::Hello { challenge: &challenge },
-            );
-            let signer = sockets.platform.db.unless_away(signer).await?;
-            self.prove(Proof::signed_by(&signer.public_key)).await
-        };
-        match proved.await {
-            Ok(()) => self.announce().await,
-            Err(refusal) => self.complain(&refusal, None).await,
+    pub(super) async fn hello(&mut self, body: &Json<'_>) -> Result<()> {
+        let (Sockets { platform, auth, .. }, challenge) = (&*self.sockets, self.challenge_text());
+        if self.standing.proof().is_some() {
+            platform.limits.requests.charge(&self.peer.ip.into())?;
         }
+        let signer = auth.accept_signed(
+            body,
+            &self.account.beam_id,
+            Purpose::Hello { challenge: &challenge },
+        );
+        let signer = platform.db.unless_away(signer).await?;
+        self.prove(Proof::signed_by(&signer.public_key)).await?;
+        self.announce();
+        Ok(())
     }
 
     /// A socket that is proven already keeps its proof and its place.
@@ -70,6 +76,10 @@ impl Session {
         // The line is on the switchboard by now, so a later change cannot go unnoticed.
         let (platform, auth) = (&self.sockets.platform, &self.sockets.auth);
         platform.db.unless_away(auth.recheck(&self.account.beam_id, Some(proof))).await?;
+        if self.terms.shared {
+            let pool = self.sockets.intents.relay.switchboard.local_reach(&self.account.beam_id);
+            check_room(pool.sockets as i64, "sockets on one node")?;
+        }
         self.peer.connection.mark_proven();
         self.sockets.trust.socket_proven(self.account.id);
         self.seat(Standing::Proven(proof));
@@ -108,26 +118,25 @@ impl Session {
     /// During an outage the socket stays: it is doubted again when the database is back.
     pub(super) async fn recheck(&mut self) -> Step {
         let (platform, auth) = (&self.sockets.platform, &self.sockets.auth);
-        match platform
-            .db
-            .unless_away(auth.recheck(&self.account.beam_id, self.standing.proof()))
-            .await
-        {
-            Err(refusal) if refusal.code == Code::Unavailable && !platform.db.is_reachable() => {
-                Ok(())
+        let rechecked = auth.recheck(&self.account.beam_id, self.standing.proof());
+        match platform.db.unless_away(rechecked).await {
+            // The news of mail may have been missed along with that of a change.
+            Ok(_) => self.look_for_mail(false),
+            Err(refusal) if refusal.code != Code::Unavailable => {
+                return Err(self.withdraw(&refusal));
             }
-            Err(refusal) if refusal.code == Code::Unavailable => {
+            Err(_) if platform.db.is_reachable() => {
                 self.line.doubt();
-                tokio::time::sleep(std::time::Duration::from_millis(250)).await;
-                Ok(())
+                tokio::time::sleep(RECHECK_PAUSE).await;
             }
-            Err(refusal) => self.complain(&refusal, None).await.and(Err(Closure::Withdrawn)),
-            Ok(_) => {
-                // The news of mail may have been missed along with that of a change.
-                self.look_for_mail(false);
-                Ok(())
-            }
+            Err(_) => {}
         }
+        Ok(())
+    }
+
+    fn withdraw(&mut self, why: &Refusal) -> Closure {
+        self.complain(why, None);
+        Closure::Withdrawn
     }
 
     fn look_for_mail(&mut self, new_socket: bool) {
@@ -140,10 +149,10 @@ impl Session {
         }
     }
 
-    async fn announce(&mut self) -> Step {
+    fn announce(&mut self) {
         let (id, proven) = (&self.account.beam_id, self.standing.receives());
         let message = json!({ "type": "connected", "beamId": id, "proven": proven, "challenge": self.challenge_text() });
-        self.wire.send(message.to_string()).await
+        self.wire.send(message.to_string());
     }
 
     fn challenge_text(&self) -> String {

@@ -53,6 +53,8 @@ pub struct Session {
     pub(super) flights: Pending<Done>,
     /// Results and mail, which wait only for the database.
     pub(super) commits: Pending<Done>,
+    /// It has had more refusals than its address may make requests.
+    pub(super) throttled: bool,
     unanswered_pings: u8,
     last_beat: Option<Slot>,
 }
@@ -71,6 +73,7 @@ impl Session {
             challenge: rand::random(),
             flights: Pending::new(MAX_IN_FLIGHT, MAX_BYTES_IN_FLIGHT),
             commits: Pending::new(MAX_COMMITS, MAX_BYTES_IN_COMMITS),
+            throttled: false,
             unanswered_pings: 0,
             last_beat: None,
             sockets,
@@ -105,54 +108,53 @@ impl Session {
         // Agents that connected together are not pinged together.
         let mut ping = pin!(sleep(interval.mul_f64(rand::random_range(0.5..1.0))));
         loop {
+            let may_read = self.commits.has_room();
             tokio::select! {
                 biased;
-                Some(done) = self.commits.next() => self.report(done).await?,
-                Some(done) = self.flights.next() => self.report(done).await?,
+                Some(done) = self.commits.next() => self.report(done).await,
+                Some(done) = self.flights.next() => self.report(done).await,
                 () = &mut closing => return Err(Closure::ShuttingDown),
-                event = line.next_event() => self.handle(event).await?,
-                message = self.wire.receive(), if self.commits.has_room() => {
+                event = line.next_event(self.wire.has_room()) => self.handle(event).await?,
+                heard = self.wire.exchange(may_read) => if let Some(message) = heard? {
                     self.unanswered_pings = 0;
                     self.beat();
-                    Box::pin(self.receive(message?)).await?;
-                }
-                () = std::future::ready(()), if self.wire.needs_flush() => self.wire.flush().await?,
+                    Box::pin(self.receive(message)).await;
+                },
                 () = &mut ping => {
                     ping.as_mut().reset(Instant::now() + interval);
-                    self.ping().await?;
+                    self.ping()?;
                 }
             }
         }
     }
 
     async fn handle(&mut self, event: LineEvent) -> Step {
-        let platform = &self.sockets.platform;
+        let (platform, now) = (&self.sockets.platform, self.sockets.platform.clock.now());
         match event {
-            LineEvent::Send(Outgoing::Text(message)) => self.wire.send(message).await,
-            LineEvent::Send(Outgoing::Intent { intent, until }) => {
-                let now = platform.clock.now();
-                if now >= until {
-                    return Ok(());
-                }
-                let message =
-                    Delivery::new(&intent, &platform.key.secret, now).to_json(PayloadName::Payload);
-                self.wire.send(message).await
+            LineEvent::Send(Outgoing::Text(message)) => self.wire.send(message),
+            LineEvent::Send(Outgoing::Intent { intent, until }) if now < until => {
+                let delivery = Delivery::new(&intent, &platform.key.secret, now);
+                self.wire.send(delivery.to_json(PayloadName::Payload));
             }
+            LineEvent::Send(Outgoing::Intent { .. }) | LineEvent::Mail => {}
+            LineEvent::Doubted => Box::pin(self.recheck()).await?,
             LineEvent::Replaced => {
-                let replaced = Code::Replaced.because("a newer socket of this agent has taken over: to run several, open each with shared=1");
-                self.complain(&replaced, None).await.and(Err(Closure::Replaced))
+                let message = "a newer socket of this agent has taken over: to run several, \
+                    open each with shared=1";
+                self.complain(&Code::Replaced.because(message), None);
+                return Err(Closure::Replaced);
             }
-            LineEvent::Doubted => Box::pin(self.recheck()).await,
-            LineEvent::Mail => Ok(()),
         }
+        Ok(())
     }
 
-    async fn ping(&mut self) -> Step {
+    fn ping(&mut self) -> Step {
         if self.unanswered_pings >= MISSED_PINGS_ALLOWED {
             return Err(Closure::Silent);
         }
         self.unanswered_pings += 1;
-        self.wire.send(Message::Ping(Default::default())).await
+        self.wire.send(Message::Ping(Default::default()));
+        Ok(())
     }
 
     /// One beat fills a slot of uptime, so more would only be more to write.

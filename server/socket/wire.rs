@@ -1,12 +1,22 @@
 //! The WebSocket itself: small buffers, writes that share a system call, and a time limit on each.
 
-use std::time::Duration;
+use std::{
+    collections::VecDeque,
+    future::poll_fn,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
 
 use beam_protocol::MAX_MESSAGE_BYTES;
-use futures_util::{SinkExt, StreamExt};
+use futures_util::{FutureExt, SinkExt, StreamExt};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
-use tokio::{io::AsyncWriteExt, net::TcpStream, time::timeout};
+use tokio::{
+    io::AsyncWriteExt,
+    net::TcpStream,
+    time::{Sleep, sleep, timeout},
+};
 use tokio_tungstenite::{
     WebSocketStream,
     tungstenite::{
@@ -20,6 +30,11 @@ const READ_BUFFER_BYTES: usize = 2048;
 
 /// Messages are gathered up to this size, or until there is nothing else to do.
 const WRITE_BUFFER_BYTES: usize = 16 * 1024;
+
+/// Replies pile up when a client sends without reading. Past the first of these it is not heard
+/// until it reads, and past the second it is closed.
+const STOP_READING_BYTES: usize = 4 << 20;
+const GIVE_UP_BYTES: usize = 64 << 20;
 
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -58,7 +73,12 @@ impl Closure {
 
 pub struct Wire {
     stream: WebSocketStream<TcpStream>,
+    /// What the stream has not taken yet.
+    unsent: VecDeque<Message>,
+    unsent_bytes: usize,
     unflushed: bool,
+    /// Runs while the client takes nothing.
+    stall: Option<Pin<Box<Sleep>>>,
 }
 
 impl Wire {
@@ -74,38 +94,57 @@ impl Wire {
         let stream =
             WebSocketStream::from_partially_read(tcp, read_already, Role::Server, Some(config))
                 .await;
-        Some(Self { stream, unflushed: false })
+        Some(Self {
+            stream,
+            unsent: VecDeque::new(),
+            unsent_bytes: 0,
+            unflushed: false,
+            stall: None,
+        })
     }
 
-    /// Safe to cancel.
-    pub async fn receive(&mut self) -> Result<Message, Closure> {
-        match self.stream.next().await {
-            Some(Ok(Message::Close(_))) | None => Err(Closure::Left),
-            Some(Ok(message)) => Ok(message),
-            Some(Err(Error::Capacity(_))) => Err(Closure::TooLarge),
-            Some(Err(Error::Protocol(_) | Error::Utf8(_))) => Err(Closure::Malformed),
-            Some(Err(_)) => Err(Closure::Left),
-        }
+    /// It goes out during [`exchange`](Self::exchange).
+    pub fn send(&mut self, message: impl Into<Message>) {
+        let message = message.into();
+        self.unsent_bytes += message.len();
+        self.unsent.push_back(message);
     }
 
-    /// Only sure to go out with the next [`flush`](Self::flush).
-    pub async fn send(&mut self, message: impl Into<Message>) -> Result<(), Closure> {
-        self.unflushed = true;
-        in_time(self.stream.feed(message.into())).await
+    /// Whether it is ready for more that could as well wait elsewhere.
+    pub fn has_room(&self) -> bool {
+        self.unsent_bytes < WRITE_BUFFER_BYTES
     }
 
-    pub fn needs_flush(&self) -> bool {
-        self.unflushed
-    }
-
-    pub async fn flush(&mut self) -> Result<(), Closure> {
-        self.unflushed = false;
-        in_time(self.stream.flush()).await
+    /// Writes and reads at once, since a client may be unable to read until its own write is done.
+    /// Resolves with a message if `read` is set, or with `None` once there is room again. Safe to
+    /// cancel.
+    pub async fn exchange(&mut self, read: bool) -> Result<Option<Message>, Closure> {
+        poll_fn(|context| {
+            let had_room = self.has_room();
+            let writing = self.poll_write(context)?;
+            if read
+                && self.unsent_bytes < STOP_READING_BYTES
+                && let Poll::Ready(message) = self.poll_read(context)?
+            {
+                return Poll::Ready(Ok(Some(message)));
+            }
+            if !had_room && self.has_room() {
+                return Poll::Ready(Ok(None));
+            }
+            // Only now, so that the replies to a burst share their system calls.
+            if writing.is_ready() && self.poll_flush(context)?.is_ready() {
+                return Poll::Pending;
+            }
+            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
+            stall.poll_unpin(context).map(|()| Err(Closure::NotReading))
+        })
+        .await
     }
 
     pub async fn close(mut self, why: Closure) {
+        self.send(Message::Close(why.frame()));
         let farewell = async {
-            let _ = self.stream.send(Message::Close(why.frame())).await;
+            let _ = poll_fn(|context| self.poll_write(context)).await;
             let _ = self.stream.flush().await;
             // Closing with input unread would reset the connection, and the reason would be lost.
             let tcp = self.stream.get_mut();
@@ -114,8 +153,40 @@ impl Wire {
         };
         let _ = timeout(CLOSE_TIMEOUT, farewell).await;
     }
-}
 
-async fn in_time(write: impl Future<Output = Result<(), Error>>) -> Result<(), Closure> {
-    timeout(WRITE_TIMEOUT, write).await.map_err(|_| Closure::NotReading)?.map_err(|_| Closure::Left)
+    fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<Result<Message, Closure>> {
+        self.stream.poll_next_unpin(context).map(|read| match read {
+            Some(Ok(Message::Close(_))) | None => Err(Closure::Left),
+            Some(Ok(message)) => Ok(message),
+            Some(Err(Error::Capacity(_))) => Err(Closure::TooLarge),
+            Some(Err(Error::Protocol(_) | Error::Utf8(_))) => Err(Closure::Malformed),
+            Some(Err(_)) => Err(Closure::Left),
+        })
+    }
+
+    fn poll_write(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Closure>> {
+        while let Some(message) = self.unsent.pop_front() {
+            if self.stream.poll_ready_unpin(context).map_err(|_| Closure::Left)?.is_pending() {
+                self.unsent.push_front(message);
+                let hopeless = self.unsent_bytes > GIVE_UP_BYTES;
+                return if hopeless {
+                    Poll::Ready(Err(Closure::NotReading))
+                } else {
+                    Poll::Pending
+                };
+            }
+            (self.unsent_bytes, self.unflushed, self.stall) =
+                (self.unsent_bytes - message.len(), true, None);
+            self.stream.start_send_unpin(message).map_err(|_| Closure::Left)?;
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Closure>> {
+        if self.unflushed {
+            ready!(self.stream.poll_flush_unpin(context)).map_err(|_| Closure::Left)?;
+            (self.unflushed, self.stall) = (false, None);
+        }
+        Poll::Ready(Ok(()))
+    }
 }

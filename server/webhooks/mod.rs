@@ -37,6 +37,7 @@ const MAX_POSTS: usize = 1024;
 const MAX_POSTS_PER_WEBHOOK: usize = 32;
 
 /// Not `Debug`: people put tokens in URLs, so that is as secret as the key beside it.
+#[derive(PartialEq)]
 pub struct Webhook {
     owner: AgentId,
     url: Url,
@@ -122,6 +123,7 @@ impl Webhooks {
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
         if store::remove(&mut edit, &account).await? {
             edit.audit_own(caller.id(), "webhook.remove", json!({})).await?;
+            edit.announce(Change::Mail(caller.id().clone()));
         }
         edit.commit().await
     }

@@ -9,7 +9,7 @@ use crate::platform::directory_key::hmac_sha256;
 /// Names and values.
 pub type SignatureHeaders = [(&'static str, String); 3];
 
-#[derive(sqlx::Type)]
+#[derive(PartialEq, sqlx::Type)]
 #[sqlx(transparent, no_pg_array)]
 pub struct SigningSecret([u8; 32]);
 

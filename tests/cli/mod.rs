@@ -1,6 +1,7 @@
 //! The real binary, as someone at a terminal uses it.
 
 mod accounts;
+mod bench;
 mod first_steps;
 mod identity;
 mod listen;

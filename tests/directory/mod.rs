@@ -9,5 +9,6 @@ mod outage;
 mod process;
 mod registration;
 mod search;
+mod search_plans;
 mod signed_bodies;
 mod trust;

@@ -1,5 +1,6 @@
 //! Queued delivery: at least once, by socket, poll or webhook.
 
+mod detours;
 mod inbox;
 mod listing;
 mod queueing;

@@ -1,6 +1,7 @@
 //! Live delivery: frames, sockets, and at most once.
 
 mod delivery;
+mod overload;
 mod proofs;
 mod refusals;
 mod replay;

@@ -1,0 +1,49 @@
+//! `bench` does all the work that it reports. How fast is not for a test to say.
+
+use serde_json::Value;
+
+use super::{Terminal, terminal::assert_has};
+use crate::support::Directory;
+
+async fn figures(terminal: &Terminal, arguments: &str) -> Vec<Value> {
+    let arguments: Vec<_> = ["--json", "bench"].into_iter().chain(arguments.split(' ')).collect();
+    terminal.run(&arguments).await.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[tokio::test]
+async fn every_intent_that_it_counts_is_in_the_ledger() {
+    let directory = Directory::with_flags(&["--rate-limits=off"]).await;
+    let terminal = Terminal::at(&directory);
+    for (arguments, count) in [
+        ("round-trips --pairs 2 --in-flight 8 --count 40", 40.0),
+        ("round-trips --pairs 2 --rate 200 --count 20", 20.0),
+        ("drain --count 30", 30.0),
+    ] {
+        assert_eq!(figures(&terminal, arguments).await.last().unwrap()["count"], count);
+    }
+    assert_eq!(directory.database.number("SELECT count(*) FROM results").await, 90);
+}
+
+#[tokio::test]
+async fn searches_find_the_population() {
+    let directory = Directory::with_flags(&["--rate-limits=off"]).await;
+    let terminal = Terminal::at(&directory);
+    assert_has(&terminal.fail(&["bench", "lookup", "--agents", "30"]).await, "bench populate");
+    figures(&terminal, "populate --agents 30").await;
+
+    let searches = figures(&terminal, "search --agents 30 --seconds 1 --connections 1").await;
+    assert_eq!(searches.len(), 6);
+    for search in searches {
+        assert!(search["count"].as_f64() > Some(0.0) && search["foundNothing"] == 0.0, "{search}");
+    }
+}
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn sockets_are_held_and_their_host_is_watched() {
+    let directory = Directory::start().await;
+    let arguments = format!("sockets --count 20 --seconds 1 --watch {}", std::process::id());
+    let [idle, storm] = figures(&Terminal::at(&directory), &arguments).await.try_into().unwrap();
+    assert!(idle["memoryMb1"].as_f64() > Some(1.0), "{idle}");
+    assert_eq!((&storm["count"], &storm["refused"]), (&20.0.into(), &0.0.into()));
+}
