@@ -3,9 +3,9 @@
 mod access;
 mod admin;
 mod backup;
+mod bench;
 mod cures;
 mod delete;
-mod bench;
 mod demo;
 mod doctor;
 mod domain;

@@ -22,6 +22,14 @@ use crate::{
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// Each answer that comes this soon widens a socket's window by one, up to the most. Any other
+/// undoes that, since a slow agent would only see the surplus time out and come again.
+const BRISK: Duration = Duration::from_secs(1);
+const MOST_WIDENING: usize = 192;
+
+/// Less than a wide window, so that one lot is being answered while the next is fetched.
+const MAX_PER_LEASE: usize = 64;
+
 /// What others leave for a courier.
 #[derive(Default)]
 pub(super) struct Tray {
@@ -48,6 +56,7 @@ struct Courier {
     mailbox: Arc<Mailbox>,
     agent: BeamId,
     window: HashMap<Nonce, Slot>,
+    widening: usize,
     /// As of the last round.
     webhook: Option<Arc<Webhook>>,
 }
@@ -62,6 +71,7 @@ impl Mailbox {
                 mailbox: self.clone(),
                 agent: agent.clone(),
                 window: HashMap::new(),
+                widening: 0,
                 webhook: None,
             };
             self.platform.tasks.spawn_until_stopped(courier.run(tray.bell.clone()));
@@ -96,7 +106,7 @@ impl Courier {
                 tray.rung = false;
                 mem::take(&mut tray.ended)
             });
-            tray.into_iter().flatten().for_each(|nonce| drop(self.window.remove(&nonce)));
+            tray.into_iter().flatten().for_each(|nonce| self.free(&nonce));
 
             let next_due = platform.db.unless_away(self.round()).await;
             let next_due = next_due.unwrap_or_else(|_| Some(platform.clock.now() + RETRY_AFTER));
@@ -106,6 +116,13 @@ impl Courier {
                 return;
             }
         }
+    }
+
+    fn free(&mut self, nonce: &Nonce) {
+        let Some(slot) = self.window.remove(nonce) else { return };
+        let platform = &self.mailbox.platform;
+        let brisk = platform.clock.now() < slot.until - platform.config.intent_timeout + BRISK;
+        self.widening = if brisk { MOST_WIDENING.min(self.widening + 1) } else { 0 };
     }
 
     /// False if the bell has been rung since the round began.
@@ -151,7 +168,8 @@ impl Courier {
         let by_webhook = matches!(way, Way::Webhook { .. });
         loop {
             let out = self.window.values().filter(|slot| slot.line.is_none() == by_webhook).count();
-            let mut count = way.window().saturating_sub(out);
+            let size = way.window() + if by_webhook { 0 } else { self.widening };
+            let mut count = size.saturating_sub(out).min(MAX_PER_LEASE);
             if count == 0 {
                 return Ok(None);
             }
@@ -187,7 +205,9 @@ impl Courier {
     /// Mail that nobody answers frees its slot. Mail whose socket has gone is put back.
     async fn clear_window(&mut self) -> Result<()> {
         let now = self.mailbox.platform.clock.now();
-        self.window.retain(|_, slot| slot.until > now);
+        if self.window.extract_if(|_, slot| slot.until <= now).count() > 0 {
+            self.widening = 0;
+        }
         let stranded = self
             .window
             .extract_if(|_, slot| slot.line.as_ref().is_some_and(|line| !line.is_open()));
