@@ -117,7 +117,10 @@ fn forward_log(log: PipeReader) -> String {
         let line = String::from_utf8_lossy(&line).into_owned();
         match line.split_once(':') {
             Some(("PANIC", _)) => tracing::error!(target: "postgres", "{line}"),
-            Some(("FATAL" | "WARNING", _)) => tracing::warn!(target: "postgres", "{line}"),
+            // What it says to each client that is still there when we stop it.
+            Some(("FATAL" | "WARNING", cause)) if !cause.ends_with("administrator command") => {
+                tracing::warn!(target: "postgres", "{line}");
+            }
             // An `ERROR` also reaches whoever ran the statement, who knows whether it matters.
             _ => tracing::debug!(target: "postgres", "{line}"),
         }
