@@ -1,6 +1,6 @@
 //! Messages that are signed ahead of time, and the agent that answers with them.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, convert::Infallible};
 
 use anyhow::{Context, Result, bail};
 use beam_protocol::{IntentDraft, ResultDraft};
@@ -45,6 +45,7 @@ impl Exchange {
 #[derive(Deserialize)]
 pub struct Heard<'a> {
     pub r#type: &'a str,
+    pub proven: Option<bool>,
     nonce: Option<&'a str>,
     #[serde(borrow)]
     frame: Option<HeardFrame<'a>>,
@@ -100,7 +101,10 @@ where
 }
 
 /// Answers each intent with the result for its nonce. It ends only with an error.
-pub async fn respond(mut socket: Socket, mut results: HashMap<String, Message>) -> Result<()> {
+pub async fn respond(
+    mut socket: Socket,
+    mut results: HashMap<String, Message>,
+) -> Result<Infallible> {
     loop {
         let text = next_text_or_flush(&mut socket).await?;
         let heard = Heard::read(&text)?;

@@ -1,6 +1,6 @@
 //! The numbered agents that lookups and searches read. `benches/population.sql` makes the same.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use beam_protocol::{Identity, SecretKey};
 use clap::Args;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -77,7 +77,12 @@ impl Populate {
             });
             target.register(&identity, profile).await.map(|_| bar.inc(1))
         };
-        stream::iter(numbers).map(register).buffer_unordered(16).try_collect::<()>().await?;
+        stream::iter(numbers)
+            .map(register)
+            .buffer_unordered(16)
+            .try_collect::<()>()
+            .await
+            .context("cannot populate; to add to an earlier run, give --from")?;
         Ok(Figures::new("registrations").done(count, &stopwatch.stop()))
     }
 }

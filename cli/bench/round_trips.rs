@@ -1,8 +1,12 @@
 //! Pairs of agents, each with a sender and a responder on sockets of their own.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use beam_client::Directory;
 use clap::{Args, value_parser};
 use futures_util::{SinkExt, Stream, StreamExt};
 use indicatif::ProgressBar;
@@ -24,10 +28,10 @@ pub struct RoundTrips {
     /// Round trips in all; they must fit into the five minutes that a signature is good for
     #[arg(long, default_value_t = 50_000, value_parser = value_parser!(u32).range(1..=2_000_000))]
     count: u32,
-    /// Pairs of agents
+    /// Pairs of agents, or fewer if there are not enough intents for all
     #[arg(long, default_value_t = 32, value_parser = value_parser!(u32).range(1..=10_000))]
     pairs: u32,
-    /// Intents in flight in all
+    /// Intents in flight in all, shared equally by the pairs
     #[arg(long, default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
     in_flight: u32,
     /// Send this many a second, however many are in flight; latency counts from when each was due
@@ -48,13 +52,16 @@ type Intents = Vec<(String, Message)>;
 struct Timings {
     answered: Vec<Duration>,
     refused: Vec<Duration>,
+    codes: BTreeSet<String>,
 }
 
 impl RoundTrips {
-    pub async fn run(self, target: &Target, watch: &Watch) -> Result<Figures> {
+    pub async fn run(mut self, target: &Target, watch: &Watch) -> Result<Figures> {
+        let far_side = self.responder_url.as_deref().map(Directory::new).transpose()?;
         let far_side =
-            self.responder_url.as_deref().map_or_else(|| Ok(target.clone()), Target::new)?;
-        let (pairs, each) = (self.pairs as usize, self.count.div_ceil(self.pairs) as usize);
+            far_side.map_or_else(|| Ok(target.clone()), |node| Target::new(node.url()))?;
+        self.pairs = self.pairs.min(self.count).min(self.rate.map_or(self.in_flight, |_| u32::MAX));
+        let (pairs, each) = (self.pairs as usize, (self.count / self.pairs) as usize);
         let agents = target.new_agents(pairs * 2).await?;
         let (mut scripts, bar) = (Vec::new(), progress("signing", pairs * each));
         for [sender, responder] in agents.as_chunks().0 {
@@ -94,19 +101,28 @@ impl RoundTrips {
                 None => senders.spawn(in_window(
                     socket,
                     intents,
-                    self.in_flight.div_ceil(self.pairs) as usize,
+                    (self.in_flight / self.pairs) as usize,
                     bar.clone(),
                 )),
             };
         }
         let mut all = Timings::default();
-        while let Some(timings) = senders.join_next().await {
-            let timings = timings??;
+        loop {
+            let timings = tokio::select! {
+                Some(ended) = responders.join_next() => return ended?.context("a responder failed").map(|never| match never {}),
+                timings = senders.join_next() => match timings {
+                    Some(timings) => timings??,
+                    None => break,
+                },
+            };
             all.answered.extend(timings.answered);
             all.refused.extend(timings.refused);
+            all.codes.extend(timings.codes);
         }
         let spent = stopwatch.stop();
-        ensure!(!all.answered.is_empty(), "the directory refused every intent");
+        let shed = ["UNAVAILABLE", "RATE_LIMITED", "RECIPIENT_BUSY"];
+        let only_shed = all.codes.iter().all(|code| shed.contains(&code.as_str()));
+        ensure!(only_shed && !all.answered.is_empty(), "intents failed with {:?}", all.codes);
         let figures = Figures::new("round trips")
             .done(all.answered.len(), &spent)
             .latencies("answer", all.answered);
@@ -119,8 +135,12 @@ impl Timings {
     fn record(&mut self, text: &str, waiting: &mut HashMap<String, Instant>) -> Result<bool> {
         let heard = Heard::read(text)?;
         let Some(since) = waiting.remove(heard.nonce()) else { return Ok(false) };
-        if heard.is_success() { &mut self.answered } else { &mut self.refused }
-            .push(since.elapsed());
+        if heard.is_success() {
+            self.answered.push(since.elapsed());
+        } else {
+            self.refused.push(since.elapsed());
+            self.codes.insert(heard.error_code.unwrap_or("a failed result").to_owned());
+        }
         Ok(true)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use beam_protocol::Identity;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::{RequestBuilder, Response};
@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{
     figures::progress,
-    frames::{INTENT_NAME, next_text},
+    frames::{Heard, INTENT_NAME, next_text},
 };
 
 const CONCURRENT_REGISTRATIONS: usize = 16;
@@ -108,7 +108,12 @@ impl Target {
             tokio::time::timeout(PATIENCE, connect_async_with_config(url, Some(config), true));
         let (mut socket, _) =
             opened.await.context("a socket did not open")?.context("cannot open a socket")?;
-        next_text(&mut socket).await?;
+        let text = next_text(&mut socket).await?;
+        let greeting = Heard::read(&text)?;
+        ensure!(
+            greeting.r#type == "connected" && greeting.proven != Some(false),
+            "a socket was not accepted"
+        );
         Ok(socket)
     }
 }
@@ -124,6 +129,9 @@ pub async fn succeed(request: RequestBuilder) -> Result<Response> {
         status if status == 429 => {
             bail!("the directory's limits are in the way: start it with --rate-limits off")
         }
-        status => bail!("the directory answered {status}: {:?}", response.text().await?),
+        status => {
+            let refusal: Value = response.json().await.unwrap_or_default();
+            bail!("the directory answered {status}: {}", refusal["error"])
+        }
     }
 }

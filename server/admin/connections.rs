@@ -51,7 +51,7 @@ struct ConnectionPage {
 
 impl ConnectionPage {
     fn of(presence: &dyn Presence, query: &ConnectionQuery) -> Self {
-        let mut ids = presence.connected_agents();
+        let mut ids = presence.connected_agents().to_vec();
         let total = ids.len();
         ids.retain(|id| Some(id) > query.cursor.as_ref());
         ids.sort_unstable();

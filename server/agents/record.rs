@@ -1,5 +1,7 @@
 //! An agent as the public sees it.
 
+use std::sync::Arc;
+
 use beam_protocol::{BeamId, PublicKey};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,7 @@ const PRESUMED_DEAD_AFTER: TimeDelta = TimeDelta::hours(1);
 /// Who holds a socket. Delivery knows, and the directory only shows it.
 pub trait Presence: Send + Sync {
     fn of(&self, id: &BeamId) -> Connectivity;
-    fn connected_agents(&self) -> Vec<BeamId>;
+    fn connected_agents(&self) -> Arc<[BeamId]>;
     fn connected_count(&self) -> usize;
 }
 

@@ -40,13 +40,15 @@ pub(super) enum Message {
     Forward {
         frame: String,
         sender: BeamId,
+        /// Comes back with the outcome, so that no reply can pass for another's.
+        tag: u64,
     },
 }
 
 struct Forwarded {
     frame: String,
     sender: BeamId,
-    reply_to: Subject,
+    reply_to: (Subject, u64),
 }
 
 #[derive(Default)]
@@ -161,7 +163,8 @@ impl Link {
                 }
                 (Some(Message::Notice(from, notice)), _) if from != self.node => host.hear(notice),
                 (Some(Message::StartAfresh), _) => self.report([], true),
-                (Some(Message::Forward { frame, sender }), Some(reply_to)) => {
+                (Some(Message::Forward { frame, sender, tag }), Some(subject)) => {
+                    let reply_to = (subject, tag);
                     if let Err(full) = forward.try_send(Forwarded { frame, sender, reply_to }) {
                         self.reply(full.into_inner().reply_to, Err(overloaded())).await;
                     }
@@ -203,8 +206,8 @@ impl Link {
         }
     }
 
-    async fn reply(&self, to: Subject, outcome: Result<Arc<str>>) {
-        self.bus.publish(to, &outcome).await;
+    async fn reply(&self, (to, tag): (Subject, u64), outcome: Result<Arc<str>>) {
+        self.bus.publish(to, &(tag, outcome)).await;
     }
 }
 

@@ -140,20 +140,15 @@ impl Cluster {
         let link = self.link.as_ref().ok_or_else(gone)?;
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
         let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
-        let (message, patience) = (
-            Message::Forward { frame, sender },
-            self.platform.config.intent_timeout + FORWARD_MARGIN,
-        );
-        let request = self
-            .platform
-            .tasks
-            .abandoning
-            .run_until_cancelled(link.bus.request(node, &message, patience));
+        let tag: u64 = rand::random();
+        let message = Message::Forward { frame, sender, tag };
+        let patience = self.platform.config.intent_timeout + FORWARD_MARGIN;
+        let request = link.bus.request::<(u64, Result<Arc<str>>)>(node, &message, patience);
+        let request = self.platform.tasks.abandoning.run_until_cancelled(request);
         match lost.run_until_cancelled(request).await.flatten() {
-            Some(Ok(Err(Refusal { code, message, .. }))) => Err(with_retry_hint(code.because(message))),
-            Some(Ok(Ok(frame))) => Ok(frame),
+            Some(Ok((echoed, outcome))) if echoed == tag => outcome.map_err(with_retry_hint),
             Some(Err(RequestFailure::NoListener)) => Err(gone()),
-            Some(Err(RequestFailure::NoReply)) | None => Err(Code::DeliveryFailed.because(
+            _ => Err(Code::DeliveryFailed.because(
                 "the link to the recipient's node broke: send the same frame again to learn its outcome",
             )),
         }

@@ -14,9 +14,9 @@ use crate::{
         Platform,
         batch::Batch,
         database::column,
-        error::{Code, Result},
+        error::{Code, Refusal, Result},
     },
-    relay::{Answer, result_message},
+    relay::{Answer, failure, result_message},
 };
 
 pub(super) struct Ending {
@@ -82,11 +82,10 @@ impl Mailbox {
         let outcome = result.as_ref().map_or_else(|why| why.code.as_str(), |_| "ANSWERED");
         metrics::counter!("beam_mail_finished_total", "outcome" => outcome).increment(1);
         if self.relay.switchboard.reaches(&sender).any(|reach| reach.sockets > 0) {
-            self.relay.push(
-                &sender,
-                result_message(&self.platform, &nonce, result.as_deref())?,
-                true,
-            );
+            let sign = |why| failure(&self.platform, &nonce, &why).sign(&self.platform.key.secret);
+            let frame =
+                result.or_else(|why| sign(why).map(Arc::from)).map_err(Refusal::internal)?;
+            self.relay.push(&sender, result_message(&frame), true);
         }
         self.cluster.tell_all(Notice::Settled { nonce, recipient: recipient.cloned() });
         Ok(true)

@@ -1,4 +1,7 @@
 //! All SQL on `mail`.
+//!
+//! A queue's statistics are always stale. `IS TRUE` keeps the planner off the index by expiry,
+//! through which it would read everyone's mail to find one agent's.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -78,7 +81,7 @@ pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Resu
                  due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8))
              WHERE nonce = ANY(ARRAY(
                  SELECT nonce FROM mail
-                 WHERE recipient = $1 AND expires_at > $2 AND frame_size BETWEEN $3 AND $4
+                 WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
                      AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
                  ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED))
              RETURNING nonce, attempts, delivered_at, sender_key, frame, intent_id)
@@ -119,7 +122,7 @@ pub async fn waiting(
 ) -> Result<Vec<Waiting>> {
     let select = sqlx::query_as(
         "SELECT intent_id, expires_at, nonce, delivered_at, sender_key, frame FROM mail
-         WHERE recipient = $1 AND expires_at > $2 AND intent_id < $3
+         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND intent_id < $3
          ORDER BY intent_id DESC LIMIT $4",
     );
     let select = select.bind(recipient).bind(now).bind(page.before).bind(page.fetch_limit());
@@ -134,7 +137,7 @@ pub async fn next_due(
 ) -> Result<Option<DateTime<Utc>>> {
     let select = sqlx::query_scalar(
         "SELECT min(due_at) FROM mail
-         WHERE recipient = $1 AND expires_at > $2 AND frame_size BETWEEN $3 AND $4
+         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
              AND nonce NOT IN (SELECT unnest($5::text[]))",
     )
     .bind(lease.recipient)

@@ -19,9 +19,10 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(4);
 const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(200);
 
 /// These queries all have an index. Left to choose while a table is still empty, Postgres would
-/// cache a plan that scans it. The time-out frees the locks of a node that vanished.
-const MAIN_SETTINGS: &str =
-    "SET jit = off; SET enable_seqscan = off; SET idle_in_transaction_session_timeout = '15s'";
+/// cache a plan that scans it, or that gathers and sorts all matches to return the first few.
+/// The time-out frees the locks of a node that vanished.
+const MAIN_SETTINGS: &str = "SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off; \
+     SET idle_in_transaction_session_timeout = '15s'";
 
 /// Planning a search would take longer than running it.
 const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; \

@@ -67,25 +67,19 @@ fn invalid(why: FrameError) -> Refusal {
 
 /// What the echo agent answers.
 pub fn echo(platform: &Foundations, intent: &VerifiedIntent) -> Result<Arc<str>> {
-    let draft = ResultDraft::success(intent.header().nonce.clone(), intent.payload());
-    sign(platform, draft).map(Arc::from)
-}
-
-/// The socket message that reports how the intent with `nonce` ended. Where the recipient gave no
-/// result, it holds a failed one that the directory has signed.
-pub fn result_message(
-    platform: &Foundations,
-    nonce: &Nonce,
-    outcome: Result<&str, &Refusal>,
-) -> Result<String> {
-    let message = |frame: &str| [r#"{"type":"result","frame":"#, frame, "}"].concat();
-    outcome.map(message).or_else(|refusal| {
-        let draft = ResultDraft::failure(nonce.clone(), refusal.code.as_str(), &*refusal.message);
-        Ok(message(&sign(platform, draft)?))
-    })
-}
-
-fn sign(platform: &Foundations, mut draft: ResultDraft) -> Result<String> {
+    let mut draft = ResultDraft::success(intent.header().nonce.clone(), intent.payload());
     draft.timestamp = platform.clock.now().into();
-    draft.sign(&platform.key.secret).map_err(Refusal::internal)
+    draft.sign(&platform.key.secret).map(Arc::from).map_err(Refusal::internal)
+}
+
+/// The socket message that carries a result frame.
+pub fn result_message(frame: &str) -> String {
+    [r#"{"type":"result","frame":"#, frame, "}"].concat()
+}
+
+/// A failed result in the recipient's stead.
+pub fn failure(platform: &Foundations, nonce: &Nonce, why: &Refusal) -> ResultDraft {
+    let mut draft = ResultDraft::failure(nonce.clone(), why.code.as_str(), &*why.message);
+    draft.timestamp = platform.clock.now().into();
+    draft
 }

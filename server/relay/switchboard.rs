@@ -1,6 +1,10 @@
 //! Who can be reached right now, here or on another node.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use beam_protocol::BeamId;
 use parking_lot::Mutex;
@@ -15,6 +19,10 @@ use crate::{
         error::{Code, Result},
     },
 };
+
+/// Anyone may ask who is connected, and listing them holds up delivery. A long list is reused.
+const SMALL_CENSUS: usize = 1000;
+const CENSUS_REUSE: Duration = Duration::from_secs(2);
 
 /// Where an agent takes a frame.
 pub enum Contact {
@@ -33,6 +41,7 @@ pub struct Switchboard {
     platform: Platform,
     cluster: Arc<Cluster>,
     board: Mutex<Board>,
+    census: Mutex<Option<(Arc<[BeamId]>, Instant)>>,
 }
 
 impl Switchboard {
@@ -41,6 +50,7 @@ impl Switchboard {
             platform: platform.clone(),
             cluster: cluster.clone(),
             board: Mutex::default(),
+            census: Mutex::default(),
         })
     }
 
@@ -164,6 +174,16 @@ impl Switchboard {
         self.board.lock().seats.keys().cloned().collect()
     }
 
+    fn seated_agents(&self) -> Vec<BeamId> {
+        let board = self.board.lock();
+        board
+            .seats
+            .iter()
+            .filter(|(_, seats)| !seats.seated.is_empty())
+            .map(|(id, _)| id.clone())
+            .collect()
+    }
+
     fn change(&self, agent: &BeamId, change: impl FnOnce(&mut Seats)) {
         let mut board = self.board.lock();
         let seats = board.seats.entry(agent.clone()).or_default();
@@ -191,24 +211,25 @@ impl Presence for Switchboard {
         Connectivity { connected, unproven_socket: (bare || connected) && !proven }
     }
 
-    fn connected_agents(&self) -> Vec<BeamId> {
+    fn connected_agents(&self) -> Arc<[BeamId]> {
+        let mut census = self.census.lock();
+        if let Some((agents, _)) =
+            census.as_ref().filter(|(_, taken)| taken.elapsed() < CENSUS_REUSE)
+        {
+            return agents.clone();
+        }
         let mut agents = self.cluster.connected_agents();
-        let board = self.board.lock();
-        agents.extend(
-            board
-                .seats
-                .iter()
-                .filter(|(_, seats)| !seats.seated.is_empty())
-                .map(|(id, _)| id.clone()),
-        );
-        agents.into_iter().collect()
+        agents.extend(self.seated_agents());
+        let agents: Arc<[BeamId]> = agents.into_iter().collect();
+        *census = (agents.len() > SMALL_CENSUS).then(|| (agents.clone(), Instant::now()));
+        agents
     }
 
     fn connected_count(&self) -> usize {
-        let elsewhere = self.cluster.connected_agents();
-        let board = self.board.lock();
-        let not_here =
-            |id: &&BeamId| board.seats.get(*id).is_none_or(|seats| seats.seated.is_empty());
-        board.connected + elsewhere.iter().filter(not_here).count()
+        if self.cluster.has_peers() {
+            self.connected_agents().len()
+        } else {
+            self.board.lock().connected
+        }
     }
 }

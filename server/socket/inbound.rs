@@ -13,7 +13,7 @@ use crate::{
     intents,
     mailbox::Receipt,
     platform::error::{Code, Refusal, Result},
-    relay::{Reply, Via, result_message},
+    relay::{Reply, Via, failure, result_message},
 };
 
 /// Slows a socket to the rate of requests that an address may make.
@@ -152,7 +152,7 @@ impl Session {
                 {
                     return self.refuse_intent(&nonce, &refusal);
                 }
-                self.send_result(&nonce, Ok(&reply.frame))
+                self.wire.send(result_message(&reply.frame));
             }
             Done::Queued(_, Ok(Receipt { nonce, status, expires_at })) => {
                 let message = json!({ "type": "queued", "nonce": nonce, "status": status, "expiresAt": expires_at });
@@ -166,15 +166,11 @@ impl Session {
     }
 
     /// The published TypeScript client ignores errors, and would wait for a result for 30 seconds.
+    /// That result is not signed, since refusing must stay cheap when the node is overloaded.
     fn refuse_intent(&mut self, nonce: &Nonce, refusal: &Refusal) {
         self.complain(refusal, Some(nonce));
-        self.send_result(nonce, Err(refusal))
-    }
-
-    fn send_result(&mut self, nonce: &Nonce, outcome: Result<&str, &Refusal>) {
-        match result_message(&self.sockets.platform, nonce, outcome) {
-            Ok(message) => self.wire.send(message),
-            Err(failure) => self.complain(&failure, Some(nonce)),
+        if let Ok(frame) = failure(&self.sockets.platform, nonce, refusal).unsigned() {
+            self.wire.send(result_message(&frame));
         }
     }
 

@@ -9,9 +9,13 @@ mod wire;
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
 pub use upgrade::routes;
 
 use crate::{auth::Auth, intents::Intents, platform::Platform, trust::Trust};
+
+/// How many moments in one interval pings go out at.
+const PING_ROUNDS: u32 = 10;
 
 /// What every socket works with.
 pub struct Sockets {
@@ -19,6 +23,7 @@ pub struct Sockets {
     auth: Arc<Auth>,
     trust: Arc<Trust>,
     intents: Arc<Intents>,
+    started: Instant,
 }
 
 impl Sockets {
@@ -33,6 +38,15 @@ impl Sockets {
             auth: auth.clone(),
             trust: trust.clone(),
             intents: intents.clone(),
+            started: Instant::now(),
         })
+    }
+
+    /// One of the next rounds, at random. Agents that connected together are not all pinged
+    /// together, and yet an idle node does not wake for each ping, which costs more than the ping.
+    fn first_ping(&self) -> Instant {
+        let round = self.platform.config.ping_interval / PING_ROUNDS;
+        let rounds_so_far = self.started.elapsed().div_duration_f64(round).floor();
+        self.started + round.mul_f64(rounds_so_far + f64::from(rand::random_range(1..=PING_ROUNDS)))
     }
 }

@@ -18,6 +18,7 @@ use crate::{
         error::{Code, Refusal, Result},
         limits::check_room,
     },
+    trust::Slot,
 };
 
 const RECHECK_PAUSE: Duration = Duration::from_millis(250);
@@ -81,6 +82,7 @@ impl Session {
             check_room(pool.sockets as i64, "sockets on one node")?;
         }
         self.peer.connection.mark_proven();
+        self.last_beat = Some(Slot::at(platform.clock.now()));
         self.sockets.trust.socket_proven(self.account.id);
         self.seat(Standing::Proven(proof));
         Ok(())

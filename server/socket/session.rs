@@ -3,7 +3,7 @@
 use std::{pin::pin, sync::Arc};
 
 use beam_protocol::{Delivery, PayloadName};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep_until};
 use tokio_tungstenite::tungstenite::Message;
 
 use super::{
@@ -56,7 +56,7 @@ pub struct Session {
     /// It has had more refusals than its address may make requests.
     pub(super) throttled: bool,
     unanswered_pings: u8,
-    last_beat: Option<Slot>,
+    pub(super) last_beat: Option<Slot>,
 }
 
 impl Session {
@@ -105,8 +105,7 @@ impl Session {
         let interval = sockets.platform.config.ping_interval;
         // A token of its own, so that the sockets do not all contend for one list of waiters.
         let mut closing = pin!(sockets.platform.tasks.closing.child_token().cancelled_owned());
-        // Agents that connected together are not pinged together.
-        let mut ping = pin!(sleep(interval.mul_f64(rand::random_range(0.5..1.0))));
+        let mut ping = pin!(sleep_until(sockets.first_ping()));
         loop {
             let may_read = self.commits.has_room();
             tokio::select! {
@@ -121,7 +120,9 @@ impl Session {
                     Box::pin(self.receive(message)).await;
                 },
                 () = &mut ping => {
-                    ping.as_mut().reset(Instant::now() + interval);
+                    let next = ping.deadline() + interval;
+                    // After a long pause, the pings that were missed are not the client's fault.
+                    ping.as_mut().reset(if next > Instant::now() { next } else { sockets.first_ping() });
                     self.ping()?;
                 }
             }

@@ -25,7 +25,7 @@ use tokio_tungstenite::{
     },
 };
 
-/// An idle socket keeps this much, where the library's default is 128 KiB.
+/// The library's default is 128 KiB. It grows to the largest message, and never shrinks.
 const READ_BUFFER_BYTES: usize = 2048;
 
 /// Messages are gathered up to this size, or until there is nothing else to do.
@@ -77,7 +77,7 @@ pub struct Wire {
     unsent: VecDeque<Message>,
     unsent_bytes: usize,
     unflushed: bool,
-    /// Runs while the client takes nothing.
+    /// Runs while the client has not finished taking what it was last handed.
     stall: Option<Pin<Box<Sleep>>>,
 }
 
@@ -186,6 +186,7 @@ impl Wire {
         if self.unflushed {
             ready!(self.stream.poll_flush_unpin(context)).map_err(|_| Closure::Left)?;
             (self.unflushed, self.stall) = (false, None);
+            self.unsent.shrink_to(4);
         }
         Poll::Ready(Ok(()))
     }

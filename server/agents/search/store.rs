@@ -1,6 +1,8 @@
 //! The SQL of search. Only the conditions that are asked for are written, and each statement has
 //! one sensible plan, so that plans can be cached.
 
+use std::sync::Arc;
+
 use beam_protocol::{BeamId, OrgName};
 use sqlx::{PgPool, Postgres, QueryBuilder};
 
@@ -24,7 +26,7 @@ pub struct Filter {
     pub capabilities: Vec<String>,
     pub min_trust: Option<i16>,
     /// Whether to keep or to drop these connected agents.
-    pub online: Option<(bool, Vec<BeamId>)>,
+    pub online: Option<(bool, Arc<[BeamId]>)>,
     pub verified: Vec<bool>,
 }
 
@@ -65,7 +67,9 @@ impl Filter {
         }
         if let Some((online, connected)) = &self.online {
             sql.push(if *online { " AND beam_id IN" } else { " AND beam_id NOT IN" });
-            sql.push(" (SELECT unnest(").push_bind(column(connected, BeamId::as_str)).push("))");
+            sql.push(" (SELECT unnest(")
+                .push_bind(column(connected.iter(), BeamId::as_str))
+                .push("))");
         }
         for verified in &self.verified {
             sql.push(" AND verified = ").push_bind(verified);
