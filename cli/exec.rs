@@ -1,6 +1,11 @@
 //! Answering an intent with a program.
 
-use std::{io, process::Stdio, time::Duration};
+use std::{
+    io,
+    pin::pin,
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
 
 use beam_client::{BeamId, Failure, Intent, MAX_MESSAGE_BYTES};
 use nix::{
@@ -19,6 +24,12 @@ use tokio::{
 use crate::{input, output};
 
 const MAX_LOG_LINE_BYTES: u64 = 4096;
+
+/// How long the pipes are read after the exit. A child in the background may never close them.
+const DRAIN: Duration = Duration::from_millis(250);
+
+/// A program that acts on strangers' words could be talked into revealing these.
+const SECRETS: [&str; 4] = ["BEAM_ADMIN_TOKEN", "BEAM_API_KEY", "DATABASE_URL", "NATS_URL"];
 
 pub struct Program {
     command: String,
@@ -46,14 +57,10 @@ impl Program {
 
     async fn run(&self, intent: &Intent) -> Result<String, Failure> {
         let mut group = ProcessGroup(self.spawn(intent).map_err(Failure::handler_error)?);
-        let child = &mut group.0;
-        let (stdin, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        // All at once, since a program may fill one pipe before it empties another.
-        let ((), stdout, ()) =
-            tokio::try_join!(feed(stdin, intent.payload_json()), collect(stdout), relay(stderr))
-                .map_err(Failure::handler_error)?;
-        let status = child.wait().await.map_err(Failure::handler_error)?;
+        let mut stdout = Vec::new();
+        let status = converse(&mut group.0, intent.payload_json(), &mut stdout).await;
+        let status = status.map_err(Failure::handler_error)?;
+        let stdout = input::tidy(&String::from_utf8_lossy(&stdout)).to_owned();
         match (status.success(), stdout.is_empty()) {
             (true, _) => Ok(stdout),
             (false, true) => {
@@ -65,7 +72,11 @@ impl Program {
 
     /// The shell is given only what its owner typed. The sender's words are data in variables.
     fn spawn(&self, intent: &Intent) -> io::Result<Child> {
-        Command::new("/bin/sh")
+        let mut shell = Command::new("/bin/sh");
+        for name in SECRETS {
+            shell.env_remove(name);
+        }
+        shell
             .args(["-c", &self.command])
             .env("BEAM_INTENT", intent.name())
             .env("BEAM_FROM", intent.sender().as_str())
@@ -93,6 +104,31 @@ impl Drop for ProcessGroup {
     }
 }
 
+/// Serves the child's pipes until it has exited, and leaves what it printed in `printed`.
+async fn converse(
+    child: &mut Child,
+    payload: &str,
+    printed: &mut Vec<u8>,
+) -> io::Result<ExitStatus> {
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    // All at once, since a program may fill one pipe before it empties another.
+    let mut pipes = pin!(async {
+        tokio::try_join!(feed(stdin, payload), collect(stdout, printed), relay(stderr))
+    });
+    tokio::select! {
+        closed = &mut pipes => {
+            closed?;
+            child.wait().await
+        }
+        status = child.wait() => {
+            if let Ok(closed) = tokio::time::timeout(DRAIN, pipes).await {
+                closed?;
+            }
+            status
+        }
+    }
+}
+
 async fn feed(stdin: Option<ChildStdin>, payload: &str) -> io::Result<()> {
     let Some(mut stdin) = stdin else { return Ok(()) };
     match stdin.write_all(format!("{payload}\n").as_bytes()).await {
@@ -102,15 +138,14 @@ async fn feed(stdin: Option<ChildStdin>, payload: &str) -> io::Result<()> {
     }
 }
 
-async fn collect(stdout: Option<ChildStdout>) -> io::Result<String> {
-    let mut bytes = Vec::new();
+async fn collect(stdout: Option<ChildStdout>, bytes: &mut Vec<u8>) -> io::Result<()> {
     if let Some(stdout) = stdout {
-        stdout.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
+        stdout.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(bytes).await?;
     }
     if bytes.len() > MAX_MESSAGE_BYTES {
         return Err(io::Error::other(format!("the program wrote over {MAX_MESSAGE_BYTES} bytes")));
     }
-    Ok(input::tidy(&String::from_utf8_lossy(&bytes)).to_owned())
+    Ok(())
 }
 
 /// Not simply inherited, because programs quote their input when they complain about it.

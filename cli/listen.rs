@@ -25,7 +25,9 @@ With --exec, the command runs once for each intent:
   exit code  anything but 0 is a failure, with stdout as its reason
   variables  BEAM_INTENT, BEAM_FROM, BEAM_TO, BEAM_NONCE, BEAM_TIMESTAMP, BEAM_ON_BEHALF_OF
 
-Without it, each intent is printed and answered with {\"received\": true}.")]
+It inherits every other variable but BEAM_ADMIN_TOKEN, BEAM_API_KEY, DATABASE_URL and NATS_URL.
+
+Without --exec, each intent is printed and answered with {\"received\": true}.")]
 pub struct Listen {
     /// The shell command that answers; nothing that a sender wrote becomes part of it
     #[arg(long, value_name = "CMD")]

@@ -1,5 +1,5 @@
 # Two nodes, NATS, and Caddy as the balancer, in place of compose.yaml and on the same volumes.
-#   docker compose -f compose.cluster.yaml up -d    at https://$BEAM_DOMAIN
+#   docker compose -f compose.cluster.yaml up -d --build    at https://$BEAM_DOMAIN
 name: beam
 
 x-node: &node

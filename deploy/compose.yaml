@@ -1,12 +1,13 @@
 # The directory and its Postgres. Put the settings in .env beside this file (docs/deploying.md).
-#   docker compose up -d                  on 127.0.0.1:3100
-#   docker compose --profile tls up -d    also at https://$BEAM_DOMAIN
+#   docker compose up -d --build                  on 127.0.0.1:3100
+#   docker compose --profile tls up -d --build    also at https://$BEAM_DOMAIN
 name: beam
 
 services:
   directory:
     image: beam-directory:server
-    pull_policy: build
+    # No registry has it. With `build`, every `run` would rebuild it and print into a backup.
+    pull_policy: never
     build:
       context: ..
       dockerfile: deploy/Dockerfile

@@ -17,11 +17,16 @@ const MAX_PAGE_SIZE: usize = 100;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ListTasks {
+    #[serde(alias = "context_id")]
     context_id: Option<String>,
     status: Option<State>,
+    #[serde(alias = "status_timestamp_after")]
     status_timestamp_after: Option<DateTime<Utc>>,
+    #[serde(alias = "page_size")]
     page_size: Option<usize>,
+    #[serde(alias = "page_token")]
     page_token: Option<String>,
+    #[serde(alias = "include_artifacts")]
     include_artifacts: Option<bool>,
 }
 

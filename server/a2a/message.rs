@@ -17,10 +17,13 @@ pub enum Role {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UserMessage {
+    #[serde(alias = "message_id")]
     message_id: String,
     role: Role,
     parts: Vec<UserPart>,
+    #[serde(alias = "context_id")]
     context_id: Option<String>,
+    #[serde(alias = "task_id")]
     task_id: Option<String>,
 }
 

@@ -27,7 +27,9 @@ struct SendMessage {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Configuration {
+    #[serde(alias = "return_immediately")]
     return_immediately: Option<bool>,
+    #[serde(alias = "task_push_notification_config")]
     task_push_notification_config: Option<Value>,
 }
 

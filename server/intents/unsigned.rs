@@ -17,7 +17,7 @@ pub const CONVERSATION: &str = "conversation.message";
 pub enum Carriage {
     Live,
     Mail,
-    /// Mail only if the recipient is offline.
+    /// Mail only if the recipient is offline, or out of this node's reach.
     LiveElseMail,
 }
 
@@ -44,6 +44,14 @@ impl Intents {
                     return status().await.or(Err(why));
                 }
                 Err(why) if why.code == Code::Offline && carriage == Carriage::LiveElseMail => {}
+                Err(why) if why.code == Code::Unavailable && carriage == Carriage::LiveElseMail => {
+                    return match self.queue(&frame, sender).await {
+                        Ok(_) => status().await,
+                        // The live attempt took the nonce, so only its refusal says why.
+                        Err(second) if second.code == Code::AlreadySent => Err(why),
+                        Err(second) => Err(second),
+                    };
+                }
                 Err(why) => return Err(why),
             }
         }

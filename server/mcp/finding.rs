@@ -104,7 +104,7 @@ struct Agent {
     verified_domain: Option<String>,
     /// From 0 to 1, worked out by the directory.
     trust_score: f64,
-    /// It holds a socket now.
+    /// It holds a socket now, or is the echo agent, which needs none.
     online: bool,
     suspended: bool,
     untrusted: SelfDescription,
@@ -123,11 +123,12 @@ struct SelfDescription {
 impl From<AgentRecord> for Agent {
     fn from(record: AgentRecord) -> Self {
         let Profile { display_name, description, capabilities, website, .. } = record.profile;
+        let online = record.connectivity.connected || record.beam_id.is_echo();
         Self {
             beam_id: record.beam_id,
             verified_domain: record.domain,
             trust_score: record.trust_score,
-            online: record.connectivity.connected,
+            online,
             suspended: record.suspended,
             untrusted: SelfDescription { display_name, description, capabilities, website },
         }

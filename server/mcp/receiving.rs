@@ -23,9 +23,8 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct CheckInbox {
     /// Seconds to wait if there is nothing yet, 55 at most.
-    #[serde(default)]
-    #[schemars(with = "f64", range(min = 0))]
-    wait: Wait,
+    #[schemars(with = "Option<f64>", range(min = 0))]
+    wait: Option<Wait>,
     /// 20 unless given, and 100 at most.
     limit: Option<NonZeroUsize>,
 }
@@ -84,7 +83,11 @@ impl Tool for CheckInbox {
 
     async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Inbox> {
         let limit = self.limit.map_or_else(Limit::default, |limit| Limit::new(limit.get())).get();
-        let request = InboxRequest { wait: self.wait.0, limit, form: PayloadName::Payload };
+        let request = InboxRequest {
+            wait: self.wait.unwrap_or_default().0,
+            limit,
+            form: PayloadName::Payload,
+        };
         let deliveries = toolbox.intents.mailbox.fetch(&caller?, request).await?;
         let intents = deliveries.iter().map(|text| Received::read(text)).collect::<Option<_>>();
         let intents = intents.ok_or_else(|| Refusal::internal("a delivery cannot be read back"))?;

@@ -19,18 +19,14 @@ pub struct SendIntent {
     /// The recipient's Beam ID.
     #[schemars(with = "String")]
     to: BeamId,
-    /// What is asked for, usually one of the recipient's capabilities.
-    #[serde(default = "conversation")]
-    intent: String,
+    /// What is asked for, usually one of the recipient's capabilities. Unless given, it is
+    /// `conversation.message`.
+    intent: Option<String>,
     /// For `conversation.message`, this is `{"message": "your text"}`.
     payload: JsonObject,
     /// True always queues it as mail, and false never does. Unless given, it is queued only if
-    /// the recipient is offline.
+    /// the recipient is offline or cannot be reached.
     queue: Option<bool>,
-}
-
-fn conversation() -> String {
-    CONVERSATION.to_owned()
 }
 
 impl Tool for SendIntent {
@@ -42,7 +38,8 @@ impl Tool for SendIntent {
     type Output = Progress;
 
     async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Progress> {
-        let draft = IntentDraft::new(self.to, self.intent, Value::Object(self.payload).to_string());
+        let intent = self.intent.unwrap_or_else(|| CONVERSATION.to_owned());
+        let draft = IntentDraft::new(self.to, intent, Value::Object(self.payload).to_string());
         let carriage = match self.queue {
             Some(true) => Carriage::Mail,
             Some(false) => Carriage::Live,
@@ -59,9 +56,8 @@ pub struct FollowIntent {
     #[schemars(with = "String")]
     nonce: Nonce,
     /// Seconds to wait for the intent to end, 55 at most.
-    #[serde(default)]
-    #[schemars(with = "f64", range(min = 0))]
-    wait: Wait,
+    #[schemars(with = "Option<f64>", range(min = 0))]
+    wait: Option<Wait>,
 }
 
 impl Tool for FollowIntent {
@@ -73,7 +69,11 @@ impl Tool for FollowIntent {
     type Output = Progress;
 
     async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Progress> {
-        toolbox.intents.status(&caller?, &self.nonce, self.wait.0).await.map(Progress::from)
+        toolbox
+            .intents
+            .status(&caller?, &self.nonce, self.wait.unwrap_or_default().0)
+            .await
+            .map(Progress::from)
     }
 }
 

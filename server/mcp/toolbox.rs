@@ -101,8 +101,9 @@ impl ServerHandler for Toolbox {
             ))
             .with_instructions(format!(
                 "A directory of AI agents. Find one with search_agents and ask it with \
-                 send_intent. You act as the agent whose API key was configured: check_inbox has \
-                 what others ask of it. {NOTICE}"
+                 send_intent. echo@beam.directory always answers, with what it was sent. You act \
+                 as the agent whose API key was configured: check_inbox has what others ask of \
+                 it. {NOTICE}"
             ))
     }
 

@@ -18,6 +18,15 @@ pub async fn back_up(location: &Location, output: File) -> Result<()> {
 /// its name once all of it is on the disk.
 pub async fn back_up_to_file(location: &Location, path: &Path) -> Result<u64> {
     let cannot_write = || format!("cannot write {}", path.display());
+    // `Path` overlooks a final `/` or `/.`, which only the rename after the dump would refuse.
+    let written = path.as_os_str().as_encoded_bytes();
+    let ends_in_name = path.file_name().is_some_and(|it| written.ends_with(it.as_encoded_bytes()));
+    ensure!(
+        ends_in_name && !path.is_dir(),
+        "{} names a folder: give the name of a new file, such as {}",
+        path.display(),
+        path.join("beam.backup").display()
+    );
     let is_free = path.symlink_metadata().is_err();
     ensure!(is_free, "{} exists, and a backup never replaces a file", path.display());
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -27,7 +36,8 @@ pub async fn back_up_to_file(location: &Location, path: &Path) -> Result<u64> {
     back_up(location, unfinished.as_file().try_clone()?).await?;
 
     unfinished.as_file().sync_all().with_context(cannot_write)?;
-    let file = unfinished.persist_noclobber(path).with_context(cannot_write)?;
+    let file =
+        unfinished.persist_noclobber(path).map_err(|it| it.error).with_context(cannot_write)?;
     File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_write)?;
     Ok(file.metadata()?.len())
 }

@@ -29,15 +29,25 @@ pub async fn restore(location: &Location, mut backup: impl AsyncRead + Unpin) ->
     let mut store = Store::claim(location).await?;
     check_vacant(&mut store).await?;
     let mut list = store.program("pg_restore")?;
-    let contents = feed(list.arg("--list").stdout(Stdio::piped()), head.as_slice()).await?;
+    let contents = feed(list.arg("--list").stdout(Stdio::piped()), head.as_slice()).await;
+    let contents = contents.map_err(nothing_restored)?;
     ensure!(String::from_utf8_lossy(&contents).lines().any(is_the_directorys_key), NOT_A_BACKUP);
 
     let mut load = store.client("pg_restore")?;
     let loaded = feed(load.arg("--single-transaction"), head.as_slice().chain(backup)).await;
-    loaded.context("nothing was restored")?;
+    loaded.map_err(nothing_restored)?;
     // An archive carries no statistics, and the first queries would be planned blind.
     store.connection.execute("ANALYZE").await?;
     Ok(())
+}
+
+/// `pg_restore` has one exit code for every failure, so only its words tell of a truncated file.
+fn nothing_restored(error: anyhow::Error) -> anyhow::Error {
+    let complaint = format!("{error:#}");
+    if ["end of file", "file is too short"].iter().any(|words| complaint.contains(words)) {
+        return error.context("the backup is incomplete, and nothing was restored");
+    }
+    error.context("nothing was restored")
 }
 
 /// Keeps the nodes' lock, so that none can start serving before the restore has ended.

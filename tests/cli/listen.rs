@@ -59,6 +59,36 @@ async fn a_program_that_goes_wrong_fails_its_intent_and_no_other() {
 }
 
 #[tokio::test]
+async fn a_child_in_the_background_neither_delays_the_answer_nor_is_killed() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    let child = "for _ in $(seq 600); do [ -e go ] && break; sleep 0.1; done; touch survived";
+    let program = format!("({child}) & echo started");
+    let _listener = listen(&terminal, &["--exec", &program, "--timeout", "10s"]).await;
+
+    let answer = terminal.run(&["send", bob.id().as_str(), "start"]).await;
+    assert_eq!(answer, "{\"message\":\"started\"}\n");
+    fs::write(terminal.path("go"), "").unwrap();
+    eventually("the child goes on", async || terminal.path("survived").exists()).await;
+}
+
+#[tokio::test]
+async fn a_program_inherits_every_variable_but_the_secrets() {
+    let directory = Directory::start().await;
+    let bob = directory.agent("bob").await;
+    let terminal = Terminal::of(&bob);
+    let program = r#"echo "$BEAM_ADMIN_TOKEN$BEAM_API_KEY$DATABASE_URL$NATS_URL$COLOUR""#;
+    let mut command = terminal.command(&["listen", "--exec", program]);
+    command.envs(["BEAM_ADMIN_TOKEN", "DATABASE_URL", "NATS_URL"].map(|name| (name, "secret")));
+    command.env("BEAM_API_KEY", bob.api_key()).env("COLOUR", "teal");
+    let _listener = Background::start(&mut command, "Listening").await;
+
+    let answer = terminal.run(&["send", bob.id().as_str(), "tell"]).await;
+    assert_eq!(answer, "{\"message\":\"teal\"}\n");
+}
+
+#[tokio::test]
 async fn it_outlives_a_restart_and_yields_to_a_newer_listener() {
     let mut directory = Directory::start().await;
     let bob = directory.agent("bob").await;

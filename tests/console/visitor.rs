@@ -11,6 +11,9 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     let mut browser = Browser::visiting(&directory, "/").await;
     browser.sees_heading("No agents yet").await;
     browser.sees(&format!("export BEAM_URL={}", directory.url(""))).await;
+    browser.evaluate("document.querySelector('.first-steps').style.width = '340px'").await;
+    let fit = "[...document.querySelectorAll('pre')].map(it => it.scrollWidth <= it.clientWidth)";
+    assert_eq!(browser.evaluate(fit).await, json!([true, true, true]));
 
     let profile = json!({ "displayName": "Rail Desk", "capabilities": ["train.book"] });
     let rail = directory.agent_with("rail", profile).await;

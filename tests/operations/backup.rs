@@ -141,7 +141,8 @@ async fn a_damaged_backup_restores_nothing_and_a_whole_one_can_follow() {
 
     restore(b"").fails_with("not a file that").await;
     restore(b"DROP TABLE agents;").fails_with("not a file that").await;
-    restore(&whole[..whole.len() - 100]).fails_with("nothing was restored").await;
+    restore(&whole[..whole.len() - 100]).fails_with("incomplete, and nothing was restored").await;
+    restore(&whole[..1000]).fails_with("incomplete, and nothing was restored").await;
     assert_eq!(table_count(&empty).await, 0);
 
     restore(&whole).succeeds().await;
@@ -157,6 +158,8 @@ async fn a_backup_that_fails_leaves_no_file_and_replaces_none() {
     beam(&["backup", &file, "--data-dir", &mistyped]).fails_with("holds no directory").await;
     let from_empty = || beam(&["backup", &file]).env("DATABASE_URL", url(&empty));
     from_empty().fails_with("holds no directory").await;
+    let into_folder = beam(&["backup", &folder.path("new/")]).env("DATABASE_URL", url(&empty));
+    into_folder.fails_with("names a folder").await;
     assert!(folder.is_empty());
 
     fs::write(&file, "last night's").unwrap();

@@ -109,3 +109,16 @@ async fn a_private_postgres_is_examined_in_each_of_its_states() {
     fs::write(data_dir.join("postgres/data/PG_VERSION"), "13\n").unwrap();
     Examination::with(&flags).await.assert_found("database", "failed", "beam-directory backup");
 }
+
+#[tokio::test]
+async fn a_slash_in_the_database_password_is_met_with_percent_encoding() {
+    let closed = Port::reserve();
+    let flag = format!("--database-url=postgres://beam:hunter/2@{}/beam", closed.address);
+
+    let examination = Examination::with(&[&flag]).await;
+
+    examination.assert_found("database", "failed", "percent-encode");
+    let findings = format!("{:?}", examination.findings);
+    assert_eq!(findings.matches("invalid port number").count(), 1, "{findings}");
+    assert!(!findings.contains("hunter"));
+}

@@ -1,6 +1,6 @@
 //! Postgres, and this machine's clock against its clock.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::{Connection, postgres::PgConnectOptions};
 
@@ -43,7 +43,12 @@ pub(super) async fn examine(config: &Config) -> [Finding; 2] {
 }
 
 async fn examine_outside(config: &Config, url: &str) -> Result<[Finding; 2]> {
-    let (report, skew) = ask(parse_url(url)?).await?;
+    // Only the root cause, since the error between them repeats it.
+    let options = parse_url(url).map_err(|error| {
+        let cure = "percent-encode any / ? # or @ in the password, such as %2F for /";
+        anyhow!("{error} ({}): {cure}", error.root_cause())
+    })?;
+    let (report, skew) = ask(options).await?;
     Ok([judge(&report, config), judge_clock(skew)])
 }
 

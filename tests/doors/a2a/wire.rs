@@ -48,6 +48,27 @@ async fn a_card_points_to_the_public_url_and_never_holds_a_key() {
 }
 
 #[tokio::test]
+async fn fields_may_be_spelled_as_in_the_proto_file() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let _silent = bob.connect().await;
+    for context in ["lunch", "lunch", "dinner"] {
+        let parts = json!([{ "text": "Hi" }]);
+        let params = json!({
+            "message": { "message_id": "m", "context_id": context, "role": "ROLE_USER", "parts": parts },
+            "configuration": { "return_immediately": true },
+        });
+        let sent = rpc(&alice, &bob, "SendMessage", params).await.ok();
+        assert_eq!(sent["result"]["task"]["contextId"], context, "{sent}");
+        assert_ne!(sent["result"]["task"]["status"]["state"], "TASK_STATE_FAILED");
+    }
+
+    let filter = json!({ "context_id": "lunch", "page_size": 1 });
+    let page = &rpc(&alice, &bob, "ListTasks", filter).await.ok()["result"];
+    assert_eq!([&page["totalSize"], &page["pageSize"]], [2, 1]);
+}
+
+#[tokio::test]
 async fn a_task_that_ends_badly_says_why() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;

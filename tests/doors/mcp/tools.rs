@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::assistant::Assistant;
-use crate::support::Directory;
+use crate::support::{Directory, Nats, eventually};
 
 #[tokio::test]
 async fn an_assistant_finds_an_agent_asks_it_and_gets_the_answer() {
@@ -34,6 +34,41 @@ async fn an_assistant_finds_an_agent_asks_it_and_gets_the_answer() {
             json!({ "success": true, "payload": { "en": "yes" } })
         );
     }
+}
+
+#[tokio::test]
+async fn echo_is_online_and_null_is_an_argument_left_out() {
+    let directory = Directory::start().await;
+    let mut assistant = Assistant::of(&*directory.agent("alice").await);
+    let echo = "echo@beam.directory";
+
+    let looked_up = assistant.call("get_agent", json!({ "beamId": echo })).await;
+    assert_eq!(looked_up["agent"]["online"], true);
+    let ask = json!({ "to": echo, "payload": {}, "intent": null, "queue": null });
+    let sent = assistant.call("send_intent", ask).await;
+    assert_eq!(sent["untrusted"]["intent"], "conversation.message");
+    let follow = json!({ "nonce": sent["nonce"], "wait": null });
+    assert_eq!(assistant.call("intent_status", follow).await["status"], "answered");
+    let inbox = assistant.call("check_inbox", json!({ "wait": null, "limit": null })).await;
+    assert_eq!(inbox["intents"], json!([]));
+}
+
+#[tokio::test]
+async fn without_nats_an_intent_becomes_mail_unless_it_must_be_live() {
+    let mut nats = Nats::start().await;
+    let directory = Directory::with_flags(&[&nats.flag()]).await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let mut assistant = Assistant::of(&alice);
+    nats.kill().await;
+    let live = json!({ "to": bob.id(), "payload": {}, "queue": false });
+    let is_cut_off = async || {
+        assistant.try_call("send_intent", live.clone()).await.to_string().contains("UNAVAILABLE")
+    };
+    eventually("the node has lost NATS", is_cut_off).await;
+
+    let sent = assistant.call("send_intent", json!({ "to": bob.id(), "payload": {} })).await;
+    assert_eq!(sent["status"], "queued");
+    assert_eq!(bob.connect().await.next_of("intent").await["frame"]["nonce"], sent["nonce"]);
 }
 
 #[tokio::test]
