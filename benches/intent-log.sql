@@ -1,6 +1,5 @@
--- Fills an empty intent log with :intents answered intents, of which the oldest :overdue are past
--- the 30 days of retention, so that the next start of the server has those to delete.
---   psql -v intents=6000000 -v overdue=1000000 -f benches/intent-log.sql
+-- Fills an empty intent log with :intents answered intents that are a day old.
+--   psql -v intents=6000000 -f benches/intent-log.sql
 
 SET maintenance_work_mem = '1GB';
 BEGIN;
@@ -13,7 +12,7 @@ INSERT INTO intents (sender, recipient, accepted_at, deadline, queued, nonce, fi
 SELECT n % 1000, n % 997, at, at + interval '1 minute', false, md5(n::text)::uuid, uuid_send(md5(n::text)::uuid),
     'conversation.message'
 FROM generate_series(1, :intents) AS n,
-LATERAL (SELECT now() - CASE WHEN n <= :overdue THEN interval '31 days' ELSE interval '1 day' END AS at) AS sent;
+LATERAL (SELECT now() - interval '1 day' AS at) AS sent;
 INSERT INTO outcomes (intent_id, finished_at) SELECT id, accepted_at FROM intents;
 
 ALTER TABLE intents ADD CONSTRAINT intents_nonce_key UNIQUE (nonce);

@@ -7,7 +7,10 @@ use sqlx::{
     ConnectOptions, Connection, Executor, PgConnection, PgPool, Row,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
-use tokio::sync::watch;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 
 use super::error::{Refusal, Result};
 
@@ -31,6 +34,9 @@ const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_generi
 
 /// How many rows one statement of a clean-up job removes.
 pub const SWEEP_BATCH: i64 = 5000;
+
+/// It then rests this many times as long, which still deletes faster than intents can arrive.
+const SWEEP_REST: u32 = 4;
 
 pub struct Database {
     pool: PgPool,
@@ -172,10 +178,12 @@ where
     T: for<'q> sqlx::Encode<'q, sqlx::Postgres> + sqlx::Type<sqlx::Postgres> + Copy,
 {
     loop {
+        let started = Instant::now();
         let deleted = sqlx::query(delete).bind(cutoff).bind(SWEEP_BATCH).execute(pool).await?;
         if deleted.rows_affected() < SWEEP_BATCH.unsigned_abs() {
             return Ok(());
         }
+        sleep(started.elapsed() * SWEEP_REST).await;
     }
 }
 
