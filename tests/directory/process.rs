@@ -80,13 +80,16 @@ async fn the_log_shows_no_key_and_no_payload_at_any_level() {
 #[test]
 fn every_setting_is_documented() {
     let help = Process::command().args(["serve", "--help"]).output().unwrap().stdout;
-    let (help, page) =
-        (String::from_utf8(help).unwrap(), include_str!("../../docs/configuration.md"));
-    let words = help.split(|c: char| !(c.is_ascii_alphabetic() || c == '-' || c == '_'));
-    let settings: Vec<_> =
-        words.filter(|word| word.starts_with("--") || word.starts_with("BEAM_")).collect();
-    assert!(settings.contains(&"BEAM_LISTEN"));
-    for setting in settings {
-        assert!(setting == "--help" || page.contains(&format!("`{setting}`")), "{setting}");
+    let help = String::from_utf8(help).unwrap();
+    let (own, shared_with_clients) = help.split_once("Client options:").unwrap();
+    assert!(own.contains("BEAM_LISTEN"));
+    for (help, page) in [
+        (own, include_str!("../../docs/configuration.md")),
+        (shared_with_clients, include_str!("../../docs/command-line.md")),
+    ] {
+        let words = help.split(|c: char| !(c.is_ascii_alphabetic() || c == '-' || c == '_'));
+        for setting in words.filter(|word| word.starts_with("--") || word.starts_with("BEAM_")) {
+            assert!(setting == "--help" || page.contains(&format!("`{setting}`")), "{setting}");
+        }
     }
 }
