@@ -2,14 +2,12 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::Context;
 use beam_directory::{Config, Server};
 use clap::{Args, ValueEnum};
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::open_files;
+use crate::{open_files, signals::Interrupt};
 
 #[derive(Args)]
 pub struct Serve {
@@ -36,13 +34,9 @@ impl Serve {
         self.start_logging();
         open_files::raise_limit();
         // Before the start, so that an early signal still ends in an orderly stop.
-        let mut terminate = signal(SignalKind::terminate()).context("cannot watch for SIGTERM")?;
-        let mut interrupt = signal(SignalKind::interrupt()).context("cannot watch for SIGINT")?;
+        let mut interrupt = Interrupt::watch()?;
         let server = Server::start(self.config).await?;
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        interrupt.received().await;
         server.stop().await;
         Ok(())
     }

@@ -47,9 +47,7 @@ impl Server {
     /// Like [`start`](Self::start), on a clock that the caller can move.
     pub async fn start_with_clock(config: Config, clock: Clock) -> anyhow::Result<Self> {
         config.check()?;
-        // Fails only if the embedding program has chosen a provider, which serves as well.
-        #[expect(deprecated, reason = "sqlx and the NATS client are built on ring as well")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::platform::tls::install_provider();
         telemetry::install();
         let listener = http::bind(config.listen).with_context(|| {
             format!("cannot listen on {}: choose another --listen", config.listen)

@@ -21,9 +21,7 @@ struct Readiness {
 /// Succeeds if the node at `base_url` takes new work.
 pub async fn check_health(base_url: &str) -> Result<()> {
     let url = readiness_url(base_url)?;
-    // Fails only if a provider has been chosen, which serves as well.
-    #[expect(deprecated, reason = "the same provider as the server")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::platform::tls::install_provider();
     // A container is often given a proxy for the outside world, where this node is not.
     let mut http = reqwest::Client::builder().no_proxy().timeout(PATIENCE);
     if url.scheme() == "http" {

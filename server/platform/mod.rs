@@ -19,6 +19,7 @@ pub mod schemas;
 pub mod tasks;
 pub mod telemetry;
 pub mod text;
+pub mod tls;
 
 use std::sync::Arc;
 

@@ -37,9 +37,7 @@ pub struct Finding {
 
 /// Checks what a server with these settings would depend on. One may be running.
 pub async fn examine(config: &Config) -> Vec<Finding> {
-    // Fails only if a provider has been chosen, which serves as well.
-    #[expect(deprecated, reason = "the same provider as the server")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::platform::tls::install_provider();
     let (database, dns, nats) =
         tokio::join!(database::examine(config), network::dns(config), network::nats(config));
     let mut findings = vec![host::settings(config), host::open_files(config)];
