@@ -1,0 +1,1 @@
+//! A project's manifest and docs, and five answers about them.

@@ -1,0 +1,1 @@
+//! Collision warnings for agents that work in one repository.
