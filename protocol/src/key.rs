@@ -11,6 +11,7 @@ use ed25519_dalek::{
     Signer, SigningKey, VerifyingKey,
     pkcs8::{DecodePrivateKey, DecodePublicKey},
 };
+use hex::FromHex;
 
 /// What precedes the 32 key bytes in an Ed25519 SubjectPublicKeyInfo (RFC 8410).
 const SPKI_PREFIX: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
@@ -48,6 +49,16 @@ impl PublicKey {
     /// The raw key.
     pub fn as_bytes(&self) -> &[u8; 32] {
         self.0.as_bytes()
+    }
+
+    /// The raw key in hex, as Beacon writes it.
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.as_bytes())
+    }
+
+    /// The inverse of [`PublicKey::to_hex`].
+    pub fn from_hex(text: &str) -> Option<Self> {
+        <[u8; 32]>::from_hex(text).ok()?.as_slice().try_into().ok()
     }
 
     /// How the key with these raw bytes displays, without the cost of checking them.
@@ -163,6 +174,18 @@ impl fmt::Debug for SecretKey {
 /// An Ed25519 signature. It displays as standard base64.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Signature(ed25519_dalek::Signature);
+
+impl Signature {
+    /// The signature in hex, as Beacon writes it.
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.0.to_bytes())
+    }
+
+    /// The inverse of [`Signature::to_hex`].
+    pub fn from_hex(text: &str) -> Option<Self> {
+        Some(Self(ed25519_dalek::Signature::from_bytes(&FromHex::from_hex(text).ok()?)))
+    }
+}
 
 impl FromStr for Signature {
     type Err = KeyError;

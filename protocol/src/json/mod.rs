@@ -4,6 +4,7 @@
 //! numbers, the order of keys and lone surrogates. It borrows from its input, and it refuses
 //! repeated keys, which two readers could resolve in two ways.
 
+mod number;
 mod parse;
 mod text;
 mod write;
@@ -67,6 +68,11 @@ impl<'a> Json<'a> {
     /// Parses a message that wraps frames, so that the wrapping does not count against them.
     pub fn parse_envelope(text: &'a str) -> Result<Self, JsonError> {
         parse::document(text, MAX_DEPTH + ENVELOPE_DEPTH)
+    }
+
+    /// Parses the value that `text` starts with, and tells how many bytes were read either way.
+    pub(crate) fn parse_prefix(text: &'a str) -> (Result<Self, JsonError>, usize) {
+        parse::prefix(text, MAX_DEPTH)
     }
 
     /// The value exactly as written.

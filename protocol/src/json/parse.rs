@@ -12,6 +12,11 @@ pub(super) fn document(text: &str, max_depth: usize) -> Result<Json<'_>, JsonErr
     }
 }
 
+pub(super) fn prefix(text: &str, max_depth: usize) -> (Result<Json<'_>, JsonError>, usize) {
+    let mut parser = Parser { text, offset: 0 };
+    (parser.value(max_depth), parser.offset)
+}
+
 struct Parser<'a> {
     text: &'a str,
     offset: usize,

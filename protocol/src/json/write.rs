@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use super::{Json, Kind, Member, Text, text::utf16_units};
+use super::{Json, Kind, Member, Text, number, text::utf16_units};
 
 /// How the keys of every object are arranged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub(crate) enum Spelling {
     Ascii,
     /// Like `Unicode`, with each number as JavaScript prints it after parsing it.
     JavaScriptRebuilt,
+    /// Like `Ascii`, with each number as Python prints it after parsing it.
+    PythonRebuilt,
 }
 
 /// One way to turn a value into text.
@@ -42,7 +44,10 @@ impl Form {
 
     pub(crate) fn write(self, json: &Json<'_>, out: &mut String) {
         match &json.kind {
-            Kind::Number if self.1 == Spelling::JavaScriptRebuilt => rebuild_number(json.raw, out),
+            Kind::Number if self.1 == Spelling::JavaScriptRebuilt => {
+                number::as_javascript(json.raw, out)
+            }
+            Kind::Number if self.1 == Spelling::PythonRebuilt => number::as_python(json.raw, out),
             Kind::Null | Kind::Bool(_) | Kind::Number => out.push_str(json.raw),
             Kind::String(text) => self.write_string(*text, out),
             Kind::Object(members) => self.write_object(members.iter().collect(), out),
@@ -87,7 +92,7 @@ impl Form {
     }
 
     fn write_string(self, text: Text<'_>, out: &mut String) {
-        let ascii_only = self.1 == Spelling::Ascii;
+        let ascii_only = matches!(self.1, Spelling::Ascii | Spelling::PythonRebuilt);
         out.push('"');
         if text.has_escapes || ascii_only && text.raw.bytes().any(|byte| byte > b'~') {
             text.code_points().for_each(|point| write_code_point(point, ascii_only, out));
@@ -116,15 +121,6 @@ fn write_code_point(code_point: u32, ascii_only: bool, out: &mut String) {
         Some(plain @ ' '..='~') => out.push(plain),
         Some(wide @ '\u{7f}'..) if !ascii_only => out.push(wide),
         _ => utf16_units(code_point).for_each(|unit| append(out, format_args!("\\u{unit:04x}"))),
-    }
-}
-
-fn rebuild_number(raw: &str, out: &mut String) {
-    match raw.parse::<f64>() {
-        Ok(number) if number.is_finite() => {
-            out.push_str(ryu_js::Buffer::new().format_finite(number));
-        }
-        _ => out.push_str("null"),
     }
 }
 
