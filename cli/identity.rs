@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use beam_client::{BeamId, Identity};
 use clap::Subcommand;
+use serde::Serialize;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
@@ -56,24 +57,33 @@ pub fn read(path: &Path) -> Result<Identity> {
         opened => opened.with_context(|| format!("cannot open {shown}"))?,
     };
     let text = input::read_text(file).with_context(|| format!("cannot read {shown}"))?;
+    parse(&text, path)
+}
+
+pub fn parse(text: &str, path: &Path) -> Result<Identity> {
+    let shown = path.display();
     // Checked here, because serde would quote a file that holds only a private key in quotes.
     if !text.starts_with('{') {
         bail!("{shown} is no identity file: one is a JSON object");
     }
-    serde_json::from_str(&text).with_context(|| format!("{shown} is no identity file"))
+    serde_json::from_str(text).with_context(|| format!("{shown} is no identity file"))
+}
+
+pub fn create(path: &Path, identity: &Identity) -> Result<()> {
+    create_key_file(path, identity, "--identity")
 }
 
 /// The file appears whole or not at all, with mode 0600, and is on disk when this returns.
-pub fn create(path: &Path, identity: &Identity) -> Result<()> {
+pub fn create_key_file(path: &Path, contents: &impl Serialize, flag: &str) -> Result<()> {
     let shown = path.display();
     if path.symlink_metadata().is_ok() {
-        bail!("{shown} exists, and a key is never overwritten: name another file with --identity");
+        bail!("{shown} exists, and a key is never overwritten: name another file with {flag}");
     }
     let save = || -> Result<()> {
         let folder = folder_of(path);
         fs::create_dir_all(folder)?;
         let mut file = NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(identity)?)?;
+        writeln!(file, "{}", serde_json::to_string_pretty(contents)?)?;
         file.as_file().sync_all()?;
         file.persist_noclobber(path).map_err(|failed| failed.error)?;
         Ok(File::open(folder)?.sync_all()?)

@@ -3,6 +3,7 @@
 mod access;
 mod admin;
 mod backup;
+mod beacon;
 mod bench;
 mod cures;
 mod delete;
@@ -114,6 +115,8 @@ enum Command {
     /// Claim an organisation and manage its members
     #[command(subcommand)]
     Org(org::Command),
+    /// Signed envelopes, heartbeats, accords and maydays, by the Beacon protocol
+    Beacon(Box<beacon::Beacon>),
     /// The operator's commands
     Admin(admin::Admin),
     /// Check the database, DNS, clock, file limit and NATS that `serve` would use
@@ -160,6 +163,7 @@ impl Command {
             Self::Delegation(command) => command.run(session).await,
             Self::Report(command) => command.run(session).await,
             Self::Org(command) => command.run(session).await,
+            Self::Beacon(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Doctor(command) => command.run(session.output).await,
             Self::Health => doctor::health(session).await,

@@ -55,12 +55,17 @@ impl Session {
     }
 
     pub fn client(&self) -> Result<Client> {
-        let directory = self.directory()?;
-        let client = Client::new(&directory, identity::read(self.identity_file())?);
-        let Some(key) = self.given_key(&directory)? else { return Ok(client) };
+        let client = Client::new(&self.directory()?, identity::read(self.identity_file())?);
+        let key = self.given_key_for(&client)?;
+        Ok(key.into_iter().fold(client, Client::with_api_key))
+    }
+
+    /// The API key that was given, which must be that of `client`'s agent.
+    pub fn given_key_for(&self, client: &Client) -> Result<Option<ApiKey>> {
+        let Some(key) = self.given_key(client.directory())? else { return Ok(None) };
         let (owner, id) = (key.owner(), client.id());
         ensure!(owner == id, "the API key belongs to {owner}, but the identity is that of {id}");
-        Ok(client.with_api_key(key))
+        Ok(Some(key))
     }
 
     /// The agent that the command acts as.
@@ -124,7 +129,7 @@ impl Session {
         Ok(Some(Account::new(&directory, key)))
     }
 
-    fn named_identity_file(&self) -> Option<&Path> {
+    pub fn named_identity_file(&self) -> Option<&Path> {
         self.identity.as_ref().filter(|path| !path.is_empty()).map(Path::new)
     }
 

@@ -28,6 +28,15 @@ pub enum Error {
         /// What the network reported.
         source: Cause,
     },
+    /// The network failed on the way to a server that is no directory, such as a Beacon inbox.
+    #[error("cannot reach {url}")]
+    #[non_exhaustive]
+    PeerUnreachable {
+        /// The server's address.
+        url: String,
+        /// What the network reported.
+        source: Cause,
+    },
     /// The directory said no.
     #[error(transparent)]
     Refused(#[from] Refusal),
@@ -61,7 +70,10 @@ impl Error {
     /// Whether the same call may succeed later without anything being changed.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Unreachable { .. } | Self::Timeout(_) | Self::Disconnected => true,
+            Self::Unreachable { .. }
+            | Self::PeerUnreachable { .. }
+            | Self::Timeout(_)
+            | Self::Disconnected => true,
             Self::Refused(refusal) => refusal.is_transient(),
             _ => false,
         }

@@ -30,6 +30,7 @@
 
 mod account;
 mod api_key;
+pub mod beacon;
 mod client;
 mod directory;
 mod error;

@@ -115,11 +115,16 @@ impl Request<'_> {
     }
 
     pub async fn text(self) -> Result<String> {
+        self.answer().await?.into_text()
+    }
+
+    /// The response, whatever its status.
+    pub async fn answer(self) -> Result<Answer> {
         let timeout = self.timeout;
         tokio::time::timeout(timeout, self.exchange()).await.map_err(|_| Error::Timeout(timeout))?
     }
 
-    async fn exchange(self) -> Result<String> {
+    async fn exchange(self) -> Result<Answer> {
         let failed = |why: reqwest::Error| unreachable(self.base, why.without_url());
         let mut response = self.builder.send().await.map_err(failed)?;
         let mut body = Vec::new();
@@ -129,10 +134,24 @@ impl Request<'_> {
             }
             body.extend_from_slice(&chunk);
         }
-        if !response.status().is_success() {
-            return Err(refusal(response.status(), response.headers(), &body).into());
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Answer { status: response.status(), headers, body })
+    }
+}
+
+pub(crate) struct Answer {
+    pub status: StatusCode,
+    headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    /// The body of a success, or else the directory's refusal.
+    pub fn into_text(self) -> Result<String> {
+        if !self.status.is_success() {
+            return Err(refusal(self.status, &self.headers, &self.body).into());
         }
-        String::from_utf8(body).map_err(Error::unexpected)
+        String::from_utf8(self.body).map_err(Error::unexpected)
     }
 }
 

@@ -73,7 +73,7 @@ impl Account {
         request.json(&json!({ "publicKey": former_key })).done().await
     }
 
-    fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
+    pub(crate) fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
         self.directory.transport.request(method, path).bearer(Some(self.api_key.expose()))
     }
 }

@@ -67,11 +67,11 @@ impl Directory {
         self.find(&[&"orgs", name]).await
     }
 
-    fn get(&self, path: Path<'_>) -> Request<'_> {
+    pub(crate) fn get(&self, path: Path<'_>) -> Request<'_> {
         self.transport.request(Method::GET, path)
     }
 
-    async fn find<T: DeserializeOwned>(&self, path: Path<'_>) -> Result<Option<T>> {
+    pub(crate) async fn find<T: DeserializeOwned>(&self, path: Path<'_>) -> Result<Option<T>> {
         match self.get(path).read().await {
             // A wrong URL is not found either, so make sure that a directory has said it.
             Err(error) if error.code() == Some("NOT_FOUND") => {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::value::RawValue;
+
 use super::{BeaconId, Reason, Rejection, VerifiedEnvelope, canonical, fields::Fields};
 use crate::{Json, PublicKey, Signature};
 
@@ -58,6 +60,11 @@ impl Envelope {
     /// The envelope as canonical JSON, with its signature.
     pub fn as_json(&self) -> &str {
         &self.json
+    }
+
+    /// The same, for embedding in other JSON.
+    pub fn to_raw_value(&self) -> Box<RawValue> {
+        RawValue::from_string(self.json.to_string()).expect("the canonical form is JSON")
     }
 
     /// The envelope under its header, ready to be put in any text.

@@ -1,0 +1,34 @@
+//! The social layer: Beacon envelopes, sent to a directory or straight to a peer.
+//!
+//! The calls to a directory are methods of [`Directory`](crate::Directory) and
+//! [`Account`](crate::Account). An [`Inbox`] and an [`RtcNode`] need no directory.
+//!
+//! ```no_run
+//! use beam_client::{Directory, SecretKey, beacon::{Draft, Heartbeat}};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let directory = Directory::new("http://127.0.0.1:3100")?;
+//! let key = SecretKey::generate();
+//!
+//! // A key's first envelope registers it.
+//! directory.deliver(&Draft::from(Heartbeat::default()).sign(&key)?).await?;
+//! let client = directory.beacon_client(key).await?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod accords;
+mod cards;
+mod inbox;
+mod maydays;
+mod peers;
+mod remote;
+mod rtc_node;
+
+pub use accords::AccordSummary;
+pub use beam_protocol::beacon::*;
+pub use cards::fetch_card;
+pub use inbox::Inbox;
+pub use maydays::{KeptMayday, OpenMayday};
+pub use peers::{AgentRef, Peer};
+pub use rtc_node::RtcNode;
