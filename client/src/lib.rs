@@ -46,7 +46,8 @@ mod webhook;
 
 pub use account::{
     Account, Delegation, Effect, IntentState, IntentStatus, Invitation, InvitationTerms,
-    NewInvitation, NewRule, OrgClaim, PendingClaim, Report, Rule, TimelineEntry, WaitingMail,
+    NewInvitation, NewRule, OrgClaim, OrgPresence, PendingClaim, Report, Rule, SharedWork,
+    TimelineEntry, WaitingMail, Work,
 };
 pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey, Scope};
 pub use beam_protocol::{

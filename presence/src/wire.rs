@@ -12,6 +12,7 @@ pub const DEFAULT_PORT: u16 = 4517;
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// Who works: a session or a process.
+    #[serde(default)]
     pub actor: String,
     /// The name that others see. The actor, if absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -162,7 +163,7 @@ pub struct SharingStatus {
 #[serde(deny_unknown_fields)] // A misspelt `actor` must not mean everyone.
 pub struct Clear {
     /// Whose work has ended. Everyone's, if absent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "never_null", skip_serializing_if = "Option::is_none")]
     pub actor: Option<String>,
 }
 
@@ -187,4 +188,9 @@ where
     T: Deserialize<'de> + Default,
 {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// A script whose variable is unset must not clear everyone.
+fn never_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    String::deserialize(deserializer).map(Some)
 }

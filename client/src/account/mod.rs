@@ -3,11 +3,13 @@
 mod access;
 mod mailbox;
 mod orgs;
+mod presence;
 
 pub use access::{Delegation, Effect, NewRule, Report, Rule};
 use beam_protocol::{BeamId, PublicKey};
 pub use mailbox::{IntentState, IntentStatus, TimelineEntry, WaitingMail};
 pub use orgs::{Invitation, InvitationTerms, NewInvitation, OrgClaim, PendingClaim};
+pub use presence::{OrgPresence, SharedWork, Work};
 use reqwest::Method;
 use serde_json::json;
 use uuid::Uuid;
