@@ -1,7 +1,15 @@
 //! Collision warnings for agents that work in one repository.
 
+pub mod client;
 pub mod daemon;
 pub mod home;
+pub mod hook;
+pub mod install;
+pub mod mcp;
+pub mod phrase;
 mod rules;
+pub mod run;
 mod sharing;
+pub mod shell;
+pub mod watch;
 pub mod wire;

@@ -36,13 +36,19 @@ pub enum LogLevel {
 /// Callers write users' text with `{:?}`, so that it can neither forge a line nor steer a terminal.
 pub struct Log {
     home: Home,
+    source: &'static str,
     pub level: LogLevel,
     writing: Mutex<()>,
 }
 
 impl Log {
     pub fn new(home: &Home, level: LogLevel) -> Self {
-        Self { home: home.clone(), level, writing: Mutex::default() }
+        Self { home: home.clone(), source: "daemon", level, writing: Mutex::default() }
+    }
+
+    /// For another program that writes to the same files.
+    pub fn signed(self, source: &'static str) -> Self {
+        Self { source, ..self }
     }
 
     pub fn error(&self, message: Arguments) {
@@ -66,7 +72,10 @@ impl Log {
             let now = Utc::now();
             let time = now.to_rfc3339_opts(SecondsFormat::Millis, true);
             // There is nowhere to report that the log cannot be written.
-            let _ = self.append(now.date_naive(), &format!("{time} [{level}] daemon: {message}\n"));
+            let _ = self.append(
+                now.date_naive(),
+                &format!("{time} [{level}] {}: {message}\n", self.source),
+            );
         }
     }
 

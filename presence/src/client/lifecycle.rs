@@ -1,0 +1,87 @@
+//! Starting and stopping the daemon. No process ID is ever signalled: the one in a stale file may
+//! be a stranger's by now.
+
+use std::{
+    fmt::Display,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use hyper::Method;
+use serde::de::IgnoredAny;
+use tokio::{
+    io::AsyncReadExt,
+    process::Child,
+    time::{sleep, timeout},
+};
+
+use super::{Client, Error};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+impl Client {
+    /// Runs `daemon` in the background, and returns once a daemon answers.
+    pub async fn start(&self, mut daemon: Command) -> Result<(), Error> {
+        // Whoever reads this process's output would wait for the daemon to close it too. A group
+        // of its own spares the daemon the signals that are meant for its starter.
+        daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
+        let child = tokio::process::Command::from(daemon).spawn().map_err(not_started)?;
+        timeout(PATIENCE, self.come_up(child)).await.map_err(|_| not_started("it is silent"))?
+    }
+
+    /// Returns once the daemon has let go of its port. False if none was running.
+    pub async fn stop(&self) -> Result<bool, Error> {
+        self.end("/shutdown", async || matches!(self.health().await, Ok(None))).await
+    }
+
+    /// Has the daemon start over with the settings that it has. False if none was running.
+    pub async fn restart(&self) -> Result<bool, Error> {
+        self.end("/restart", async || self.answers().await).await
+    }
+
+    async fn end(&self, order: &str, is_done: impl AsyncFn() -> bool) -> Result<bool, Error> {
+        // Another program on this port might obey the same path.
+        if self.health().await?.is_none() {
+            return Ok(false);
+        }
+        // The old daemon may answer for a while yet. It has gone when it hangs up on this.
+        let mut idle = self.connect().await?;
+        self.call::<IgnoredAny>(Method::POST, order, "{}".to_owned()).await?;
+        let done = async {
+            let _ = idle.read_u8().await;
+            while !is_done().await {
+                sleep(POLL_INTERVAL).await;
+            }
+        };
+        timeout(PATIENCE, done).await.map_err(|_| Error::Stuck(self.address))?;
+        Ok(true)
+    }
+
+    async fn come_up(&self, mut daemon: Child) -> Result<(), Error> {
+        loop {
+            // In this order, because it also exits when another daemon has won the port.
+            let has_exited = daemon.try_wait().map_err(not_started)?.is_some();
+            if self.answers().await {
+                return Ok(());
+            }
+            if has_exited {
+                let output = daemon.wait_with_output().await.map_err(not_started)?;
+                return Err(match String::from_utf8_lossy(&output.stderr).trim() {
+                    "" => not_started(output.status),
+                    said => not_started(said.trim_start_matches("error: ")),
+                });
+            }
+            sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    async fn answers(&self) -> bool {
+        matches!(self.health().await, Ok(Some(_)))
+    }
+}
+
+pub(super) fn not_started(cause: impl Display) -> Error {
+    Error::NotStarted(cause.to_string())
+}

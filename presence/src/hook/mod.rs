@@ -1,0 +1,108 @@
+//! The hook for Claude Code: it reports what a tool is about to do, and warns of conflicts.
+//!
+//! It is advisory. Whatever goes wrong, the tool runs as if there were no hook.
+
+mod event;
+mod warning;
+
+use std::{
+    error::Error,
+    io::Read,
+    iter,
+    sync::mpsc::{self, Sender},
+    thread,
+    time::{Duration, Instant},
+};
+
+use self::{
+    event::{Event, Moment},
+    warning::Warning,
+};
+use crate::{
+    client::{self, Client},
+    daemon::{LogLevel, log::Log},
+    home::Home,
+    phrase::{MAX_CAUSE_CHARS, one_line},
+};
+
+/// What the hook does about a conflict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Guard {
+    /// Tells the model.
+    Warn,
+    /// Also has the user confirm a git command.
+    Ask,
+    /// Nothing. Others are still warned about this session.
+    Off,
+}
+
+impl From<&str> for Guard {
+    /// A misspelt setting must not silence the warnings.
+    fn from(setting: &str) -> Self {
+        match setting.trim().to_lowercase().as_str() {
+            "ask" => Self::Ask,
+            "off" => Self::Off,
+            _ => Self::Warn,
+        }
+    }
+}
+
+/// How the hook is set up.
+#[derive(Debug)]
+pub struct Hook {
+    /// Its way to the daemon.
+    pub client: Client,
+    /// What it does about a conflict.
+    pub guard: Guard,
+    /// How long it may take.
+    pub patience: Duration,
+    /// Where it logs its failures, since it prints none.
+    pub log: Option<(Home, LogLevel)>,
+}
+
+impl Hook {
+    /// Handles the event in `input`, and returns the line to print, if any.
+    ///
+    /// The work is done on a thread that is abandoned when patience runs out, wherever it is stuck,
+    /// and whose panic goes no further. The process should exit soon after.
+    pub fn answer(self, input: impl Read + Send + 'static) -> Option<String> {
+        let Self { client, guard, patience, log } = self;
+        let (started, (sender, warnings)) = (Instant::now(), mpsc::channel());
+        let work = move || {
+            if let (Err(error), Some((home, level))) = (handle(input, client, &sender), log) {
+                let log = Log::new(&home, level).signed("hook");
+                let cause = one_line(&error.to_string(), MAX_CAUSE_CHARS);
+                log.warn(format_args!("nothing was checked: {cause}"));
+            }
+        };
+        thread::Builder::new().spawn(work).ok()?;
+        let next = || warnings.recv_timeout(patience.checked_sub(started.elapsed())?).ok();
+        // One command can have several steps. The first that can lose work matters most.
+        iter::from_fn(next).min_by_key(|warning| !warning.is_about_git())?.output(guard)
+    }
+}
+
+fn handle(
+    input: impl Read,
+    client: Client,
+    warnings: &Sender<Warning>,
+) -> Result<(), Box<dyn Error>> {
+    let event = Event::read(input)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    match event.hook_event_name {
+        Moment::PreToolUse => {
+            for step in event.steps() {
+                let conflicts = runtime.block_on(client.report(&step.report))?.conflicts;
+                if !conflicts.is_empty() {
+                    warnings.send(Warning { work: step.work, conflicts })?;
+                }
+            }
+        }
+        Moment::Stop => match runtime.block_on(client.clear(event.actor())) {
+            Ok(_) | Err(client::Error::Absent(_)) => {}
+            Err(error) => return Err(error.into()),
+        },
+        Moment::Other => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! An activity that lasts as long as a command runs.
+
+use std::{
+    convert::Infallible,
+    io,
+    process::{Command, ExitStatus},
+    thread,
+    time::Duration,
+};
+
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
+    iterator::{Handle, SignalsInfo, exfiltrator::WithOrigin},
+    low_level::siginfo::Origin,
+};
+use tokio::{sync::mpsc, time::sleep};
+
+use crate::{
+    client::Client,
+    phrase,
+    wire::{Lease, Report},
+};
+
+/// So that one lost renewal does not end the activity.
+const RENEWALS_PER_LIFETIME: u32 = 3;
+
+/// How a run ended.
+#[derive(Debug)]
+pub enum Outcome {
+    /// The command ran.
+    Exited(ExitStatus),
+    /// The command was not started, because somebody else holds the lease that was asked for.
+    LeaseRefused,
+}
+
+/// A command's activity.
+pub struct Run<F> {
+    client: Client,
+    report: Report,
+    lifetime: Duration,
+    warn: F,
+    last_warning: Option<String>,
+}
+
+impl<F: FnMut(&str)> Run<F> {
+    /// The activity outlasts a killed process by at most `lifetime`. `warn` hears of conflicts and
+    /// of trouble with the daemon, each time they change.
+    pub fn new(client: Client, report: Report, lifetime: Duration, warn: F) -> Self {
+        let report = Report { ttl_ms: lifetime.as_millis().try_into().ok(), ..report };
+        Self { client, report, lifetime, warn, last_warning: None }
+    }
+
+    /// Runs `command`, with or without a daemon, and passes this process's signals on to it.
+    pub async fn around(mut self, command: Command) -> io::Result<Outcome> {
+        let outcome = match self.renew().await {
+            Some(Lease::Refused) => Ok(Outcome::LeaseRefused),
+            _ => tokio::select! {
+                status = supervise(command) => status.map(Outcome::Exited),
+                never = self.keep_renewing() => match never {},
+            },
+        };
+        // If this fails it expires.
+        let _ = self.client.finish(&self.report).await;
+        outcome
+    }
+
+    async fn keep_renewing(&mut self) -> Infallible {
+        loop {
+            sleep(self.lifetime / RENEWALS_PER_LIFETIME).await;
+            self.renew().await;
+        }
+    }
+
+    async fn renew(&mut self) -> Option<Lease> {
+        let (warning, lease) = match self.client.report(&self.report).await {
+            Ok(reported) => (phrase::caution(&reported), reported.lease),
+            Err(error) => (Some(format!("going on unannounced: {error}")), None),
+        };
+        if warning != self.last_warning {
+            warning.iter().for_each(|warning| (self.warn)(warning));
+            self.last_warning = warning;
+        }
+        lease
+    }
+}
+
+async fn supervise(command: Command) -> io::Result<ExitStatus> {
+    let mut signals = Signals::catch_terminate()?;
+    let mut child = tokio::process::Command::from(command).spawn()?;
+    // Only now, so that a signal which `nohup` or `&` had this process ignore stays ignored there.
+    [SIGHUP, SIGINT, SIGQUIT]
+        .into_iter()
+        .try_for_each(|signal| signals.handle.add_signal(signal))?;
+    loop {
+        tokio::select! {
+            status = child.wait() => return status,
+            Some(origin) = signals.caught.recv() => pass_on(&origin, child.id()),
+        }
+    }
+}
+
+fn pass_on(origin: &Origin, child: Option<u32>) {
+    // The terminal sends its keys to the command as well, and to many a second Ctrl-C means "kill".
+    let is_keystroke = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
+    if !is_keystroke && let (Some(child), Ok(signal)) = (child, Signal::try_from(origin.signal)) {
+        // It may just have exited. Its ID is still its own, since it has not been waited for.
+        let _ = kill(Pid::from_raw(child.cast_signed()), signal);
+    }
+}
+
+/// Signals with their senders, which tokio's own listeners do not tell.
+struct Signals {
+    handle: Handle,
+    caught: mpsc::Receiver<Origin>,
+}
+
+impl Signals {
+    fn catch_terminate() -> io::Result<Self> {
+        let mut signals = SignalsInfo::<WithOrigin>::new([SIGTERM])?;
+        let (handle, (sender, caught)) = (signals.handle(), mpsc::channel(1));
+        thread::Builder::new()
+            .spawn(move || signals.forever().try_for_each(|origin| sender.blocking_send(origin)))?;
+        Ok(Self { handle, caught })
+    }
+}
+
+impl Drop for Signals {
+    fn drop(&mut self) {
+        self.handle.close();
+    }
+}
