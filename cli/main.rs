@@ -20,6 +20,7 @@ mod mail;
 mod open_files;
 mod org;
 mod output;
+mod presence;
 mod register;
 mod rotate;
 mod send;
@@ -27,11 +28,12 @@ mod serve;
 mod session;
 mod signals;
 
-use std::process::ExitCode;
+use std::{io, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use tokio::runtime::{self, Runtime};
 
 use crate::{output::PipeClosed, session::Session};
 
@@ -117,6 +119,8 @@ enum Command {
     Org(org::Command),
     /// Signed envelopes, heartbeats, accords and maydays, by the Beacon protocol
     Beacon(Box<beacon::Beacon>),
+    /// Warn coding agents that work in one repository of each other
+    Presence(Box<presence::Presence>),
     /// The operator's commands
     Admin(admin::Admin),
     /// Check the database, DNS, clock, file limit and NATS that `serve` would use
@@ -137,6 +141,16 @@ enum Command {
 }
 
 impl Command {
+    fn runtime(&self) -> io::Result<Runtime> {
+        match self {
+            // It runs before every edit, and has no time for a pool of threads.
+            Self::Presence(command) if command.is_hook() => {
+                runtime::Builder::new_current_thread().build()
+            }
+            _ => Runtime::new(),
+        }
+    }
+
     async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Serve(command) => command.run().await,
@@ -164,6 +178,7 @@ impl Command {
             Self::Report(command) => command.run(session).await,
             Self::Org(command) => command.run(session).await,
             Self::Beacon(command) => command.run(session).await,
+            Self::Presence(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Doctor(command) => command.run(session.output).await,
             Self::Health => doctor::health(session).await,
@@ -180,10 +195,18 @@ impl Command {
     }
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let Cli { command, session } = Cli::parse();
-    match command.run(&session).await {
+fn main() -> ExitCode {
+    let Cli { command, session } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // Claude Code takes the code for wrong usage, 2, as an order to block the edit.
+        Err(usage) if presence::is_meant_for_the_hook() => {
+            let _ = usage.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(usage) => usage.exit(),
+    };
+    let runtime = command.runtime().context("cannot start the runtime");
+    match runtime.and_then(|runtime| runtime.block_on(command.run(&session))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<PipeClosed>() => ExitCode::SUCCESS,
         Err(error) => {

@@ -15,9 +15,6 @@ use crate::{Cli, output, session::Session, signals::Interrupt};
 
 #[derive(Args)]
 pub struct Serve {
-    #[command(flatten)]
-    endpoint: Endpoint,
-
     /// How long an activity lasts if its report does not say
     #[arg(long = "ttl-ms", env = "BEACON_TTL_MS", value_name = "MS", value_parser = lifetime)]
     #[arg(default_value = "900000")]
@@ -30,13 +27,13 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(self, endpoint: Endpoint, session: &Session) -> Result<()> {
         // Now, because an upgrade may have replaced the file by the time of a restart.
         let program = env::current_exe().context("cannot find this program's file")?;
         let mut interrupt = Interrupt::watch()?;
         let config = Config {
             home: Home::from_env()?,
-            port: self.endpoint.port,
+            port: endpoint.port,
             default_ttl: self.default_ttl,
             log_level: self.log_level,
             share_as: agent_to_share_as(session)?,
