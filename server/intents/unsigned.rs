@@ -1,13 +1,14 @@
-//! Sending and answering for a caller who holds an API key but cannot sign.
+//! Sending and answering for an agent that has proved itself but cannot sign a frame.
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{IntentDraft, Json, ResultDraft};
+use beam_protocol::{BeamId, IntentDraft, Json, ResultDraft};
 
 use super::{IntentStatus, Intents};
 use crate::{
     auth::Caller,
     platform::error::{Code, Refusal, Result},
+    relay::{Admitted, Via, invalid_intent, invalid_result},
 };
 
 /// The intent that carries one turn of a conversation, as the published clients name it.
@@ -30,9 +31,7 @@ impl Intents {
         carriage: Carriage,
     ) -> Result<IntentStatus> {
         draft.timestamp = self.platform.clock.now().into();
-        let unacceptable =
-            |why| Code::InvalidIntent.because(format!("this intent is not acceptable: {why}"));
-        let text = draft.unsigned(caller.id()).map_err(unacceptable)?;
+        let text = draft.unsigned(caller.id()).map_err(invalid_intent)?;
         let frame = Json::parse(&text).map_err(Refusal::internal)?;
         let sender = Some(caller.id());
         let status = || self.status(caller, &draft.nonce, Duration::ZERO);
@@ -59,15 +58,25 @@ impl Intents {
         status().await
     }
 
+    /// For a sender whose word the caller has checked in another protocol. The directory's own
+    /// notices come from the echo agent.
+    pub async fn admit_attested(
+        &self,
+        sender: &BeamId,
+        mut draft: IntentDraft,
+    ) -> Result<Admitted> {
+        draft.timestamp = self.platform.clock.now().into();
+        let text = draft.unsigned(sender).map_err(invalid_intent)?;
+        self.admit(&Json::parse(&text).map_err(Refusal::internal)?, Via::Directory).await
+    }
+
     pub async fn answer_unsigned(
         self: &Arc<Self>,
         caller: &Caller,
         mut draft: ResultDraft,
     ) -> Result<()> {
         draft.timestamp = self.platform.clock.now().into();
-        let unacceptable =
-            |why| Code::InvalidResult.because(format!("this result is not acceptable: {why}"));
-        let text = draft.unsigned().map_err(unacceptable)?;
+        let text = draft.unsigned().map_err(invalid_result)?;
         self.answer(caller, &draft.nonce, &Json::parse(&text).map_err(Refusal::internal)?).await
     }
 }

@@ -1,7 +1,10 @@
-//! How many bytes of mail and results are held for each sender.
+//! How many bytes are held for each agent: its mail, its results, and the records that it keeps.
 //!
 //! Charges are summed in memory and written with the time when they lapse, so neither a frame nor
 //! a clean-up costs a query here. Nodes see each other's charges within half a minute.
+//!
+//! Records that stay until they are deleted are charged by the trigger `meter_kept_bytes` instead,
+//! in the transaction that writes them.
 
 use std::{collections::HashMap, mem, sync::Arc, time::Duration};
 
@@ -51,6 +54,13 @@ struct Usage {
     unwritten: Charges,
 }
 
+impl Usage {
+    fn count(&mut self, sender: AgentId, bytes: i64) {
+        self.total += bytes;
+        *self.by_sender.entry(sender).or_default() += bytes;
+    }
+}
+
 pub struct Meter {
     platform: Platform,
     usage: Mutex<Usage>,
@@ -94,7 +104,7 @@ impl Meter {
             return Ok(());
         };
         let message =
-            format!("{whose} has its {limit} of mail and results stored: wait until some is gone");
+            format!("{whose} has its {limit} of mail and records stored: wait until some is gone");
         Err(Code::StorageFull.because(message).retry_after(Duration::from_secs(60)))
     }
 
@@ -107,10 +117,14 @@ impl Meter {
         self.add(sender, -(frame_bytes as i64 + ROW_BYTES), holding);
     }
 
+    /// Counts a record that the trigger has charged, until the next reload finds that charge.
+    pub fn anticipate(&self, agent: AgentId, bytes: usize) {
+        self.usage.lock().count(agent, bytes as i64);
+    }
+
     fn add(&self, sender: AgentId, bytes: i64, holding: Holding) {
         let mut usage = self.usage.lock();
-        usage.total += bytes;
-        *usage.by_sender.entry(sender).or_default() += bytes;
+        usage.count(sender, bytes);
         *usage.unwritten.entry((sender, holding)).or_default() += bytes;
     }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    slice,
     sync::Arc,
     time::Duration,
 };
@@ -18,7 +19,7 @@ use crate::{
     platform::{
         Platform,
         batch::Batch,
-        changes::Change,
+        changes::{Change, Edit},
         database::column,
         error::{Code, Result},
     },
@@ -46,6 +47,18 @@ pub struct Letter {
     pub frame: String,
 }
 
+impl Letter {
+    fn account(&self, meter: &Meter, trust: &Trust) {
+        let Self { claim, intent, frame } = self;
+        meter.charge(claim.sender, frame.len(), Holding::for_days(claim.deadline));
+        trust.intent_accepted(claim.sender, intent.is_signed());
+    }
+}
+
+/// Mail that is written but not yet committed.
+#[must_use = "after the commit, hand it to `Mailbox::account_for`"]
+pub struct Uncommitted(Letter);
+
 impl Mailbox {
     /// Returns after the commit. The same frame again gets the same receipt.
     pub async fn enqueue(&self, admitted: Admitted) -> Result<Receipt> {
@@ -59,17 +72,8 @@ impl Mailbox {
         let objection = match recipient {
             Err(objection) => objection,
             Ok(recipient) => {
-                let now = self.platform.clock.now();
-                let expires_at = now + self.platform.config.mail_lifetime;
-                let claim = Claim {
-                    queued: true,
-                    ..Claim::new(&intent, sender.id, recipient.id, now..expires_at)
-                };
-                let letter = Letter {
-                    claim,
-                    frame: intent.original_frame().into_owned(),
-                    intent: intent.clone(),
-                };
+                let letter = self.letter(intent.clone(), sender.id, recipient.id);
+                let expires_at = letter.claim.deadline;
                 match self.intake.call(letter).await? {
                     Ok(()) => return Ok(receipt(expires_at)),
                     Err(objection) => objection,
@@ -83,6 +87,32 @@ impl Mailbox {
             );
         }
         Ok(receipt(entry.ticket.deadline))
+    }
+
+    /// Stores mail if, and only if, the rest of `edit` commits. A refusal leaves `edit` usable.
+    pub async fn enqueue_within(
+        &self,
+        edit: &mut Edit<'_>,
+        admitted: Admitted,
+    ) -> Result<Uncommitted> {
+        let Admitted { intent, sender, recipient } = admitted;
+        let letter = self.letter(Arc::new(intent), sender.id, recipient?.id);
+        let verdicts = write(edit, slice::from_ref(&letter)).await?;
+        verdicts.into_iter().collect::<Result<()>>().map(|()| Uncommitted(letter))
+    }
+
+    pub fn account_for(&self, committed: Uncommitted) {
+        committed.0.account(&self.meter, &self.trust);
+    }
+
+    fn letter(&self, intent: Arc<VerifiedIntent>, sender: AgentId, recipient: AgentId) -> Letter {
+        let now = self.platform.clock.now();
+        let lifetime = now..now + self.platform.config.mail_lifetime;
+        Letter {
+            claim: Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) },
+            frame: intent.original_frame().into_owned(),
+            intent,
+        }
     }
 }
 
@@ -100,35 +130,38 @@ impl Batch for Intake {
 
     async fn serve(&mut self, letters: &[Letter]) -> Result<Vec<Result<()>>> {
         let mut edit = self.platform.edit().await?;
-        let recipients = column(letters, |letter| letter.claim.recipient);
-        let mut quotas = Quotas::new(store::count(&mut edit, &recipients).await?);
-        let mut verdicts =
-            column(letters, |letter| quotas.take(letter.claim.recipient, letter.claim.sender));
-
-        let within_quota = letters.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
-        let claims = within_quota.map(|(letter, _)| &letter.claim).collect();
-        let mut written = ledger::store::write(&mut *edit, claims, Vec::new()).await?;
-        let mut accepted = Vec::new();
-        for (letter, verdict) in
-            letters.iter().zip(&mut verdicts).filter(|(_, verdict)| verdict.is_ok())
-        {
-            match written.take_claim(&letter.claim) {
-                Some(id) => accepted.push((id, letter)),
-                None => *verdict = Err(nonce_taken()),
-            }
-        }
-        store::insert(&mut edit, &accepted).await?;
-        let addressees: HashSet<_> =
-            accepted.iter().map(|(_, letter)| &letter.intent.header().to).collect();
-        addressees.into_iter().for_each(|agent| edit.announce(Change::Mail(agent.clone())));
+        let verdicts = write(&mut edit, letters).await?;
         edit.commit().await?;
-
-        for (_, Letter { claim, intent, frame }) in accepted {
-            self.meter.charge(claim.sender, frame.len(), Holding::for_days(claim.deadline));
-            self.trust.intent_accepted(claim.sender, intent.is_signed());
-        }
+        let accepted = letters.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
+        accepted.for_each(|(letter, _)| letter.account(&self.meter, &self.trust));
         Ok(verdicts)
     }
+}
+
+/// Writes the letters that have room and a free nonce, and gives a verdict on each.
+async fn write(edit: &mut Edit<'_>, letters: &[Letter]) -> Result<Vec<Result<()>>> {
+    let recipients = column(letters, |letter| letter.claim.recipient);
+    let mut quotas = Quotas::new(store::count(edit, &recipients).await?);
+    let mut verdicts =
+        column(letters, |letter| quotas.take(letter.claim.recipient, letter.claim.sender));
+
+    let within_quota = letters.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
+    let claims = within_quota.map(|(letter, _)| &letter.claim).collect();
+    let mut written = ledger::store::write(&mut **edit, claims, Vec::new()).await?;
+    let mut accepted = Vec::new();
+    for (letter, verdict) in
+        letters.iter().zip(&mut verdicts).filter(|(_, verdict)| verdict.is_ok())
+    {
+        match written.take_claim(&letter.claim) {
+            Some(id) => accepted.push((id, letter)),
+            None => *verdict = Err(nonce_taken()),
+        }
+    }
+    store::insert(edit, &accepted).await?;
+    let addressees: HashSet<_> =
+        accepted.iter().map(|(_, letter)| &letter.intent.header().to).collect();
+    addressees.into_iter().for_each(|agent| edit.announce(Change::Mail(agent.clone())));
+    Ok(verdicts)
 }
 
 #[derive(Default)]

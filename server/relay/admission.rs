@@ -24,6 +24,8 @@ pub enum Via<'a> {
         agent: &'a BeamId,
         proven: bool,
     },
+    /// The directory made the frame: as a notice of its own, or for a sender that it has checked.
+    Directory,
 }
 
 /// An intent that its sender really sent.
@@ -60,10 +62,11 @@ impl Admission {
         if self.ledger.is_backed_up() {
             return Err(Refusal::unavailable("this node is overloaded: send this again shortly"));
         }
-        let frame = IntentFrame::read(json).map_err(invalid)?;
+        let frame = IntentFrame::read(json).map_err(invalid_intent)?;
         let from = &frame.header().from;
         let proven = match via {
             Via::Request(caller) => caller == Some(from),
+            Via::Directory => true,
             Via::Socket { agent, proven } if agent == from => proven,
             Via::Socket { agent, .. } => {
                 let message = format!("this socket is that of {agent}, so `from` must be too");
@@ -71,7 +74,7 @@ impl Admission {
             }
         };
         // Its key is the directory's, which signs other agents' frames when it attests them.
-        if from.is_echo() {
+        if from.is_echo() && !matches!(via, Via::Directory) {
             return Err(Code::Forbidden.because("the echo agent only answers"));
         }
         let sender = self.agents.account(from).await?;
@@ -81,14 +84,14 @@ impl Admission {
             if proven && why == FrameError::BadSignature {
                 self.trust.signature_failed(sender.id);
             }
-            invalid(why)
+            invalid_intent(why)
         })?;
         let recipient = self.clear(&intent, &sender).await;
         Ok(Admitted { intent, sender, recipient })
     }
 
     async fn clear(&self, intent: &VerifiedIntent, sender: &Account) -> Result<Arc<Account>> {
-        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid)?;
+        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid_intent)?;
         self.platform.limits.intents.charge(&sender.beam_id)?;
         let recipient = self.agents.account(&intent.header().to).await?;
         self.check_permitted(intent, sender, &recipient).await?;
@@ -126,7 +129,7 @@ impl Admission {
     }
 }
 
-fn invalid(why: FrameError) -> Refusal {
+pub fn invalid_intent(why: FrameError) -> Refusal {
     Code::InvalidIntent.because(format!("this intent is not acceptable: {why}"))
 }
 

@@ -25,13 +25,13 @@ pub struct Answer {
 
 impl Admission {
     pub async fn admit_result(&self, json: &Json<'_>, responder: &BeamId) -> Result<Answer> {
-        let result = ResultFrame::read(json).map_err(invalid)?;
+        let result = ResultFrame::read(json).map_err(invalid_result)?;
         let account = self.agents.account(responder).await?;
         account.check_not_suspended()?;
         let signed = result.is_signed();
         if signed && let Err(why) = result.verify(&account.public_key) {
             self.trust.signature_failed(account.id);
-            return Err(invalid(why));
+            return Err(invalid_result(why));
         }
         Ok(Answer {
             responder: account.id,
@@ -61,7 +61,7 @@ impl Admission {
     }
 }
 
-fn invalid(why: FrameError) -> Refusal {
+pub fn invalid_result(why: FrameError) -> Refusal {
     Code::InvalidResult.because(format!("this result is not acceptable: {why}"))
 }
 

@@ -11,8 +11,8 @@ mod watchers;
 
 use std::sync::Arc;
 
-pub use admission::{Admission, Admitted, Via, nonce_taken};
-pub use answer::{Answer, echo, failure, result_message};
+pub use admission::{Admission, Admitted, Via, invalid_intent, nonce_taken};
+pub use answer::{Answer, echo, failure, invalid_result, result_message};
 use beam_protocol::{BeamId, Nonce, REPLAY_WINDOW};
 pub use dispatch::{Dispatch, Reply};
 pub use line::{Line, LineEvent, Outgoing, Reservation};

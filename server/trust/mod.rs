@@ -4,6 +4,7 @@
 //! loses the last seconds of evidence, and nothing else.
 
 mod explanation;
+mod health;
 mod routes;
 mod score;
 mod store;
@@ -12,6 +13,7 @@ mod tally;
 use std::{mem, sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
+pub use health::Health;
 pub use routes::routes;
 pub use score::Slot;
 pub use store::forget;
@@ -59,7 +61,7 @@ impl Trust {
         &self,
         agent: AgentId,
         status: Option<AgentStatus>,
-        health: Option<String>,
+        health: Option<Health>,
     ) -> DateTime<Utc> {
         let now = self.platform.clock.now();
         let (slot, mut tally) = (Slot::at(now), self.fresh.lock());
@@ -67,7 +69,7 @@ impl Trust {
         let activity = tally.activity(agent);
         activity.last_seen = Some(now);
         activity.status = status.or(activity.status);
-        activity.health = health.or(activity.health.take());
+        activity.health = health.map(|health| health.0).or(activity.health.take());
         now
     }
 

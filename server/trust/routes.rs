@@ -4,12 +4,12 @@ use axum::Json;
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
-    Trust,
+    Health, Trust,
     explanation::{TrustExplanation, UptimeHistory},
 };
 use crate::{
@@ -20,8 +20,6 @@ use crate::{
         http::{Path, Provides, RawBody, Service, from_json},
     },
 };
-
-const MAX_HEALTH_BYTES: usize = 4096;
 
 const UNCOUNTED_HINT: &str = "A heartbeat counts only with proof. Put an API key in the \
     directory's URL, as in /k/{apiKey}, send a signed body, or hold a proven socket.";
@@ -40,26 +38,6 @@ struct Heartbeat {
     /// Up to 4,096 bytes. Only the agent itself can read it back.
     #[schema(value_type = Option<Object>)]
     health: Option<Health>,
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "Map<String, Value>")]
-struct Health(String);
-
-impl TryFrom<Map<String, Value>> for Health {
-    type Error = String;
-
-    fn try_from(object: Map<String, Value>) -> Result<Self, String> {
-        let text = Value::Object(object).to_string();
-        if text.len() > MAX_HEALTH_BYTES {
-            return Err(format!("{} bytes, and {MAX_HEALTH_BYTES} are allowed", text.len()));
-        }
-        // Once the escaped backslashes are gone, every backslash left begins an escape.
-        if text.replace(r"\\", "").contains(r"\u0000") {
-            return Err("the NUL character is not allowed".to_owned());
-        }
-        Ok(Self(text))
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -97,8 +75,8 @@ async fn heartbeat(
             return Ok(Json(HeartbeatReply { counted: false, last_seen: None, hint }));
         }
     };
-    let (status, health) = (beat.status.unwrap_or_default(), beat.health.map(|health| health.0));
-    let last_seen = Some(trust.beat(account.id, Some(status), health));
+    let status = beat.status.unwrap_or_default();
+    let last_seen = Some(trust.beat(account.id, Some(status), beat.health));
     Ok(Json(HeartbeatReply { counted: true, last_seen, hint: None }))
 }
 

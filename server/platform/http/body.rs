@@ -11,11 +11,15 @@ use crate::platform::error::{Code, Refusal, Result};
 /// A client that is still sending cannot read a refusal, so this much of the excess is let in.
 const MAX_DISCARDED_BYTES: usize = 16 << 20;
 
-/// The body as text. One that is empty stands for `{}`.
-pub struct RawBody(String);
+/// The body as text, of `MAX_BYTES` at most.
+pub struct RawBody<const MAX_BYTES: usize = MAX_MESSAGE_BYTES>(String);
 
-impl RawBody {
-    /// `code` is the refusal for broken JSON.
+impl<const MAX_BYTES: usize> RawBody<MAX_BYTES> {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    /// An empty body stands for `{}`. `code` is the refusal for broken JSON.
     pub fn json(&self, code: Code) -> Result<Json<'_>> {
         let text = self.0.trim_start_matches('\u{feff}').trim();
         let json = Json::parse(if text.is_empty() { "{}" } else { text });
@@ -23,31 +27,31 @@ impl RawBody {
     }
 }
 
-impl<S: Sync> FromRequest<S> for RawBody {
+impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for RawBody<MAX_BYTES> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let patience = Peer::of(request.extensions())?.patience;
-        let read = tokio::time::timeout(patience, read(request.into_body())).await;
+        let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
         let bytes =
             read.map_err(|_| Code::RequestTimeout.because("the body came too slowly"))??;
         String::from_utf8(bytes).map(Self).map_err(|_| Refusal::invalid("the body must be UTF-8"))
     }
 }
 
-async fn read(body: axum::body::Body) -> Result<Vec<u8>> {
+async fn read(body: axum::body::Body, max_bytes: usize) -> Result<Vec<u8>> {
     let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
-    while length <= MAX_DISCARDED_BYTES
+    while length <= max_bytes + MAX_DISCARDED_BYTES
         && let Some(chunk) = chunks.next().await
     {
         let chunk = chunk.map_err(|_| Refusal::invalid("the body was cut short"))?;
         length += chunk.len();
-        if length <= MAX_MESSAGE_BYTES {
+        if length <= max_bytes {
             bytes.extend_from_slice(&chunk);
         }
     }
-    if length > MAX_MESSAGE_BYTES {
-        return Err(Code::TooLarge.because(format!("a body may have {MAX_MESSAGE_BYTES} bytes")));
+    if length > max_bytes {
+        return Err(Code::TooLarge.because(format!("a body may have {max_bytes} bytes")));
     }
     Ok(bytes)
 }
@@ -59,7 +63,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let body = RawBody::from_request(request, state).await?;
+        let body: RawBody = RawBody::from_request(request, state).await?;
         from_json(&body.json(Code::InvalidRequest)?).map(Self)
     }
 }
