@@ -39,6 +39,8 @@ mod mcp;
 mod socket;
 mod status;
 
+mod social;
+
 mod app;
 pub mod operations;
 

@@ -10,11 +10,14 @@ use crate::support::{Agent, Directory};
 const KEPT_AT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi/openapi.json");
 
 /// The routes that may change something without a key: their body carries the proof.
-const PROVED_BY_THEIR_BODY: [&str; 6] = [
+const PROVED_BY_THEIR_BODY: [&str; 9] = [
     "/agents/register",
     "/agents/{id}/api-keys",
+    "/agents/{id}/beacon/inbox",
     "/agents/{id}/heartbeat",
     "/agents/{id}/keys/rotate",
+    "/beacon/cards",
+    "/beacon/inbox",
     "/intents",
     "/intents/send",
 ];

@@ -1,6 +1,7 @@
 //! An account from its registration to its deletion. These are the changes that reach across
 //! features, so this is the module that knows all that an account can hold.
 
+mod enrolment;
 mod profile;
 mod registration;
 mod rotation;
@@ -10,6 +11,7 @@ mod suspension;
 use std::sync::Arc;
 
 use beam_protocol::BeamId;
+pub use enrolment::enrol;
 pub use routes::routes;
 use serde_json::json;
 

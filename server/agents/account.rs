@@ -5,10 +5,10 @@ use chrono::{DateTime, Utc};
 
 use crate::platform::error::{Code, Result};
 
-/// An agent's row. It never leaves the server.
+/// An agent's row. It leaves the server only as a cursor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, sqlx::Type)]
 #[sqlx(transparent)]
-pub struct AgentId(i64);
+pub struct AgentId(pub(super) i64);
 
 #[derive(Debug, Clone, sqlx::FromRow)]
 pub struct Account {

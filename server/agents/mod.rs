@@ -10,9 +10,12 @@ pub mod store;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use account::{Account, AgentId};
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, PublicKey};
 pub use profile::{Capabilities, Profile, ProfileChanges, Visibility};
-pub use record::{AgentRecord, AgentStatus, Connectivity, Presence};
+pub use record::{
+    AgentRecord, AgentStatus, CONCERNING_AFTER, Connectivity, Liveness, PRESUMED_DEAD_AFTER,
+    Presence,
+};
 pub use routes::routes;
 pub use search::{AgentPage, SearchQuery};
 
@@ -22,6 +25,7 @@ use crate::platform::{
     cache::Cache,
     changes::Change,
     error::{Code, Refusal, Result},
+    http::Page,
     tasks::{Job, RunsOn},
 };
 
@@ -88,6 +92,27 @@ impl Agents {
         let load = || async { Ok(store::record(self.platform.db.pool(), id).await?.map(Arc::new)) };
         let row = self.records.get(id, load).await?.ok_or_else(|| not_registered(id))?;
         Ok(self.present(RecordRow::clone(&row)))
+    }
+
+    /// The records behind these row IDs, of deleted agents too.
+    pub async fn records(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, AgentRecord>> {
+        let rows = store::records(self.platform.db.pool(), ids).await?;
+        Ok(rows.into_iter().map(|row| (row.id, self.present(row.record))).collect())
+    }
+
+    /// The listed agents that are concerning or presumed dead, and the next cursor.
+    pub async fn silent(
+        &self,
+        page: Page,
+    ) -> Result<(Vec<(AgentId, AgentRecord)>, Option<String>)> {
+        let since = self.platform.clock.now() - CONCERNING_AFTER;
+        let mut rows = store::silent(self.platform.db.search_pool(), since, page).await?;
+        let next_cursor = page.cut(&mut rows, |row| row.id.0);
+        Ok((rows.into_iter().map(|row| (row.id, self.present(row.record))).collect(), next_cursor))
+    }
+
+    pub async fn is_key_of_suspended(&self, key: &PublicKey) -> Result<bool> {
+        store::is_key_of_suspended(self.platform.db.pool(), key).await
     }
 
     pub fn presence(&self) -> &dyn Presence {

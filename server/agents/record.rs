@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::Profile;
 
-const CONCERNING_AFTER: TimeDelta = TimeDelta::minutes(15);
-const PRESUMED_DEAD_AFTER: TimeDelta = TimeDelta::hours(1);
+pub const CONCERNING_AFTER: TimeDelta = TimeDelta::minutes(15);
+pub const PRESUMED_DEAD_AFTER: TimeDelta = TimeDelta::hours(1);
 
 /// Who holds a socket. Delivery knows, and the directory only shows it.
 pub trait Presence: Send + Sync {

@@ -15,6 +15,7 @@ use crate::platform::{
     changes::{Change, Edit},
     database::column,
     error::Result,
+    http::Page,
 };
 
 macro_rules! account_columns {
@@ -31,6 +32,13 @@ struct Address {
     beam_id: BeamId,
 }
 
+#[derive(FromRow)]
+pub(super) struct NumberedRecord {
+    pub id: AgentId,
+    #[sqlx(flatten)]
+    pub record: RecordRow,
+}
+
 pub(super) async fn account(pool: &PgPool, id: &BeamId) -> Result<Option<Account>> {
     let select = concat!("SELECT ", account_columns!(), " FROM agents WHERE beam_id = $1");
     Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
@@ -40,6 +48,31 @@ pub(super) async fn record(pool: &PgPool, id: &BeamId) -> Result<Option<RecordRo
     let select =
         concat!("SELECT ", record_columns!(), " FROM agents WHERE beam_id = $1 AND NOT deleted");
     Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
+}
+
+pub(super) async fn records(pool: &PgPool, ids: &[AgentId]) -> Result<Vec<NumberedRecord>> {
+    let select = concat!("SELECT id, ", record_columns!(), " FROM agents WHERE id = ANY($1)");
+    Ok(sqlx::query_as(select).bind(ids).fetch_all(pool).await?)
+}
+
+/// A walk, since an index on `last_seen` would make every heartbeat dearer.
+pub(super) async fn silent(
+    pool: &PgPool,
+    since: DateTime<Utc>,
+    page: Page,
+) -> Result<Vec<NumberedRecord>> {
+    let select = sqlx::query_as(concat!(
+        "SELECT id, ",
+        record_columns!(),
+        " FROM agents WHERE listed AND last_seen <= $1 AND status IS DISTINCT FROM 'shutting_down'
+             AND id < $2 ORDER BY id DESC LIMIT $3"
+    ));
+    Ok(select.bind(since).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
+}
+
+pub(super) async fn is_key_of_suspended(pool: &PgPool, key: &PublicKey) -> Result<bool> {
+    let select = "SELECT EXISTS (SELECT FROM agents WHERE suspended AND public_key = $1)";
+    Ok(sqlx::query_scalar(select).bind(key.as_bytes()).fetch_one(pool).await?)
 }
 
 pub(super) async fn addresses(pool: &PgPool, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {

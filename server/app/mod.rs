@@ -13,18 +13,21 @@ use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::DropGuard;
 
 use self::services::Services;
-use crate::platform::{
-    Foundations,
-    clock::Clock,
-    config::{Config, Secret},
-    database::{self, Database},
-    directory_key::DirectoryKey,
-    http,
-    limits::Limits,
-    monitor,
-    postgres::PrivatePostgres,
-    tasks::Tasks,
-    telemetry,
+use crate::{
+    platform::{
+        Foundations,
+        clock::Clock,
+        config::{Config, Secret},
+        database::{self, Database},
+        directory_key::DirectoryKey,
+        http,
+        limits::Limits,
+        monitor,
+        postgres::PrivatePostgres,
+        tasks::Tasks,
+        telemetry,
+    },
+    social,
 };
 
 /// How long each stage of a shutdown after the drain may take.
@@ -33,6 +36,7 @@ const STAGE_PATIENCE: Duration = Duration::from_secs(3);
 /// A running directory. Dropping it stops it abruptly; [`stop`](Self::stop) is the gentle way.
 pub struct Server {
     address: SocketAddr,
+    beacon_udp_address: Option<SocketAddr>,
     services: Services,
     _stop_on_drop: [DropGuard; 2],
     postgres: Option<PrivatePostgres>,
@@ -68,16 +72,29 @@ impl Server {
         monitor::start(&platform).await?;
         let services = Services::start(&platform).await?;
 
+        let beacon_udp_address = match platform.config.beacon_udp {
+            Some(udp) => {
+                Some(social::udp::listen(&services.beacon_inbox, udp).await.with_context(|| {
+                    format!("cannot listen on UDP {udp}: choose another --beacon-udp")
+                })?)
+            }
+            None => None,
+        };
         let address = listener.local_addr()?;
         let listener = TcpListener::from_std(listener)?;
         tokio::spawn(http::serve(platform, listener, router::router(&services)));
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
-        Ok(Self { address, services, _stop_on_drop: stop_on_drop, postgres })
+        Ok(Self { address, beacon_udp_address, services, _stop_on_drop: stop_on_drop, postgres })
     }
 
     /// The address that it listens on, with the real port if the configured one was 0.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The same for Beacon envelopes by UDP, if it takes them.
+    pub fn beacon_udp_address(&self) -> Option<SocketAddr> {
+        self.beacon_udp_address
     }
 
     /// Finishes what is in flight, closes the sockets, and writes what was only in memory.

@@ -69,6 +69,8 @@ fn path_parameter(method: &str, name: &str) -> Value {
     let schema = match (name, method) {
         ("id" | "beamId", _) | ("agentOrRule", "get") => json!(schemas::BeamId::schema()),
         ("name", _) => json!(schemas::OrgName::schema()),
+        ("peer", _) => json!(schemas::PeerName::schema()),
+        ("accordId", _) => json!({ "type": "string", "pattern": "^acc_[0-9a-f]{12}$" }),
         ("did", _) => json!(schemas::Did::schema()),
         ("nonce", _) => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
         ("agentOrRule" | "delegationId" | "keyId", _) => {

@@ -17,7 +17,7 @@ use crate::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
     },
-    reports, socket, status, trust, webhooks,
+    reports, social, socket, status, trust, webhooks,
 };
 
 /// The documented routes that need the database.
@@ -37,6 +37,7 @@ pub(super) fn api() -> OpenApiRouter<Services> {
         .merge(socket::routes())
         .merge(admin::routes())
         .merge(status::routes())
+        .merge(social::routes())
 }
 
 /// The documented routes that answer during an outage too.

@@ -18,6 +18,7 @@ use crate::{
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
     relay::{Admission, Relay, Switchboard},
     reports::Reports,
+    social::{Accords, Cards, Heartbeats, Inbox, InboxParts, Maydays, Peers},
     socket::Sockets,
     status::Status,
     trust::Trust,
@@ -57,6 +58,11 @@ services! {
     mcp: Mcp,
     sockets: Sockets,
     status: Status,
+    beacon_inbox: Inbox,
+    cards: Cards,
+    heartbeats: Heartbeats,
+    accords: Accords,
+    maydays: Maydays,
 }
 
 /// Behind one pointer, since the router clones its state for each request.
@@ -110,6 +116,22 @@ impl Services {
         let mcp = Mcp::new(platform, &agents, &intents);
         let sockets = Sockets::new(platform, &auth, &trust, &intents);
         let status = Status::new(platform, &trust, switchboard);
+
+        let meter = &ledger.meter;
+        let peers = Peers::new(platform, &agents, &key_history);
+        let cards = Cards::new(platform, &peers, meter)?;
+        let heartbeats = Heartbeats::start(platform, &agents, &peers, &intents, meter);
+        let accords = Accords::start(platform, meter);
+        let maydays = Maydays::start(platform, &agents, meter);
+        let parts = InboxParts {
+            trust: trust.clone(),
+            intents: intents.clone(),
+            peers: peers.clone(),
+            accords: accords.clone(),
+            maydays: maydays.clone(),
+        };
+        let beacon_inbox = Inbox::start(platform, parts);
+
         let platform = platform.clone();
         Ok(Self(Arc::new(AllServices {
             platform,
@@ -129,6 +151,11 @@ impl Services {
             mcp,
             sockets,
             status,
+            beacon_inbox,
+            cards,
+            heartbeats,
+            accords,
+            maydays,
         })))
     }
 

@@ -45,6 +45,11 @@ impl KeyHistory {
         Ok(self.former_keys(&account.beam_id).await?.iter().any(|former| former.bans(key)))
     }
 
+    /// Only for a key that is new to the caller, since anyone can revoke any key as its own.
+    pub async fn is_revoked_by_anyone(&self, key: &PublicKey) -> Result<bool> {
+        store::is_revoked(self.platform.db.pool(), key).await
+    }
+
     /// The current key, then the former ones from the newest back.
     async fn entries(&self, account: &Account) -> Result<Vec<KeyEntry>> {
         let former = self.former_keys(&account.beam_id).await?;

@@ -20,6 +20,11 @@ pub async fn revoked_keys(pool: &PgPool, page: Page) -> Result<Vec<FormerKey>> {
     Ok(sqlx::query_as(select).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
+pub async fn is_revoked(pool: &PgPool, key: &PublicKey) -> Result<bool> {
+    let select = "SELECT EXISTS (SELECT FROM former_keys WHERE revoked AND public_key = $1)";
+    Ok(sqlx::query_scalar(select).bind(key.as_bytes()).fetch_one(pool).await?)
+}
+
 pub async fn retire(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
     sqlx::query(
         "INSERT INTO former_keys (agent, public_key, created_at, retired_at, revoked)

@@ -26,6 +26,10 @@ pub struct Config {
     #[arg(long, env = "BEAM_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<PublicUrl>,
 
+    /// Also take Beacon envelopes by UDP, at this address and port (38400 by convention)
+    #[arg(long, env = "BEAM_BEACON_UDP", value_name = "ADDRESS", value_parser = socket_address)]
+    pub beacon_udp: Option<SocketAddr>,
+
     /// Folder of the private Postgres, which runs when there is no database URL
     #[arg(long, env = "BEAM_DATA_DIR", default_value = "beam-data", value_name = "DIR")]
     pub data_dir: PathBuf,
@@ -82,7 +86,7 @@ pub struct Config {
     #[arg(long, env = "BEAM_RATE_LIMITS", help_heading = "Limits", default_value = "on", value_name = "on|off", action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub rate_limits: bool,
 
-    /// Most bytes of mail and results to hold for one sender
+    /// Most bytes of mail, results and records to hold for one sender
     #[arg(
         long,
         env = "BEAM_MAX_SENDER_BYTES",
@@ -92,7 +96,7 @@ pub struct Config {
     )]
     pub max_sender_bytes: ByteSize,
 
-    /// Most bytes of mail and results to hold in all
+    /// Most bytes of mail, results and records to hold in all
     #[arg(
         long,
         env = "BEAM_MAX_STORED_BYTES",
@@ -142,7 +146,7 @@ pub struct Config {
     #[arg(long, env = "BEAM_KEEP_INTENT_LOG", help_heading = "Times", default_value = "30d", value_name = "TIME", value_parser = span)]
     pub keep_intent_log: Duration,
 
-    /// How long the audit log and closed reports are kept
+    /// How long the audit log, closed reports and dissolved accords are kept
     #[arg(long, env = "BEAM_KEEP_AUDIT_LOG", help_heading = "Times", default_value = "365d", value_name = "TIME", value_parser = span)]
     pub keep_audit_log: Duration,
 }

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use axum::http::uri::Authority;
 use url::Url;
 
 /// An http or https URL, perhaps with a path. It prints without a final slash.
@@ -9,6 +10,11 @@ use url::Url;
 pub struct PublicUrl(Url);
 
 impl PublicUrl {
+    /// Its host, and its port unless that is the default.
+    pub(crate) fn authority(&self) -> Option<Authority> {
+        self.0.authority().parse().ok()
+    }
+
     /// Its origin, with the port spelled out even where it is the default.
     pub(crate) fn origin_with_port(&self) -> String {
         let (host, port) = (self.0.host_str(), self.0.port_or_known_default());

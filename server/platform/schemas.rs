@@ -25,6 +25,10 @@ const LABEL: &str = "[A-Za-z0-9_-]{1,63}";
 
 stand_ins! {
     BeamId: text(&format!(r"{LABEL}@({LABEL}\.)?beam\.directory"), "echo@beam.directory");
+    PeerName: text(
+        &format!(r"(bcn_[0-9a-f]{{12}}|{LABEL}@({LABEL}\.)?beam\.directory)"),
+        "echo@beam.directory",
+    );
     Did: text(&format!("did:beam:({LABEL}:)?{LABEL}"), "did:beam:echo");
     OrgName: text(LABEL, "acme");
     Senders: text(

@@ -1,6 +1,6 @@
 //! A directory that runs inside the test.
 
-use std::{ops::Deref, sync::Arc};
+use std::{net::SocketAddr, ops::Deref, sync::Arc};
 
 use beam_directory::{Clock, Config, Server};
 use serde_json::json;
@@ -48,6 +48,10 @@ impl Directory {
         let [name, value] = ["txtName", "txtValue"].map(|field| challenge[field].as_str().unwrap());
         self.dns.set(name, Zone::txt(&[value]));
         assert_eq!(self.get(&path).await.ok()["verified"], true);
+    }
+
+    pub fn beacon_udp_address(&self) -> Option<SocketAddr> {
+        self.server.as_ref()?.beacon_udp_address()
     }
 
     /// Shuts down in good order. [`restart`](Self::restart) brings it back.

@@ -1,0 +1,180 @@
+//! The one way in for envelopes, over HTTP or UDP.
+
+mod addressee;
+mod commit;
+mod deed;
+mod nonces;
+mod routes;
+mod schemas;
+pub mod udp;
+
+use std::sync::Arc;
+
+use axum::http::uri::Authority;
+use beam_protocol::{
+    BeamId, IntentDraft,
+    beacon::{self, Envelope, InboxReply, Reason, Receipt, Rejection, Stamp, VerifiedEnvelope},
+};
+pub use routes::routes;
+
+use self::{addressee::Site, deed::Deed};
+use super::{
+    Accords, Maydays, Peers,
+    peers::{Credentials, PeerName},
+    reasons::of_sender,
+};
+use crate::{
+    agents::Account,
+    intents::Intents,
+    platform::{Platform, error::Code},
+    trust::Trust,
+};
+
+/// How envelopes came here.
+pub struct Arrival {
+    credentials: Credentials,
+    host: Option<Authority>,
+    /// The agent whose own inbox they were posted to.
+    inbox_of: Option<PeerName>,
+}
+
+/// An envelope that is verified, fresh and well formed, and the agent that it is credited to.
+pub struct Received<'a> {
+    pub envelope: &'a VerifiedEnvelope,
+    pub stamp: Stamp,
+    pub sender: Arc<Account>,
+}
+
+/// Why an envelope that was accepted did not also reach a mailbox, if it was meant to.
+type Undelivered = Option<Rejection>;
+
+/// What the inbox is built from.
+pub struct InboxParts {
+    pub trust: Arc<Trust>,
+    pub intents: Arc<Intents>,
+    pub peers: Arc<Peers>,
+    pub accords: Arc<Accords>,
+    pub maydays: Arc<Maydays>,
+}
+
+pub struct Inbox {
+    platform: Platform,
+    parts: InboxParts,
+}
+
+impl Inbox {
+    pub fn start(platform: &Platform, parts: InboxParts) -> Arc<Self> {
+        nonces::start_forgetting(platform);
+        Arc::new(Self { platform: platform.clone(), parts })
+    }
+
+    /// Takes the envelopes in order, since a later one may build on an earlier one.
+    async fn receive(&self, body: &str, arrival: &Arrival) -> InboxReply {
+        let mut receipts = Vec::new();
+        for decoded in beacon::decode_body(body) {
+            let receipt = match decoded {
+                Ok(envelope) => self.judge(&envelope, arrival).await,
+                Err(why) => Receipt::unread(why),
+            };
+            let reason: &str = receipt.reason.into();
+            metrics::counter!("beam_beacon_envelopes_total", "reason" => reason).increment(1);
+            receipts.push(receipt);
+        }
+        InboxReply::new(receipts)
+    }
+
+    async fn judge(&self, envelope: &Envelope, arrival: &Arrival) -> Receipt {
+        let verified = match self.verify(envelope, arrival).await {
+            Ok(verified) => verified,
+            Err(why) => return Receipt::unverified(envelope, why),
+        };
+        match self.accept(&verified, arrival).await {
+            Ok(undelivered) => Receipt {
+                detail: undelivered.map(|why| format!("recorded, but not delivered: {why}")),
+                ..Receipt::verified(&verified, Ok(()))
+            },
+            Err(why) => Receipt::verified(&verified, Err(why)),
+        }
+    }
+
+    async fn verify(
+        &self,
+        envelope: &Envelope,
+        arrival: &Arrival,
+    ) -> Result<VerifiedEnvelope, Rejection> {
+        self.platform.limits.requests.charge(&arrival.credentials.address)?;
+        match (envelope.verify(None), envelope.claimed_id()) {
+            (Err(why), Some(id)) if why.reason == Reason::SignatureUnverifiable => {
+                envelope.verify(self.parts.peers.pinned_key(id).await?.as_ref())
+            }
+            (verdict, _) => verdict,
+        }
+    }
+
+    async fn accept(
+        &self,
+        envelope: &VerifiedEnvelope,
+        arrival: &Arrival,
+    ) -> Result<Undelivered, Rejection> {
+        let stamp = envelope.check_freshness(self.platform.clock.now())?;
+        // The commit decides. This look keeps a replay from registering or costing its signer.
+        nonces::check_unspent(self.platform.db.pool(), envelope, &stamp).await?;
+        let peers = &self.parts.peers;
+        if let Some(sender) = peers.link_target(envelope).await? {
+            peers.credited(&envelope.key()).await.map_err(of_sender)?;
+            return self.commit(&Received { envelope, stamp, sender }, Deed::Link, None).await;
+        }
+
+        let deed = Deed::read(envelope)?;
+        let recipient = self.recipient(envelope, &deed, arrival).await?;
+        let name = deed.sender_name(envelope);
+        let sender = peers.admit(&envelope.key(), name, &arrival.credentials).await;
+        let received = Received { envelope, stamp, sender: sender.map_err(of_sender)? };
+        match recipient {
+            Some(recipient) => self.commit_and_deliver(&received, deed, recipient).await,
+            None => self.commit(&received, deed, None).await,
+        }
+    }
+
+    async fn commit_and_deliver(
+        &self,
+        received: &Received<'_>,
+        deed: Deed,
+        recipient: BeamId,
+    ) -> Result<Undelivered, Rejection> {
+        let (from, envelope) = (&received.sender.beam_id, received.envelope);
+        let draft = IntentDraft::new(recipient, deed::intent_name(envelope), envelope.as_json());
+        let mail = self.parts.intents.admit_attested(from, draft).await?;
+        if let Err(why) = &mail.recipient
+            && why.code == Code::RateLimited
+        {
+            return Err(why.clone().into());
+        }
+        let outcome = self.commit(received, deed, Some(mail)).await;
+        // A refused envelope keeps its nonce, so whoever has a copy can send it over and over.
+        outcome.inspect_err(|_| self.platform.limits.intents.refund(from))
+    }
+
+    /// The path of a request is not signed, so it can only confirm whom an envelope is for.
+    async fn recipient(
+        &self,
+        envelope: &VerifiedEnvelope,
+        deed: &Deed,
+        arrival: &Arrival,
+    ) -> Result<Option<BeamId>, Rejection> {
+        let peers = &self.parts.peers;
+        let site = Site::new(&self.platform, arrival.host.as_ref());
+        let recipient = match deed.addressee(envelope, &site)? {
+            Some(name) => Some(peers.address(&name).await?),
+            None => None,
+        };
+        let Some(owner) = &arrival.inbox_of else { return Ok(recipient) };
+        let owner = peers.address(owner).await?;
+        let is_for_all = recipient.is_none() && !matches!(deed, Deed::Message);
+        if is_for_all || recipient.as_ref() == Some(&owner) {
+            return Ok(recipient);
+        }
+        let detail = format!("this is the inbox of {owner}, and the signed `to` does not name it");
+        Err(Reason::UnknownRecipient.because(detail))
+    }
+}

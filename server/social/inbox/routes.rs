@@ -1,0 +1,111 @@
+//! The routes that the original's `webhook serve` has, and an inbox for each agent.
+
+use std::sync::Arc;
+
+use axum::{
+    Json,
+    extract::FromRequestParts,
+    http::{StatusCode, header::HOST, request::Parts},
+    response::{IntoResponse, Response},
+};
+use beam_protocol::beacon::{BeaconId, Health, InboxReply, MAX_BODY_BYTES, Reason};
+use serde::Serialize;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    Arrival, Inbox,
+    schemas::{BeaconEnvelope, BeaconHealth, BeaconReply},
+};
+use crate::{
+    platform::{
+        error::{Code, Refusal, Result},
+        http::{Path, Provides, RawBody, Service},
+    },
+    social::peers::{Credentials, PeerName},
+};
+
+pub fn routes<S: Provides<Inbox>>() -> OpenApiRouter<S> {
+    OpenApiRouter::new()
+        .routes(routes!(post_envelopes))
+        .routes(routes!(post_envelopes_to_agent))
+        .routes(routes!(beacon_health))
+}
+
+impl<S: Sync> FromRequestParts<S> for Arrival {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        Ok(Self {
+            credentials: Credentials::from_request_parts(parts, state).await?,
+            host: parts.headers.get(HOST).and_then(|host| host.as_bytes().try_into().ok()),
+            inbox_of: None,
+        })
+    }
+}
+
+/// Hand in Beacon envelopes
+///
+/// If none is accepted the status is 400, or 429 or 503 where a later try may work, and the reply
+/// still has its `results`.
+#[utoipa::path(post, path = "/beacon/inbox", tag = "Beacon", request_body = BeaconEnvelope, responses((status = 200, body = BeaconReply)))]
+async fn post_envelopes(
+    inbox: Service<Inbox>,
+    arrival: Arrival,
+    body: Result<RawBody<MAX_BODY_BYTES>>,
+) -> Result<Response> {
+    take(inbox.0, arrival, body).await
+}
+
+/// Hand in Beacon envelopes for one agent
+///
+/// An envelope is delivered only if its signed `to` names the agent, or this URL.
+#[utoipa::path(post, path = "/agents/{id}/beacon/inbox", tag = "Beacon", request_body = BeaconEnvelope, responses((status = 200, body = BeaconReply)))]
+async fn post_envelopes_to_agent(
+    inbox: Service<Inbox>,
+    Path(owner): Path<PeerName>,
+    arrival: Arrival,
+    body: Result<RawBody<MAX_BODY_BYTES>>,
+) -> Result<Response> {
+    take(inbox.0, Arrival { inbox_of: Some(owner), ..arrival }, body).await
+}
+
+async fn take(
+    inbox: Arc<Inbox>,
+    arrival: Arrival,
+    body: Result<RawBody<MAX_BODY_BYTES>>,
+) -> Result<Response> {
+    let body = body.map_err(|why| match why.code {
+        // The original's words.
+        Code::TooLarge => Code::TooLarge.because("Payload too large"),
+        _ => why,
+    })?;
+    // A request that is dropped after a commit must still be counted towards the storage limits.
+    let receive = tokio::spawn(async move { inbox.receive(body.text(), &arrival).await });
+    Ok(respond(receive.await.map_err(Refusal::internal)?))
+}
+
+/// The original's reply, with the `errorCode` that every refusal here has.
+fn respond(reply: InboxReply) -> Response {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Refused {
+        #[serde(flatten)]
+        reply: InboxReply,
+        error_code: Code,
+    }
+
+    let any = |reason| reply.results.iter().any(|receipt| receipt.reason == reason);
+    let error_code = match () {
+        () if reply.ok => return (StatusCode::OK, Json(reply)).into_response(),
+        () if any(Reason::Unavailable) => Code::Unavailable,
+        () if any(Reason::RateLimited) => Code::RateLimited,
+        () => Code::InvalidRequest,
+    };
+    (error_code.status(), Json(Refused { reply, error_code })).into_response()
+}
+
+/// Show that this is a Beacon node
+#[utoipa::path(get, path = "/beacon/health", tag = "Beacon", responses((status = 200, body = BeaconHealth)))]
+async fn beacon_health(inbox: Service<Inbox>) -> Json<Health> {
+    Json(Health::new(Some(BeaconId::of(&inbox.platform.key.public))))
+}
