@@ -11,7 +11,10 @@ use sqlx::Executor;
 use tempfile::TempDir;
 
 use super::command::beam;
-use crate::support::{Agent, Caller, Database, Directory, Intent, Process, eventually, patiently};
+use crate::{
+    social::Peer,
+    support::{Agent, Caller, Database, Directory, Intent, Process, eventually, patiently},
+};
 
 const DESCRIPTION: &str = "/.well-known/beam-directory.json";
 
@@ -21,6 +24,7 @@ struct Belongings {
     alice: Agent,
     bob: Agent,
     mail: Intent,
+    accord: Value,
 }
 
 impl Belongings {
@@ -28,11 +32,15 @@ impl Belongings {
         let [alice, bob] = node.agents(["alice", "bob"]).await;
         let mail = alice.intent(&bob, json!({ "kept": "über" }));
         alice.queue(&mail).await.expect(202);
-        Self { description: node.get(DESCRIPTION).await.ok(), alice, bob, mail }
+        let accord = Peer::new(node).bond_with(&Peer::new(node)).await;
+        let accord = node.get(&format!("/beacon/accords/{accord}")).await.ok();
+        Self { description: node.get(DESCRIPTION).await.ok(), alice, bob, mail, accord }
     }
 
     async fn assert_are_at(&self, node: &Caller) {
         assert_eq!(node.get(DESCRIPTION).await.ok(), self.description);
+        let accord = format!("/beacon/accords/{}", self.accord["accordId"].as_str().unwrap());
+        assert_eq!(node.get(&accord).await.ok(), self.accord);
         let (alice, bob) = (self.alice.at(node), self.bob.at(node));
         assert_eq!(alice.record().await["publicKey"], json!(alice.identity.public_key()));
 

@@ -12,3 +12,4 @@ mod pgbouncer;
 // They call from a second loopback address, which other systems lack.
 #[cfg(target_os = "linux")]
 mod proxies;
+mod upgrade;
