@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Json,
     extract::FromRequestParts,
-    http::{StatusCode, header::HOST, request::Parts},
+    http::{header::HOST, request::Parts},
     response::{IntoResponse, Response},
 };
 use beam_protocol::beacon::{BeaconId, Health, InboxReply, MAX_BODY_BYTES, Reason};
@@ -94,13 +94,15 @@ fn respond(reply: InboxReply) -> Response {
         error_code: Code,
     }
 
-    let any = |reason| reply.results.iter().any(|receipt| receipt.reason == reason);
-    let error_code = match () {
-        () if reply.ok => return (StatusCode::OK, Json(reply)).into_response(),
-        () if any(Reason::Unavailable) => Code::Unavailable,
-        () if any(Reason::RateLimited) => Code::RateLimited,
-        () => Code::InvalidRequest,
-    };
+    if reply.ok {
+        return Json(reply).into_response();
+    }
+    let passing = reply.results.iter().find_map(|receipt| match receipt.reason {
+        Reason::Unavailable => Some(Code::Unavailable),
+        Reason::RateLimited => Some(Code::RateLimited),
+        _ => None,
+    });
+    let error_code = passing.unwrap_or(Code::InvalidRequest);
     (error_code.status(), Json(Refused { reply, error_code })).into_response()
 }
 
