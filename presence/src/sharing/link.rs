@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 /// After this, a directory that hangs counts as away.
 const DEADLINE: Duration = Duration::from_secs(5);
-const CLOSING_DEADLINE: Duration = Duration::from_secs(1);
+const CLOSING_DEADLINE: Duration = Duration::from_secs(3);
 
 pub struct Link {
     agent: Client,
