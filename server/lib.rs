@@ -39,6 +39,7 @@ mod mcp;
 mod socket;
 mod status;
 
+mod presence;
 mod social;
 
 mod app;

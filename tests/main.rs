@@ -19,6 +19,7 @@ mod layering;
 mod mailbox;
 mod openapi;
 mod operations;
+mod presence;
 mod published;
 mod relay;
 mod social;

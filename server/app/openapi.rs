@@ -73,7 +73,7 @@ fn path_parameter(method: &str, name: &str) -> Value {
         ("accordId", _) => json!({ "type": "string", "pattern": "^acc_[0-9a-f]{12}$" }),
         ("did", _) => json!(schemas::Did::schema()),
         ("nonce", _) => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
-        ("agentOrRule" | "delegationId" | "keyId", _) => {
+        ("agentOrRule" | "delegationId" | "keyId" | "machineId", _) => {
             json!({ "type": "string", "format": "uuid" })
         }
         ("claimId" | "invitationId" | "reportId", _) => {

@@ -17,7 +17,7 @@ use crate::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
     },
-    reports, social, socket, status, trust, webhooks,
+    presence, reports, social, socket, status, trust, webhooks,
 };
 
 /// The documented routes that need the database.
@@ -32,6 +32,7 @@ pub(super) fn api() -> OpenApiRouter<Services> {
         .merge(keys::routes())
         .merge(accounts::routes())
         .merge(reports::routes())
+        .merge(presence::routes())
         .merge(webhooks::routes())
         .merge(intents::routes())
         .merge(socket::routes())

@@ -16,6 +16,7 @@ use crate::{
     mcp::Mcp,
     orgs::Orgs,
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
+    presence::Presence,
     relay::{Admission, Relay, Switchboard},
     reports::Reports,
     social::{Accords, Cards, Heartbeats, Inbox, InboxParts, Maydays, Peers},
@@ -51,6 +52,7 @@ services! {
     key_history: KeyHistory,
     accounts: Accounts,
     reports: Reports,
+    presence: Presence,
     webhooks: Webhooks,
     cluster: Cluster,
     ledger: Ledger,
@@ -94,6 +96,7 @@ impl Services {
         let key_history = KeyHistory::new(platform);
         let accounts = Accounts::new(platform, &agents, &auth);
         let reports = Reports::start(platform, &agents);
+        let presence = Presence::start(platform);
         let webhooks = Webhooks::start(platform, resolver);
 
         let ledger = Ledger::start(platform).await?;
@@ -144,6 +147,7 @@ impl Services {
             key_history,
             accounts,
             reports,
+            presence,
             webhooks,
             cluster,
             ledger,

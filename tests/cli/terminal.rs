@@ -121,6 +121,10 @@ impl Background {
         kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), Signal::SIGINT).unwrap();
     }
 
+    pub async fn kill(&mut self) {
+        self.child.kill().await.unwrap();
+    }
+
     pub async fn exited(&mut self) -> ExitStatus {
         patiently("the program ends", self.child.wait()).await.unwrap()
     }

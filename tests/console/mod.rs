@@ -1,6 +1,6 @@
 //! The web console: its flows in headless Chromium, and its files and cookies over plain HTTP.
 
-mod browser;
+pub mod browser;
 mod elsewhere;
 
 mod cookies;
