@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 /// The port on which clients look for the daemon unless `BEACON_PORT` names another.
 pub const DEFAULT_PORT: u16 = 4517;
@@ -33,7 +33,7 @@ pub struct Report {
     #[serde(default, deserialize_with = "null_as_default")]
     pub exclusive: bool,
     /// How long the activity lasts unless it is reported again. Absent or 0: the daemon's default.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "milliseconds", skip_serializing_if = "Option::is_none")]
     pub ttl_ms: Option<u64>,
     /// Names the activity. Derived from actor, action and target, if absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -193,4 +193,12 @@ where
 /// A script whose variable is unset must not clear everyone.
 fn never_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     String::deserialize(deserializer).map(Some)
+}
+
+/// Scripts that multiply seconds by 1000 write `1500.0`.
+fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    match Option::<f64>::deserialize(deserializer)? {
+        Some(..0.0) => Err(D::Error::custom("expected 0 or more")),
+        span => Ok(span.map(|span| span.ceil() as u64)),
+    }
 }

@@ -38,8 +38,7 @@ async fn a_refusal_names_the_field() {
 #[tokio::test]
 async fn a_body_as_scripts_write_it_is_taken() {
     let rig = Rig::start().await;
-    let body =
-        "\u{feff}{\"actor\": \"a\",\r\n\"detail\": null, \"target\": \"/a\\u0000b\", \"x\": 1}\r\n";
+    let body = "\u{feff}{\"actor\": \"a\",\r\n\"detail\": null, \"target\": \"/a\\u0000b\", \"ttlMs\": 9e5}\r\n";
     expect(200, rig.request(Method::POST, "/report").body(body)).await;
     assert_eq!(rig.actors().await, ["a"]);
 }
