@@ -40,7 +40,7 @@ pub enum Command {
         agent: AgentRef,
     },
     /// List the agents that this one watches
-    Watches,
+    Watches(Paging),
 }
 
 impl Command {
@@ -51,7 +51,7 @@ impl Command {
             Self::Status { agent } => {
                 let agent = keys.or_own(session, agent)?;
                 let peer = session.directory()?.peer(&agent).await?;
-                let peer = peer.with_context(|| format!("no envelope has come from {agent}"))?;
+                let peer = peer.with_context(|| format!("the directory does not know {agent}"))?;
                 output.show(&peer, table(std::slice::from_ref(&peer), ""))
             }
             Self::Silent(paging) => {
@@ -69,21 +69,22 @@ impl Command {
                 keys.with_account(session, Scope::Full, unwatch).await?;
                 output.done(format_args!("{agent} is no longer watched."))
             }
-            Self::Watches => {
-                let list = async |own: &Account| own.watches().await;
-                let peers = keys.with_account(session, Scope::Run, list).await?;
-                output.show(&peers, table(&peers, "This agent watches nobody."))
+            Self::Watches(paging) => {
+                let list = async |own: &Account| own.watches(paging.cursor.as_deref()).await;
+                let page = keys.with_account(session, Scope::Run, list).await?;
+                let text = table(&page.items, "This agent watches nobody.");
+                output.show(&page, text.more(page.next_cursor.as_deref()))
             }
         }
     }
 }
 
 fn table(peers: &[Peer], if_empty: &str) -> Text {
-    let heading = ["ID", "AGENT", "ASSESSMENT", "STATUS", "BEATS", "LAST HEARD"];
+    let heading = ["ID", "AGENT", "ASSESSMENT", "BEATS", "LAST HEARD"];
     Text::table(&heading, peers, if_empty, |text, peer| {
-        let status = peer.status.map_or("-".to_owned(), output::name);
+        let id = peer.agent_id.map_or("-".to_owned(), |id| id.to_string());
         let heard = peer.last_heartbeat_at.map_or("-".to_owned(), output::time);
-        text.row(&[&peer.agent_id, &peer.beam_id, &peer.assessment, &status, &peer.beats, &heard])
+        text.row(&[&id, &peer.beam_id, &output::name(peer.assessment), &peer.beats, &heard])
     })
 }
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use beam_client::{
-    Account, Scope,
-    beacon::{AgentRef, Draft, KeptMayday, Mayday, MaydayOffer, OpenMayday, Urgency},
+    Account, PublicKey, Scope,
+    beacon::{AgentRef, Draft, Envelope, KeptMayday, Mayday, MaydayOffer, OpenMayday, Urgency},
 };
 use clap::Subcommand;
 
@@ -71,6 +71,7 @@ impl Command {
             Self::Fetch => {
                 let fetch = async |own: &Account| own.mayday().await;
                 let kept = keys.with_account(session, Scope::Run, fetch).await?;
+                check_is_own(&kept, &keys.public(session)?)?;
                 session.output.show(&kept, describe(&kept))
             }
             Self::Close => {
@@ -90,7 +91,18 @@ fn table(maydays: &[OpenMayday]) -> Text {
     })
 }
 
+/// The agent is about to restore itself from this, so it need not take the directory's word.
+fn check_is_own(kept: &KeptMayday, key: &PublicKey) -> Result<()> {
+    let envelope = Envelope::parse(kept.envelope.get())?.verify(Some(key))?;
+    if envelope.key() != *key {
+        output::note(format_args!("warning: another key signed it, that of {}", envelope.sender()));
+    }
+    Ok(())
+}
+
 fn describe(kept: &KeptMayday) -> Text {
     let text = Text::new().row(&[&"Mayday", &content(&kept.envelope)]);
-    kept.offers.iter().fold(text, |text, offer| text.row(&[&"Offer", offer]))
+    kept.offers.iter().fold(text, |text, offer| {
+        text.row(&[&format_args!("Offer from {}", offer.agent_id), &content(&offer.envelope)])
+    })
 }

@@ -57,7 +57,7 @@ impl Route {
         ensure!(!self.is_direct(), "without the directory, name {agent} by its bcn_ ID");
         let peer = session.directory()?.peer(agent).await?;
         let cure = || format!("{agent} has no Beacon key: it can get one with `beacon link`");
-        Ok(peer.with_context(cure)?.agent_id)
+        peer.with_context(|| format!("{agent} is not registered"))?.agent_id.with_context(cure)
     }
 
     /// Signs `draft` and delivers it. `what` names it in the confirmation.

@@ -62,7 +62,8 @@ pub async fn send(address: &str, broadcast: bool, envelope: &Envelope) -> Result
     );
     let send = async || -> Result<usize> {
         // No answer tells which address listens, and Beacon's listeners are on IPv4.
-        let addresses = lookup_host(address.trim()).await?;
+        let addresses =
+            lookup_host(address.trim()).await.context("it must be a HOST:PORT that resolves")?;
         let target = addresses.min_by_key(SocketAddr::is_ipv6).context("it has no address")?;
         let any: IpAddr = if target.is_ipv4() {
             Ipv4Addr::UNSPECIFIED.into()

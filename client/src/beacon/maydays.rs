@@ -20,6 +20,8 @@ pub struct OpenMayday {
     pub agent_id: BeaconId,
     /// Its agent.
     pub beam_id: BeamId,
+    /// The name that it gave, or empty.
+    pub name: String,
     /// How soon its host goes dark.
     pub urgency: Urgency,
     /// Why.
@@ -36,7 +38,20 @@ pub struct KeptMayday {
     /// The signed envelope, with all that it carried.
     pub envelope: Box<RawValue>,
     /// The offers to host it.
-    pub offers: Vec<Box<RawValue>>,
+    pub offers: Vec<KeptOffer>,
+}
+
+/// An offer to host an agent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct KeptOffer {
+    /// Who offers.
+    pub agent_id: BeaconId,
+    /// When the offer arrived.
+    pub received_at: DateTime<Utc>,
+    /// The signed envelope.
+    pub envelope: Box<RawValue>,
 }
 
 impl Directory {
@@ -47,7 +62,7 @@ impl Directory {
 }
 
 impl Account {
-    /// The agent's own mayday and the offers for it.
+    /// The agent's own mayday and the offers for it. Their signatures are not checked.
     pub async fn mayday(&self) -> Result<KeptMayday> {
         self.request(Method::GET, &[&"agents", self.id(), &"beacon", &"mayday"]).read().await
     }

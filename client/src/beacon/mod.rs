@@ -29,6 +29,6 @@ pub use accords::AccordSummary;
 pub use beam_protocol::beacon::*;
 pub use cards::fetch_card;
 pub use inbox::Inbox;
-pub use maydays::{KeptMayday, OpenMayday};
+pub use maydays::{KeptMayday, KeptOffer, OpenMayday};
 pub use peers::{AgentRef, Peer};
 pub use rtc_node::RtcNode;

@@ -2,15 +2,12 @@
 
 use std::{fmt, str::FromStr};
 
-use beam_protocol::{
-    BeamId, Identity, SecretKey,
-    beacon::{BeaconId, Pulse, Status},
-};
+use beam_protocol::{BeamId, Identity, SecretKey, beacon::BeaconId};
 use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, Client, Directory, Error, Page, Result};
+use crate::{Account, Client, Directory, Error, Liveness, Page, Result};
 
 /// An agent, by either of its names.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,11 +22,11 @@ impl FromStr for AgentRef {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let invalid = |why: &dyn fmt::Display| Error::Invalid(why.to_string());
         if text.contains('@') {
-            return text.parse().map(Self::Beam).map_err(|why| invalid(&why));
+            return text.parse().map(Self::Beam).map_err(|why| Error::Invalid(why.to_string()));
         }
-        text.parse().map(Self::Beacon).map_err(|why| invalid(&why))
+        let expected = "an agent is bcn_ and 12 hex digits, or a Beam ID such as me@beam.directory";
+        text.parse().map(Self::Beacon).map_err(|_| Error::Invalid(expected.to_owned()))
     }
 }
 
@@ -42,29 +39,27 @@ impl fmt::Display for AgentRef {
     }
 }
 
-/// A Beacon key as a directory knows it.
+/// An agent, with its Beacon key and its heartbeats.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Peer {
-    /// The key's ID.
-    pub agent_id: BeaconId,
-    /// The agent that it is credited to.
+    /// Its key's ID, if it has made contact with one.
+    pub agent_id: Option<BeaconId>,
+    /// Its address.
     pub beam_id: BeamId,
     /// Its display name.
-    pub name: Option<String>,
+    pub name: String,
     /// What its last heartbeat says of it now.
-    pub assessment: Pulse,
-    /// The status in that heartbeat.
-    pub status: Option<Status>,
-    /// How many heartbeats the directory has received.
+    pub assessment: Liveness,
+    /// How many Beacon heartbeats the directory has received.
     pub beats: u64,
-    /// When the last one arrived.
+    /// When its last heartbeat of any kind arrived.
     pub last_heartbeat_at: Option<DateTime<Utc>>,
 }
 
 impl Directory {
-    /// What is known of an agent's Beacon key, if it has sent an envelope.
+    /// An agent's two names and its heartbeats, if it is known.
     pub async fn peer(&self, agent: &AgentRef) -> Result<Option<Peer>> {
         self.find(&[&"beacon", &"peers", agent]).await
     }
@@ -102,13 +97,14 @@ impl Account {
 
     /// Takes that back.
     pub async fn unwatch(&self, peer: &AgentRef) -> Result<()> {
-        let path: &[&(dyn fmt::Display + Sync)] =
-            &[&"agents", self.id(), &"beacon", &"watches", peer];
-        self.request(Method::DELETE, path).done().await
+        let request =
+            self.request(Method::DELETE, &[&"agents", self.id(), &"beacon", &"watches", peer]);
+        request.done().await
     }
 
     /// The peers that the agent watches.
-    pub async fn watches(&self) -> Result<Vec<Peer>> {
-        self.request(Method::GET, &[&"agents", self.id(), &"beacon", &"watches"]).list().await
+    pub async fn watches(&self, cursor: Option<&str>) -> Result<Page<Peer>> {
+        let request = self.request(Method::GET, &[&"agents", self.id(), &"beacon", &"watches"]);
+        request.query(&[("cursor", cursor)]).read().await
     }
 }

@@ -1,6 +1,5 @@
-//! Signs of life, and what their absence means.
+//! Signs of life.
 
-use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{Draft, Rejection, fields::Fields};
@@ -68,57 +67,5 @@ impl From<Heartbeat> for Draft {
             .with("status", beat.status.to_string())
             .with("beat_count", beat.beat_count)
             .with("uptime_s", beat.uptime_s)
-    }
-}
-
-/// What a peer's last heartbeat says of it now.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Pulse {
-    /// It has sent none.
-    Unknown,
-    /// It said that it was stopping, however long ago.
-    ShuttingDown,
-    /// It was heard within [`Pulse::CONCERNING_AFTER`].
-    Healthy,
-    /// It was heard within [`Pulse::PRESUMED_DEAD_AFTER`].
-    Concerning,
-    /// It was heard before that.
-    PresumedDead,
-}
-
-impl Pulse {
-    /// The longest silence of a healthy peer.
-    pub const CONCERNING_AFTER: TimeDelta = TimeDelta::seconds(900);
-
-    /// The longest silence of a peer that is thought to be alive.
-    pub const PRESUMED_DEAD_AFTER: TimeDelta = TimeDelta::seconds(3600);
-
-    /// Judges a peer by its last status, if any, and the time since that was received.
-    pub fn assess(last_status: Option<Status>, age: TimeDelta) -> Self {
-        match last_status {
-            None => Self::Unknown,
-            Some(Status::ShuttingDown) => Self::ShuttingDown,
-            Some(_) if age <= Self::CONCERNING_AFTER => Self::Healthy,
-            Some(_) if age <= Self::PRESUMED_DEAD_AFTER => Self::Concerning,
-            Some(_) => Self::PresumedDead,
-        }
-    }
-
-    /// Whether the peer went quiet without saying so.
-    pub fn is_silent(self) -> bool {
-        matches!(self, Self::Concerning | Self::PresumedDead)
     }
 }

@@ -17,7 +17,15 @@ const PBKDF2_ROUNDS: NonZeroU32 = NonZeroU32::new(600_000).expect("it is not zer
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum KeyFileError {
-    /// It is not such a file.
+    /// It is not JSON.
+    #[error("it is not a Beacon key file: its JSON is broken at line {line}, column {column}")]
+    Syntax {
+        /// Counted from 1.
+        line: usize,
+        /// Counted from 1.
+        column: usize,
+    },
+    /// It is JSON of another shape.
     #[error("it is not a Beacon key file: {0}")]
     Format(&'static str),
     /// It is encrypted, and no password was given.
@@ -126,7 +134,7 @@ impl FromStr for KeyFile {
 
     fn from_str(text: &str) -> Result<Self, KeyFileError> {
         let file: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|_| KeyFileError::Format("it is not JSON"))?;
+            .map_err(|why| KeyFileError::Syntax { line: why.line(), column: why.column() })?;
         let public_key = file["public_key_hex"]
             .as_str()
             .and_then(PublicKey::from_hex)

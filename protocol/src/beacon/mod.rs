@@ -38,7 +38,7 @@ pub use card::{Card, CardDraft};
 pub use decode::{decode_body, decode_text};
 pub use draft::Draft;
 pub use envelope::Envelope;
-pub use heartbeat::{Heartbeat, Pulse, Status};
+pub use heartbeat::{Heartbeat, Status};
 pub use id::{BeaconId, BeaconIdError};
 pub use key_file::{KeyFile, KeyFileError};
 pub use mayday::{Bundle, Mayday, MaydayOffer, Urgency};
