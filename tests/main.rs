@@ -7,6 +7,7 @@
 mod support;
 
 mod accounts;
+mod beacon;
 mod cli;
 mod client;
 mod cluster;

@@ -3,4 +3,4 @@
 mod a2a;
 mod fuzz;
 mod mcp;
-mod python;
+pub mod python;
