@@ -19,9 +19,9 @@ pub struct Hook {
     #[arg(long, env = "BEACON_GUARD", default_value = "warn")]
     guard: Guard,
 
-    // The default leaves 50 of the promised 350 ms for the process to start and end.
+    // The default leaves 100 of the promised 350 ms for the process to start and end.
     /// When to give up and let the tool run
-    #[arg(long, env = "BEACON_HOOK_TIMEOUT_MS", default_value_t = 300, value_name = "MS")]
+    #[arg(long, env = "BEACON_HOOK_TIMEOUT_MS", default_value_t = 250, value_name = "MS")]
     timeout_ms: u64,
 }
 

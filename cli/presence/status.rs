@@ -24,10 +24,10 @@ pub async fn status(endpoint: Endpoint, output: Output) -> Result<()> {
         return output.show(&json!({ "running": false, "url": url }), Text::new().line(line));
     };
     let activities = client.activities(&Filter::default()).await?;
-    let heading = ["WHO", "ACTION", "TARGET", "LEASE"];
+    let heading = ["WHO", "ACTION", "TARGET"];
     let table = Text::table(&heading, &activities, "Nobody is at work.", |table, work| {
-        let lease = if work.exclusive { "held" } else { "" };
-        table.row(&[&phrase::who(work), &work.action, &work.target, &lease])
+        let lease = if work.exclusive { " (holds the lease)" } else { "" };
+        table.row(&[&phrase::who(work), &work.action, &format_args!("{}{lease}", work.target)])
     });
     let text = table
         .line("")

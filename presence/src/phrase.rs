@@ -20,8 +20,8 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
 
 /// Controls, line separators, direction marks, and the tags that only a model can read.
 fn is_invisible(letter: char) -> bool {
-    letter.is_control()
-        || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+    let is_mark = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
+    letter.is_control() || is_mark || matches!(letter, '\u{e0000}'..='\u{e007f}')
 }
 
 /// The actor's label, and its machine if that is another.

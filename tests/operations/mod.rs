@@ -3,7 +3,7 @@
 mod backup;
 mod command;
 mod connections;
-mod daemon;
+pub mod daemon;
 mod doctor;
 mod health;
 mod logs;

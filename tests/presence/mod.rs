@@ -1,8 +1,12 @@
 //! Collision warnings: the daemon, its clients, and sharing through the directory.
 
-mod laptop;
-
 mod daemon;
 mod dashboard;
+mod desk;
+mod hook;
 mod hosted;
+mod laptop;
+mod mcp;
+mod scripts;
 mod sharing;
+mod upkeep;

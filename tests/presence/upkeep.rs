@@ -1,0 +1,132 @@
+//! `init`, `start`, `stop`, `restart`, `status` and `logs`.
+
+use std::{fs, process::Stdio};
+
+use axum::Router;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::desk::{Desk, feed};
+use crate::{
+    cli::terminal::{assert_has, succeed},
+    support::Directory,
+};
+
+impl Desk {
+    async fn status(&self) -> Value {
+        self.run(&["status", "--json"]).await.parse().unwrap()
+    }
+}
+
+#[tokio::test]
+async fn the_command_that_init_writes_finds_the_daemon_by_itself() {
+    let desk = Desk::new().await;
+    let (user, project) =
+        (desk.home.join(".claude/settings.json"), desk.file(".claude/settings.json"));
+    assert_has(&desk.run(&["init"]).await, user.to_str().unwrap());
+    assert_has(&desk.run(&["init"]).await, "is already in");
+
+    assert_has(&desk.run(&["init", "--project"]).await, "Took it out of");
+
+    assert_eq!(fs::read_to_string(user).unwrap(), "{}\n");
+    let settings: Value = fs::read_to_string(project).unwrap().parse().unwrap();
+    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    assert!(command.ends_with(&format!(" --port {}", desk.port.address.port())), "{command}");
+    let mut shell = desk.program("sh");
+    shell.args(["-c", command]).env_remove("BEACON_PORT");
+    feed(&mut shell, &desk.event("ann", "Write", json!({ "file_path": "a.rs" }))).await;
+    assert_eq!(desk.activities().await[0].actor, "ann");
+}
+
+#[tokio::test]
+async fn init_follows_the_agents_own_variables() {
+    let desk = Desk::new().await;
+    let dir = desk.home.join("elsewhere");
+
+    succeed(desk.command(&["init"]).env("CLAUDE_CONFIG_DIR", &dir)).await;
+    succeed(desk.command(&["init", "--codex"]).env("CODEX_HOME", &dir)).await;
+
+    assert_has(&fs::read_to_string(dir.join("settings.json")).unwrap(), "presence hook");
+    assert_has(&fs::read_to_string(dir.join("config.toml")).unwrap(), "[mcp_servers.beacon]");
+}
+
+#[tokio::test]
+async fn the_daemon_keeps_its_flags_and_activities_through_a_restart() {
+    let desk = Desk::new().await;
+    assert_eq!(desk.status().await["running"], false);
+    assert_has(&desk.run(&["start", "-d", "--ttl-ms", "777000"]).await, "has started");
+    assert_has(&desk.run(&["start"]).await, "already running");
+    desk.run(&["report", "--actor", "ann\u{1b}[2J", "--target", "before"]).await;
+
+    assert_has(&desk.run(&["restart"]).await, "has restarted");
+
+    assert_eq!(desk.run(&["logs"]).await.matches("listening on").count(), 2);
+    desk.run(&["report", "--target", "after"]).await;
+    assert_eq!(desk.activities().await.iter().map(|a| a.ttl_ms).collect::<Vec<_>>(), [777_000; 2]);
+    assert_has(&desk.run(&["status"]).await, "ann [2J");
+
+    assert_has(&desk.run(&["stop"]).await, "has stopped");
+    assert_eq!(desk.status().await["running"], false);
+    assert_has(&desk.run(&["restart"]).await, "has started");
+}
+
+#[tokio::test]
+async fn start_with_an_identity_replaces_a_daemon_that_does_not_share() {
+    let (desk, directory) = (Desk::new().await, Directory::start().await);
+    let [alice] = directory.agents(["alice"]).await;
+    fs::write(desk.file("me.json"), serde_json::to_string(&alice.identity).unwrap()).unwrap();
+    desk.edited_by("ann", "a.rs").await;
+
+    desk.run(&["start", "--url", &directory.url(""), "--identity", "me.json"]).await;
+    desk.run(&["restart"]).await;
+
+    let status = desk.status().await;
+    assert_eq!(status["sharing"]["machine"], json!(alice.identity)["beamId"]);
+    assert_eq!(status["activities"][0]["actor"], "ann");
+}
+
+#[tokio::test]
+async fn stop_spares_the_process_in_a_stale_pid_file() {
+    let desk = Desk::new().await;
+    let mut stranger = desk.program("cat").stdin(Stdio::piped()).spawn().unwrap();
+    fs::create_dir(desk.home.join(".beacon")).unwrap();
+    fs::write(desk.home.join(".beacon/daemon.pid"), stranger.id().unwrap().to_string()).unwrap();
+
+    assert_has(&desk.run(&["stop"]).await, "No daemon runs");
+
+    assert!(stranger.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn another_program_on_the_port_is_not_taken_for_the_daemon() {
+    let desk = Desk::new().await;
+    let listener = TcpListener::bind(desk.port.address).await.unwrap();
+    let agreeable = axum::serve(listener, Router::new().fallback(async || "{}")).into_future();
+    let _serving = AbortOnDropHandle::new(tokio::spawn(agreeable));
+
+    for command in ["start", "stop", "restart", "status"] {
+        let (code, error) = desk.outcome(&[command]).await;
+        assert_eq!(code, 1);
+        assert_has(&error, "does not answer as a presence daemon does");
+    }
+}
+
+#[tokio::test]
+async fn logs_are_shown_and_deleted_by_day() {
+    let desk = Desk::new().await;
+    let dir = desk.home.join(".beacon/logs");
+    assert_eq!(desk.run(&["logs", "--path"]).await.trim(), dir.to_str().unwrap());
+    fs::create_dir_all(&dir).unwrap();
+    for (name, text) in [("beacon-2026-01-01.log", "old\n"), ("beacon-2026-01-02.log", "a\nb\nc\n")]
+    {
+        fs::write(dir.join(name), text).unwrap();
+    }
+
+    assert_eq!(desk.run(&["logs", "--tail", "2"]).await, "b\nc\n");
+    assert_eq!(desk.run(&["logs", "--date", "2026-01-01"]).await, "old\n");
+    desk.run(&["logs", "--clear", "--date", "2026-01-02"]).await;
+    assert_eq!(desk.run(&["logs"]).await, "old\n");
+    desk.run(&["logs", "--clear"]).await;
+    assert_has(&desk.run(&["logs"]).await, "There is no log");
+}
