@@ -75,8 +75,8 @@ impl Expanded {
     }
 }
 
-/// The script in `"$(cat <<EOF … EOF)"`, which is how agents write commit messages. The word parser
-/// knows no here-documents, and would read the message's brackets and backquotes as shell syntax.
+/// The script in `"$(cat <<EOF … EOF)"`, as agents write commit messages. The word parser knows no
+/// here-documents, and would read the message's brackets and backquotes as shell syntax.
 fn substituted_here_document(raw: &str) -> Option<&str> {
     let script = raw.strip_prefix("\"$(")?.strip_suffix(")\"")?;
     script.lines().next()?.contains("<<").then_some(script)
