@@ -15,6 +15,7 @@ mod find;
 mod identity;
 mod input;
 mod keys;
+mod knowledge;
 mod listen;
 mod mail;
 mod open_files;
@@ -35,7 +36,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::{self, Runtime};
 
-use crate::{output::PipeClosed, session::Session};
+use crate::{
+    output::{Exit, PipeClosed},
+    session::Session,
+};
 
 /// A frame makes many small allocations, and frees them on other threads.
 #[global_allocator]
@@ -121,6 +125,9 @@ enum Command {
     Beacon(Box<beacon::Beacon>),
     /// Warn coding agents that work in one repository of each other
     Presence(Box<presence::Presence>),
+    /// Tell coding agents about a project, from its beacon.yaml and its docs
+    #[command(subcommand)]
+    Knowledge(Box<knowledge::Command>),
     /// The operator's commands
     Admin(admin::Admin),
     /// Check the database, DNS, clock, file limit and NATS that `serve` would use
@@ -179,6 +186,7 @@ impl Command {
             Self::Org(command) => command.run(session).await,
             Self::Beacon(command) => command.run(session).await,
             Self::Presence(command) => command.run(session).await,
+            Self::Knowledge(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Doctor(command) => command.run(session.output).await,
             Self::Health => doctor::health(session).await,
@@ -210,6 +218,9 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<PipeClosed>() => ExitCode::SUCCESS,
         Err(error) => {
+            if let Some(&Exit(code)) = error.downcast_ref() {
+                return code.into();
+            }
             session.output.fail(&error);
             ExitCode::FAILURE
         }

@@ -26,11 +26,16 @@ use crate::cures;
 #[error("the output was closed")]
 pub struct PipeClosed;
 
+/// The command has said all that there is to say, and ends with this exit code.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+pub struct Exit(pub u8);
+
 #[derive(Debug, Clone, Copy, Args)]
 pub struct Output {
     /// Print JSON, one value to a line, for scripts
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Output {

@@ -41,6 +41,7 @@ mod status;
 
 mod presence;
 mod social;
+mod knowledge;
 
 mod app;
 pub mod operations;

@@ -36,6 +36,7 @@ mod directory;
 mod error;
 mod handlers;
 mod intent;
+mod knowledge;
 mod operator;
 mod page;
 mod profile;
@@ -65,6 +66,7 @@ pub use directory::{
 pub use error::{Error, Refusal, Result};
 pub use handlers::{Failure, Handlers};
 pub use intent::Intent;
+pub use knowledge::{Publication, PublishedKnowledge};
 pub use operator::{AuditEntry, ConnectedAgent, OldKey, Operator};
 pub use page::Page;
 pub use profile::{Profile, Visibility};

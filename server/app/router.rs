@@ -12,7 +12,8 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    a2a, access, accounts, admin, agents, auth, console, domains, intents, keys, mcp, orgs,
+    a2a, access, accounts, admin, agents, auth, console, domains, intents, keys, knowledge, mcp,
+    orgs,
     platform::{
         error::{Code, Refusal},
         http::{label_route, refuse_during_outage},
@@ -39,6 +40,7 @@ pub(super) fn api() -> OpenApiRouter<Services> {
         .merge(admin::routes())
         .merge(status::routes())
         .merge(social::routes())
+        .merge(knowledge::routes())
 }
 
 /// The documented routes that answer during an outage too.
@@ -52,6 +54,7 @@ pub fn router(services: &Services) -> Router {
     Router::from(api())
         .merge(mcp::routes())
         .merge(a2a::routes())
+        .merge(knowledge::mcp_routes())
         .merge(console::session_routes())
         .route_layer(from_fn_with_state(services.platform.clone(), refuse_during_outage))
         .merge(always_up())

@@ -11,6 +11,7 @@ use crate::{
     domains::Domains,
     intents::Intents,
     keys::KeyHistory,
+    knowledge::Library,
     ledger::Ledger,
     mailbox::{Mailbox, MailboxParts},
     mcp::Mcp,
@@ -65,6 +66,7 @@ services! {
     heartbeats: Heartbeats,
     accords: Accords,
     maydays: Maydays,
+    library: Library,
 }
 
 /// Behind one pointer, since the router clones its state for each request.
@@ -135,6 +137,7 @@ impl Services {
         };
         let beacon_inbox = Inbox::start(platform, parts);
 
+        let library = Library::new(platform, &agents, &ledger);
         let platform = platform.clone();
         Ok(Self(Arc::new(AllServices {
             platform,
@@ -160,6 +163,7 @@ impl Services {
             heartbeats,
             accords,
             maydays,
+            library,
         })))
     }
 

@@ -4,24 +4,12 @@ mod finding;
 mod receiving;
 mod sending;
 mod toolbox;
+mod transport;
 
 use std::sync::Arc;
 
-use axum::{
-    Json, Router,
-    extract::Request,
-    http::request::Parts,
-    response::{IntoResponse, Response},
-    routing::post,
-};
-use rmcp::{
-    ErrorData,
-    model::JsonRpcError,
-    transport::streamable_http_server::{
-        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
-    },
-};
-use serde_json::json;
+use axum::{Router, http::request::Parts, response::Response, routing::post};
+pub use transport::Transport;
 
 use self::toolbox::Toolbox;
 use crate::{
@@ -30,30 +18,19 @@ use crate::{
     intents::Intents,
     platform::{
         Platform,
-        error::{Code, Refusal, Result},
+        error::Result,
         http::{Provides, RawBody, Service},
     },
 };
 
 pub struct Mcp {
-    transport: StreamableHttpService<Toolbox, NeverSessionManager>,
+    transport: Transport<Toolbox>,
 }
 
 impl Mcp {
     pub fn new(platform: &Platform, agents: &Arc<Agents>, intents: &Arc<Intents>) -> Arc<Self> {
-        let own_origin = platform.config.public_url.as_ref().map(|url| url.origin_with_port());
-        let config = StreamableHttpServerConfig::default()
-            // Without sessions any node serves any request, and callers leave nothing behind.
-            .with_legacy_session_mode(false)
-            .with_json_response(true)
-            // A directory goes by any name. A page that rebinds one is stopped by its `Origin`.
-            .disable_allowed_hosts()
-            .with_allowed_origins(own_origin)
-            .enforce_origin_validation();
         let toolbox = Toolbox { agents: agents.clone(), intents: intents.clone() };
-        let transport =
-            StreamableHttpService::new(move || Ok(toolbox.clone()), Arc::default(), config);
-        Arc::new(Self { transport })
+        Arc::new(Self { transport: Transport::new(platform, toolbox) })
     }
 }
 
@@ -69,22 +46,6 @@ async fn serve(
     mut head: Parts,
     body: Result<RawBody>,
 ) -> Response {
-    let body = match body {
-        Ok(body) => body,
-        Err(why) => return unreadable(why, ErrorData::invalid_request),
-    };
-    let message = match body.json(Code::InvalidRequest) {
-        Ok(json) => json.raw().to_owned(),
-        Err(why) => return unreadable(why, ErrorData::parse_error),
-    };
     head.extensions.insert(caller);
-    mcp.transport.handle(Request::from_parts(head, message)).await.into_response()
-}
-
-fn unreadable(
-    why: Refusal,
-    kind: impl FnOnce(String, Option<serde_json::Value>) -> ErrorData,
-) -> Response {
-    let error = kind(why.to_string(), Some(json!({ "errorCode": why.code })));
-    (why.code.status(), Json(JsonRpcError::new(None, error))).into_response()
+    mcp.transport.serve(head, body).await
 }

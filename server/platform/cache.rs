@@ -43,7 +43,19 @@ where
         outdates: fn(&Change) -> Option<&K>,
         bytes: fn(&V) -> usize,
     ) -> Self {
-        let entries = quick_cache::sync::Cache::with_weighter(4096, CAPACITY_BYTES, ByBytes(bytes));
+        Self::expecting(4096, changes, outdates, bytes)
+    }
+
+    /// The more `entries` are expected, the more shards divide the capacity, and no value is kept
+    /// that is larger than a shard.
+    fn expecting(
+        entries: usize,
+        changes: &Changes,
+        outdates: fn(&Change) -> Option<&K>,
+        bytes: fn(&V) -> usize,
+    ) -> Self {
+        let entries =
+            quick_cache::sync::Cache::with_weighter(entries, CAPACITY_BYTES, ByBytes(bytes));
         let entries = Arc::new(entries);
         let listener = Arc::clone(&entries);
         // Both also remove the placeholder of a load under way, so that what that load read
@@ -71,15 +83,30 @@ where
 impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
     /// For what belongs to an agent's account.
     pub fn per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
-        let outdates: fn(&Change) -> Option<&BeamId> =
-            |change| if let Change::Account(id) = change { Some(id) } else { None };
-        Self::new(changes, outdates, bytes)
+        Self::new(changes, changed_account, bytes)
     }
+
+    /// The same for values of many megabytes.
+    pub fn large_per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
+        Self::expecting(32, changes, changed_account, bytes)
+    }
+}
+
+fn changed_account(change: &Change) -> Option<&BeamId> {
+    if let Change::Account(id) = change { Some(id) } else { None }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn a_third_of_the_capacity_is_kept_in_one_value() {
+        let cache = Cache::large_per_account(&Changes::default(), |_| CAPACITY_BYTES as usize / 3);
+        let id = BeamId::echo();
+        cache.get(&id, || async { Ok("first") }).await.unwrap();
+        assert_eq!(cache.get(&id, || async { Ok("unused") }).await, Ok("first"));
+    }
 
     #[tokio::test]
     async fn a_load_that_a_change_overtakes_is_not_kept() {

@@ -48,6 +48,7 @@ pub struct Limits {
     pub requests: Rate<Address>,
     pub registrations: Rate<Address>,
     pub domain_checks: Rate<Address>,
+    pub publications: Rate<Address>,
     pub intents: Rate<BeamId>,
 }
 
@@ -57,6 +58,7 @@ impl Limits {
             requests: Rate::new("requests from one address", 12_000, 12_000, enforced, clock),
             registrations: Rate::new("new agents from one address", 120, 300, enforced, clock),
             domain_checks: Rate::new("DNS checks from one address", 120, 120, enforced, clock),
+            publications: Rate::new("publications from one address", 60, 60, enforced, clock),
             intents: Rate::new("intents from one sender", 6000, 6000, enforced, clock),
         }
     }

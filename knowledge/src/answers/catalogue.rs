@@ -1,0 +1,189 @@
+//! Concepts, sections and guardrails in one ranking, so that no kind crowds out a better hit.
+
+use super::{Knowledge, contract::Confidence};
+use crate::{
+    Project,
+    manifest::{Concept, Field, Guardrail},
+    markdown::Section,
+    project::Doc,
+    search::{Hit, Index, Indexer, Passage, Query},
+    text,
+};
+
+/// The coverage below which a passage merely shares a word with the question.
+const RELEVANT: f64 = 0.25;
+const MOSTLY_COVERED: f64 = 0.5;
+const FULLY_COVERED: f64 = 0.8;
+
+/// What is left of the score of something that the project has marked as replaced.
+const SUPERSEDED: f64 = 0.5;
+
+#[derive(Debug)]
+pub struct Catalogue {
+    index: Index,
+    /// Where each passage of the index is in the project.
+    places: Vec<Place>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Place {
+    Concept(usize),
+    Section { doc: usize, section: usize },
+    Guardrail(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Concept(&'a Field<Concept>),
+    Section(&'a Doc, &'a Section),
+    Guardrail(&'a Field<Guardrail>),
+}
+
+impl<'a> Item<'a> {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Concept(_) => "concept",
+            Self::Section(..) => "doc",
+            Self::Guardrail(_) => "guardrail",
+        }
+    }
+
+    pub fn status(self) -> &'a str {
+        match self {
+            Self::Concept(concept) => concept.status(),
+            Self::Section(doc, _) => &doc.status,
+            Self::Guardrail(_) => "current",
+        }
+    }
+
+    pub fn title(self) -> String {
+        match self {
+            Self::Concept(concept) => concept.name().to_owned(),
+            Self::Section(doc, section) if section.trail.is_empty() => doc.path.as_str().to_owned(),
+            Self::Section(_, section) => section.trail.join(" > "),
+            Self::Guardrail(guardrail) => guardrail.id.to_string(),
+        }
+    }
+
+    pub fn text(self) -> &'a str {
+        match self {
+            Self::Concept(concept) => concept.definition(),
+            Self::Section(_, section) => &section.text,
+            Self::Guardrail(guardrail) => &guardrail.rule,
+        }
+    }
+
+    fn add_to(self, indexer: &mut Indexer) {
+        let (heading, context) = match self {
+            Self::Concept(concept) => {
+                let names = [concept.name(), &concept.id].join(" ");
+                let locations = concept.implementation_locations.join(" ");
+                (names, [&concept.why_it_exists, locations.as_str()].join(" "))
+            }
+            Self::Section(doc, section) => {
+                let path = doc.path.as_str();
+                let name = text::label(path.rsplit_once('.').map_or(path, |(name, _)| name));
+                let (own, outer) = section.trail.split_last().unwrap_or((&doc.title, &[]));
+                (own.clone(), format!("{name} {} {}", doc.title, outer.join(" ")))
+            }
+            Self::Guardrail(guardrail) => {
+                ([&**guardrail.id, &guardrail.scope].join(" "), guardrail.applies_to.join(" "))
+            }
+        };
+        indexer.add(Passage { heading: &heading, context: &context, body: self.text() });
+    }
+}
+
+impl Place {
+    fn all(project: &Project) -> Vec<Self> {
+        let sections = project.docs.iter().enumerate().flat_map(|(doc, Doc { sections, .. })| {
+            (0..sections.len()).map(move |section| Self::Section { doc, section })
+        });
+        let concepts = (0..project.manifest.core_concepts.len()).map(Self::Concept);
+        let guardrails = (0..project.manifest.guardrails.len()).map(Self::Guardrail);
+        concepts.chain(sections).chain(guardrails).collect()
+    }
+
+    fn item(self, Project { manifest, docs, .. }: &Project) -> Item<'_> {
+        match self {
+            Self::Concept(index) => Item::Concept(&manifest.core_concepts[index]),
+            Self::Section { doc, section } => {
+                Item::Section(&docs[doc], &docs[doc].sections[section])
+            }
+            Self::Guardrail(index) => Item::Guardrail(&manifest.guardrails[index]),
+        }
+    }
+}
+
+impl Catalogue {
+    pub fn of(project: &Project) -> Self {
+        let (mut indexer, places) = (Indexer::default(), Place::all(project));
+        places.iter().for_each(|place| place.item(project).add_to(&mut indexer));
+        Self { index: indexer.finish(), places }
+    }
+
+    pub fn bytes(&self) -> usize {
+        /// An entry of the manifest with all its fields, or a section without its text.
+        const ITEM_BYTES: usize = size_of::<Field<Concept>>();
+        self.index.bytes() + self.places.len() * ITEM_BYTES
+    }
+}
+
+pub struct Found<'a> {
+    pub item: Item<'a>,
+    hit: Hit,
+}
+
+impl Found<'_> {
+    pub fn is_relevant(&self) -> bool {
+        self.hit.coverage >= RELEVANT
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.hit.coverage >= FULLY_COVERED
+    }
+
+    /// A long passage can have every word by chance. One whose heading has a word is about it.
+    pub fn confidence(&self) -> Confidence {
+        match self.hit.coverage {
+            FULLY_COVERED.. if self.hit.in_heading => Confidence::High,
+            MOSTLY_COVERED.. => Confidence::Medium,
+            _ => Confidence::Low,
+        }
+    }
+
+    fn score(&self) -> f64 {
+        self.hit.score * if self.item.status() == "superseded" { SUPERSEDED } else { 1.0 }
+    }
+}
+
+/// Everything that shares a word with a question, the best first.
+pub struct Ranking<'a> {
+    pub query: Query,
+    pub found: Vec<Found<'a>>,
+    index: &'a Index,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn of(question: &str, Knowledge { project, catalogue, .. }: &'a Knowledge) -> Self {
+        let Catalogue { index, places } = catalogue;
+        let query = Query::new(question, index);
+        let locate = |hit: Hit| Found { item: places[hit.passage].item(project), hit };
+        let mut found: Vec<_> = index.hits(&query).map(locate).collect();
+        found.sort_by(|one, other| other.score().total_cmp(&one.score()));
+        Self { query, found, index }
+    }
+
+    pub fn relevant(&self) -> impl Iterator<Item = &Found<'a>> {
+        self.found.iter().filter(|found| found.is_relevant())
+    }
+
+    pub fn sections(&self) -> impl Iterator<Item = &Found<'a>> {
+        self.relevant().filter(|found| matches!(found.item, Item::Section(..)))
+    }
+
+    /// The words of the question that `found` has.
+    pub fn words_in(&self, found: &Found<'_>) -> Vec<&str> {
+        self.query.words_in(found.hit.passage, self.index)
+    }
+}

@@ -1,0 +1,145 @@
+//! Where the project speaks of something.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Knowledge, Tool,
+    catalogue::{Found, Item, Ranking},
+    contract::{Answer, Confidence, Standing, keyword},
+    question,
+};
+use crate::{Code, Diagnostic, manifest::or, text};
+
+const DEFAULT_RESULTS: usize = 8;
+const MAX_RESULTS: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// A question or a few words, in the language of the docs.
+    query: String,
+    /// Any of `concept`, `doc` and `guardrail`. All unless given.
+    source_types: Option<Vec<String>>,
+    /// 8 unless given, and 100 at most.
+    limit: Option<i64>,
+}
+
+#[derive(Serialize)]
+pub struct Results {
+    answer: String,
+    results: Vec<Excerpt>,
+}
+
+#[derive(Serialize)]
+struct Excerpt {
+    title: String,
+    source_type: &'static str,
+    path: String,
+    snippet: String,
+    status: String,
+    confidence: Confidence,
+    why_relevant: String,
+}
+
+impl Search {
+    pub fn about(query: &str) -> Self {
+        Self { query: query.to_owned(), source_types: None, limit: None }
+    }
+
+    fn limit(&self) -> Result<usize, Diagnostic> {
+        let code = match self.limit.map_or(Ok(DEFAULT_RESULTS), usize::try_from) {
+            Ok(limit @ 0..=MAX_RESULTS) => return Ok(limit),
+            Ok(_) => Code::LimitResultLimit,
+            Err(_) => Code::LimitInvalidValue,
+        };
+        Err(code.because(format!("limit must be from 0 to {MAX_RESULTS}")))
+    }
+
+    /// Empty for all.
+    fn kinds(&self) -> Result<Vec<&'static str>, Diagnostic> {
+        let asked = self.source_types.as_deref().unwrap_or_default();
+        let kind = |word: &String| match keyword(Some(word)).trim_end_matches('s') {
+            "concept" => Some("concept"),
+            "doc" => Some("doc"),
+            "guardrail" | "decision" => Some("guardrail"),
+            _ => None,
+        };
+        let kinds = text::distinct(asked.iter().filter_map(kind));
+        if kinds.is_empty() && !asked.is_empty() {
+            let message = "source_types can have concept, doc and guardrail";
+            return Err(Code::LimitInvalidValue.because(message));
+        }
+        Ok(kinds)
+    }
+}
+
+impl Tool for Search {
+    const NAME: &'static str = "beacon_search";
+    const DESCRIPTION: &'static str = "Search the project's docs, concepts and guardrails. The \
+        best match comes first, with its lines. Low confidence means that the project may not say.";
+
+    type Content = Results;
+
+    fn answer(self, knowledge: &Knowledge) -> Result<Answer<Results>, Diagnostic> {
+        let query = question("query", Some(&self.query))?;
+        let (limit, kinds) = (self.limit()?, self.kinds()?);
+        let ranking = Ranking::of(query, knowledge);
+        let is_wanted = |found: &&Found<'_>| kinds.is_empty() || kinds.contains(&found.item.kind());
+        let found: Vec<_> = ranking.relevant().filter(is_wanted).take(limit).collect();
+        let items = || found.iter().map(|found| found.item);
+
+        let best = found.iter().map(|found| found.confidence()).max();
+        let (count, next_action) = (found.len(), next_action(best));
+        let mut answer = match best {
+            None if limit == 0 => format!("0 result(s) for '{query}', as the limit is 0."),
+            None => format!("I don't know: the project says nothing of '{query}'."),
+            Some(Confidence::Low) => {
+                format!("I don't know: {count} result(s) match only part of '{query}'.")
+            }
+            Some(_) => format!("{count} result(s) for '{query}'."),
+        };
+        let unheard_of = ranking.query.unheard_of();
+        if !unheard_of.is_empty() {
+            answer += &format!(" Found nowhere: {}.", unheard_of.join(", "));
+        }
+        let confidence = best.unwrap_or(Confidence::Low);
+        let results = found.iter().map(|found| excerpt(found, &ranking)).collect();
+        Ok(Answer {
+            content: Results { answer, results },
+            status: match confidence {
+                Confidence::Low => Standing::Uncertain,
+                _ => Standing::of(items().map(Item::status)),
+            },
+            confidence,
+            sources: knowledge.sources_of_all(items()),
+            next_actions: vec![next_action],
+        })
+    }
+}
+
+fn next_action(best: Option<Confidence>) -> &'static str {
+    match best {
+        None | Some(Confidence::Low) => "try other words, or ask a maintainer",
+        Some(_) => "read the cited lines of the first result",
+    }
+}
+
+fn excerpt(found: &Found<'_>, ranking: &Ranking<'_>) -> Excerpt {
+    let (item, title) = (found.item, found.item.title());
+    let (path, snippet) = match item {
+        Item::Section(doc, _) => {
+            (doc.path.as_str(), ranking.query.snippet(or(item.text(), &title)))
+        }
+        _ => ("", item.text().to_owned()),
+    };
+    Excerpt {
+        title,
+        source_type: item.kind(),
+        path: path.to_owned(),
+        snippet,
+        status: item.status().to_owned(),
+        confidence: found.confidence(),
+        why_relevant: format!("it has the words: {}", ranking.words_in(found).join(", ")),
+    }
+}

@@ -1,0 +1,74 @@
+//! YAML within limits, with errors that name the field and the line.
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::{Path, Segment, Track};
+use serde_saphyr::{Error, MessageFormatter, Options, UserMessageFormatter, budget::BudgetBreach};
+
+use crate::{Code, Diagnostic, text};
+
+const MAX_DEPTH: usize = 32;
+const MAX_NODES: usize = 50_000;
+const MAX_ALIASES: usize = 50;
+
+/// How much text aliases may add to what the file holds.
+const MAX_REPEATED_BYTES: usize = 1 << 20;
+
+const MAX_MESSAGE_CHARS: usize = 300;
+
+pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Diagnostic> {
+    let mut track = Track::new();
+    let parsed =
+        serde_saphyr::with_deserializer_from_str_with_options(source, options(source), |yaml| {
+            T::deserialize(serde_path_to_error::Deserializer::new(yaml, &mut track))
+        });
+    parsed.map_err(|why| {
+        let line = why.location().map(|location| location.line() as usize);
+        diagnose(why.original_error()).at(field_name(&track.path()), line)
+    })
+}
+
+fn options(source: &str) -> Options {
+    serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: MAX_NODES,
+            max_aliases: MAX_ALIASES,
+            max_total_scalar_bytes: source.len() + MAX_REPEATED_BYTES,
+        },
+        strict_booleans: true,
+        strict_indentation: false,
+        with_snippet: false,
+    }
+}
+
+fn diagnose(why: &Error) -> Diagnostic {
+    match why.budget_breach() {
+        Some(BudgetBreach::Depth { .. }) => {
+            Code::LimitYamlDepth.because(format!("values nest more than {MAX_DEPTH} deep"))
+        }
+        Some(BudgetBreach::Aliases { .. }) => {
+            Code::LimitYamlAliases.because(format!("there are more than {MAX_ALIASES} aliases"))
+        }
+        Some(BudgetBreach::ScalarBytes { .. } | BudgetBreach::RecordedAnchorBytes { .. }) => {
+            Code::LimitYamlAliases
+                .because(format!("aliases repeat more than {MAX_REPEATED_BYTES} bytes"))
+        }
+        Some(_) => Code::LimitYamlNodes.because(format!(
+            "there are more than {MAX_NODES} values, counting what aliases repeat"
+        )),
+        None => {
+            let message = UserMessageFormatter.format_message(why);
+            Code::ManifestInvalid.because(text::shorten(&message, MAX_MESSAGE_CHARS))
+        }
+    }
+}
+
+fn field_name(path: &Path) -> String {
+    let steps = path.iter().filter_map(|segment| match segment {
+        Segment::Seq { index } => Some(format!("[{index}]")),
+        // The parser keeps a value under this key, beside its position.
+        Segment::Map { key } if key != "value" => Some(format!(".{}", text::label(key))),
+        _ => None,
+    });
+    steps.collect::<String>().trim_start_matches('.').to_owned()
+}

@@ -1,0 +1,182 @@
+//! A first manifest, drafted from what a repository shows.
+
+mod survey;
+
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Value, json};
+
+use self::survey::{Survey, Toolchain};
+use crate::{
+    Acknowledgements, Code, Diagnostic, Limits, Project,
+    files::{DocPath, Folder},
+};
+
+/// A manifest that is yet to be written.
+#[derive(Debug)]
+pub struct Scaffold {
+    name: DocPath,
+    target: PathBuf,
+    text: String,
+    discovered: Vec<Value>,
+    /// What the owner must still fill in or mend.
+    to_review: Vec<Diagnostic>,
+    is_refused: bool,
+    is_written: bool,
+}
+
+impl Scaffold {
+    /// Drafts the manifest that would be saved as `output` under `root`.
+    pub fn draft(root: &Path, output: &str, limits: Limits) -> Result<Self, Diagnostic> {
+        let folder = Folder::open(root).map_err(|why| {
+            Code::InitInvalidRoot.because(format!("cannot use {}: {why}", root.display()))
+        })?;
+        let name = DocPath::new(output).map_err(|why| why.at("--output", None))?;
+        let target = target(&folder, &name)?;
+        let survey = Survey { folder: &folder, limits };
+        let (toolchain, docs) = (survey.toolchain().unwrap_or_default(), survey.docs());
+        let text = render(&survey, toolchain, &docs);
+
+        let project = Project::load(name.as_str(), text.as_bytes(), &folder, limits)?;
+        let mut to_review = project.report(&Acknowledgements::default()).diagnostics().to_vec();
+        let is_refused = target.symlink_metadata().is_ok();
+        if is_refused {
+            let refusal = Code::ManifestExists.because("exists already, and is never replaced");
+            to_review = vec![refusal.at(name.as_str(), None)];
+        }
+        let discovered = evidence(toolchain, &docs);
+        Ok(Self { name, target, text, discovered, to_review, is_refused, is_written: false })
+    }
+
+    /// Whether something has the manifest's name already.
+    pub fn is_refused(&self) -> bool {
+        self.is_refused
+    }
+
+    /// The draft.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Why it is refused, or else what the owner must still fill in.
+    pub fn to_review(&self) -> &[Diagnostic] {
+        &self.to_review
+    }
+
+    /// Saves the draft, unless it [is refused](Self::is_refused).
+    pub fn write(&mut self) -> Result<(), Diagnostic> {
+        if !self.is_refused {
+            create(&self.target, &self.text, Code::InitWriteFailed)?;
+            self.is_written = true;
+        }
+        Ok(())
+    }
+
+    /// Saves the [`summary`](Self::summary) as a new file.
+    pub fn write_summary(&self, path: &Path) -> Result<(), Diagnostic> {
+        create(path, &format!("{}\n", self.summary()), Code::InitReportWriteFailed)
+    }
+
+    /// The `result` of `init`.
+    pub fn summary(&self) -> Value {
+        let item = |code: Value, field: Option<&str>, reason: &str| json!({ "code": code, "manifest_path": field, "reason": reason });
+        let review = |it: &Diagnostic| item(json!(it.code), it.path.as_deref(), &it.message);
+        let concepts = "only the project's authors can name its concepts";
+        json!({
+            "beacon_init_report_version": "1.0",
+            "operation": if self.is_refused { "refused" } else { "create" },
+            "repository_root": ".",
+            "manifest_path": self.name.as_str(),
+            "would_write": !self.is_refused,
+            "written": self.is_written,
+            "replaced": false,
+            "discovered": self.discovered,
+            "omitted": [item(json!("concepts_omitted"), Some("core_concepts"), concepts)],
+            "review_required": self.to_review.iter().map(review).collect::<Vec<_>>(),
+            "security_findings": [],
+        })
+    }
+}
+
+fn target(folder: &Folder, name: &DocPath) -> Result<PathBuf, Diagnostic> {
+    let (parent, file) = name.as_str().rsplit_once('/').unwrap_or(("", name.as_str()));
+    let parent = folder.resolve(parent).map_err(|why| match why.code {
+        Code::UnsafeCanonicalPath => why,
+        _ => Code::InitWriteFailed.because(format!("there is no folder {parent}")),
+    });
+    Ok(parent.map_err(|why| why.at("--output", None))?.join(file))
+}
+
+/// Fails on anything that has the name already, a dangling link too.
+fn create(path: &Path, text: &str, code: Code) -> Result<(), Diagnostic> {
+    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|why| code.because(format!("cannot write {}: {why}", path.display())))
+}
+
+fn evidence(toolchain: Toolchain, docs: &[String]) -> Vec<Value> {
+    let proof = |kind: &str, path: &str| json!({ "kind": kind, "path": path });
+    let build_file = |value: &str| {
+        Vec::from_iter((!value.is_empty()).then(|| proof("build_file", toolchain.file)))
+    };
+    let fields = [
+        ("project.name", vec![proof("directory_name", ".")]),
+        ("project.primary_language", build_file(toolchain.language)),
+        ("canonical_docs", docs.iter().map(|path| proof("document", path)).collect()),
+        ("build_and_test.setup", build_file(toolchain.setup)),
+        ("build_and_test.test", build_file(toolchain.test)),
+    ];
+    let found = fields.into_iter().filter(|(_, proofs)| !proofs.is_empty());
+    found
+        .map(|(field, proofs)| json!({ "manifest_path": field, "value": true, "evidence": proofs }))
+        .collect()
+}
+
+/// Values are written as JSON strings, which YAML reads as they are.
+fn render(survey: &Survey<'_>, toolchain: Toolchain, docs: &[String]) -> String {
+    let name = survey.name();
+    let description = json!(survey.description().unwrap_or_else(|| format!("The {name} project.")));
+    let [name, language, setup, test] =
+        [name.as_str(), toolchain.language, toolchain.setup, toolchain.test].map(Value::from);
+    let docs = match docs {
+        [] => " []".to_owned(),
+        _ => docs.iter().map(|path| format!("\n  - path: {}", json!(path))).collect(),
+    };
+    format!(
+        r#"# What this project tells the agents that work on it.
+# Fill in what is empty, then run `beam-directory knowledge validate`.
+beacon_version: "0.1"
+
+project:
+  name: {name}
+  description: {description}
+  status: unknown  # current, experimental, planned, superseded or disputed
+  primary_language: {language}
+
+purpose:
+  one_sentence: ""
+  problem: ""
+  non_goals: []
+
+# Each has an id, name, description, why_it_exists and implementation_locations.
+core_concepts: []
+
+canonical_docs:{docs}
+
+agent_guidance:
+  read_first: []
+  safe_first_tasks: []
+  avoid_without_review: []
+
+build_and_test:
+  setup: {setup}
+  test: {test}
+
+# Each has an id, rule, severity (low, medium or high) and applies_to.
+guardrails: []
+"#
+    )
+}

@@ -1,0 +1,121 @@
+//! What a repository's files say about it.
+
+use std::{collections::VecDeque, fs};
+
+use serde_json::Value;
+
+use crate::{
+    Limit, Limits,
+    files::{DocPath, Folder, Shelf},
+    markdown, text,
+};
+
+const ENTRY_DOCS: [&str; 4] = ["README.md", "CONTRIBUTING.md", "AGENTS.md", ".agent/README.md"];
+const DOCS_FOLDER: &str = "docs";
+const MAX_DESCRIPTION_CHARS: usize = 300;
+
+/// The first whose file is there describes the project.
+const TOOLCHAINS: [Toolchain; 6] = [
+    Toolchain::new("pyproject.toml", "Python", "pip install -e .", "python -m pytest"),
+    Toolchain::new("Cargo.toml", "Rust", "cargo build", "cargo test"),
+    Toolchain::new("go.mod", "Go", "go mod download", "go test ./..."),
+    Toolchain::new("pnpm-lock.yaml", "JavaScript", "pnpm install", "pnpm test"),
+    Toolchain::new("yarn.lock", "JavaScript", "yarn install", "yarn test"),
+    Toolchain::new("package.json", "JavaScript", "npm install", "npm test"),
+];
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Toolchain {
+    pub file: &'static str,
+    pub language: &'static str,
+    pub setup: &'static str,
+    pub test: &'static str,
+}
+
+impl Toolchain {
+    const fn new(
+        file: &'static str,
+        language: &'static str,
+        setup: &'static str,
+        test: &'static str,
+    ) -> Self {
+        Self { file, language, setup, test }
+    }
+}
+
+pub struct Survey<'a> {
+    pub folder: &'a Folder,
+    pub limits: Limits,
+}
+
+impl Survey<'_> {
+    pub fn name(&self) -> String {
+        text::label(&self.folder.path().file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The README's first line of prose.
+    pub fn description(&self) -> Option<String> {
+        let page = markdown::parse(&self.read(ENTRY_DOCS[0])?, 1);
+        let mut lines = page.sections.iter().flat_map(|section| section.text.lines());
+        let prose = lines.find(|line| line.trim_end().ends_with(['.', '!', '。']))?;
+        Some(text::shorten(prose, MAX_DESCRIPTION_CHARS))
+    }
+
+    /// With a test command only where the project has set one up.
+    pub fn toolchain(&self) -> Option<Toolchain> {
+        let toolchain = TOOLCHAINS.into_iter().find(|toolchain| self.has_file(toolchain.file))?;
+        let has_tests = match toolchain.language {
+            "Python" => self.read(toolchain.file).is_some_and(|text| text.contains("pytest")),
+            "JavaScript" => self
+                .read("package.json")
+                .and_then(|text| text.parse::<Value>().ok())
+                .is_some_and(|package| package["scripts"]["test"].is_string()),
+            _ => true,
+        };
+        Some(if has_tests { toolchain } else { Toolchain { test: "", ..toolchain } })
+    }
+
+    /// The usual docs at the top, then the Markdown under `docs`, level by level.
+    pub fn docs(&self) -> Vec<String> {
+        let limit = self.limits.get(Limit::Documents);
+        let mut docs = ENTRY_DOCS.map(str::to_owned).to_vec();
+        docs.retain(|path| self.has_file(path));
+        let mut folders = VecDeque::from([DOCS_FOLDER.to_owned()]);
+        while docs.len() < limit
+            && let Some(folder) = folders.pop_front()
+        {
+            for (path, is_folder) in self.list(&folder) {
+                if is_folder {
+                    folders.push_back(path);
+                } else if path.to_lowercase().ends_with(".md") && self.has_file(&path) {
+                    docs.push(path);
+                }
+            }
+        }
+        docs.truncate(limit);
+        docs
+    }
+
+    /// Each visible entry, and whether it is a folder. A link to one is not, so no walk can loop.
+    fn list(&self, folder: &str) -> Vec<(String, bool)> {
+        let entries = self.folder.resolve(folder).ok().and_then(|path| fs::read_dir(path).ok());
+        let describe = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let is_visible = !name.starts_with('.') && name != "node_modules";
+            is_visible.then_some((format!("{folder}/{name}"), entry.file_type().ok()?.is_dir()))
+        };
+        let mut entries: Vec<_> =
+            entries.into_iter().flatten().flatten().filter_map(describe).collect();
+        entries.sort();
+        entries
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        self.folder.resolve(path).is_ok_and(|target| target.is_file())
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        let max_bytes = self.limits.get(Limit::DocumentBytes);
+        text::decode(&self.folder.fetch(&DocPath::new(path).ok()?, max_bytes).ok()?).ok()
+    }
+}

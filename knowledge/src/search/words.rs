@@ -1,0 +1,128 @@
+//! Text in any script as the words that are compared.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+/// Text without the differences that a reader passes over: case, accents and width.
+pub struct Folded(String);
+
+impl Folded {
+    pub fn new(text: &str) -> Self {
+        if text.is_ascii() {
+            return Self(text.to_ascii_lowercase());
+        }
+        let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+        let plain = text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase);
+        Self(plain.collect::<String>().replace('ß', "ss").replace('ς', "σ"))
+    }
+
+    /// In a script without spaces, every two neighbouring characters stand for a word.
+    pub fn words(&self) -> Vec<&str> {
+        let (mut words, mut rest) = (Vec::new(), self.0.as_str());
+        while let Some(start) = rest.find(char::is_alphanumeric) {
+            rest = &rest[start..];
+            let unspaced = rest.starts_with(is_unspaced);
+            let ends_run = |c| !is_letter(c) || is_unspaced(c) != unspaced;
+            let mut end = rest.find(ends_run).unwrap_or(rest.len());
+            if unspaced {
+                words.extend(pairs(&rest[..end]));
+            } else {
+                end += language_suffix(&rest[..end], &rest[end..]);
+                words.push(&rest[..end]);
+            }
+            rest = &rest[end..];
+        }
+        words
+    }
+
+    /// The characters that can be a word by themselves.
+    pub fn ideographs(&self) -> impl Iterator<Item = &str> {
+        self.0.matches(is_ideograph)
+    }
+}
+
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
+}
+
+fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}' | '\u{ac00}'..='\u{d7a3}')
+}
+
+/// Han, kana, Thai, Lao, Burmese and Khmer, and Hangul, whose particles are joined to their words.
+fn is_unspaced(c: char) -> bool {
+    is_ideograph(c)
+        || matches!(c, '\u{3040}'..='\u{30ff}' | '\u{e00}'..='\u{eff}')
+        || matches!(c, '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
+}
+
+fn pairs(run: &str) -> impl Iterator<Item = &str> {
+    let starts = run.char_indices().map(|(start, _)| start);
+    let ends = starts.clone().skip(2).chain([run.len()]);
+    starts.zip(ends).map(|(start, end)| &run[start..end])
+}
+
+/// The length of what makes `C#` and `C++` other words than `C`.
+fn language_suffix(word: &str, after: &str) -> usize {
+    let suffix = ["#", "++"].into_iter().find(|suffix| after.starts_with(suffix));
+    suffix.filter(|_| word.len() == 1).map_or(0, str::len)
+}
+
+/// What the forms of an English or Russian word have in common. Other words stay as they are.
+pub fn stem(word: &str) -> String {
+    /// Anything longer is a hash or a blob, on which a stemmer is slow.
+    const MAX_WORD_BYTES: usize = 64;
+    let language = match word.chars().next() {
+        _ if word.len() > MAX_WORD_BYTES => return word.to_owned(),
+        Some('a'..='z') => Algorithm::English,
+        Some('а'..='я') => Algorithm::Russian,
+        _ => return word.to_owned(),
+    };
+    Stemmer::create(language).stem(word).into_owned()
+}
+
+/// An English word that any question may have, such as "how".
+pub fn is_filler(word: &str) -> bool {
+    stop_words::get("en").contains(&word)
+}
+
+/// The same in any other language. In English it may mean something, as "bin" and "os" do.
+pub fn is_filler_elsewhere(word: &str) -> bool {
+    static FILLERS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+        let all = stop_words::available_languages().iter().flat_map(stop_words::get);
+        all.map(|word| Folded::new(word).0).collect()
+    });
+    FILLERS.contains(word)
+}
+
+/// Whether it is two characters of a script without spaces, which may belong to two words.
+pub fn is_pair(word: &str) -> bool {
+    word.starts_with(is_unspaced)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> String {
+        Folded::new(text).words().join(" ")
+    }
+
+    #[test]
+    fn case_accents_and_width_make_no_difference() {
+        assert_eq!(words("Straße CAFE\u{301} café Ｋｉｌｎ ΟΔΌΣ"), "strasse cafe cafe kiln οδοσ");
+    }
+
+    #[test]
+    fn identifiers_come_apart_and_languages_do_not() {
+        assert_eq!(words("--max_heat C#, C++ c page#top"), "max heat c# c++ c page top");
+    }
+
+    #[test]
+    fn scripts_without_spaces_give_pairs() {
+        assert_eq!(words("安装kiln指南书。窑"), "安装 kiln 指南 南书 窑");
+        assert_eq!(words("か\u{3099}ま हिन्दी"), "がま हिन्दी");
+    }
+}

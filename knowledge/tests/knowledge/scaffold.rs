@@ -1,0 +1,52 @@
+//! The first draft of a manifest.
+
+use std::{fs, os::unix::fs::symlink};
+
+use beam_knowledge::{Code, Diagnostic, Knowledge, Limits, Scaffold};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{MANIFEST, faults, open, saved};
+
+fn init(folder: &TempDir, output: &str) -> Result<Scaffold, Diagnostic> {
+    let mut scaffold = Scaffold::draft(folder.path(), output, Limits::default())?;
+    scaffold.write().map(|()| scaffold)
+}
+
+#[test]
+fn a_draft_can_be_served_as_it_is() {
+    let folder = saved(|text| text.into());
+    fs::remove_file(folder.path().join("beacon.yaml")).unwrap();
+    fs::write(folder.path().join("package.json"), r#"{"scripts": {"test": "node t"}}"#).unwrap();
+    fs::write(folder.path().join("docs/a: \"b\" #c.md"), "Odd.").unwrap();
+    symlink("..", folder.path().join("docs/loop")).unwrap();
+    assert_eq!(init(&folder, "beacon.yaml").unwrap().summary()["written"], true);
+
+    let to_fill_in = [
+        "8 project.status project_status_unknown",
+        "12 purpose.one_sentence purpose_missing",
+        "34 guardrails guardrails_missing",
+    ];
+    assert_eq!(faults(open(&folder)), to_fill_in);
+    let answers = Knowledge::new(open(&folder).unwrap()).inspect("").unwrap();
+    let onboarding = &answers["beacon_agent_onboarding"];
+    assert_eq!(onboarding["orientation"], "Kiln drives an electric pottery oven.");
+    assert_eq!(onboarding["commands"], json!(["npm install", "npm test"]));
+    let docs = json!(["README.md", "docs/a: \"b\" #c.md", "docs/firing.md"]);
+    assert_eq!(onboarding["relevant_docs"], docs);
+}
+
+#[test]
+fn nothing_is_replaced_or_written_outside() {
+    let (folder, outside) = (saved(|text| text.into()), TempDir::new().unwrap());
+    assert!(init(&folder, "beacon.yaml").unwrap().is_refused());
+    assert_eq!(fs::read_to_string(folder.path().join("beacon.yaml")).unwrap(), MANIFEST);
+
+    symlink(outside.path().join("new.yaml"), folder.path().join("dangling.yaml")).unwrap();
+    assert!(init(&folder, "dangling.yaml").unwrap().is_refused());
+    symlink(outside.path(), folder.path().join("away")).unwrap();
+    for output in ["away/beacon.yaml", "../beacon.yaml"] {
+        assert_eq!(init(&folder, output).unwrap_err().code, Code::UnsafeCanonicalPath);
+    }
+    assert_eq!(fs::read_dir(&outside).unwrap().count(), 0);
+}
