@@ -39,9 +39,9 @@ mod mcp;
 mod socket;
 mod status;
 
+mod knowledge;
 mod presence;
 mod social;
-mod knowledge;
 
 mod app;
 pub mod operations;

@@ -15,7 +15,7 @@ use tokio::{
     task::spawn_blocking,
 };
 
-use self::publication::{Publication, Summary};
+use self::publication::{Publication, Summary, Upload};
 use crate::{
     agents::{Account, AgentId, Agents},
     auth::{Caller, lock_as},
@@ -24,7 +24,6 @@ use crate::{
         Platform,
         cache::Cache,
         error::{Code, Refusal, Result},
-        http::RawBody,
     },
 };
 
@@ -52,7 +51,7 @@ impl Library {
         })
     }
 
-    async fn publish(&self, caller: &Caller, body: RawBody) -> Result<Summary> {
+    async fn publish(&self, caller: &Caller, body: Upload) -> Result<Summary> {
         caller.check_full_scope()?;
         self.ledger.meter.check_room(self.publisher(caller.id()).await?.id)?;
         let publication = self.turn().await?.run(move || Publication::check(&body)).await?;
@@ -62,6 +61,7 @@ impl Library {
         let detail = json!({ "project": summary.project, "bytes": summary.bytes });
         edit.audit_own(caller.id(), "knowledge.publish", detail).await?;
         edit.commit().await?;
+        self.ledger.meter.anticipate(account.id, publication.texts.bytes());
         Ok(summary)
     }
 

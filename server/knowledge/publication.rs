@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use beam_knowledge::{Acknowledgements, Diagnostic, Knowledge, Limits, Project};
+use beam_knowledge::{
+    Acknowledgements, Diagnostic, Knowledge, Limits, MAX_PUBLICATION_BYTES, Project,
+};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,10 +14,12 @@ use crate::platform::{
     http::{RawBody, from_json},
 };
 
-/// A third of the cache. Prose of the largest size needs half of this.
+/// A third of the cache. Only a text made to inflate its index comes near it.
 const MAX_INDEX_BYTES: usize = 32 << 20;
 
 const MAX_FAULTS_TOLD: usize = 5;
+
+pub type Upload = RawBody<MAX_PUBLICATION_BYTES>;
 
 #[derive(Deserialize, ToSchema)]
 pub struct KnowledgeRequest {
@@ -65,7 +69,7 @@ pub struct Publication {
 }
 
 impl Publication {
-    pub fn check(body: &RawBody) -> Result<Self> {
+    pub fn check(body: &Upload) -> Result<Self> {
         let KnowledgeRequest { manifest, docs, acknowledge } =
             from_json(&body.json(Code::InvalidRequest)?)?;
         let excuses = Acknowledgements::parse(&acknowledge).map_err(refusal)?;

@@ -2,18 +2,17 @@
 
 use axum::{
     Json, Router,
-    extract::Request,
     http::{StatusCode, request::Parts},
     response::Response,
     routing::post,
 };
-use beam_knowledge::{MAX_PUBLICATION_BYTES, Server};
+use beam_knowledge::Server;
 use beam_protocol::BeamId;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     Library,
-    publication::{KnowledgeRequest, Summary},
+    publication::{KnowledgeRequest, Summary, Upload},
 };
 use crate::{
     auth::{Auth, Owner},
@@ -41,10 +40,9 @@ async fn publish_knowledge(
     library: Service<Library>,
     owner: Owner,
     peer: Peer,
-    request: Request,
+    body: Upload,
 ) -> Result<Json<Summary>> {
     library.platform.limits.publications.charge(&peer.ip.into())?;
-    let body = RawBody::read_up_to(MAX_PUBLICATION_BYTES, request).await?;
     library.publish(&owner, body).await.map(Json)
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Knowledge, catalogue::Item, contract::Source};
 use crate::{
+    Project,
     manifest::{Citation, Field},
     text,
 };
@@ -50,12 +51,14 @@ impl Knowledge {
 
     /// A value at the top of the manifest, if it is there.
     pub(super) fn part<T>(&self, title: &str, part: &Field<T>) -> Option<Source> {
-        self.entry(title.to_owned(), part, self.project.manifest.project.status())
+        let Project { manifest, manifest_name, .. } = &self.project;
+        let (lines, status) =
+            (self.outline.lines_of_part(part.position?), manifest.project.status());
+        Some(Source::new("manifest", title.to_owned(), manifest_name, lines, status))
     }
 
     fn entry<T>(&self, title: String, entry: &Field<T>, status: &str) -> Option<Source> {
-        let start = entry.position?;
-        let lines = start.line..=self.outline.last_line(start);
+        let lines = self.outline.lines_of_entry(entry.position?);
         Some(Source::new("manifest", title, &self.project.manifest_name, lines, status))
     }
 }

@@ -1,6 +1,6 @@
 //! Where a value of the manifest ends. The parser tells only where it begins.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, ops::RangeInclusive};
 
 use super::values::Position;
 
@@ -10,7 +10,7 @@ const MAX_CITED_LINES: usize = 200;
 #[derive(Debug)]
 pub struct Outline(Vec<Option<Opening>>);
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 struct Opening {
     column: usize,
     character: char,
@@ -26,18 +26,36 @@ impl Outline {
         Self(source.lines().map(opening).collect())
     }
 
-    pub fn last_line(&self, Position { line, column }: Position) -> usize {
-        let first = self.0.get(line.saturating_sub(1)).copied().flatten();
-        let is_list = first == Some(Opening { column, character: '-' });
+    /// Of the value of one of the manifest's own keys.
+    pub fn lines_of_part(&self, start: Position) -> RangeInclusive<usize> {
+        match self.0.get(start.line.saturating_sub(1)) {
+            Some(&Some(Opening { column, character: '-' })) => {
+                self.lines(Position { column, ..start }, |first| first == '-')
+            }
+            _ => self.lines_of_entry(start),
+        }
+    }
+
+    /// Of a mapping in a list.
+    pub fn lines_of_entry(&self, start: Position) -> RangeInclusive<usize> {
+        self.lines(start, |first| first != '{')
+    }
+
+    /// `goes_on` tells by its first character whether a line at the value's own column is in it.
+    fn lines(
+        &self,
+        Position { line, column }: Position,
+        goes_on: fn(char) -> bool,
+    ) -> RangeInclusive<usize> {
         let continues = |opening: Opening| match opening.column.cmp(&column) {
             Ordering::Greater => true,
-            Ordering::Equal if is_list => opening.character == '-',
-            Ordering::Equal => opening.character != '{',
+            Ordering::Equal => goes_on(opening.character),
             Ordering::Less => false,
         };
         let below = self.0.iter().enumerate().skip(line).take(MAX_CITED_LINES - 1);
         let filled = below.filter_map(|(index, opening)| Some((index + 1, (*opening)?)));
-        filled.take_while(|&(_, opening)| continues(opening)).last().map_or(line, |(last, _)| last)
+        let inside = filled.take_while(|&(_, opening)| continues(opening));
+        line..=inside.last().map_or(line, |(last, _)| last)
     }
 
     pub fn bytes(&self) -> usize {

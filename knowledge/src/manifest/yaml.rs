@@ -2,7 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde_path_to_error::{Path, Segment, Track};
-use serde_saphyr::{Error, MessageFormatter, Options, UserMessageFormatter, budget::BudgetBreach};
+use serde_saphyr::{
+    Error, MessageFormatter, Options, UserMessageFormatter, budget::BudgetBreach,
+    granit_parser::ErrorKind::RecursionLimitExceeded, localizer::ExternalMessageSource,
+};
 
 use crate::{Code, Diagnostic, text};
 
@@ -42,10 +45,11 @@ fn options(source: &str) -> Options {
 }
 
 fn diagnose(why: &Error) -> Diagnostic {
+    let too_deep =
+        || Code::LimitYamlDepth.because(format!("values nest more than {MAX_DEPTH} deep"));
     match why.budget_breach() {
-        Some(BudgetBreach::Depth { .. }) => {
-            Code::LimitYamlDepth.because(format!("values nest more than {MAX_DEPTH} deep"))
-        }
+        Some(BudgetBreach::Depth { .. }) => too_deep(),
+        None if is_too_deep_to_scan(why) => too_deep(),
         Some(BudgetBreach::Aliases { .. }) => {
             Code::LimitYamlAliases.because(format!("there are more than {MAX_ALIASES} aliases"))
         }
@@ -61,6 +65,12 @@ fn diagnose(why: &Error) -> Diagnostic {
             Code::ManifestInvalid.because(text::shorten(&message, MAX_MESSAGE_CHARS))
         }
     }
+}
+
+/// The scanner reads ahead in brackets, and can reach its own limit before the budget's.
+fn is_too_deep_to_scan(why: &Error) -> bool {
+    let Error::ExternalMessage { source, .. } = why else { return false };
+    matches!(&**source, ExternalMessageSource::Parser(why) if *why.kind() == RecursionLimitExceeded)
 }
 
 fn field_name(path: &Path) -> String {

@@ -1,0 +1,44 @@
+"""Just enough of an MCP client to start a server on stdio and call its tools."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+
+class Session:
+    def __init__(self, command: list[str], manifest: Path, docs_root: Path) -> None:
+        self.server = subprocess.Popen(
+            [*command, "serve", "--manifest", str(manifest), "--docs-root", str(docs_root)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            encoding="utf-8",
+        )
+        client = {"name": "benchmark", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        self.requests = 0
+        self.request("initialize", hello)
+        self.send({"method": "notifications/initialized"})
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> Any:
+        return self.request("tools/call", {"name": tool, "arguments": arguments})
+
+    def search(self, query: str, limit: int) -> Any:
+        result = self.call("beacon_search", {"query": query, "limit": limit})
+        return json.loads(result["content"][0]["text"])
+
+    def close(self) -> None:
+        self.server.communicate()
+
+    def request(self, method: str, params: dict[str, Any]) -> Any:
+        self.requests += 1
+        self.send({"id": self.requests, "method": method, "params": params})
+        for line in self.server.stdout or ():
+            reply = json.loads(line)
+            if reply.get("id") == self.requests:
+                return reply["result"]
+        raise RuntimeError(f"{self.server.args!r} ended without an answer")
+
+    def send(self, message: dict[str, Any]) -> None:
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
