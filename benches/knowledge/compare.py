@@ -34,7 +34,7 @@ CALLS: list[tuple[str, dict[str, Any]]] = [
     ("beacon_search", {"query": "x" * 4097}),
     ("beacon_search", {}),
     ("beacon_explain_concept", {"concept": "cone", "depth": "simple"}),
-    ("beacon_guardrails", {"task_hint": "Celsius"}),
+    ("beacon_guardrails", {"task_hint": "British"}),
     ("beacon_guardrails", {"other": ""}),
     ("beacon_other", {}),
 ]

@@ -1,7 +1,7 @@
 //! Where docs come from: a folder that no path may leave, or a publisher's texts.
 
 use std::{
-    collections::BTreeMap,
+    collections::HashMap,
     fs::{self, File},
     io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
@@ -18,7 +18,7 @@ pub struct DocPath(String);
 impl DocPath {
     pub fn new(path: &str) -> Result<Self, Diagnostic> {
         if path.len() > MAX_PATH_BYTES {
-            let message = format!("a path may have {MAX_PATH_BYTES} bytes");
+            let message = format!("has more than {MAX_PATH_BYTES} bytes");
             return Err(Code::LimitPathBytes.because(message));
         }
         let has_drive = matches!(path.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic());
@@ -43,10 +43,10 @@ pub trait Shelf {
     fn fetch(&self, path: &DocPath, max_bytes: usize) -> Result<Vec<u8>, Diagnostic>;
 }
 
-impl Shelf for BTreeMap<String, String> {
+impl Shelf for HashMap<DocPath, &str> {
     fn fetch(&self, path: &DocPath, _: usize) -> Result<Vec<u8>, Diagnostic> {
         let missing = || Code::CanonicalDocMissingFile.because("is not among the docs given");
-        Ok(self.get(path.as_str()).ok_or_else(missing)?.clone().into_bytes())
+        Ok(self.get(path).ok_or_else(missing)?.as_bytes().to_vec())
     }
 }
 

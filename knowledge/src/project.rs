@@ -1,6 +1,9 @@
 //! A manifest and its docs, read within the limits.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
 
 use crate::{
     Acknowledgements, Code, Diagnostic, Limit, Limits, MANIFEST_NAME, Report, checks,
@@ -55,7 +58,9 @@ impl Project {
         docs: &BTreeMap<String, String>,
         limits: Limits,
     ) -> Result<Self, Diagnostic> {
-        Self::load(MANIFEST_NAME, manifest.as_bytes(), docs, limits)
+        let shelved =
+            docs.iter().filter_map(|(path, text)| Some((DocPath::new(path).ok()?, &**text)));
+        Self::load(MANIFEST_NAME, manifest.as_bytes(), &HashMap::from_iter(shelved), limits)
     }
 
     /// What [`from_texts`](Self::from_texts) needs to load this project elsewhere.

@@ -102,7 +102,7 @@ fn people_are_told_the_field_and_the_line() {
 
     let (code, _, stderr) = finish(knowledge(kiln_with("Kiln", "[Kiln]").path()).arg("inspect"));
     assert_eq!(code, 2);
-    assert_has(&stderr, "error: line 3: project.name: ");
+    assert_has(&stderr, "error: line 3: project.name: must be text");
 }
 
 #[test]

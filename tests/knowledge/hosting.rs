@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{KILN, copy_kiln_to, edit_manifest, kiln};
 use crate::{
     cli::terminal::{Terminal, assert_has},
-    support::{Agent, Caller, Directory, Reply, eventually},
+    support::{Agent, Caller, Directory, Nats, Reply, eventually},
 };
 
 const STORED_BYTES: &str = "SELECT coalesce(sum(bytes), 0)::int8 FROM stored_bytes";
@@ -35,7 +35,8 @@ async fn overview(node: &Caller, agent: &Agent) -> Reply {
 
 #[tokio::test]
 async fn every_node_answers_from_the_latest_publication() {
-    let directory = Directory::start().await;
+    let nats = Nats::start().await;
+    let directory = Directory::with_flags(&[&nats.flag()]).await;
     let other = directory.second_node(&[]).await.unwrap();
     let alice = directory.agent("alice").await;
     overview(&other, &alice).await.refused(404, "NOT_FOUND");

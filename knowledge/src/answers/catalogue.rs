@@ -136,7 +136,12 @@ pub struct Found<'a> {
 
 impl Found<'_> {
     pub fn is_relevant(&self) -> bool {
-        self.hit.coverage >= RELEVANT
+        self.hit.coverage >= RELEVANT || self.confidence() > Confidence::Low
+    }
+
+    /// Whether the question has a word of its heading or name.
+    pub fn is_named(&self) -> bool {
+        self.hit.heading_terms > 0
     }
 
     pub fn is_complete(&self) -> bool {
@@ -146,8 +151,9 @@ impl Found<'_> {
     /// A long passage can have every word by chance. One whose heading has a word is about it.
     pub fn confidence(&self) -> Confidence {
         match self.hit.coverage {
-            FULLY_COVERED.. if self.hit.in_heading => Confidence::High,
+            FULLY_COVERED.. if self.is_named() => Confidence::High,
             MOSTLY_COVERED.. => Confidence::Medium,
+            _ if self.hit.heading_terms > 1 => Confidence::Medium,
             _ => Confidence::Low,
         }
     }

@@ -68,7 +68,9 @@ impl Tool for Onboarding {
         let manifest = &knowledge.project.manifest;
         let Manifest { agent_guidance: guidance, build_and_test: commands, .. } = manifest;
         let ranking = Ranking::of(hint, knowledge);
-        let concepts = ranking.relevant().filter(|found| matches!(found.item, Item::Concept(_)));
+        let concepts = ranking.found.iter().filter(|found| {
+            matches!(found.item, Item::Concept(_)) && (found.is_relevant() || found.is_named())
+        });
         let found: Vec<_> =
             concepts.take(CONCEPTS).chain(ranking.sections().take(SECTIONS)).collect();
         let items = || found.iter().map(|found| found.item);

@@ -60,10 +60,21 @@ fn diagnose(why: &Error) -> Diagnostic {
         Some(_) => Code::LimitYamlNodes.because(format!(
             "there are more than {MAX_NODES} values, counting what aliases repeat"
         )),
-        None => {
-            let message = UserMessageFormatter.format_message(why);
-            Code::ManifestInvalid.because(text::shorten(&message, MAX_MESSAGE_CHARS))
+        None => Code::ManifestInvalid.because(explain(why)),
+    }
+}
+
+/// The commonest mistakes in the writer's terms, and the others in the parser's.
+fn explain(why: &Error) -> String {
+    match why {
+        Error::Unexpected { expected: "string scalar", .. } => {
+            "must be text: put quotes around text that has `: ` or begins with a bracket".to_owned()
         }
+        Error::Unexpected { expected: "mapping start", .. } => {
+            "must have keys and values".to_owned()
+        }
+        Error::Unexpected { expected: "sequence start", .. } => "must be a list".to_owned(),
+        _ => text::shorten(&UserMessageFormatter.format_message(why), MAX_MESSAGE_CHARS),
     }
 }
 

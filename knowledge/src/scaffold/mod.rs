@@ -35,7 +35,7 @@ impl Scaffold {
         let folder = Folder::open(root).map_err(|why| {
             Code::InitInvalidRoot.because(format!("cannot use {}: {why}", root.display()))
         })?;
-        let name = DocPath::new(output).map_err(|why| why.at("--output", None))?;
+        let name = DocPath::new(output).map_err(about_output)?;
         let target = target(&folder, &name)?;
         let survey = Survey { folder: &folder, limits };
         let (toolchain, docs) = (survey.toolchain().unwrap_or_default(), survey.docs());
@@ -106,9 +106,13 @@ fn target(folder: &Folder, name: &DocPath) -> Result<PathBuf, Diagnostic> {
     let (parent, file) = name.as_str().rsplit_once('/').unwrap_or(("", name.as_str()));
     let parent = folder.resolve(parent).map_err(|why| match why.code {
         Code::UnsafeCanonicalPath => why,
-        _ => Code::InitWriteFailed.because(format!("there is no folder {parent}")),
+        _ => Code::InitWriteFailed.because(format!("is in {parent}, which does not exist")),
     });
-    Ok(parent.map_err(|why| why.at("--output", None))?.join(file))
+    Ok(parent.map_err(about_output)?.join(file))
+}
+
+fn about_output(fault: Diagnostic) -> Diagnostic {
+    fault.code.because(format!("the manifest's path {}", fault.message))
 }
 
 /// Fails on anything that has the name already, a dangling link too.

@@ -41,7 +41,8 @@ pub struct Hit {
     pub score: f64,
     /// The share of the question that it has words for, with rare words counting for more.
     pub coverage: f64,
-    pub in_heading: bool,
+    /// How many of the question's terms its heading has.
+    pub heading_terms: usize,
 }
 
 #[derive(Debug, Default)]
@@ -68,7 +69,7 @@ impl Index {
                     + f64::from(posting.in_context);
                 hit.score += term.weight * count / (count + SATURATION);
                 hit.coverage += term.weight / query.weight;
-                hit.in_heading |= posting.in_heading;
+                hit.heading_terms += usize::from(posting.in_heading);
             }
         }
         hits.into_iter().filter(|hit| hit.score > 0.0)

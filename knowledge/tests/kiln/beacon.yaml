@@ -44,3 +44,4 @@ guardrails:
   - id: spelling
     rule: Write British English.
     severity: low
+    sources: [{path: README.md}]

@@ -63,6 +63,9 @@ fn onboarding_names_the_code_and_the_rules() {
     assert_eq!(off_limits("medium"), json!(["The relay driver", MAX_HEAT, UNITS]));
     assert_eq!(off_limits("high"), json!(["The relay driver", MAX_HEAT]));
 
+    let wordy = ask("agent_onboarding", json!({ "task_hint": "export each cone as tidy JSON" }));
+    assert_eq!(wordy["concepts_to_understand"], json!(["cone"]));
+
     let lost = ask("agent_onboarding", json!({ "task_hint": "a unicorn" }));
     assert_eq!((&lost["relevant_files"], text(&lost["confidence"])), (&json!([]), "low"));
     assert!(text(&lost["orientation"]).contains("I don't know"));

@@ -71,6 +71,18 @@ fn a_fault_names_its_field_and_line() {
 }
 
 #[test]
+fn a_wrong_type_is_explained() {
+    for (old, new, message) in [
+        ("[Add a test]", "[Fix: a test]", "must be text: put quotes"),
+        ("- path: README.md", "- README.md", "must have keys and values"),
+        ("guardrails:", "guardrails: none\nother:", "must be a list"),
+    ] {
+        let fault = load(&edited(old, new)).unwrap_err();
+        assert!(fault.message.starts_with(message), "{fault}");
+    }
+}
+
+#[test]
 fn entries_are_cited_to_their_last_line_in_any_layout() {
     let unindented = "project: {name: Kiln}\ncore_concepts:\n- id: cone\n  sources:\n  - path: a.md\n\n\
         # The next\n- id: ramp\nguardrails: []\n";

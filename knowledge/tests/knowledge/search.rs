@@ -45,6 +45,7 @@ fn confidence_falls_with_the_share_of_the_question_that_is_found() {
     let confidence = |query| search(query)["confidence"].take();
     assert_eq!(confidence("glazing pots"), "high");
     assert_eq!(confidence("dry overnight"), "medium");
+    assert_eq!(confidence("How is the firing schedule calculated, exported or printed?"), "medium");
     let partial = search("glaze recipes");
     assert_eq!([&partial["status"], &partial["confidence"]], ["uncertain", "low"]);
     let doubt =
