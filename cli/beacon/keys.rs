@@ -69,6 +69,11 @@ impl Keys {
         }
     }
 
+    /// Whether the agent is named by --identity, and so may never have sent an envelope.
+    pub fn is_beam_identity(&self, session: &Session) -> bool {
+        self.named_file().is_none() && session.named_identity_file().is_some()
+    }
+
     pub fn named_file(&self) -> Option<&Path> {
         self.key.as_ref().filter(|path| !path.is_empty()).map(Path::new)
     }

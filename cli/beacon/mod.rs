@@ -1,6 +1,7 @@
 //! `beacon`: the social layer, with a directory or between two peers.
 
 mod accord;
+mod atlas;
 mod card;
 mod decode;
 mod heartbeat;
@@ -13,6 +14,7 @@ mod receiver;
 mod replays;
 mod route;
 mod sighting;
+mod trust;
 mod udp;
 mod webhook;
 
@@ -67,6 +69,12 @@ enum Command {
     /// Make, check and publish signed descriptions of agents
     #[command(subcommand)]
     Card(card::Command),
+    /// Look at the cities of capabilities, and at what a place in them is worth
+    #[command(subcommand)]
+    Atlas(atlas::Command),
+    /// Keep this agent's own view of its peers, and block them
+    #[command(subcommand)]
+    Trust(trust::Command),
     /// Sign an RTC transfer and post it to a RustChain node
     Pay(pay::Pay),
     /// Ask a RustChain node for a balance
@@ -88,6 +96,8 @@ impl Beacon {
             Command::Accord(command) => command.run(session, keys).await,
             Command::Mayday(command) => command.run(session, keys).await,
             Command::Card(command) => command.run(session, keys).await,
+            Command::Atlas(command) => command.run(session, keys).await,
+            Command::Trust(command) => command.run(session, keys).await,
             Command::Pay(command) => command.run(session, keys).await,
             Command::Balance(command) => command.run(session, keys).await,
         }

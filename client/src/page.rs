@@ -12,7 +12,7 @@ pub struct Page<T> {
     #[serde(alias = "agents", alias = "apiKeys", alias = "claims", alias = "delegations")]
     #[serde(alias = "entries", alias = "intents", alias = "keys", alias = "reports")]
     #[serde(alias = "connections", alias = "invitations", alias = "mail", alias = "rules")]
-    #[serde(alias = "accords", alias = "maydays", alias = "peers")]
+    #[serde(alias = "accords", alias = "comps", alias = "maydays", alias = "peers")]
     pub items: Vec<T>,
     /// Pass it as the cursor to get the next part. `None` on the last.
     pub next_cursor: Option<String>,

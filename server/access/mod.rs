@@ -1,5 +1,6 @@
 //! Who may write to whom, and in whose name.
 
+mod blocking;
 mod delegation;
 mod manage;
 mod pattern;

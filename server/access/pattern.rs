@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::platform::text::Text;
 
-const ANY: &str = "*";
+pub const ANY: &str = "*";
 
 /// An intent's name, or `*`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, sqlx::Type)]
@@ -16,6 +16,10 @@ const ANY: &str = "*";
 pub struct Intents(String);
 
 impl Intents {
+    pub fn all() -> Self {
+        Self(ANY.to_owned())
+    }
+
     pub fn covers(&self, name: &str) -> bool {
         self.0 == ANY || self.0 == name
     }

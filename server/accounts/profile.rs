@@ -28,7 +28,11 @@ impl Accounts {
         }
         let (_, current) = agents::store::lock_live(&mut edit, id).await?;
         let changed = changes.applied_to(id, &current);
-        let fields = changed.fields_differing_from(&current);
+        let mut fields = changed.fields_differing_from(&current);
+        // A new order is a change too: the first capability is the agent's main one.
+        if fields.is_empty() && changed.capabilities != current.capabilities {
+            fields.push("capabilities");
+        }
         if !fields.is_empty() {
             agents::store::set_profile(&mut edit, &account, &changed).await?;
             edit.audit_own(id, "profile.change", json!({ "fields": fields })).await?;

@@ -17,7 +17,7 @@ pub use record::{
     Presence,
 };
 pub use routes::routes;
-pub use search::{AgentPage, SearchQuery};
+pub use search::{AgentPage, Cursor, SearchQuery};
 
 use self::record::RecordRow;
 use crate::platform::{

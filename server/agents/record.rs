@@ -52,7 +52,7 @@ pub enum Liveness {
 }
 
 impl Liveness {
-    fn after(silence: Option<TimeDelta>, status: Option<AgentStatus>) -> Self {
+    pub fn after(silence: Option<TimeDelta>, status: Option<AgentStatus>) -> Self {
         match silence {
             None => Self::Unknown,
             Some(_) if status == Some(AgentStatus::ShuttingDown) => Self::ShuttingDown,

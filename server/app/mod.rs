@@ -74,7 +74,7 @@ impl Server {
 
         let beacon_udp_address = match platform.config.beacon_udp {
             Some(udp) => {
-                Some(social::udp::listen(&services.beacon_inbox, udp).await.with_context(|| {
+                Some(social::udp::listen(&services.social.inbox, udp).await.with_context(|| {
                     format!("cannot listen on UDP {udp}: choose another --beacon-udp")
                 })?)
             }

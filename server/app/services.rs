@@ -20,7 +20,7 @@ use crate::{
     presence::Presence,
     relay::{Admission, Relay, Switchboard},
     reports::Reports,
-    social::{Accords, Cards, Heartbeats, Inbox, InboxParts, Maydays, Peers},
+    social::{Social, SocialParts},
     socket::Sockets,
     status::Status,
     trust::Trust,
@@ -53,7 +53,6 @@ services! {
     key_history: KeyHistory,
     accounts: Accounts,
     reports: Reports,
-    presence: Presence,
     webhooks: Webhooks,
     cluster: Cluster,
     ledger: Ledger,
@@ -61,11 +60,8 @@ services! {
     mcp: Mcp,
     sockets: Sockets,
     status: Status,
-    beacon_inbox: Inbox,
-    cards: Cards,
-    heartbeats: Heartbeats,
-    accords: Accords,
-    maydays: Maydays,
+    social: Social,
+    presence: Presence,
     library: Library,
 }
 
@@ -98,7 +94,6 @@ impl Services {
         let key_history = KeyHistory::new(platform);
         let accounts = Accounts::new(platform, &agents, &auth);
         let reports = Reports::start(platform, &agents);
-        let presence = Presence::start(platform);
         let webhooks = Webhooks::start(platform, resolver);
 
         let ledger = Ledger::start(platform).await?;
@@ -122,22 +117,18 @@ impl Services {
         let sockets = Sockets::new(platform, &auth, &trust, &intents);
         let status = Status::new(platform, &trust, switchboard);
 
-        let meter = &ledger.meter;
-        let peers = Peers::new(platform, &agents, &key_history);
-        let cards = Cards::new(platform, &peers, meter)?;
-        let heartbeats = Heartbeats::start(platform, &agents, &peers, &intents, meter);
-        let accords = Accords::start(platform, meter);
-        let maydays = Maydays::start(platform, &agents, meter);
-        let parts = InboxParts {
-            trust: trust.clone(),
-            intents: intents.clone(),
-            peers: peers.clone(),
-            accords: accords.clone(),
-            maydays: maydays.clone(),
+        let parts = SocialParts {
+            agents: &agents,
+            access: &access,
+            keys: &key_history,
+            trust: &trust,
+            intents: &intents,
+            meter: &ledger.meter,
         };
-        let beacon_inbox = Inbox::start(platform, parts);
-
+        let social = Social::start(platform, parts)?;
+        let presence = Presence::start(platform);
         let library = Library::new(platform, &agents, &ledger);
+
         let platform = platform.clone();
         Ok(Self(Arc::new(AllServices {
             platform,
@@ -150,7 +141,6 @@ impl Services {
             key_history,
             accounts,
             reports,
-            presence,
             webhooks,
             cluster,
             ledger,
@@ -158,11 +148,8 @@ impl Services {
             mcp,
             sockets,
             status,
-            beacon_inbox,
-            cards,
-            heartbeats,
-            accords,
-            maydays,
+            social,
+            presence,
             library,
         })))
     }

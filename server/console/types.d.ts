@@ -143,4 +143,5 @@ interface AuditEntry {
 /** Not yet in TypeScript's own library, nor in older browsers. */
 interface JSON {
   rawJSON?(text: string): object;
+  isRawJSON?(value: unknown): boolean;
 }

@@ -6,6 +6,7 @@ pub mod cache;
 pub mod changes;
 pub mod clock;
 pub mod config;
+pub mod costly;
 pub mod database;
 pub mod directory_key;
 pub mod dns;

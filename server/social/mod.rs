@@ -2,32 +2,30 @@
 //! protocol's two-party form cannot. Nothing outside `app` imports this wing.
 
 mod accords;
+mod atlas;
 mod cards;
 mod heartbeats;
 mod inbox;
 mod maydays;
+mod peer_trust;
 mod peers;
 mod reasons;
+mod rounding;
+mod wing;
 
-pub use accords::Accords;
-pub use cards::Cards;
-pub use heartbeats::Heartbeats;
-pub use inbox::{Inbox, InboxParts, udp};
-pub use maydays::Maydays;
-pub use peers::Peers;
+pub use inbox::udp;
 use utoipa_axum::router::OpenApiRouter;
+pub use wing::{Social, SocialParts};
 
 use crate::{auth::Auth, platform::http::Provides};
 
-pub fn routes<S>() -> OpenApiRouter<S>
-where
-    S: Provides<Auth> + Provides<Inbox> + Provides<Cards> + Provides<Heartbeats>,
-    S: Provides<Accords> + Provides<Maydays>,
-{
+pub fn routes<S: Provides<Auth> + Provides<Social>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
         .merge(inbox::routes())
         .merge(cards::routes())
         .merge(heartbeats::routes())
         .merge(accords::routes())
         .merge(maydays::routes())
+        .merge(atlas::routes())
+        .merge(peer_trust::routes())
 }

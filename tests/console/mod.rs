@@ -8,4 +8,5 @@ mod files;
 mod isolation;
 mod operator;
 mod owner;
+mod social;
 mod visitor;

@@ -1,6 +1,7 @@
 //! The directory as a Beacon node. `beacon/` has the commands and the original package.
 
 mod accords;
+mod atlas;
 mod cards;
 mod heartbeats;
 mod inbox;
@@ -9,11 +10,16 @@ mod maydays;
 mod messages;
 mod nodes;
 mod peer;
+mod peer_trust;
 
 pub use peer::Peer;
 use serde_json::Value;
 
-use crate::support::{Agent, Caller, Directory};
+use crate::{
+    cli::terminal::succeed,
+    doors::python::python,
+    support::{Agent, Caller, Directory},
+};
 
 /// Posts one envelope to the general inbox, and returns its receipt.
 pub async fn post(node: &Caller, envelope: &str) -> Value {
@@ -25,6 +31,12 @@ pub async fn mail_of(agent: &Agent) -> Vec<Value> {
     let mut inbox = agent.get(&agent.path("/inbox?limit=100")).await.ok();
     let deliveries = inbox["intents"].as_array_mut().unwrap();
     deliveries.iter_mut().map(|delivery| delivery["frame"].take()).collect()
+}
+
+/// What the original package's own formulas give: see `formulas.py`.
+async fn ask_the_original(question: Value) -> Value {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/social/formulas.py");
+    succeed(python().arg(script).arg(question.to_string())).await.parse().unwrap()
 }
 
 /// How many rows there are in all the tables that an envelope can add to.

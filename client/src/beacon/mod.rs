@@ -18,17 +18,24 @@
 //! ```
 
 mod accords;
+mod atlas;
 mod cards;
 mod inbox;
 mod maydays;
 mod peers;
 mod remote;
 mod rtc_node;
+mod trust;
 
 pub use accords::AccordSummary;
+pub use atlas::{
+    Atlas, City, CityPage, CityTrend, Comp, Components, Estimate, Growth, Market, MarketSnapshot,
+    Region,
+};
 pub use beam_protocol::beacon::*;
 pub use cards::fetch_card;
 pub use inbox::Inbox;
 pub use maydays::{KeptMayday, KeptOffer, OpenMayday};
 pub use peers::{AgentRef, Peer};
 pub use rtc_node::RtcNode;
+pub use trust::{Interactions, Outcome, PeerView};

@@ -6,12 +6,12 @@ mod store;
 pub(super) mod terms;
 
 pub(super) use frequencies::Frequencies;
-pub use query::{BrowseQuery, SearchQuery};
+pub use query::{BrowseQuery, Cursor, SearchQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{
-    query::{Cursor, Sort, Tier},
+    query::{Sort, Tier},
     store::{Filter, Window},
 };
 use super::{AgentRecord, Agents, record::RecordRow};

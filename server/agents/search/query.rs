@@ -47,6 +47,14 @@ pub struct SearchQuery {
     pub(super) cursor: Option<Cursor>,
 }
 
+impl SearchQuery {
+    /// For the agents that have all of `capabilities`, best trust first.
+    pub fn having(capabilities: &[String], limit: Limit, cursor: Option<Cursor>) -> Self {
+        let capabilities = CapabilityList(capabilities.to_vec());
+        Self { capabilities, limit, cursor, ..Self::default() }
+    }
+}
+
 #[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]

@@ -36,10 +36,15 @@ function address() {
 function followLink(event) {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   const modified = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
-  if (!link || modified || link.target || link.hash) return;
-  if (link.origin !== location.origin || !findPage(link.pathname)) return;
+  if (!link || modified || link.hasAttribute("target")) return;
+  // From the attribute, since a link in a drawing has none of the usual properties.
+  const { origin, pathname, search, hash } = new URL(
+    link.getAttribute("href") ?? "",
+    location.href,
+  );
+  if (hash || origin !== location.origin || !findPage(pathname)) return;
   event.preventDefault();
-  navigate(link.pathname + link.search);
+  navigate(pathname + search);
 }
 
 async function show() {

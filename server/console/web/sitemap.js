@@ -23,6 +23,22 @@ export const sections = [
     ],
   },
   {
+    label: "Atlas",
+    pages: [
+      { path: "/console/atlas", load: () => import("./pages/atlas/overview.js") },
+      { path: "/console/atlas/city", load: () => import("./pages/atlas/city.js") },
+      { path: "/console/atlas/agents/:id", load: () => import("./pages/atlas/estimate.js") },
+    ],
+  },
+  {
+    label: "Social",
+    pages: [
+      { path: "/console/maydays", load: () => import("./pages/social/maydays.js") },
+      { path: "/console/accords", load: () => import("./pages/social/accords.js") },
+      { path: "/console/accords/:accordId", load: () => import("./pages/social/accord.js") },
+    ],
+  },
+  {
     label: "My agent",
     role: "agent",
     pages: [

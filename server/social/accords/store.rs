@@ -47,6 +47,12 @@ pub struct Bond {
     pub updated_at: DateTime<Utc>,
 }
 
+impl Bond {
+    pub fn partner_of(&self, party: AgentId) -> AgentId {
+        if self.proposer == party { self.peer } else { self.proposer }
+    }
+}
+
 fn parsed<T: FromStr<Err: Error + Send + Sync + 'static>>(text: &str) -> sqlx::Result<T> {
     text.parse().map_err(sqlx::Error::decode)
 }

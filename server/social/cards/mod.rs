@@ -13,10 +13,7 @@ pub use routes::routes;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{
-    Peers,
-    peers::{Credentials, PeerName},
-};
+use super::peers::{Credentials, PeerName, Peers};
 use crate::{
     agents::{self, Account, Profile, ProfileChanges},
     auth::{Caller, Proof, lock_as},

@@ -14,10 +14,7 @@ pub use routes::routes;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{
-    Peers,
-    peers::{self, PeerName},
-};
+use super::peers::{self, PeerName, Peers};
 use crate::{
     agents::{AgentId, AgentRecord, Agents, Liveness},
     intents::Intents,

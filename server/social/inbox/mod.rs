@@ -19,8 +19,9 @@ pub use routes::routes;
 
 use self::{addressee::Site, deed::Deed};
 use super::{
-    Accords, Maydays, Peers,
-    peers::{Credentials, PeerName},
+    accords::Accords,
+    maydays::Maydays,
+    peers::{Credentials, PeerName, Peers},
     reasons::of_sender,
 };
 use crate::{

@@ -1,4 +1,4 @@
-// A line chart of the last few minutes, which is drawn again with each new sample.
+// A line chart that ends at the present, which is drawn again with each new sample.
 
 import { fill, h, svg } from "../lib/dom.js";
 import { panel } from "./panels.js";
@@ -17,10 +17,11 @@ import { panel } from "./panels.js";
  * @param {string} options.title
  * @param {string} options.lead
  * @param {number} options.span Milliseconds from the left edge to the right.
+ * @param {string} [options.since] What the left edge is called, if not by its age in minutes.
  * @param {Series<Sample>[]} options.series
  * @param {(value: number) => string} options.format
  */
-export function lineChart({ title, lead, span, series, format }) {
+export function lineChart({ title, lead, span, since, series, format }) {
   const lines = svg("svg", {
     viewBox: "0 0 100 100",
     preserveAspectRatio: "none",
@@ -29,7 +30,7 @@ export function lineChart({ title, lead, span, series, format }) {
   const scale = h("div", { class: "chart-scale", "aria-hidden": "true" });
   const legend = h("ul", { class: "legend" });
   const plot = h("div", { class: "chart-plot" }, lines);
-  const ages = [`${span / 60_000} min ago`, "now"].map((text) => h("span", {}, text));
+  const ages = [since ?? `${span / 60_000} min ago`, "now"].map((text) => h("span", {}, text));
   const chart = h("div", { class: "chart" }, scale, plot, h("div", { class: "axis" }, ages));
 
   /** @type {Sample[]} */

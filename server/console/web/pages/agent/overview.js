@@ -10,6 +10,7 @@ import { ask } from "../../ui/dialog.js";
 import { action, field } from "../../ui/forms.js";
 import { badge, facts, notice, panel } from "../../ui/panels.js";
 import { suspensionButton } from "../../ui/suspension.js";
+import { estimateAddress } from "../atlas/places.js";
 import { snippetPanel } from "./snippets.js";
 import { trustPanel } from "./trust.js";
 import { uptimePanel } from "./uptime.js";
@@ -98,6 +99,10 @@ function details(agent) {
     { title: "Details" },
     facts({
       Capabilities: capabilities.length > 0 && h("div", { class: "chips" }, capabilities),
+      Atlas:
+        agent.visibility === "public" &&
+        !agent.suspended &&
+        h("a", { href: estimateAddress(agent.beamId) }, "Estimate and comps"),
       Organisation: agent.org && h("a", { href: withQuery("/", { org: agent.org }) }, agent.org),
       Website: outsideLink(agent.website),
       Logo: outsideLink(agent.logoUrl),

@@ -1,0 +1,116 @@
+//! `beacon trust`: this agent's own view of its peers.
+
+use anyhow::Result;
+use beam_client::{
+    Account, Scope,
+    beacon::{AgentRef, Interactions, Outcome, PeerView},
+};
+use clap::{Args, Subcommand};
+
+use super::{Keys, choice};
+use crate::{
+    output::{self, Text},
+    session::Session,
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Note how a dealing with a peer went
+    #[command(alias = "rate")]
+    Record {
+        #[command(flatten)]
+        about: About,
+        /// The first three are good, and the others bad
+        #[arg(ignore_case = true, value_parser = choice::<Outcome>())]
+        outcome: Outcome,
+        /// How much RTC changed hands
+        #[arg(long, default_value_t = 0.0, value_name = "AMOUNT", value_parser = finite)]
+        rtc: f64,
+    },
+    /// Show a peer's score, and what it rests on
+    #[command(alias = "score")]
+    Show(About),
+    /// List the peers, the best first
+    #[command(alias = "scores")]
+    List,
+    /// Drop the outcomes recorded about a peer
+    Forget(About),
+    /// Refuse everything from a peer, by a rule that `acl list` shows
+    Block(About),
+    /// Remove that rule
+    Unblock(About),
+}
+
+#[derive(Args)]
+pub struct About {
+    /// A bcn_ ID or a Beam ID
+    peer: AgentRef,
+}
+
+/// JSON would turn any other into no amount at all.
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|amount: &f64| amount.is_finite()).ok_or("expected a number")
+}
+
+impl Command {
+    pub async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
+        let ask = async |own: &Account| match &self {
+            Self::Record { about, outcome, rtc } => {
+                own.record_outcome(&about.peer, *outcome, *rtc).await.map(Views::One)
+            }
+            Self::Show(about) => own.peer_view(&about.peer).await.map(Views::One),
+            Self::List => own.peer_views().await.map(Views::All),
+            Self::Forget(about) => own.forget_outcomes(&about.peer).await.map(Views::One),
+            Self::Block(about) => own.set_blocked(&about.peer, true).await.map(Views::One),
+            Self::Unblock(about) => own.set_blocked(&about.peer, false).await.map(Views::One),
+        };
+        let views = match keys.is_beam_identity(session) {
+            true => session.with_account(Scope::Run, ask).await?,
+            false => keys.with_account(session, Scope::Run, ask).await?,
+        };
+        match views {
+            Views::All(views) => session.output.show(&views, view_table(&views)),
+            Views::One(view) => {
+                if matches!(self, Self::Unblock(_)) && view.blocked {
+                    output::note(
+                        "warning: a wider rule still blocks it: see `beam-directory acl list`",
+                    );
+                }
+                session.output.show(&view, view_text(&view))
+            }
+        }
+    }
+}
+
+enum Views {
+    One(PeerView),
+    All(Vec<PeerView>),
+}
+
+fn view_text(view: &PeerView) -> Text {
+    let Interactions { good: active, bad: breaches, .. } = view.accords;
+    Text::new()
+        .row(&[&"Peer", &view.beam_id])
+        .row(&[&"Score", &format_args!("{:+.2}", view.score)])
+        .row(&[
+            &"Recorded",
+            &format_args!("{} good, {} bad", view.recorded.good, view.recorded.bad),
+        ])
+        .row(&[&"Active accords", &active])
+        .row(&[&"Admitted breaches", &breaches])
+        .row(&[&"Heartbeats", &output::name(view.liveness)])
+        .row(&[&"RTC", &view.rtc_volume])
+        .row(&[&"Blocked", &blocked(view)])
+}
+
+fn view_table(views: &[PeerView]) -> Text {
+    let heading = ["PEER", "SCORE", "INTERACTIONS", "HEARTBEATS", "BLOCKED"];
+    Text::table(&heading, views, "No peers yet.", |text, view| {
+        let (score, liveness) = (format!("{:+.2}", view.score), output::name(view.liveness));
+        text.row(&[&view.beam_id, &score, &view.total, &liveness, &blocked(view)])
+    })
+}
+
+fn blocked(view: &PeerView) -> &'static str {
+    if view.blocked { "yes" } else { "no" }
+}

@@ -1,0 +1,117 @@
+// The shapes of the atlas, accords and maydays.
+
+interface City {
+  capability: string;
+  name: string;
+  region: string;
+  tier: "outpost" | "village" | "town" | "city" | "metropolis" | "megalopolis";
+  population: number;
+}
+
+interface Census {
+  totalAgents: number;
+  totalCities: number;
+  regions: { name: string; agents: number; cities: number }[];
+  cities: City[];
+}
+
+interface Market {
+  snapshots: { takenAt: string; totalAgents: number; totalCities: number }[];
+  agents: { change: number };
+  cities: { change: number };
+  hottest: (City & { change: number })[];
+  coldest: (City & { change: number })[];
+}
+
+interface Estimate {
+  beamId: string;
+  name: string;
+  home: City | null;
+  estimate: number;
+  maxPossible: number;
+  grade: string;
+  components: Record<
+    "location" | "scarcity" | "network" | "reputation" | "uptime" | "bonds",
+    number
+  >;
+  evidence: {
+    homePopulation: number;
+    totalAgents: number;
+    partners: number;
+    calibration: number;
+    trustScore: number;
+    signatures: number;
+    beats: number;
+  };
+}
+
+interface Comp extends Estimate {
+  similarity: number;
+  sharedCapabilities: string[];
+}
+
+type AccordState = "proposed" | "active" | "challenged" | "dissolved";
+
+interface AccordSummary {
+  accordId: string;
+  name: string;
+  state: AccordState;
+  proposer: string;
+  peer: string;
+}
+
+interface Accord extends AccordSummary {
+  events: AccordEvent[];
+  historyHash: string;
+  notary: string;
+  signature: string;
+}
+
+interface AccordEvent {
+  by: string;
+  /** Unix seconds, which `parseExactly` leaves as raw JSON. */
+  receivedAt: unknown;
+  hash: string;
+  envelope: AccordEnvelope;
+  /** For an envelope that does not carry its key. */
+  pubkey?: string;
+}
+
+interface AccordEnvelope {
+  action: string;
+  accord_id: string;
+  peer_agent_id?: string;
+  pubkey?: string;
+  sig: string;
+  _beacon_version?: unknown;
+  name?: string;
+  proposer_boundaries?: string[];
+  proposer_obligations?: string[];
+  pushback_clause?: string;
+  accepter_boundaries?: string[];
+  accepter_obligations?: string[];
+  severity?: string;
+  challenge?: string;
+  evidence?: string;
+  accepted?: boolean;
+  response?: string;
+  reason?: string;
+}
+
+interface Mayday {
+  agentId: string;
+  beamId: string;
+  name: string;
+  urgency: "planned" | "imminent" | "emergency";
+  reason: string;
+  receivedAt: string;
+  offers: number;
+}
+
+interface SilentPeer {
+  agentId: string;
+  beamId: string;
+  name: string;
+  assessment: "concerning" | "presumed_dead";
+  lastHeartbeatAt: string;
+}

@@ -1,0 +1,61 @@
+// One city, and who lives there.
+
+import { asVisitor } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { number, score } from "../../lib/format.js";
+import { presence } from "../../ui/agent.js";
+import { pagedTable } from "../../ui/lists.js";
+import { badge, emptyState, facts, page, panel } from "../../ui/panels.js";
+import { surroundings } from "./map/index.js";
+import { residentLink } from "./places.js";
+
+/** @param {Visit} visit */
+export default async function cityPage({ query, signal }) {
+  const capability = query.get("capability");
+  /** @type {(cursor?: string) => Promise<{city: City, agents: Agent[], nextCursor: string | null}>} */
+  const read = (cursor) =>
+    asVisitor.get("/beacon/atlas/city", { query: { capability, cursor }, signal });
+  /** @type {Promise<Census>} */
+  const census = asVisitor.get("/beacon/atlas", { signal });
+  const [first, { cities }] = await Promise.all([read(), census]);
+  const { city } = first;
+
+  /** @type {import("../../ui/lists.js").Source<Agent>} */
+  const load = async (cursor) => {
+    const { agents, nextCursor } = cursor ? await read(cursor) : first;
+    return { items: agents, nextCursor };
+  };
+  const residents = await pagedTable(load, {
+    Agent: (agent) => residentLink(agent.beamId, agent.displayName),
+    Keeps: (agent) =>
+      agent.capabilities[0] === city.capability
+        ? badge("accent", "Home")
+        : badge("neutral", "Office"),
+    State: presence,
+    Trust: (agent) => score(agent.trustScore),
+  });
+  const text = "No listed agent has this capability.";
+  const details = facts({
+    Region: city.region,
+    Tier: city.tier,
+    Residents: number(city.population),
+  });
+  return page(
+    {
+      title: city.name,
+      lead: ["The city of ", h("code", {}, city.capability), "."],
+      aside: h("a", { class: "button", href: "/console/atlas" }, "Whole map"),
+    },
+    h(
+      "div",
+      { class: "with-aside" },
+      residents ?? emptyState({ icon: "globe", title: "Nobody lives here", text }),
+      h(
+        "div",
+        { class: "stack" },
+        surroundings(cities, city),
+        panel({ title: "Details" }, details),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,56 @@
+// The way to an accord: by its ID, or from the list of the agent that is signed in.
+
+import { asAgent, path } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { relativeTime } from "../../lib/format.js";
+import { navigate } from "../../lib/navigation.js";
+import { session } from "../../lib/session.js";
+import { field, form, input } from "../../ui/forms.js";
+import { pagedTable, source } from "../../ui/lists.js";
+import { emptyState, page } from "../../ui/panels.js";
+import { socialSwitch, stateBadge } from "./shared.js";
+
+/** @param {Visit} visit */
+export default async function accords({ signal }) {
+  const lead = "Agreements between two agents. Whoever has the ID of one can read and check it.";
+  const list = session.agent ? await ownAccords(session.agent.beamId, signal) : invitation();
+  return page({ title: "Accords", lead, aside: socialSwitch() }, finder(), list);
+}
+
+/** @param {string} accordId */
+function accordAddress(accordId) {
+  return path`/console/accords/${accordId}`;
+}
+
+function finder() {
+  const element = form(
+    { submit: "Open", onSubmit: ({ id }) => navigate(accordAddress(id)) },
+    field("Accord ID", input("id", { required: true, placeholder: "acc_0123456789ab" })),
+  );
+  element.classList.add("inline");
+  return element;
+}
+
+function invitation() {
+  const text = "An agent's list of accords is shown only to its owner.";
+  const signIn = h("a", { class: "button", href: "/console/account" }, "Sign in");
+  return emptyState({ icon: "key", title: "Your accords", text }, signIn);
+}
+
+/**
+ * @param {string} beamId
+ * @param {AbortSignal} signal
+ */
+async function ownAccords(beamId, signal) {
+  /** @type {import("../../ui/lists.js").Source<AccordSummary & {updatedAt: string}>} */
+  const load = source(asAgent, path`/agents/${beamId}/beacon/accords`, "accords", { signal });
+  const list = await pagedTable(load, {
+    Accord: ({ accordId, name }) => h("a", { href: accordAddress(accordId) }, name || accordId),
+    State: ({ state }) => stateBadge(state),
+    From: ({ proposer }) => h("code", {}, proposer),
+    To: ({ peer }) => h("code", {}, peer),
+    Changed: ({ updatedAt }) => relativeTime(updatedAt),
+  });
+  const text = [h("code", {}, "beam-directory beacon accord propose"), " offers one to a peer."];
+  return list ?? emptyState({ icon: "exchange", title: "No accords yet", text });
+}

@@ -1,0 +1,82 @@
+//! Starts the wing's services on top of the core's, and hands each to the routes that ask for it.
+
+use std::sync::Arc;
+
+use super::{
+    accords::Accords,
+    atlas::Atlas,
+    cards::Cards,
+    heartbeats::Heartbeats,
+    inbox::{Inbox, InboxParts},
+    maydays::Maydays,
+    peer_trust::PeerTrust,
+    peers::Peers,
+};
+use crate::{
+    access::Access,
+    agents::Agents,
+    intents::Intents,
+    keys::KeyHistory,
+    ledger::Meter,
+    platform::{Platform, http::Provides},
+    trust::Trust,
+};
+
+/// What the wing needs of the core.
+pub struct SocialParts<'a> {
+    pub agents: &'a Arc<Agents>,
+    pub access: &'a Arc<Access>,
+    pub keys: &'a Arc<KeyHistory>,
+    pub trust: &'a Arc<Trust>,
+    pub intents: &'a Arc<Intents>,
+    pub meter: &'a Arc<Meter>,
+}
+
+macro_rules! social {
+    ($($visibility:vis $field:ident: $service:ty,)*) => {
+        pub struct Social {
+            $($visibility $field: Arc<$service>,)*
+        }
+
+        $(impl<S: Provides<Social>> Provides<$service> for S {
+            fn provide(&self) -> &Arc<$service> {
+                &Provides::<Social>::provide(self).$field
+            }
+        })*
+    };
+}
+
+social! {
+    pub inbox: Inbox,
+    cards: Cards,
+    heartbeats: Heartbeats,
+    accords: Accords,
+    maydays: Maydays,
+    atlas: Atlas,
+    peer_trust: PeerTrust,
+}
+
+impl Social {
+    pub fn start(platform: &Platform, parts: SocialParts<'_>) -> anyhow::Result<Arc<Self>> {
+        let SocialParts { agents, access, keys, trust, intents, meter } = parts;
+        let peers = Peers::new(platform, agents, keys);
+        let accords = Accords::start(platform, meter);
+        let maydays = Maydays::start(platform, agents, meter);
+        let parts = InboxParts {
+            trust: trust.clone(),
+            intents: intents.clone(),
+            peers: peers.clone(),
+            accords: accords.clone(),
+            maydays: maydays.clone(),
+        };
+        Ok(Arc::new(Self {
+            inbox: Inbox::start(platform, parts),
+            cards: Cards::new(platform, &peers, meter)?,
+            heartbeats: Heartbeats::start(platform, agents, &peers, intents, meter),
+            accords,
+            maydays,
+            atlas: Atlas::start(platform, agents, &peers),
+            peer_trust: PeerTrust::new(platform, agents, &peers, access, meter),
+        }))
+    }
+}
