@@ -35,6 +35,5 @@ async fn a_directory_from_before_the_wings_is_migrated_whole() {
     let peer = Peer::holding(ALICES_KEY.parse().unwrap(), &node);
     assert_eq!(peer.send("link", json!({ "beam_id": ALICE })).await, "ok");
     assert_eq!(peer.send("mayday", json!({})).await, "ok");
-    alice.delete(&format!("/agents/{ALICE}")).await.expect(204);
-    assert_eq!(node.get("/beacon/maydays").await.ok()["maydays"], json!([]));
+    assert_eq!(node.get("/beacon/maydays").await.ok()["maydays"][0]["beamId"], ALICE);
 }

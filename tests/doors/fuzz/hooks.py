@@ -14,6 +14,13 @@ OTHER_FIELDS = ("to", "targetBeamId", "owner")
 
 
 @schemathesis.hook
+def filter_case(context: HookContext, case: Case) -> bool:
+    """The settings replace every `id` with a real one, so a case with a wrong `id` is not wrong."""
+    phase = case.meta.phase.data if case.meta else None
+    return not ("{peer}" in case.path and getattr(phase, "parameter", None) == "id")
+
+
+@schemathesis.hook
 def before_call(context: HookContext, case: Case, kwargs: dict[str, Any]) -> None:
     if case.path.endswith("/webhook") and case.method.upper() == "PUT":
         # The one URL that the directory calls, so it is never a generated one.
