@@ -63,7 +63,7 @@ CREATE TABLE beacon_watches (
 );
 CREATE INDEX beacon_watches_by_peer ON beacon_watches (peer_id);
 CREATE INDEX beacon_watches_due ON beacon_watches (due_at);
-CREATE TRIGGER meter AFTER INSERT OR DELETE ON beacon_watches
+CREATE TRIGGER meter AFTER INSERT OR UPDATE OF agent_id OR DELETE ON beacon_watches
     FOR EACH ROW EXECUTE FUNCTION meter_kept_bytes();
 
 -- The parties are Beacon IDs, since the invited one need not have made contact yet.
@@ -121,7 +121,7 @@ CREATE TRIGGER meter AFTER INSERT OR UPDATE OR DELETE ON beacon_maydays
     FOR EACH ROW EXECUTE FUNCTION meter_kept_bytes();
 
 CREATE TABLE beacon_offers (
-    emigrant_id bigint NOT NULL REFERENCES beacon_maydays ON DELETE CASCADE,
+    emigrant_id bigint NOT NULL REFERENCES beacon_maydays ON UPDATE CASCADE ON DELETE CASCADE,
     agent_id    bigint NOT NULL REFERENCES agents,
     beacon_id   text COLLATE "C" NOT NULL,
     received_at timestamptz NOT NULL,

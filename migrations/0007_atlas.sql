@@ -18,7 +18,8 @@ CREATE TABLE peer_notes (
     bytes    integer NOT NULL,
     PRIMARY KEY (agent_id, peer)
 );
-CREATE TRIGGER meter AFTER INSERT OR DELETE ON peer_notes
+CREATE INDEX peer_notes_by_peer ON peer_notes (peer);
+CREATE TRIGGER meter AFTER INSERT OR UPDATE OF agent_id OR DELETE ON peer_notes
     FOR EACH ROW EXECUTE FUNCTION meter_kept_bytes();
 
 CREATE FUNCTION forget_peer_notes() RETURNS trigger LANGUAGE plpgsql AS $$

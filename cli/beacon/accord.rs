@@ -1,11 +1,11 @@
 //! `beacon accord`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use beam_client::{
-    Account, Scope,
+    Account, Directory, Scope, Signature,
     beacon::{
         AccordStep, AccordSummary, AgentRef, BeaconId, Draft,
-        accord::{AccordId, AccordRecord, Action, Severity, Terms},
+        accord::{AccordId, AccordRecord, Action, ActionKind, Event, Severity, Terms},
     },
 };
 use chrono::{DateTime, Utc};
@@ -140,6 +140,7 @@ impl Propose {
             accord_id,
             peer: route.beacon_id(session, &peer).await?,
             action: Action::Propose { name, terms: promises.into(), pushback_clause },
+            answers: None,
         };
         let draft = Draft::from(step).at(now).with("proposed_at", now.timestamp());
         route.send(session, keys, draft, &format!("The proposal of {accord_id}")).await
@@ -154,28 +155,53 @@ pub struct Step {
     /// The other party's bcn_ ID [default: ask the directory]
     #[arg(long, value_name = "ID")]
     peer: Option<BeaconId>,
+    /// The `sig` of the proposal or the pushback that this answers [default: ask the directory]
+    #[arg(long, value_name = "HEX", value_parser = signature)]
+    answers: Option<Signature>,
     #[command(flatten)]
     route: Route,
 }
 
+fn signature(text: &str) -> Result<Signature> {
+    Signature::from_hex(text.trim()).context("a signature is 128 hex digits")
+}
+
 impl Step {
     async fn take(self, session: &Session, keys: &Keys, action: Action) -> Result<()> {
-        let peer = match self.peer {
-            Some(peer) => peer,
-            None => self.counterpart(session, keys).await?,
-        };
-        let what = format!("The step `{}` in {}", action.kind(), self.accord);
-        let step = AccordStep { accord_id: self.accord, peer, action };
-        self.route.send(session, keys, step.into(), &what).await
+        let Self { accord: accord_id, mut peer, mut answers, route } = self;
+        let (kind, mut final_hash) = (action.kind(), None);
+        if !route.is_direct() {
+            let directory = session.directory()?;
+            let record = directory.accord(accord_id).await?;
+            if peer.is_none() {
+                let own = BeaconId::of(&keys.public(session)?);
+                peer = Some(counterpart(&directory, &record, own).await?);
+            }
+            if answers.is_none() && kind.is_answer() {
+                answers = record.events.last().map(Event::signature).transpose()?;
+            }
+            final_hash = (kind == ActionKind::Dissolve).then_some(record.history_hash);
+        }
+        let peer = peer.context("without the directory, name the other party with --peer")?;
+        let draft = Draft::from(AccordStep { accord_id, peer, action, answers })
+            .with_some("final_history_hash", final_hash);
+        route.send(session, keys, draft, &format!("The step `{kind}` in {accord_id}")).await
     }
+}
 
-    async fn counterpart(&self, session: &Session, keys: &Keys) -> Result<BeaconId> {
-        ensure!(!self.route.is_direct(), "without the directory, name the other party with --peer");
-        let own = BeaconId::of(&keys.public(session)?);
-        let record = session.directory()?.accord(self.accord).await?;
-        // For a stranger either will do: the directory then refuses it by name.
-        Ok(if own == record.proposer { record.peer } else { record.proposer })
-    }
+/// For a stranger either party will do: the directory then refuses it by name.
+async fn counterpart(
+    directory: &Directory,
+    record: &AccordRecord,
+    own: BeaconId,
+) -> Result<BeaconId> {
+    let agent_of = async |id| {
+        directory.peer(&AgentRef::Beacon(id)).await.map(|peer| peer.map(|peer| peer.beam_id))
+    };
+    // An agent that has rotated its key is a party under the old one.
+    let is_proposer = own == record.proposer
+        || own != record.peer && agent_of(own).await? == agent_of(record.proposer).await?;
+    Ok(if is_proposer { record.peer } else { record.proposer })
 }
 
 fn table(accords: &[AccordSummary]) -> Text {
@@ -197,8 +223,14 @@ fn history(record: &AccordRecord) -> Result<Text> {
     for event in &record.events {
         let at =
             DateTime::from_timestamp_secs(event.received_at).context("a time is out of range")?;
-        let words = words(event.step()?.action).join("; ");
-        text = text.row(&[&output::time(at), &event.by, &event.action, &words]);
+        let step = event.step()?;
+        let mut words = words(step.action);
+        if event.action.is_answer() && step.answers.is_none() {
+            words.push("(it does not name what it answers)".to_owned());
+        }
+        words
+            .extend(event.succeeds.map(|old| format!("(the notary says this key replaced {old})")));
+        text = text.row(&[&output::time(at), &event.by, &event.action, &words.join("; ")]);
     }
     Ok(text)
 }

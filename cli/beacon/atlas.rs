@@ -16,7 +16,7 @@ pub enum Command {
     /// List the cities, the largest first
     #[command(visible_alias = "map", alias = "cities")]
     List {
-        /// Only those of this region, such as 'Rust Belt'
+        /// Only those of the 500 largest that lie in this region, such as 'Rust Belt'
         #[arg(long)]
         region: Option<String>,
         /// How many at most
@@ -108,27 +108,30 @@ fn resident_table(CityPage { city, agents, next_cursor, .. }: &CityPage) -> Text
         text.row(&[&agent.beam_id, &trust, &keeps, &agent.display_name])
     });
     let beacon::City { name, region, tier, population, .. } = city;
-    table
-        .line(format_args!("{name}, {region}: {tier} of {population}."))
-        .more(next_cursor.as_deref())
+    let size = if *population == 0 { "unsettled" } else { &format!("{tier} of {population}") };
+    table.line(format_args!("{name}, {region}: {size}.")).more(next_cursor.as_deref())
 }
 
 fn estimate_text(agent: &Estimate) -> Text {
-    let Estimate { estimate, max_possible, grade, components: parts, .. } = agent;
+    let Estimate { estimate, max_possible, grade, components: parts, evidence: seen, .. } = agent;
     let summary = Text::new()
         .row(&[&"Address", &agent.address.as_deref().unwrap_or("none: it has no capabilities")])
         .row(&[&"Estimate", &format_args!("{estimate:5.1} of {max_possible}, grade {grade}")]);
     let parts = [
-        ("Location", parts.location),
-        ("Scarcity", parts.scarcity),
-        ("Network", parts.network),
-        ("Reputation", parts.reputation),
-        ("Uptime", parts.uptime),
-        ("Bonds", parts.bonds),
+        ("Location", parts.location, format!("residents at home: {}", seen.home_population)),
+        ("Scarcity", parts.scarcity, format!("agents in the atlas: {}", seen.total_agents)),
+        ("Network", parts.network, format!("fit with partners: {:.2}", seen.calibration)),
+        (
+            "Reputation",
+            parts.reputation,
+            format!("trust: {:.2}, signatures: {}", seen.trust_score, seen.signatures),
+        ),
+        ("Uptime", parts.uptime, format!("five-minute slots with a heartbeat: {}", seen.beats)),
+        ("Bonds", parts.bonds, format!("partners: {}", seen.partners)),
     ];
-    parts
-        .iter()
-        .fold(summary, |text, (name, points)| text.row(&[name, &format_args!("{points:5.1}")]))
+    parts.iter().fold(summary, |text, (name, points, evidence)| {
+        text.row(&[name, &format_args!("{points:5.1}  {evidence}")])
+    })
 }
 
 fn comp_table(comps: &[Comp]) -> Text {

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use beam_client::beacon::{
-    AccordStep, Card, CardDraft, Heartbeat, Inbox, Mayday, MaydayOffer, fetch_card, rtc,
+use beam_client::{
+    Account, Scope,
+    beacon::{AccordStep, Card, CardDraft, Heartbeat, Inbox, Mayday, MaydayOffer, fetch_card, rtc},
 };
+use chrono::Utc;
 use clap::{Args, Subcommand};
 use serde_json::{Map, json, value::RawValue};
 
@@ -21,7 +23,7 @@ pub enum Command {
     Make(Description),
     /// Check a card's signature and ID
     Verify {
-        /// A file, `-` for stdin, or an http:// or https:// URL
+        /// A file, `-` for stdin, a URL or HOST:PORT
         source: String,
     },
     /// Store a card in the directory, which takes the agent's name and capabilities from it
@@ -67,9 +69,10 @@ impl Command {
                 session.output.show(&raw(&card)?, Text::new().line(card.as_json()))
             }
             Self::Verify { source } => {
-                let card = match source.contains("://") {
+                let path = Path::new(&source);
+                let card = match source.contains(':') && !path.exists() {
                     true => fetch_card(&source).await?,
-                    false => Card::verify(&read_file(Path::new(&source))?)?,
+                    false => Card::verify(&read_file(path)?)?,
                 };
                 show(session.output, &card, "verified")
             }
@@ -78,7 +81,13 @@ impl Command {
                     Some(path) => Card::verify(&read_file(&path)?)?,
                     None => description.sign(session, keys)?,
                 };
-                session.directory()?.publish_card(&card).await?;
+                match session.directory()?.publish_card(&card, keys.invitation()).await {
+                    Err(refusal) if refusal.code() == Some("REPLACED") => {
+                        let restore = async |own: &Account| own.restore_card(&card).await;
+                        keys.with_account(session, Scope::Full, restore).await?;
+                    }
+                    outcome => outcome?,
+                }
                 show(session.output, &card, "published")
             }
         }
@@ -102,6 +111,7 @@ impl Description {
         }
         let draft = CardDraft {
             name: self.name,
+            issued_at: Some(Utc::now()),
             transports: (!transports.is_empty()).then(|| transports.into()),
             kinds: if self.kinds.is_empty() { plain().kinds } else { trimmed(&self.kinds) },
             topics: trimmed(&self.topics),

@@ -62,6 +62,10 @@ impl Command {
             Self::Watch { agent } => {
                 let watch = async |own: &Account| own.watch(&agent).await;
                 keys.with_account(session, Scope::Full, watch).await?;
+                let peer = session.directory()?.peer(&agent).await?;
+                if peer.is_some_and(|peer| peer.last_heartbeat_at.is_none()) {
+                    output::note("warning: it cannot go silent until it has sent a heartbeat");
+                }
                 output.done(format_args!("An intent will tell when {agent} goes silent."))
             }
             Self::Unwatch { agent } => {
@@ -93,7 +97,7 @@ pub struct Beat {
     /// How it is doing
     #[arg(long, default_value_t, value_parser = choice::<Status>(), ignore_case = true)]
     status: Status,
-    /// Its display name
+    /// Its display name, which a directory takes at first contact; a card changes it later
     #[arg(long, default_value = "", hide_default_value = true)]
     name: String,
     /// Keep beating at this interval, such as 5m, and say shutting_down on Ctrl-C
@@ -111,7 +115,7 @@ impl Beat {
             beat_count += 1;
             let (name, uptime_s) = (self.name.clone(), started.elapsed().as_secs());
             let draft = Draft::from(Heartbeat { name, status, beat_count, uptime_s });
-            self.route.deliver(session, &draft.sign(&key)?, "The heartbeat").await
+            self.route.deliver(session, keys, &draft.sign(&key)?, "The heartbeat").await
         };
         let Some(interval) = self.every else { return send(self.status).await };
         ensure!(interval >= Duration::from_secs(1), "--every must be a second or more");

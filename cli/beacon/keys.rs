@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use beam_client::{
-    Account, Client, PublicKey, Scope, SecretKey,
+    Account, PublicKey, Scope, SecretKey,
     beacon::{AgentRef, BeaconId, KeyFile},
 };
 use clap::Args;
@@ -25,13 +25,23 @@ const PASSWORD_VARIABLE: &str = "BEACON_PASSWORD";
 #[command(next_help_heading = "Beacon options")]
 pub struct Keys {
     /// A Beacon key file or a Beam identity file [default: --identity if that is given, else
-    /// ~/.beacon/identity/agent.key]
+    /// ~/.beacon/identity/agent.key, else beam.identity.json]
     #[arg(long, global = true, env = "BEACON_IDENTITY_PATH", value_name = "FILE")]
     key: Option<OsString>,
 
     /// A file with the key's password [default: BEACON_PASSWORD, else ask]
     #[arg(long, global = true, value_name = "FILE")]
     password_file: Option<PathBuf>,
+
+    /// For a key's first contact with a directory that admits by invitation only
+    #[arg(
+        long,
+        global = true,
+        env = "BEAM_INVITATION",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
+    invitation: Option<String>,
 }
 
 impl Keys {
@@ -45,33 +55,36 @@ impl Keys {
         Ok(read(&self.signing_file(session)?)?.public_key())
     }
 
+    pub fn invitation(&self) -> Option<&str> {
+        self.invitation.as_deref().map(str::trim).filter(|token| !token.is_empty())
+    }
+
     /// `agent`, or else the key's own ID.
     pub fn or_own(&self, session: &Session, agent: Option<AgentRef>) -> Result<AgentRef> {
         agent.map_or_else(|| Ok(AgentRef::Beacon(BeaconId::of(&self.public(session)?))), Ok)
     }
 
-    /// The agent that the directory credits the key to.
-    pub async fn client(&self, session: &Session) -> Result<Client> {
-        Ok(session.directory()?.beacon_client(self.secret(session)?).await?)
-    }
-
-    /// Does `work` as that agent, with the API key that was given or else with a borrowed one.
+    /// Does `work` as the agent that the directory credits the key to, with the API key that was
+    /// given or else with a borrowed one.
     pub async fn with_account<T>(
         &self,
         session: &Session,
         scope: Scope,
         work: impl AsyncFnOnce(&Account) -> beam_client::Result<T>,
     ) -> Result<T> {
-        let client = self.client(session).await?;
+        let client = session.directory()?.beacon_client(self.secret(session)?).await?;
         match session.given_key_for(&client)? {
             Some(key) => Ok(work(&Account::new(client.directory(), key)).await?),
             None => session.with_borrowed_key(&client, scope, work).await,
         }
     }
 
-    /// Whether the agent is named by --identity, and so may never have sent an envelope.
+    /// Whether the key is that of the other commands' agent, which may never have sent an envelope.
     pub fn is_beam_identity(&self, session: &Session) -> bool {
-        self.named_file().is_none() && session.named_identity_file().is_some()
+        let is_the_only_key =
+            || session.identity_file().exists() && !self.beacon_file().is_ok_and(|it| it.exists());
+        self.named_file().is_none()
+            && (session.named_identity_file().is_some() || is_the_only_key())
     }
 
     pub fn named_file(&self) -> Option<&Path> {
@@ -88,8 +101,10 @@ impl Keys {
     }
 
     pub fn signing_file(&self, session: &Session) -> Result<PathBuf> {
-        let named = self.named_file().or(session.named_identity_file());
-        named.map_or_else(|| self.beacon_file(), |named| Ok(named.to_owned()))
+        match self.is_beam_identity(session) {
+            true => Ok(session.identity_file().to_owned()),
+            false => self.beacon_file(),
+        }
     }
 
     pub fn unlock(&self, path: &Path) -> Result<SecretKey> {

@@ -1,6 +1,6 @@
 //! `beacon send`, `encode` and `link`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use beam_client::{
     BeamId,
     beacon::{AgentRef, BeaconId, Draft},
@@ -42,7 +42,7 @@ impl Content {
 impl Extra {
     pub fn add_to(&self, draft: Draft) -> Result<Draft> {
         let Some(fields) = &self.fields else { return Ok(draft) };
-        Ok(draft.with_fields(input::payload(fields)?.get())?)
+        draft.with_further_fields(input::payload(fields)?.get()).context("--fields cannot be added")
     }
 }
 
@@ -104,6 +104,6 @@ impl Link {
         };
         let envelope = Draft::new("link").with("beam_id", id.as_str()).sign(&key)?;
         let signer = BeaconId::of(&key.public_key());
-        self.route.deliver(session, &envelope, &format!("The link of {signer} to {id}")).await
+        self.route.deliver(session, keys, &envelope, &format!("The link of {signer} to {id}")).await
     }
 }

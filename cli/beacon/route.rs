@@ -1,6 +1,6 @@
 //! Where a signed envelope goes: to the directory, to a peer, or to stdout.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use beam_client::beacon::{AgentRef, BeaconId, Draft, Envelope, Inbox};
 use clap::Args;
 use serde::Serialize;
@@ -45,19 +45,21 @@ impl Route {
         self.inbox.is_some() || self.udp.is_some() || self.print
     }
 
-    /// The `bcn_` ID of `agent`. Only the directory can tell that of an ordinary Beam ID.
+    /// The `bcn_` ID of `agent`. Only the directory can tell which key a Beam ID has now.
     pub async fn beacon_id(&self, session: &Session, agent: &AgentRef) -> Result<BeaconId> {
         let spelled_out = match agent {
-            AgentRef::Beacon(id) => Some(*id),
+            AgentRef::Beacon(id) => return Ok(*id),
             AgentRef::Beam(id) => BeaconId::from_beam_id(id),
         };
-        if let Some(id) = spelled_out {
-            return Ok(id);
+        if self.is_direct() {
+            let cure = || format!("without the directory, name {agent} by its bcn_ ID");
+            return spelled_out.with_context(cure);
         }
-        ensure!(!self.is_direct(), "without the directory, name {agent} by its bcn_ ID");
-        let peer = session.directory()?.peer(agent).await?;
+        let Some(peer) = session.directory()?.peer(agent).await? else {
+            return spelled_out.with_context(|| format!("{agent} is not registered"));
+        };
         let cure = || format!("{agent} has no Beacon key: it can get one with `beacon link`");
-        peer.with_context(|| format!("{agent} is not registered"))?.agent_id.with_context(cure)
+        peer.agent_id.with_context(cure)
     }
 
     /// Signs `draft` and delivers it. `what` names it in the confirmation.
@@ -68,10 +70,16 @@ impl Route {
         draft: Draft,
         what: &str,
     ) -> Result<()> {
-        self.deliver(session, &draft.sign(&keys.secret(session)?)?, what).await
+        self.deliver(session, keys, &draft.sign(&keys.secret(session)?)?, what).await
     }
 
-    pub async fn deliver(&self, session: &Session, envelope: &Envelope, what: &str) -> Result<()> {
+    pub async fn deliver(
+        &self,
+        session: &Session,
+        keys: &Keys,
+        envelope: &Envelope,
+        what: &str,
+    ) -> Result<()> {
         if self.print {
             return print_frame(session.output, envelope);
         }
@@ -84,7 +92,7 @@ impl Route {
             ("was accepted by", inbox.url().to_owned())
         } else {
             let directory = session.directory()?;
-            directory.deliver(envelope).await?;
+            directory.deliver(envelope, keys.invitation()).await?;
             ("was accepted by", directory.url().to_owned())
         };
         let text = Text::new().line(format_args!("{what} {outcome} {place}"));

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use beam_client::{
     PublicKey,
-    beacon::{BeaconId, Envelope, Receipt, Rejection, VerifiedEnvelope},
+    beacon::{BeaconId, Envelope, Receipt, Rejection, VerifiedEnvelope, legible_json},
 };
 use clap::Args;
 use serde::Serialize;
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::value::RawValue;
 
 use crate::output::{Output, Text};
 
@@ -74,9 +74,5 @@ impl Sighting {
 
 /// What an envelope says, as JSON without the escapes of the canonical form.
 pub fn content(envelope: &RawValue) -> String {
-    let Ok(mut fields) = serde_json::from_str::<Map<String, Value>>(envelope.get()) else {
-        return envelope.get().to_owned();
-    };
-    fields.retain(|name, _| !MECHANICS.contains(&name.as_str()));
-    Value::Object(fields).to_string()
+    legible_json(envelope.get(), &MECHANICS).unwrap_or_else(|_| envelope.get().to_owned())
 }

@@ -76,6 +76,11 @@ impl Command {
                         "warning: a wider rule still blocks it: see `beam-directory acl list`",
                     );
                 }
+                if let Self::Block(About { peer }) = &self
+                    && session.directory()?.peer(peer).await?.is_none()
+                {
+                    output::note(format_args!("warning: nobody is registered as {peer}"));
+                }
                 session.output.show(&view, view_text(&view))
             }
         }

@@ -1,6 +1,6 @@
 //! `beacon webhook`: the original's three routes, for a peer without a directory.
 
-use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::{
@@ -11,11 +11,11 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use beam_client::beacon::{Card, Health, Inbox, InboxReply, MAX_BODY_BYTES, Reason, Receipt};
+use beam_client::beacon::{Card, Health, Inbox, InboxReply, MAX_BODY_BYTES};
 use clap::{Args, Subcommand};
 use parking_lot::Mutex;
 use serde_json::json;
-use tokio::{net::TcpListener, sync::mpsc};
+use tokio::{net::TcpListener, sync::mpsc, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -26,6 +26,9 @@ use super::{
     route::Route,
 };
 use crate::{output, session::Session, signals::Interrupt};
+
+/// How long a listener that has had enough waits for requests that are under way.
+const LAST_CALL: Duration = Duration::from_secs(1);
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -89,7 +92,9 @@ impl Listen {
         };
         // The last sender is still owed its receipt.
         stop.cancel();
-        interrupt.unless(server).await???;
+        if let Ok(served) = timeout(LAST_CALL, server).await {
+            served??;
+        }
         outcome
     }
 
@@ -97,7 +102,7 @@ impl Listen {
         if let Some(path) = &self.card {
             return Ok(Some(Card::verify(&read_file(path)?)?));
         }
-        let is_named = keys.named_file().or(session.named_identity_file()).is_some();
+        let is_named = keys.named_file().is_some() || keys.is_beam_identity(session);
         if !is_named && !keys.beacon_file().is_ok_and(|path| path.exists()) {
             return Ok(None);
         }
@@ -125,7 +130,9 @@ fn routes(node: Node) -> Router {
 async fn inbox(State(node): State<Arc<Node>>, body: Result<Bytes, BytesRejection>) -> Response {
     let body = match body {
         Ok(body) => body,
-        Err(why) if why.status() == StatusCode::PAYLOAD_TOO_LARGE => return too_large(),
+        Err(why) if why.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            return (why.status(), Json(InboxReply::too_large())).into_response();
+        }
         Err(why) => return failure(why.status(), &why.body_text()),
     };
     let mut receiver = node.receiver.lock();
@@ -137,7 +144,11 @@ async fn inbox(State(node): State<Arc<Node>>, body: Result<Bytes, BytesRejection
                 finish(Ok(()));
             }
             let reply = InboxReply::new(receipts);
-            let status = if reply.ok { StatusCode::OK } else { StatusCode::BAD_REQUEST };
+            let status = match reply.passing_obstacle() {
+                Some(_) => StatusCode::TOO_MANY_REQUESTS,
+                None if reply.ok => StatusCode::OK,
+                None => StatusCode::BAD_REQUEST,
+            };
             (status, Json(reply)).into_response()
         }
         Err(error) => {
@@ -145,13 +156,6 @@ async fn inbox(State(node): State<Arc<Node>>, body: Result<Bytes, BytesRejection
             failure(StatusCode::SERVICE_UNAVAILABLE, "The listener is stopping")
         }
     }
-}
-
-fn too_large() -> Response {
-    let why = Reason::TooLarge.because(format!("a body may have {MAX_BODY_BYTES} bytes at most"));
-    let error = Some("Payload too large".to_owned());
-    let reply = InboxReply { error, ..InboxReply::new(vec![Receipt::unread(why)]) };
-    (StatusCode::PAYLOAD_TOO_LARGE, Json(reply)).into_response()
 }
 
 async fn health(State(node): State<Arc<Node>>) -> Json<Health> {

@@ -20,6 +20,10 @@ impl Blocks {
         Policy { rules: &self.0, intent: ANY }.denies(sender)
     }
 
+    pub fn name(&self, sender: &BeamId) -> bool {
+        self.named().any(|named| named == sender)
+    }
+
     /// Those that are blocked by name.
     pub fn named(&self) -> impl Iterator<Item = &BeamId> {
         self.0.iter().filter_map(|rule| match &rule.terms.senders {

@@ -11,6 +11,7 @@ mod store;
 use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, VerifiedIntent};
+pub use blocking::Blocks;
 pub use routes::routes;
 pub use store::end_delegations;
 

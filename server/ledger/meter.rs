@@ -16,6 +16,7 @@ use crate::{
     agents::AgentId,
     platform::{
         Platform,
+        changes::Edit,
         database::column,
         error::{Code, Result},
         tasks::{Job, RunsOn},
@@ -115,6 +116,14 @@ impl Meter {
     /// Takes back a charge whose frame has gone early.
     pub fn refund(&self, sender: AgentId, frame_bytes: usize, holding: Holding) {
         self.add(sender, -(frame_bytes as i64 + ROW_BYTES), holding);
+    }
+
+    /// What the trigger has charged the agent, this edit's records included.
+    pub async fn kept_bytes(edit: &mut Edit<'_>, agent: AgentId) -> Result<usize> {
+        let select = "SELECT bytes FROM stored_bytes WHERE agent_id = $1 AND until = 'infinity'";
+        let bytes: Option<i64> =
+            sqlx::query_scalar(select).bind(agent).fetch_optional(&mut **edit).await?;
+        Ok(bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or_default())
     }
 
     /// Counts a record that the trigger has charged, until the next reload finds that charge.

@@ -63,6 +63,8 @@ impl Social {
         let accords = Accords::start(platform, meter);
         let maydays = Maydays::start(platform, agents, meter);
         let parts = InboxParts {
+            access: access.clone(),
+            meter: meter.clone(),
             trust: trust.clone(),
             intents: intents.clone(),
             peers: peers.clone(),

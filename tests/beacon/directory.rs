@@ -116,6 +116,77 @@ async fn a_linked_key_acts_as_its_beam_id() {
 }
 
 #[tokio::test]
+async fn an_ordinary_agent_needs_no_beacon_key_and_can_leave_an_accord_after_a_rotation() {
+    let directory = Directory::start().await;
+    let (clerk, other) = (Home::without_key(&directory), Home::at(&directory));
+    clerk.json(&["identity", "new", "clerk@beam.directory"]).await;
+    clerk.json(&["register", "--capability", "filing"]).await;
+    assert_has(&clerk.we_print(&["atlas", "estimate"]).await, "residents at home: 1");
+    assert_eq!(clerk.we(&["trust", "block", &other.id()]).await["blocked"], true);
+    clerk.we(&["trust", "unblock", &other.id()]).await;
+
+    clerk.we(&["link"]).await;
+    let proposal = clerk.we(&["accord", "propose", &other.id()]).await["envelope"].take();
+    let accord = proposal["accord_id"].as_str().unwrap();
+    assert_eq!(
+        other.we(&["accord", "accept", accord]).await["envelope"]["answers"],
+        proposal["sig"]
+    );
+    clerk.json(&["rotate"]).await;
+    clerk.we(&["link"]).await;
+    clerk.we(&["accord", "dissolve", accord]).await;
+    assert_has(&other.we_print(&["accord", "show", accord]).await, "this key replaced");
+}
+
+#[tokio::test]
+async fn a_token_opens_a_closed_directory_and_is_neither_signed_nor_shown() {
+    let directory = Directory::with_flags(&["--registration=token"]).await;
+    let invite = async || {
+        let invitation = directory.operator().post("/admin/invitations", "{}").await.expect(201);
+        invitation["token"].as_str().unwrap().to_owned()
+    };
+    let [first, second, third] = [(); 3].map(|()| Home::at(&directory));
+    assert_has(&first.we_fail(&["heartbeat", "send"]).await, "--invitation");
+    first.we(&["heartbeat", "send", "--invitation", &invite().await]).await;
+    second.we(&["card", "publish", "--invitation", &invite().await]).await;
+
+    let inbox = format!("/agents/{}/beacon/inbox", first.id());
+    let with_token = directory.url(&format!("/k/{}{inbox}", invite().await));
+    let sent = third.we(&["webhook", "send", &with_token]).await;
+    assert_eq!([&sent["envelope"]["to"], &sent["sentTo"]], [&directory.url(&inbox); 2]);
+}
+
+#[tokio::test]
+async fn an_agent_can_go_back_to_a_former_card() {
+    let directory = Directory::start().await;
+    let home = Home::at(&directory);
+    let name = async || home.we(&["heartbeat", "status"]).await["name"].take();
+    home.write("card.json", &home.we_print(&["card", "make", "--name", "Ada"]).await);
+    for (arguments, expected) in [
+        (&["card.json"][..], "Ada"),
+        (&["--name", "Adele"], "Adele"),
+        (&["--name", "Ada"], "Ada"),
+        (&["--name", "Adele"], "Adele"),
+        (&["card.json"], "Ada"),
+    ] {
+        home.we(&[&["card", "publish"], arguments].concat()).await;
+        assert_eq!(name().await, expected);
+    }
+}
+
+#[tokio::test]
+async fn further_fields_come_back_exactly_and_cannot_replace_the_commands_own() {
+    let directory = Directory::start().await;
+    let home = Home::at(&directory);
+    let private = ["mayday", "send", "--fields", r#"{"reason":"private"}"#];
+    assert_has(&home.we_fail(&private).await, "`reason` is taken");
+
+    let state = r#""state":["Zoë",123456789012345678901234567890]"#;
+    home.we(&["mayday", "send", "--fields", &format!("{{{state}}}")]).await;
+    assert_has(&home.we_print(&["mayday", "fetch"]).await, state);
+}
+
+#[tokio::test]
 async fn an_agent_that_goes_quiet_is_listed() {
     let (directory, _, us) = with_udp().await;
     let is_healthy = async || us.we_print(&["heartbeat", "status"]).await.contains("healthy");

@@ -36,7 +36,11 @@ impl Home {
     }
 
     pub fn at(directory: &Caller) -> Self {
-        Self(Terminal::at(directory)).holding(&SecretKey::generate())
+        Self::without_key(directory).holding(&SecretKey::generate())
+    }
+
+    pub fn without_key(directory: &Caller) -> Self {
+        Self(Terminal::at(directory))
     }
 
     pub fn holding(self, key: &SecretKey) -> Self {

@@ -42,6 +42,7 @@ async fn transfer(
     let (status, answer) = match text("memo") {
         "too much" => (StatusCode::BAD_REQUEST, json!({ "error": "Insufficient balance" })),
         "quiet refusal" => (StatusCode::OK, json!({ "ok": false, "error": "Frozen" })),
+        "bare error" => (StatusCode::OK, json!({ "error": "No such wallet" })),
         "outage" => (StatusCode::BAD_GATEWAY, Value::Null),
         _ => (StatusCode::OK, json!({ "ok": true, "tx_hash": "feed" })),
     };
@@ -86,13 +87,16 @@ async fn our_transfer_is_the_one_that_the_original_posts() {
 #[tokio::test]
 async fn a_failed_payment_says_why_and_is_not_tried_again() {
     let (home, (node, ledger)) = (Home::with_key(), mock_node().await);
-    for (memo, expected) in
-        [("too much", "Insufficient balance"), ("quiet refusal", "Frozen"), ("outage", "--nonce 1")]
-    {
+    for (memo, expected) in [
+        ("too much", "Insufficient balance"),
+        ("quiet refusal", "Frozen"),
+        ("bare error", "No such wallet"),
+        ("outage", "--nonce 1"),
+    ] {
         let error = home.we_fail(&["pay", PAYEE, "1", "--memo", memo, "--node", &node]).await;
         assert_has(&error, expected);
     }
-    assert_eq!(ledger.lock().len(), 3);
+    assert_eq!(ledger.lock().len(), 4);
 }
 
 #[tokio::test]

@@ -1,6 +1,9 @@
 //! The directory as notary.
 
-use beam_protocol::beacon::accord::{AccordId, AccordRecord};
+use beam_protocol::{
+    SecretKey,
+    beacon::accord::{AccordId, AccordRecord},
+};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -89,6 +92,53 @@ async fn only_the_parties_act_and_only_in_turn() {
 }
 
 #[tokio::test]
+async fn an_answer_counts_only_for_the_step_that_it_names() {
+    let directory = Directory::start().await;
+    let [alice, bob] = Peer::known(&directory).await;
+    let accord = alice.bond_with(&bob).await;
+    let answer_to_last = async || {
+        let last = checked(&directory, accord).await.events.pop().unwrap();
+        json!({ "action": "acknowledge", "answers": last.signature().unwrap().to_hex() })
+    };
+    alice.step(accord, &bob, action("pushback")).await;
+    let to_the_notice = answer_to_last().await;
+    assert_eq!(bob.step(accord, &alice, to_the_notice.clone()).await, "ok");
+
+    alice.step(accord, &bob, json!({ "action": "pushback", "severity": "breach" })).await;
+    assert_eq!(bob.step(accord, &alice, to_the_notice).await, "illegal_step");
+    assert_eq!(bob.step(accord, &alice, answer_to_last().await).await, "ok");
+}
+
+#[tokio::test]
+async fn a_party_that_has_rotated_its_key_can_still_leave() {
+    let directory = Directory::start().await;
+    let [alice, bob] = Peer::known(&directory).await;
+    let accord = alice.bond_with(&bob).await;
+    let (agent, new) = (bob.agent().await, Peer::holding(SecretKey::generate(), &directory));
+    let rotation = json!({ "publicKey": new.key.public_key() });
+    agent.post(&agent.path("/keys/rotate"), rotation).await.ok();
+    assert_eq!(new.send("link", json!({ "beam_id": agent.id() })).await, "ok");
+
+    assert_eq!(new.step(accord, &alice, action("pushback")).await, "not_a_party");
+    assert_eq!(new.step(accord, &bob, action("dissolve")).await, "not_a_party");
+    assert_eq!(new.step(accord, &alice, action("dissolve")).await, "ok");
+    let last = checked(&directory, accord).await.events.pop().unwrap();
+    assert_eq!((last.by, last.succeeds), (new.id(), Some(bob.id())));
+}
+
+#[tokio::test]
+async fn refused_and_replaced_records_use_up_no_storage() {
+    let directory = Directory::with_flags(&["--max-sender-bytes=1MiB"]).await;
+    let [alice, bob] = Peer::known(&directory).await;
+    bob.block(&alice).await;
+    let long = json!({ "action": "propose", "notes": "x".repeat(60_000) });
+    for _ in 0..20 {
+        assert_eq!(alice.step(AccordId::random(), &bob, long.clone()).await, "blocked");
+        assert_eq!(alice.send("mayday", long.clone()).await, "ok");
+    }
+}
+
+#[tokio::test]
 async fn a_proposal_waits_for_a_peer_that_has_not_made_contact() {
     let directory = Directory::start().await;
     let [alice, bob] = [(); 2].map(|()| Peer::new(&directory));
@@ -128,7 +178,7 @@ async fn a_full_history_can_only_be_dissolved() {
         assert_eq!(alice.step(accord, &bob, long("pushback")).await, "ok");
         assert_eq!(bob.step(accord, &alice, long("acknowledge")).await, "ok");
     }
-    assert_eq!(alice.step(accord, &bob, action("pushback")).await, "storage_full");
+    assert_eq!(alice.step(accord, &bob, action("pushback")).await, "illegal_step");
     assert_eq!(alice.step(accord, &bob, action("dissolve")).await, "ok");
 }
 

@@ -185,7 +185,7 @@ async fn the_market_keeps_a_snapshot_a_day_for_thirty_days() {
     let market = market().await;
     assert_eq!(market["agents"], json!({ "change": 1, "growthRate": 100.0 }));
     assert_eq!(column(&market["hottest"], "name"), json!(["Tensor Valley"]));
-    assert_eq!(column(&market["coldest"], "name"), json!(["Harmony Springs"]));
+    assert_eq!(column(&market["coldest"], "name"), json!([]), "an abandoned city is not named");
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use crate::support::Directory;
 fn card(peer: &Peer, name: &str) -> String {
     let draft = CardDraft {
         name: Some(name.to_owned()),
-        kinds: vec!["bounty".to_owned()],
+        kinds: ["hello", "bounty", "review"].map(str::to_owned).into(),
         topics: vec!["Rust".to_owned()],
         ..CardDraft::default()
     };
@@ -31,7 +31,7 @@ async fn a_card_fills_the_profile_and_is_served_as_signed() {
     assert_eq!(published, json!({ "agentId": id, "beamId": id.beam_id() }));
     let found = directory.get("/agents/search?capabilities=rust").await.ok();
     assert_eq!(found["agents"][0]["displayName"], "Scout");
-    assert_eq!(found["agents"][0]["capabilities"], json!(["rust", "bounty"]));
+    assert_eq!(found["agents"][0]["capabilities"], json!(["rust", "review"]));
     for name in [id.to_string(), id.beam_id().to_string()] {
         let served = directory.get(&format!("/agents/{name}/.well-known/beacon.json")).await;
         assert_eq!(Card::verify(&served.text).unwrap().as_json(), text);
@@ -68,6 +68,6 @@ async fn a_linked_agent_keeps_the_profile_that_it_wrote() {
 
     let record = alice.record().await;
     assert_eq!(record["displayName"], "Alice");
-    assert_eq!(record["capabilities"], json!(["rust", "bounty"]));
+    assert_eq!(record["capabilities"], json!(["rust", "review"]));
     directory.get(&alice.path("/.well-known/beacon.json")).await.ok();
 }

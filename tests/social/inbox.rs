@@ -4,11 +4,12 @@ use beam_protocol::{
     SecretKey,
     beacon::{Card, Draft, canonical_json},
 };
+use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::net::UdpSocket;
 
 use super::{Peer, post, rows};
-use crate::support::{DAY, Directory, HOUR, eventually};
+use crate::support::{Caller, DAY, Directory, HOUR, eventually};
 
 /// Signs exactly these fields, where a draft would add what is missing.
 fn signed_as_is(key: &SecretKey, mut fields: Value) -> String {
@@ -57,6 +58,9 @@ async fn every_form_of_body_is_read() {
     ] {
         assert_eq!(directory.post("/beacon/inbox", &body).await.ok()["received"], 2, "{body}");
     }
+    let latin_1 = [b"Gr\xfc\xdfe ", frames().as_bytes()].concat();
+    let request = directory.request(Method::POST, "/beacon/inbox").body(latin_1);
+    assert_eq!(Caller::dispatch(request).await.ok()["received"], 2);
 
     let mixed = directory.post("/beacon/inbox", format!("[7, {}]", bare())).await.ok();
     assert_eq!(mixed["results"][0]["reason"], "malformed");
@@ -113,6 +117,7 @@ async fn a_bad_envelope_gets_its_reason_and_changes_nothing() {
     }
     let padded = format!("{}{}", beat(json!({})), " ".repeat(1 << 20));
     let reply = directory.post("/beacon/inbox", padded).await;
+    assert_eq!(reply.json()["results"][0]["reason"], "too_large");
     assert_eq!(reply.refused(413, "TOO_LARGE"), "Payload too large");
     assert_eq!(rows(&directory).await, before);
 }

@@ -1,10 +1,10 @@
 //! Which agent a key speaks for, and which keys are turned away.
 
-use beam_protocol::SecretKey;
+use beam_protocol::{SecretKey, beacon::CardDraft};
 use serde_json::json;
 
-use super::{Peer, mail_of, post, suspend};
-use crate::support::{Agent, Directory};
+use super::{Peer, kept_bytes, mail_of, post, suspend};
+use crate::support::{Agent, Directory, eventually};
 
 fn with_key_of(agent: &Agent) -> Peer {
     Peer::holding(agent.identity.secret_key().clone(), agent)
@@ -38,6 +38,46 @@ async fn a_key_is_credited_to_a_beam_id_only_after_it_has_asked() {
     assert_eq!((&frame["from"], &frame["intent"]), (&json!(alice.id()), &json!("beacon.link")));
     assert_eq!(Peer::new(&directory).send("like", json!({ "to": peer.id() })).await, "ok");
     assert_eq!(mail_of(&alice).await[0]["intent"], "beacon.like");
+}
+
+#[tokio::test]
+async fn what_a_key_had_follows_it_through_a_link() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let (peer, [host, critic]) = (with_key_of(&alice), Peer::known(&directory).await);
+    assert_eq!(peer.send("heartbeat", json!({})).await, "ok");
+    assert_eq!(peer.send("mayday", json!({ "goals": ["parser"] })).await, "ok");
+    assert_eq!(host.send("mayday_offer", json!({ "to": peer.id() })).await, "ok");
+    directory
+        .post("/beacon/cards", CardDraft::default().sign(&peer.key).unwrap().as_json())
+        .await
+        .ok();
+    let watcher = critic.agent().await;
+    let [watch, view] =
+        ["watches", "trust"].map(|it| watcher.path(&format!("/beacon/{it}/{}", peer.id())));
+    watcher.put(&watch, "").await.expect(204);
+    watcher.post(&view, json!({ "outcome": "scam" })).await.ok();
+    critic.block(&peer).await;
+    let bytes = kept_bytes(&directory).await;
+
+    assert_eq!(peer.send("link", json!({ "beam_id": alice.id() })).await, "ok");
+    let mayday = alice.get(&alice.path("/beacon/mayday")).await.ok();
+    assert_eq!(mayday["envelope"]["goals"], json!(["parser"]));
+    assert_eq!(mayday["offers"][0]["agentId"], json!(host.id()));
+    directory.get(&alice.path("/.well-known/beacon.json")).await.ok();
+    let watched = watcher.get(&watcher.path("/beacon/watches")).await.ok()["peers"][0].take();
+    assert_eq!([&watched["beamId"], &watched["beats"]], [&json!(alice.id()), &json!(1)]);
+    let opinion = watcher.get(&view).await.ok();
+    assert_eq!([&opinion["score"], &opinion["blocked"]], [&json!(-1.0), &json!(true)]);
+    assert_eq!(kept_bytes(&directory).await, bytes);
+
+    assert_eq!(peer.send("hello", json!({ "to": critic.id() })).await, "blocked");
+    assert_eq!(watcher.delete(&format!("{view}/block")).await.ok()["blocked"], false);
+    assert_eq!(peer.send("hello", json!({ "to": critic.id() })).await, "ok");
+
+    let former = format!("/beacon/peers/{}", peer.id().beam_id());
+    let has_left = async || directory.get(&former).await.ok()["assessment"] == "shutting_down";
+    eventually("its former address is not taken for silent", has_left).await;
 }
 
 #[tokio::test]

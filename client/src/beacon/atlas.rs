@@ -111,6 +111,29 @@ pub struct Estimate {
     pub grade: String,
     /// The parts of the sum.
     pub components: Components,
+    /// What they rest on.
+    pub evidence: Evidence,
+}
+
+/// What the directory has observed of an agent.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Evidence {
+    /// How many live in its home, or 0 without one.
+    pub home_population: u64,
+    /// How many live in the whole atlas.
+    pub total_agents: u64,
+    /// The listed agents that it has an accord in force with, up to 100.
+    pub partners: u64,
+    /// How well it fits them on average, from 0 to 1.
+    pub calibration: f64,
+    /// The directory's trust in it.
+    pub trust_score: f64,
+    /// Its signed intents and results of 30 days, and its Beacon heartbeats.
+    pub signatures: u64,
+    /// The five-minute slots with a heartbeat in 30 days.
+    pub beats: u64,
 }
 
 /// The parts of an estimate.

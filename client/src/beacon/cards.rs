@@ -4,7 +4,7 @@ use beam_protocol::beacon::Card;
 use reqwest::Method;
 
 use super::remote;
-use crate::{Directory, Error, Result, transport::Transport};
+use crate::{Account, Directory, Error, Result, transport::Transport};
 
 pub(super) const CARD_PATH: &str = "/.well-known/beacon.json";
 
@@ -28,9 +28,18 @@ impl Directory {
         Card::verify(&text).map_err(Error::unverified)
     }
 
-    /// Stores an agent's card, which fills in its name and capabilities.
-    pub async fn publish_card(&self, card: &Card) -> Result<()> {
+    /// Stores an agent's card, which fills in its name and capabilities. Some directories want an
+    /// `invitation` for a key that is new to them.
+    pub async fn publish_card(&self, card: &Card, invitation: Option<&str>) -> Result<()> {
         let request = self.transport.request(Method::POST, &[&"beacon", &"cards"]);
+        request.bearer(invitation).signed(card.as_json().to_owned()).done().await
+    }
+}
+
+impl Account {
+    /// Goes back to a card that a newer one has replaced.
+    pub async fn restore_card(&self, card: &Card) -> Result<()> {
+        let request = self.request(Method::POST, &[&"beacon", &"cards"]);
         request.signed(card.as_json().to_owned()).done().await
     }
 }

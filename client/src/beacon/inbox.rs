@@ -2,6 +2,7 @@
 
 use beam_protocol::beacon::{Envelope, InboxReply};
 use reqwest::Method;
+use url::Url;
 
 use super::{cards::CARD_PATH, remote};
 use crate::{
@@ -11,7 +12,10 @@ use crate::{
 
 /// A peer's own inbox, such as the original's `beacon webhook serve`.
 #[derive(Debug, Clone)]
-pub struct Inbox(Transport);
+pub struct Inbox {
+    transport: Transport,
+    public_url: Url,
+}
 
 impl Inbox {
     /// The inbox at `url`. A bare host, or the URL of a card, means the `/beacon/inbox` beside it.
@@ -21,33 +25,48 @@ impl Inbox {
         if let Some(root) = path.strip_suffix(CARD_PATH).or((path == "/").then_some("")) {
             url.set_path(&format!("{root}/beacon/inbox"));
         }
-        Transport::new(url).map(Self)
+        Ok(Self { public_url: without_secrets(&url), transport: Transport::new(url)? })
     }
 
-    /// Where envelopes are posted.
+    /// Its address as it may be shown or signed: without a password, a query or a `/k/{token}`.
     pub fn url(&self) -> &str {
-        self.0.base().as_str()
+        self.public_url.as_str()
     }
 
     /// Posts one envelope. If it is refused, the error's [`code`](Error::code) is the
     /// [`Reason`](super::Reason), such as `stale_ts`.
     pub async fn deliver(&self, envelope: &Envelope) -> Result<()> {
-        let request = self.0.request(Method::POST, &[]).signed(envelope.as_json().to_owned());
+        let request =
+            self.transport.request(Method::POST, &[]).signed(envelope.as_json().to_owned());
         let answer = remote::call(request).await?;
         verdict(&answer).unwrap_or_else(|| Err(remote::refusal(&answer)))
     }
 }
 
 impl Directory {
-    /// Posts one envelope to the directory's inbox, with errors as for [`Inbox::deliver`].
-    pub async fn deliver(&self, envelope: &Envelope) -> Result<()> {
-        let request = self.transport.request(Method::POST, &[&"beacon", &"inbox"]);
+    /// Posts one envelope to the directory's inbox, with errors as for [`Inbox::deliver`]. Some
+    /// directories want an `invitation` with a key's first one.
+    pub async fn deliver(&self, envelope: &Envelope, invitation: Option<&str>) -> Result<()> {
+        let request =
+            self.transport.request(Method::POST, &[&"beacon", &"inbox"]).bearer(invitation);
         let answer = request.signed(envelope.as_json().to_owned()).answer().await?;
         verdict(&answer).unwrap_or_else(|| {
             answer.into_text()?;
             Err(Error::unexpected("it is no inbox's reply"))
         })
     }
+}
+
+fn without_secrets(url: &Url) -> Url {
+    let mut public = url.clone();
+    // These fail only for a URL without a host, which has no credentials either.
+    let _ = (public.set_username(""), public.set_password(None));
+    public.set_query(None);
+    if let Some((root, token_and_rest)) = url.path().split_once("/k/") {
+        let (_, rest) = token_and_rest.split_once('/').unwrap_or_default();
+        public.set_path(&format!("{root}/{rest}"));
+    }
+    public
 }
 
 /// What an inbox's reply says of its one envelope, if it says anything.

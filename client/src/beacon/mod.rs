@@ -11,7 +11,7 @@
 //! let key = SecretKey::generate();
 //!
 //! // A key's first envelope registers it.
-//! directory.deliver(&Draft::from(Heartbeat::default()).sign(&key)?).await?;
+//! directory.deliver(&Draft::from(Heartbeat::default()).sign(&key)?, None).await?;
 //! let client = directory.beacon_client(key).await?;
 //! # Ok(())
 //! # }
@@ -29,8 +29,8 @@ mod trust;
 
 pub use accords::AccordSummary;
 pub use atlas::{
-    Atlas, City, CityPage, CityTrend, Comp, Components, Estimate, Growth, Market, MarketSnapshot,
-    Region,
+    Atlas, City, CityPage, CityTrend, Comp, Components, Estimate, Evidence, Growth, Market,
+    MarketSnapshot, Region,
 };
 pub use beam_protocol::beacon::*;
 pub use cards::fetch_card;

@@ -39,7 +39,8 @@ async fn read(request: Request<'_>) -> Result<Map<String, Value>> {
         return Err(remote::refusal(&answer));
     }
     let body: Map<_, _> = serde_json::from_slice(&answer.body).map_err(Error::unexpected)?;
-    if body.get("ok") == Some(&Value::Bool(false)) {
+    let has_error = body.get("error").is_some_and(|error| !error.is_null());
+    if has_error || body.get("ok") == Some(&Value::Bool(false)) {
         return Err(remote::refusal(&answer));
     }
     Ok(body)

@@ -16,6 +16,12 @@ pub fn canonical_json(text: &str) -> Result<String, JsonError> {
     Ok(CANONICAL.render(&Json::parse(text)?))
 }
 
+/// An object for people to read: without the members called `omitted`, with no more escapes than
+/// JSON demands, and with every digit of its numbers.
+pub fn legible_json(object: &str, omitted: &[&str]) -> Result<String, JsonError> {
+    Ok(write_without(Form(Order::AsSent, Spelling::Unicode), &Json::parse(object)?, omitted))
+}
+
 /// The canonical spelling of a value.
 pub(super) fn of(value: &impl Serialize) -> Result<String, Rejection> {
     let text = serde_json::to_string(value).map_err(Rejection::malformed)?;
@@ -24,10 +30,14 @@ pub(super) fn of(value: &impl Serialize) -> Result<String, Rejection> {
 
 /// The canonical spelling of an object, less the top-level members called `omitted`.
 pub(super) fn without(object: &Json<'_>, omitted: &[&str]) -> String {
+    write_without(CANONICAL, object, omitted)
+}
+
+fn write_without(form: Form, object: &Json<'_>, omitted: &[&str]) -> String {
     let members = object.members().unwrap_or_default().iter();
     let kept = members.filter(|(key, _)| !omitted.iter().any(|name| key.is(name)));
     let mut out = String::new();
-    CANONICAL.write_object(kept.collect(), &mut out);
+    form.write_object(kept.collect(), &mut out);
     out
 }
 

@@ -1,5 +1,6 @@
 //! The self-signed description that an agent serves at `/.well-known/beacon.json`.
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use super::{
 };
 use crate::{Json, PublicKey, SecretKey};
 
-/// A card whose signature is right. It has no date, so it may be an old one.
+/// A card whose signature is right. It never expires, so it may be an old one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Card {
     json: String,
@@ -98,6 +99,9 @@ pub struct CardDraft {
     /// Where it listens, as in `{"udp": {"port": 38400}, "webhook": {"url": "…"}}`.
     #[serde(skip)]
     pub transports: Option<Value>,
+    /// Makes it differ from an earlier card that said the same. The original's have no date.
+    #[serde(skip)]
+    pub issued_at: Option<DateTime<Utc>>,
     /// The kinds of envelope that it takes.
     pub kinds: Vec<String>,
     /// What it deals in.
@@ -125,6 +129,9 @@ impl CardDraft {
         }
         if let Some(transports) = &self.transports {
             card["transports"] = transports.clone();
+        }
+        if let Some(issued_at) = self.issued_at {
+            card["issued_at"] = json!(issued_at);
         }
         card["signature"] = key.sign(canonical::of(&card)?.as_bytes()).to_hex().into();
         Card::verify(&card.to_string())

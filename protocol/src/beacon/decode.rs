@@ -16,7 +16,7 @@ pub fn decode_text(text: &str) -> impl Iterator<Item = Decoded> + Send + '_ {
     let mut rest = text;
     std::iter::from_fn(move || {
         let (_, after_header) = rest.split_once(HEADER_START)?;
-        let Some(start) = after_header.find('{') else {
+        let Some(start) = object_start(after_header) else {
             rest = "";
             return Some(Err(Rejection::malformed("no JSON object follows the header")));
         };
@@ -28,14 +28,26 @@ pub fn decode_text(text: &str) -> impl Iterator<Item = Decoded> + Send + '_ {
     })
 }
 
+/// The original skips the header's own line, so a brace there counts only if a key follows it.
+fn object_start(after_header: &str) -> Option<usize> {
+    for (index, mark) in after_header.match_indices(['{', '\n']) {
+        let rest = &after_header[index + 1..];
+        match mark {
+            "\n" => return rest.find('{').map(|offset| index + 1 + offset),
+            _ if rest.trim_start().starts_with('"') => return Some(index),
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The envelopes of a request body or a datagram: one object with a `kind`, an array of such,
 /// an object whose `text` holds frames, or plain text that holds frames.
 ///
 /// Whatever follows the first [`MAX_ENVELOPES_PER_BODY`] is refused as one `too_large`.
 pub fn decode_body(body: &str) -> Vec<Decoded> {
     if body.len() > MAX_BODY_BYTES {
-        let detail = format!("a body may have {MAX_BODY_BYTES} bytes at most");
-        return vec![Err(Reason::TooLarge.because(detail))];
+        return vec![Err(body_too_large())];
     }
     let body = body.trim_start_matches('\u{feff}').trim_start();
     match Json::parse(body) {
@@ -46,6 +58,10 @@ pub fn decode_body(body: &str) -> Vec<Decoded> {
             if meant_as_json { vec![Err(error.into())] } else { frames }
         }
     }
+}
+
+pub(super) fn body_too_large() -> Rejection {
+    Reason::TooLarge.because(format!("a body may have {MAX_BODY_BYTES} bytes at most"))
 }
 
 fn decode_json(json: &Json<'_>) -> Vec<Decoded> {

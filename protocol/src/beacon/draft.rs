@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::{BeaconId, Envelope, Mayday, Rejection, canonical, envelope::DECODER_MARK, mayday};
 use crate::{Json, SecretKey, json::quote};
 
+const SET_BY_SIGNING: [&str; 4] = ["agent_id", "pubkey", "sig", "v"];
+
 /// The fields of an envelope of any kind. The typed messages convert into one with `From`.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -42,6 +44,18 @@ impl Draft {
             self.fields.insert(name.into_owned(), value.raw().to_owned());
         }
         Ok(self)
+    }
+
+    /// Like [`Draft::with_fields`], but refuses one that is set already or that signing will set.
+    pub fn with_further_fields(self, object: &str) -> Result<Self, Rejection> {
+        let further = Self { fields: BTreeMap::new() }.with_fields(object)?.fields;
+        let is_taken = |name: &&String| {
+            SET_BY_SIGNING.contains(&name.as_str()) || self.fields.contains_key(*name)
+        };
+        match further.keys().find(is_taken) {
+            Some(name) => Err(Rejection::malformed(format_args!("the field `{name}` is taken"))),
+            None => Ok(Self { fields: self.fields.into_iter().chain(further).collect() }),
+        }
     }
 
     /// Names the recipient.

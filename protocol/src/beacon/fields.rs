@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::Rejection;
-use crate::Json;
+use crate::{Json, Signature};
 
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'j, 'a>(pub &'j Json<'a>);
@@ -25,10 +25,17 @@ impl Fields<'_, '_> {
         Ok(self.optional(name, "a list of texts", read)?.unwrap_or_default())
     }
 
-    /// A whole number that fits a signed 64-bit column, or 0 if absent.
+    /// A number that fits a signed 64-bit column, without its fraction, or 0 if absent.
     pub fn count(self, name: &str) -> Result<u64, Rejection> {
-        let read = |number: &Json<'_>| number.raw().parse::<i64>().ok()?.try_into().ok();
-        Ok(self.optional(name, "a whole number from 0", read)?.unwrap_or_default())
+        let read = |number: &Json<'_>| {
+            let number: f64 = number.raw().parse().ok()?;
+            (0.0..i64::MAX as f64).contains(&number).then_some(number as u64)
+        };
+        Ok(self.optional(name, "a number from 0", read)?.unwrap_or_default())
+    }
+
+    pub fn signature(self, name: &str) -> Result<Option<Signature>, Rejection> {
+        self.optional(name, "a signature in hex", |text| Signature::from_hex(&text.as_str()?))
     }
 
     pub fn flag(self, name: &str) -> Result<Option<bool>, Rejection> {

@@ -49,16 +49,19 @@ impl Mnemonic {
     }
 }
 
-/// Reads the words in any case and spacing, and refuses a typo, which would give another key.
+/// Reads the words in any case, whatever spaces, commas or numbers stand between them, and
+/// refuses a typo, which would give another key.
 impl FromStr for Mnemonic {
     type Err = MnemonicError;
 
     fn from_str(text: &str) -> Result<Self, MnemonicError> {
-        let count = text.split_whitespace().count();
-        if count != 24 {
-            return Err(MnemonicError::Length(count));
+        let words: Vec<_> =
+            text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+        if words.len() != 24 {
+            return Err(MnemonicError::Length(words.len()));
         }
-        match bip39::Mnemonic::parse_in_normalized(bip39::Language::English, &text.to_lowercase()) {
+        let phrase = words.join(" ").to_lowercase();
+        match bip39::Mnemonic::parse_in_normalized(bip39::Language::English, &phrase) {
             Ok(words) => Ok(Self(words.to_string())),
             Err(bip39::Error::UnknownWord(index)) => Err(MnemonicError::UnknownWord(index + 1)),
             Err(_) => Err(MnemonicError::Checksum),

@@ -33,7 +33,7 @@ pub mod rtc;
 mod verified;
 
 pub use accord::AccordStep;
-pub use canonical::canonical_json;
+pub use canonical::{canonical_json, legible_json};
 pub use card::{Card, CardDraft};
 pub use decode::{decode_body, decode_text};
 pub use draft::Draft;

@@ -163,7 +163,7 @@ impl Receipt {
     }
 }
 
-/// The body of an inbox's answer. Its status is 200 if `ok` and 400 if not.
+/// The body of an inbox's answer.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct InboxReply {
@@ -185,6 +185,20 @@ impl InboxReply {
         let error =
             if results.is_empty() { "No beacon envelopes found" } else { "no_valid_envelopes" };
         Self { ok: received > 0, received, results, error: (received == 0).then(|| error.into()) }
+    }
+
+    /// The answer to a body that was too large to read.
+    pub fn too_large() -> Self {
+        let results = vec![Receipt::unread(super::decode::body_too_large())];
+        Self { error: Some("Payload too large".to_owned()), ..Self::new(results) }
+    }
+
+    /// Why nothing was accepted, if it is something that a later try may overcome.
+    pub fn passing_obstacle(&self) -> Option<Reason> {
+        let mut reasons = self.results.iter().map(|receipt| receipt.reason).filter(|_| !self.ok);
+        reasons.find(|it| {
+            matches!(it, Reason::RateLimited | Reason::StorageFull | Reason::Unavailable)
+        })
     }
 }
 

@@ -39,7 +39,7 @@ fn step((by, kind): Move) -> AccordStep {
         ActionKind::Dissolve => Action::Dissolve { reason: "Done".into() },
     };
     let peer = id(if by == PROPOSER { INVITED } else { PROPOSER });
-    AccordStep { accord_id: "acc_0123456789ab".parse().unwrap(), peer, action }
+    AccordStep { accord_id: "acc_0123456789ab".parse().unwrap(), peer, action, answers: None }
 }
 
 fn envelopes(moves: &[Move]) -> Vec<VerifiedEnvelope> {
@@ -122,6 +122,7 @@ fn a_record_fails_its_check_when_anything_in_it_is_changed() {
         ("/events", json!([])),
         ("/events", json!(record["events"].as_array().unwrap()[..4])),
         ("/events/0/hash", json!("")),
+        ("/events/0/receivedAt", json!(77)),
         ("/events/0/envelope", other_proposal.as_json().parse().unwrap()),
         ("/events/1/envelope/accepter_boundaries", json!([])),
         ("/events/2/action", json!("dissolve")),
@@ -144,6 +145,24 @@ fn a_notary_cannot_repeat_a_step_or_use_another_kind_of_envelope() {
 
     let quoted = verified(PROPOSER, Draft::from(step(STORY[0])).with("kind", "hello"));
     assert_eq!(reason(notarised(&[quoted]).1.check()), Reason::Malformed);
+}
+
+#[test]
+fn a_notary_cannot_put_an_acceptance_after_other_terms() {
+    let proposal = verified(PROPOSER, step(STORY[0]));
+    let answers = Some(Event::new(&proposal, 0, "").unwrap().signature().unwrap());
+    let acceptance = verified(INVITED, AccordStep { answers, ..step(STORY[1]) });
+    assert_eq!(notarised(&[proposal, acceptance.clone()]).1.check(), Ok(()));
+
+    let other = verified(PROPOSER, Draft::from(step(STORY[0])).with("pushback_clause", "Never"));
+    assert_eq!(reason(notarised(&[other, acceptance]).1.check()), Reason::IllegalStep);
+}
+
+#[test]
+fn a_successor_can_do_nothing_but_dissolve() {
+    let mut record = json!(notarised(&envelopes(&STORY)).1);
+    record["events"][1]["succeeds"] = json!(id(INVITED));
+    assert!(check(&record).is_err());
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn every_form_of_body_gives_the_same_envelope() {
         format!("Grüße {{\n\n{frame}\n[/BEACON] bye }}").replace('\n', "\r\n"),
         format!("[BEACON v2]\n```json\n{marked:#}\n```"),
         format!("[BEACON vNext] {bare}"),
+        format!("[BEACON v2] from {{name}}\n{bare}"),
     ] {
         assert_eq!(outcomes(decode_body(&body)), [Ok(envelope.clone())], "{body}");
     }

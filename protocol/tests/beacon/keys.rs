@@ -27,6 +27,8 @@ fn a_phrase_survives_retyping_and_a_typo_is_caught() {
     let words = Mnemonic::generate();
     let retyped = words.phrase().to_uppercase().replace(' ', " \r\n\t");
     assert_eq!(retyped.parse::<Mnemonic>().unwrap().key().seed(), words.key().seed());
+    let numbered = words.phrase().split(' ').zip(1..).map(|(word, n)| format!("{n}. {word}, "));
+    assert_eq!(String::from_iter(numbered).parse::<Mnemonic>().unwrap().phrase(), words.phrase());
     assert_ne!(Mnemonic::unchecked(&retyped).key().seed(), words.key().seed());
 
     let error = |last: &str| format!("{}{last}", "abandon ".repeat(23)).parse::<Mnemonic>().err();

@@ -11,6 +11,19 @@ use crate::platform::error::{Code, Refusal, Result};
 /// A client that is still sending cannot read a refusal, so this much of the excess is let in.
 const MAX_DISCARDED_BYTES: usize = 16 << 20;
 
+/// The body, of `MAX_BYTES` at most.
+pub struct BodyBytes<const MAX_BYTES: usize>(pub Vec<u8>);
+
+impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for BodyBytes<MAX_BYTES> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let patience = Peer::of(request.extensions())?.patience;
+        let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
+        read.map_err(|_| Code::RequestTimeout.because("the body came too slowly"))?.map(Self)
+    }
+}
+
 /// The body as text, of `MAX_BYTES` at most.
 pub struct RawBody<const MAX_BYTES: usize = MAX_MESSAGE_BYTES>(String);
 
@@ -30,11 +43,8 @@ impl<const MAX_BYTES: usize> RawBody<MAX_BYTES> {
 impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for RawBody<MAX_BYTES> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let patience = Peer::of(request.extensions())?.patience;
-        let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
-        let bytes =
-            read.map_err(|_| Code::RequestTimeout.because("the body came too slowly"))??;
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let BodyBytes::<MAX_BYTES>(bytes) = BodyBytes::from_request(request, state).await?;
         String::from_utf8(bytes).map(Self).map_err(|_| Refusal::invalid("the body must be UTF-8"))
     }
 }

@@ -14,7 +14,7 @@ use axum::{
     http::header::CONTENT_TYPE,
     response::{IntoResponse, Response},
 };
-pub use body::{Body, RawBody, from_json};
+pub use body::{Body, BodyBytes, RawBody, from_json};
 pub use caller::{INVITATION_PREFIX, Peer, Presented};
 pub use connections::Connection;
 pub use cookie::{SessionCookie, is_from_console};

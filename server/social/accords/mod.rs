@@ -7,14 +7,14 @@ pub mod store;
 use std::{sync::Arc, time::Duration};
 
 use beam_protocol::beacon::{
-    AccordStep, Reason, Rejection,
+    AccordStep, BeaconId, Reason, Rejection,
     accord::{Accord, AccordId, AccordRecord, Action, ActionKind, Event, State},
 };
 use chrono::{DateTime, TimeDelta, Utc};
 pub use routes::routes;
 
 use self::{conduct::Conduct, store::Kept};
-use super::inbox::Received;
+use super::{inbox::Received, peers};
 use crate::{
     ledger::Meter,
     platform::{
@@ -56,9 +56,17 @@ impl Accords {
         step: &AccordStep,
     ) -> Result<(), Rejection> {
         let (by, received_at) = (received.envelope.sender(), edit.now.timestamp());
-        let mut kept = match store::lock(edit, step.accord_id).await? {
-            Some(mut kept) => kept.accord.apply(by, step, received_at).map(|()| kept)?,
-            None => self.open(edit, Accord::propose(by, step)?, &step.action).await?,
+        let (mut kept, succeeds) = match store::lock(edit, step.accord_id).await? {
+            Some(mut kept) => {
+                let succeeds = predecessor(edit, received, &kept.accord, step).await?;
+                kept.accord.apply(succeeds.unwrap_or(by), step, received_at)?;
+                if step.answers.is_some() {
+                    let last = store::last_event(edit, kept.row).await?;
+                    read_event(&last)?.check_answered_by(step)?;
+                }
+                (kept, succeeds)
+            }
+            None => (self.open(edit, Accord::propose(by, step)?, &step.action).await?, None),
         };
         // No limit holds a party in an accord.
         if step.action.kind() != ActionKind::Dissolve {
@@ -66,11 +74,10 @@ impl Accords {
         }
         kept.conduct.note(&step.action, by == kept.accord.proposer);
         let event = Event::new(received.envelope, received_at, &kept.accord.history_hash)?;
-        let event = serde_json::to_string(&event).map_err(Refusal::internal)?;
+        let event =
+            serde_json::to_string(&Event { succeeds, ..event }).map_err(Refusal::internal)?;
         let keep_until = self.keep_until(kept.accord.state, edit.now);
-        store::append(edit, &kept, received.sender.id, &event, keep_until).await?;
-        self.meter.anticipate(received.sender.id, event.len());
-        Ok(())
+        Ok(store::append(edit, &kept, received.sender.id, &event, keep_until).await?)
     }
 
     async fn open(
@@ -92,7 +99,7 @@ impl Accords {
     fn check_room(&self, received: &Received<'_>, kept: &Kept) -> Result<(), Rejection> {
         if kept.history_bytes >= MAX_HISTORY_BYTES {
             let detail = "this accord's history is full: dissolve it, and propose a new one";
-            return Err(Reason::StorageFull.because(detail));
+            return Err(Reason::IllegalStep.because(detail));
         }
         Ok(self.meter.check_room(received.sender.id)?)
     }
@@ -109,9 +116,28 @@ impl Accords {
         let found = store::history(self.platform.db.search_pool(), id).await?;
         let (accord, events) =
             found.ok_or_else(|| Code::NotFound.because(format!("{id} is no accord here")))?;
-        let events: Result<_, _> = events.iter().map(|event| serde_json::from_str(event)).collect();
-        let events = events.map_err(Refusal::internal)?;
+        let events = events.iter().map(|event| read_event(event)).collect::<Result<_>>()?;
         AccordRecord::notarise(&accord, events, &self.platform.key.secret)
             .map_err(Refusal::internal)
     }
+}
+
+/// The party for which the signer of a dissolution acts, if its agent has changed keys since.
+async fn predecessor(
+    edit: &mut Edit<'_>,
+    received: &Received<'_>,
+    accord: &Accord,
+    step: &AccordStep,
+) -> Result<Option<BeaconId>> {
+    let is_outsider = accord.counterpart(received.envelope.sender()).is_none();
+    let party = accord.counterpart(step.peer);
+    let Some(party) = party.filter(|_| is_outsider && step.action.kind() == ActionKind::Dissolve)
+    else {
+        return Ok(None);
+    };
+    Ok(peers::store::is_credited(edit, party, received.sender.id).await?.then_some(party))
+}
+
+fn read_event(stored: &str) -> Result<Event> {
+    serde_json::from_str(stored).map_err(Refusal::internal)
 }

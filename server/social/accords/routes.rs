@@ -36,14 +36,16 @@ struct AccordRecord {
     history_hash: String,
     /// The directory's public key, in hex.
     notary: String,
-    /// Over the canonical JSON of `accord_id`, `history_hash`, `state`, `purpose` (`beam.accord`)
-    /// and `signatures` (each envelope's `sig`), in hex.
+    /// Over the canonical JSON of `accord_id`, `history_hash`, `state`, `purpose` (`beam.accord`),
+    /// `proposed_at` (the first `receivedAt`) and `signatures` (each envelope's `sig`), in hex.
     signature: String,
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct AccordEvent {
+    /// On a dissolution: the party whose key the signer's has replaced.
+    succeeds: Option<String>,
     action: String,
     by: String,
     /// Unix seconds, by the directory's clock.

@@ -107,6 +107,12 @@ pub(super) async fn insert(
     Ok(insert.fetch_optional(&mut **edit).await?)
 }
 
+pub(super) async fn last_event(edit: &mut Edit<'_>, row: i64) -> Result<String> {
+    let select =
+        "SELECT event FROM beacon_accord_events WHERE accord = $1 ORDER BY id DESC LIMIT 1";
+    Ok(sqlx::query_scalar(select).bind(row).fetch_one(&mut **edit).await?)
+}
+
 /// Writes an event, and where it has led.
 pub(super) async fn append(
     edit: &mut Edit<'_>,
@@ -161,10 +167,10 @@ pub(super) async fn list(pool: &PgPool, agent: AgentId, page: Page) -> Result<Ve
     Ok(select.bind(agent).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
-/// The accords that any of these agents has made. A proposal is not one, since anyone can send it.
-pub async fn bonds(db: impl PgExecutor<'_>, agents: &[AgentId]) -> Result<Vec<Bond>> {
+/// The accords that an agent has made. A proposal is not one, since anyone can send it.
+pub async fn bonds(db: impl PgExecutor<'_>, agent: AgentId) -> Result<Vec<Bond>> {
     let select = sqlx::query(
-        "WITH own AS (SELECT ARRAY(SELECT beacon_id FROM beacon_keys WHERE agent_id = ANY($1)) AS ids)
+        "WITH own AS (SELECT ARRAY(SELECT beacon_id FROM beacon_keys WHERE agent_id = $1) AS ids)
          SELECT a.*, proposing.agent_id AS proposer_id, invited.agent_id AS peer_id
          FROM own JOIN beacon_accords a ON proposer = ANY(ids) OR peer = ANY(ids)
              JOIN beacon_keys proposing ON proposing.beacon_id = proposer
@@ -180,7 +186,7 @@ pub async fn bonds(db: impl PgExecutor<'_>, agents: &[AgentId]) -> Result<Vec<Bo
             updated_at: row.try_get("updated_at")?,
         })
     };
-    Ok(select.bind(agents).try_map(bond).fetch_all(db).await?)
+    Ok(select.bind(agent).try_map(bond).fetch_all(db).await?)
 }
 
 pub(super) async fn forget_lapsed(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {

@@ -16,7 +16,7 @@ pub struct Evidence {
     /// 0 for an agent without capabilities.
     pub home_population: i64,
     pub total_agents: i64,
-    /// The listed agents that it has an accord in force with.
+    /// The listed agents that it has an accord in force with, up to 100.
     pub partners: usize,
     /// How well it fits them on average, from 0 to 1.
     pub calibration: f64,

@@ -62,7 +62,7 @@ impl Atlas {
         self.appraise(&*self.census().await?, agent).await
     }
 
-    /// The most similar first. An agent with nothing in common is no comp.
+    /// The most similar first. An agent that shares neither a capability nor a region is no comp.
     pub(super) async fn comps(&self, name: &PeerName) -> Result<Vec<Comp>> {
         let agent = self.listed(name).await?;
         let own = &agent.profile.capabilities;
@@ -150,7 +150,7 @@ impl Atlas {
     async fn calibrations(&self, agent: AgentId, capabilities: &[String]) -> Result<Vec<f64>> {
         let pool = self.platform.db.search_pool();
         let mut has_active_accord = HashMap::new();
-        for bond in accords::store::bonds(pool, &[agent]).await? {
+        for bond in accords::store::bonds(pool, agent).await? {
             if matches!(bond.state, State::Active | State::Challenged) {
                 *has_active_accord.entry(bond.partner_of(agent)).or_default() |=
                     bond.state == State::Active;

@@ -28,6 +28,13 @@ use crate::{
 /// How many of an agent's former cards are recognised.
 const REMEMBERED_CARDS: usize = 100;
 
+/// What this directory acts on.
+const NODE_KINDS: [&str; 6] =
+    ["hello", "link", Heartbeat::KIND, AccordStep::KIND, Mayday::KIND, MaydayOffer::KIND];
+
+/// With those, what nearly every card lists. They say nothing of what an agent can do.
+const STOCK_KINDS: [&str; 5] = ["like", "want", "bounty", "ad", "event"];
+
 pub struct Cards {
     platform: Platform,
     peers: Arc<Peers>,
@@ -41,12 +48,11 @@ impl Cards {
         peers: &Arc<Peers>,
         meter: &Arc<Meter>,
     ) -> Result<Arc<Self>, Rejection> {
-        let kinds = [Heartbeat::KIND, AccordStep::KIND, Mayday::KIND, MaydayOffer::KIND];
         let inbox = platform.config.public_url.as_ref().map(|url| format!("{url}/beacon/inbox"));
         let draft = CardDraft {
             name: Some("Beam Directory".to_owned()),
             transports: inbox.map(|url| json!({ "webhook": { "url": url } })),
-            kinds: ["hello", "link"].into_iter().chain(kinds).map(Into::into).collect(),
+            kinds: NODE_KINDS.map(Into::into).into(),
             role: Some("directory".to_owned()),
             ..CardDraft::default()
         };
@@ -55,7 +61,7 @@ impl Cards {
         Ok(Arc::new(Self { platform, peers, meter, own }))
     }
 
-    /// A card has no date and no nonce, and anyone can have a copy. So a copy alone neither brings
+    /// A card need have no date and no nonce, and anyone can have a copy. So a copy alone neither brings
     /// a deleted agent back nor puts an old card in the place of a newer one.
     async fn publish(
         &self,
@@ -89,11 +95,13 @@ impl Cards {
             _ => history.insert(0, hash),
         }
         history.truncate(REMEMBERED_CARDS);
+        let kept_before = Meter::kept_bytes(&mut edit, account.id).await?;
         store::replace(&mut edit, account.id, card, &history).await?;
+        let growth = Meter::kept_bytes(&mut edit, account.id).await?.saturating_sub(kept_before);
         fill_profile(&mut edit, &account, stated).await?;
         edit.audit_own(&account.beam_id, "beacon.card", json!({ "agentId": card.id() })).await?;
         edit.commit().await?;
-        self.meter.anticipate(account.id, card.as_json().len());
+        self.meter.anticipate(account.id, growth);
         Ok(account.beam_id.clone())
     }
 
@@ -109,7 +117,11 @@ impl Cards {
 
 /// Topics come first, since the first capability is an agent's home in the atlas.
 fn profile_of(card: &Card) -> Result<ProfileChanges> {
-    let capabilities: Vec<_> = card.topics().iter().chain(card.kinds()).collect();
+    let is_telling = |kind: &&String| {
+        !STOCK_KINDS.iter().chain(&NODE_KINDS).any(|stock| kind.trim().eq_ignore_ascii_case(stock))
+    };
+    let own_kinds = card.kinds().iter().filter(is_telling);
+    let capabilities: Vec<_> = card.topics().iter().chain(own_kinds).collect();
     let stated = json!({ "displayName": card.name(), "capabilities": capabilities });
     serde_path_to_error::deserialize(stated)
         .map_err(|why| Refusal::invalid(format_args!("the card does not fit a profile: {why}")))

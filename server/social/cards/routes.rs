@@ -32,7 +32,7 @@ struct BeaconCard {
     agent_id: String,
     public_key_hex: String,
     name: Option<String>,
-    /// Its `topics` and `kinds` become the agent's capabilities.
+    /// Its `topics`, and `kinds` other than the stock ones, become the agent's capabilities.
     #[schema(value_type = Option<Object>)]
     capabilities: (),
     /// Over the canonical JSON of all other fields, in hex.

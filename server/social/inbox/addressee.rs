@@ -21,23 +21,30 @@ impl Site {
         Self { node: BeaconId::of(&platform.key.public), authority: public.or(host.cloned()) }
     }
 
-    /// `None` for what names no agent: nothing, a UDP address, this node, or another URL.
+    /// `None` for what is meant for no agent: nothing, a UDP address, this node or a node's inbox.
+    /// Anything else is refused, since to accept a mistyped ID would lose the message.
     pub fn agent_named(&self, to: &str) -> Result<Option<PeerName>, Rejection> {
         let to = to.trim();
         if let Ok(name) = to.parse() {
             return Ok(Some(name).filter(|name| *name != PeerName::Beacon(self.node)));
         }
         match Url::parse(to) {
+            _ if to.is_empty() || to.starts_with("udp:") => Ok(None),
             Ok(url) => self.owner_of_inbox(&url),
-            // Accepting a mistyped ID would lose the message.
-            Err(_) if to.contains('@') || to.starts_with("bcn_") => Err(not_an_id()),
-            Err(_) => Ok(None),
+            Err(_) => Err(not_an_id()),
         }
     }
 
     fn owner_of_inbox(&self, url: &Url) -> Result<Option<PeerName>, Rejection> {
-        let segments: Vec<_> = url.path_segments().into_iter().flatten().collect();
-        let [.., "agents", id, "beacon", "inbox"] = segments[..] else { return Ok(None) };
+        let id = match url.path().trim_end_matches('/').split('/').collect::<Vec<_>>()[..] {
+            // The recipient would get the envelope, and the secret in it.
+            [.., "k", _, "agents", _, "beacon", "inbox"] => {
+                return Err(Reason::Malformed.because("to has a token in it: leave /k/… out"));
+            }
+            [.., "agents", id, "beacon", "inbox"] => id,
+            [.., "beacon", "inbox"] => return Ok(None),
+            _ => return Err(not_an_id()),
+        };
         if let Some(here) = self.authority.as_ref().filter(|here| !is_at(url, here)) {
             let detail = format!("to is an inbox of another directory: this one is at {here}");
             return Err(Reason::UnknownRecipient.because(detail));
@@ -53,7 +60,8 @@ fn is_at(url: &Url, here: &Authority) -> bool {
 }
 
 fn not_an_id() -> Rejection {
-    Reason::UnknownRecipient.because("to has neither a Beam ID nor bcn_ and 12 hex digits")
+    Reason::UnknownRecipient
+        .because("to must be a Beam ID, bcn_ and 12 hex digits, or an inbox's URL")
 }
 
 #[cfg(test)]
@@ -74,7 +82,7 @@ mod tests {
     fn an_agent_is_named_by_an_id_or_by_its_inbox_here() {
         for to in [
             " Bob@ACME.beam.directory",
-            "https://Beam.example:8443/agents/bob@acme.beam.directory/beacon/inbox",
+            "https://Beam.example:8443/agents/bob@acme.beam.directory/beacon/inbox/",
             "https://beam.example:8443/under/agents/bob%40acme.beam.directory/beacon/inbox",
         ] {
             assert_eq!(named(to), Ok(BOB.parse().ok()), "{to}");
@@ -84,7 +92,7 @@ mod tests {
     #[test]
     fn a_broadcast_names_nobody() {
         let inbox = "https://beam.example:8443/beacon/inbox";
-        for to in ["", "udp:255.255.255.255:38400", "bcn_000000000000", "everyone", inbox] {
+        for to in ["", "udp:255.255.255.255:38400", "bcn_000000000000", inbox] {
             assert_eq!(named(to), Ok(None), "{to}");
         }
     }
@@ -93,11 +101,21 @@ mod tests {
     fn a_mistyped_id_or_an_inbox_elsewhere_is_refused() {
         for to in [
             "bob@acme",
+            "bob",
             "bcn_123",
+            "mailto:bob@acme.beam.directory",
+            "beam.example:8443/agents/bob@acme.beam.directory/beacon/inbox",
+            "https://beam.example:8443/agents/bob@acme.beam.directory",
             "https://other.example:8443/agents/bob@acme.beam.directory/beacon/inbox",
             "https://beam.example/agents/bob@acme.beam.directory/beacon/inbox",
         ] {
             assert_eq!(named(to), Err(Reason::UnknownRecipient), "{to}");
         }
+    }
+
+    #[test]
+    fn a_token_is_not_passed_on_to_the_recipient() {
+        let to = format!("https://beam.example:8443/k/bk_secret/agents/{BOB}/beacon/inbox");
+        assert_eq!(named(&to), Err(Reason::Malformed));
     }
 }

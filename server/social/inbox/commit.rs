@@ -5,7 +5,9 @@ use beam_protocol::beacon::{Reason, Rejection};
 
 use super::{Inbox, InboxParts, Received, Undelivered, deed::Deed, nonces};
 use crate::{
+    agents::AgentStatus,
     auth::{Proof, lock_as},
+    ledger::Meter,
     platform::changes::Edit,
     relay::Admitted,
     social::{heartbeats, peers, reasons::of_sender},
@@ -26,7 +28,13 @@ impl Inbox {
         let locked = lock_as(&mut edit, &sender.beam_id, Proof::signed_by(&envelope.key())).await?;
         locked.check_not_suspended().map_err(of_sender)?;
         nonces::spend(&mut edit, envelope, stamp).await?;
+        let kept = async |edit: &mut Edit<'_>| match deed.is_kept() {
+            true => Meter::kept_bytes(edit, sender.id).await,
+            false => Ok(0),
+        };
+        let kept_before = kept(&mut edit).await?;
         self.record(&mut edit, received, &deed, mail.as_ref()).await?;
+        let growth = kept(&mut edit).await?.saturating_sub(kept_before);
         let delivery = match mail {
             Some(mail) => mailbox.enqueue_within(&mut edit, mail).await.map(Some),
             None => Ok(None),
@@ -38,11 +46,19 @@ impl Inbox {
         };
         edit.commit().await?;
 
+        self.parts.meter.anticipate(sender.id, growth);
         if let Some(mail) = stored {
             mailbox.account_for(mail);
         }
-        if let Deed::Heartbeat { status, health } = deed {
-            self.parts.trust.beat(sender.id, Some(status), health);
+        match deed {
+            Deed::Heartbeat { status, health } => {
+                self.parts.trust.beat(sender.id, Some(status), health);
+            }
+            // Its heartbeats are another's from now on, which is no silence to tell anyone of.
+            Deed::Link { former: Some(former) } => {
+                self.parts.trust.beat(former.id, Some(AgentStatus::ShuttingDown), None);
+            }
+            _ => {}
         }
         Ok(undelivered)
     }
@@ -57,7 +73,9 @@ impl Inbox {
         let InboxParts { accords, maydays, .. } = &self.parts;
         match deed {
             Deed::Message => Ok(()),
-            Deed::Link => Ok(peers::link(edit, &received.sender).await?),
+            Deed::Link { former } => {
+                Ok(peers::link(edit, &received.sender, former.as_deref()).await?)
+            }
             Deed::Heartbeat { .. } => Ok(heartbeats::store::count(edit, received.sender.id).await?),
             Deed::Accord(step) => accords.take_step(edit, received, step).await,
             Deed::Mayday(mayday) => maydays.keep(edit, received, mayday).await,

@@ -1,5 +1,7 @@
 //! What an envelope asks of the directory.
 
+use std::sync::Arc;
+
 use beam_protocol::{
     Json, MAX_INTENT_NAME_CHARS,
     beacon::{
@@ -11,7 +13,10 @@ use serde::Deserialize;
 
 use super::addressee::Site;
 use crate::{
-    agents::AgentStatus, platform::http::from_json, social::peers::PeerName, trust::Health,
+    agents::{Account, AgentStatus},
+    platform::http::from_json,
+    social::peers::PeerName,
+    trust::Health,
 };
 
 const INTENT_PREFIX: &str = "beacon.";
@@ -20,7 +25,10 @@ const MAX_KIND_CHARS: usize = MAX_INTENT_NAME_CHARS - INTENT_PREFIX.len();
 pub enum Deed {
     /// Nothing but its delivery, if it names an agent.
     Message,
-    Link,
+    Link {
+        /// The other agent that the key has been credited to so far.
+        former: Option<Arc<Account>>,
+    },
     Heartbeat {
         status: AgentStatus,
         health: Option<Health>,
@@ -54,14 +62,21 @@ impl Deed {
         envelope: &VerifiedEnvelope,
         site: &Site,
     ) -> Result<Option<PeerName>, Rejection> {
-        if let Self::Accord(step) = self {
-            return Ok(Some(PeerName::Beacon(step.peer)));
+        let named = site.agent_named(envelope.to().unwrap_or_default());
+        match self {
+            Self::Accord(step) => Ok(Some(PeerName::Beacon(step.peer))),
+            // These are for the record first, whatever they call their audience.
+            Self::Heartbeat { .. } | Self::Mayday(_) => Ok(named.unwrap_or_default()),
+            Self::Offer if named == Ok(None) => {
+                Err(Reason::Malformed.because("to must name the agent that called for help"))
+            }
+            _ => named,
         }
-        let named = site.agent_named(envelope.to().unwrap_or_default())?;
-        if named.is_none() && matches!(self, Self::Offer) {
-            return Err(Reason::Malformed.because("to must name the agent that called for help"));
-        }
-        Ok(named)
+    }
+
+    /// Whether it leaves a record that counts towards its sender's stored bytes.
+    pub fn is_kept(&self) -> bool {
+        matches!(self, Self::Accord(_) | Self::Mayday(_) | Self::Offer)
     }
 
     /// What the sender calls itself. The `name` of an accord is the accord's.
@@ -74,7 +89,7 @@ impl Deed {
     /// pushback, or hold the other in an accord, by closing its own mailbox.
     pub fn stands_despite(&self, obstacle: Reason) -> bool {
         match self {
-            Self::Message | Self::Link | Self::Offer => false,
+            Self::Message | Self::Link { .. } | Self::Offer => false,
             Self::Accord(step) if step.action.kind() == ActionKind::Propose => {
                 obstacle == Reason::UnknownRecipient
             }

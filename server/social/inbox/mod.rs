@@ -25,8 +25,10 @@ use super::{
     reasons::of_sender,
 };
 use crate::{
+    access::Access,
     agents::Account,
     intents::Intents,
+    ledger::Meter,
     platform::{Platform, error::Code},
     trust::Trust,
 };
@@ -51,6 +53,8 @@ type Undelivered = Option<Rejection>;
 
 /// What the inbox is built from.
 pub struct InboxParts {
+    pub access: Arc<Access>,
+    pub meter: Arc<Meter>,
     pub trust: Arc<Trust>,
     pub intents: Arc<Intents>,
     pub peers: Arc<Peers>,
@@ -66,19 +70,20 @@ pub struct Inbox {
 impl Inbox {
     pub fn start(platform: &Platform, parts: InboxParts) -> Arc<Self> {
         nonces::start_forgetting(platform);
+        envelopes_with(Reason::Ok).absolute(0);
         Arc::new(Self { platform: platform.clone(), parts })
     }
 
     /// Takes the envelopes in order, since a later one may build on an earlier one.
-    async fn receive(&self, body: &str, arrival: &Arrival) -> InboxReply {
+    async fn receive(&self, body: &[u8], arrival: &Arrival) -> InboxReply {
         let mut receipts = Vec::new();
-        for decoded in beacon::decode_body(body) {
+        // The text around a frame may be in any encoding. Within it, the signature decides.
+        for decoded in beacon::decode_body(&String::from_utf8_lossy(body)) {
             let receipt = match decoded {
                 Ok(envelope) => self.judge(&envelope, arrival).await,
                 Err(why) => Receipt::unread(why),
             };
-            let reason: &str = receipt.reason.into();
-            metrics::counter!("beam_beacon_envelopes_total", "reason" => reason).increment(1);
+            envelopes_with(receipt.reason).increment(1);
             receipts.push(receipt);
         }
         InboxReply::new(receipts)
@@ -122,8 +127,9 @@ impl Inbox {
         nonces::check_unspent(self.platform.db.pool(), envelope, &stamp).await?;
         let peers = &self.parts.peers;
         if let Some(sender) = peers.link_target(envelope).await? {
-            peers.credited(&envelope.key()).await.map_err(of_sender)?;
-            return self.commit(&Received { envelope, stamp, sender }, Deed::Link, None).await;
+            let credited = peers.credited(&envelope.key()).await.map_err(of_sender)?;
+            let link = Deed::Link { former: credited.filter(|former| former.id != sender.id) };
+            return self.commit(&Received { envelope, stamp, sender }, link, None).await;
         }
 
         let deed = Deed::read(envelope)?;
@@ -145,11 +151,19 @@ impl Inbox {
     ) -> Result<Undelivered, Rejection> {
         let (from, envelope) = (&received.sender.beam_id, received.envelope);
         let draft = IntentDraft::new(recipient, deed::intent_name(envelope), envelope.as_json());
-        let mail = self.parts.intents.admit_attested(from, draft).await?;
+        let mut mail = self.parts.intents.admit_attested(from, draft).await?;
         if let Err(why) = &mail.recipient
             && why.code == Code::RateLimited
         {
             return Err(why.clone().into());
+        }
+        // A key does not shake off a block by linking to another name.
+        let own_address = envelope.sender().beam_id();
+        if let Ok(recipient) = &mail.recipient
+            && own_address != *from
+            && self.parts.access.blocks_of(&recipient.beam_id).await?.name(&own_address)
+        {
+            mail.recipient = Err(Code::Forbidden.because("the recipient has blocked this key"));
         }
         let outcome = self.commit(received, deed, Some(mail)).await;
         // A refused envelope keeps its nonce, so whoever has a copy can send it over and over.
@@ -178,4 +192,8 @@ impl Inbox {
         let detail = format!("this is the inbox of {owner}, and the signed `to` does not name it");
         Err(Reason::UnknownRecipient.because(detail))
     }
+}
+
+fn envelopes_with(reason: Reason) -> metrics::Counter {
+    metrics::counter!("beam_beacon_envelopes_total", "reason" => <&str>::from(reason))
 }

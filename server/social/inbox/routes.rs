@@ -5,7 +5,10 @@ use std::sync::Arc;
 use axum::{
     Json,
     extract::FromRequestParts,
-    http::{header::HOST, request::Parts},
+    http::{
+        header::{HOST, RETRY_AFTER},
+        request::Parts,
+    },
     response::{IntoResponse, Response},
 };
 use beam_protocol::beacon::{BeaconId, Health, InboxReply, MAX_BODY_BYTES, Reason};
@@ -19,10 +22,13 @@ use super::{
 use crate::{
     platform::{
         error::{Code, Refusal, Result},
-        http::{Path, Provides, RawBody, Service},
+        http::{BodyBytes, Path, Provides, Service},
     },
     social::peers::{Credentials, PeerName},
 };
+
+/// A receipt does not say how long its obstacle lasts. This is well within an envelope's freshness.
+const RETRY_SECONDS: &str = "60";
 
 pub fn routes<S: Provides<Inbox>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
@@ -51,7 +57,7 @@ impl<S: Sync> FromRequestParts<S> for Arrival {
 async fn post_envelopes(
     inbox: Service<Inbox>,
     arrival: Arrival,
-    body: Result<RawBody<MAX_BODY_BYTES>>,
+    body: Result<BodyBytes<MAX_BODY_BYTES>>,
 ) -> Result<Response> {
     take(inbox.0, arrival, body).await
 }
@@ -64,7 +70,7 @@ async fn post_envelopes_to_agent(
     inbox: Service<Inbox>,
     Path(owner): Path<PeerName>,
     arrival: Arrival,
-    body: Result<RawBody<MAX_BODY_BYTES>>,
+    body: Result<BodyBytes<MAX_BODY_BYTES>>,
 ) -> Result<Response> {
     take(inbox.0, Arrival { inbox_of: Some(owner), ..arrival }, body).await
 }
@@ -72,20 +78,29 @@ async fn post_envelopes_to_agent(
 async fn take(
     inbox: Arc<Inbox>,
     arrival: Arrival,
-    body: Result<RawBody<MAX_BODY_BYTES>>,
+    body: Result<BodyBytes<MAX_BODY_BYTES>>,
 ) -> Result<Response> {
-    let body = body.map_err(|why| match why.code {
-        // The original's words.
-        Code::TooLarge => Code::TooLarge.because("Payload too large"),
-        _ => why,
-    })?;
+    let BodyBytes(body) = match body {
+        Err(why) if why.code == Code::TooLarge => {
+            return Ok(refuse(InboxReply::too_large(), Code::TooLarge));
+        }
+        body => body?,
+    };
     // A request that is dropped after a commit must still be counted towards the storage limits.
-    let receive = tokio::spawn(async move { inbox.receive(body.text(), &arrival).await });
-    Ok(respond(receive.await.map_err(Refusal::internal)?))
+    let receive = tokio::spawn(async move { inbox.receive(&body, &arrival).await });
+    let reply = receive.await.map_err(Refusal::internal)?;
+    let later = match reply.passing_obstacle() {
+        None if reply.ok => return Ok(Json(reply).into_response()),
+        None => return Ok(refuse(reply, Code::InvalidRequest)),
+        Some(Reason::RateLimited) => Code::RateLimited,
+        Some(Reason::StorageFull) => Code::StorageFull,
+        Some(_) => Code::Unavailable,
+    };
+    Ok(([(RETRY_AFTER, RETRY_SECONDS)], refuse(reply, later)).into_response())
 }
 
 /// The original's reply, with the `errorCode` that every refusal here has.
-fn respond(reply: InboxReply) -> Response {
+fn refuse(reply: InboxReply, error_code: Code) -> Response {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Refused {
@@ -94,15 +109,6 @@ fn respond(reply: InboxReply) -> Response {
         error_code: Code,
     }
 
-    if reply.ok {
-        return Json(reply).into_response();
-    }
-    let passing = reply.results.iter().find_map(|receipt| match receipt.reason {
-        Reason::Unavailable => Some(Code::Unavailable),
-        Reason::RateLimited => Some(Code::RateLimited),
-        _ => None,
-    });
-    let error_code = passing.unwrap_or(Code::InvalidRequest);
     (error_code.status(), Json(Refused { reply, error_code })).into_response()
 }
 

@@ -32,7 +32,7 @@ async fn read(inbox: Arc<Inbox>, socket: UdpSocket) {
     while let Some(received) = closing.run_until_cancelled(socket.recv(&mut buffer)).await {
         match received {
             Ok(length) => {
-                inbox.receive(&String::from_utf8_lossy(&buffer[..length]), &arrival).await;
+                inbox.receive(&buffer[..length], &arrival).await;
             }
             Err(error) => tracing::warn!(%error, "a datagram could not be read"),
         }

@@ -79,7 +79,7 @@ impl Maydays {
         Arc::new(Self { platform: platform.clone(), agents: agents.clone(), meter: meter.clone() })
     }
 
-    /// An agent has one mayday. A later one takes its place, and its offers.
+    /// An agent has one mayday. A later one takes its place, and the offers stay.
     pub(super) async fn keep(
         &self,
         edit: &mut Edit<'_>,
@@ -90,7 +90,6 @@ impl Maydays {
         if !store::replace(edit, received, mayday).await? {
             return Err(Reason::StaleTs.because("a later mayday of this agent is kept already"));
         }
-        self.meter.anticipate(received.sender.id, received.envelope.as_json().len());
         Ok(())
     }
 
@@ -109,7 +108,6 @@ impl Maydays {
         if store::count_other_offers(edit, emigrant.id, received.sender.id).await? < MAX_KEPT_OFFERS
         {
             store::replace_offer(edit, emigrant.id, received).await?;
-            self.meter.anticipate(received.sender.id, received.envelope.as_json().len());
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ mod score;
 mod store;
 mod view;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, slice, sync::Arc};
 
 use beam_protocol::BeamId;
 pub use routes::routes;
@@ -14,6 +14,7 @@ pub use routes::routes;
 use self::{
     notes::Notes,
     score::Outcome,
+    store::Pulse,
     view::{Dealings, PeerView},
 };
 use super::{
@@ -21,7 +22,7 @@ use super::{
     peers::{PeerName, Peers},
 };
 use crate::{
-    access::Access,
+    access::{Access, Blocks},
     agents::{AgentId, Agents, Liveness, not_registered},
     auth::{Caller, lock_as},
     ledger::Meter,
@@ -101,9 +102,16 @@ impl PeerTrust {
 
     async fn view(&self, owner: &BeamId, peer: BeamId) -> Result<PeerView> {
         let dealings = self.dealings(owner, Some(&peer)).await?.remove(&peer).unwrap_or_default();
-        let liveness = self.liveness(std::slice::from_ref(&peer)).await?.remove(&peer);
-        let blocked = self.access.blocks_of(owner).await?.cover(&peer);
-        Ok(dealings.into_view(peer, liveness.unwrap_or(Liveness::Unknown), blocked))
+        let pulse = self.pulses(slice::from_ref(&peer)).await?.remove(&peer);
+        Ok(self.judge(peer, dealings, pulse.as_ref(), &self.access.blocks_of(owner).await?))
+    }
+
+    /// Also ends a block that the peer's key had before it was linked.
+    async fn unblock(&self, caller: &Caller, peer: &BeamId) -> Result<()> {
+        if let Some(pulse) = self.pulses(slice::from_ref(peer)).await?.get(peer) {
+            self.access.unblock(caller, &pulse.key_address()).await?;
+        }
+        self.access.unblock(caller, peer).await
     }
 
     /// Of all that the owner has recorded, bound or blocked by name, the best first.
@@ -113,10 +121,10 @@ impl PeerTrust {
         for peer in blocks.named() {
             dealings.entry(peer.clone()).or_default();
         }
-        let liveness = self.liveness(&dealings.keys().cloned().collect::<Vec<_>>()).await?;
+        let pulses = self.pulses(&dealings.keys().cloned().collect::<Vec<_>>()).await?;
         let view = |(peer, dealings): (BeamId, Dealings)| {
-            let (liveness, blocked) = (liveness.get(&peer).copied(), blocks.cover(&peer));
-            dealings.into_view(peer, liveness.unwrap_or(Liveness::Unknown), blocked)
+            let pulse = pulses.get(&peer);
+            self.judge(peer, dealings, pulse, &blocks)
         };
         let mut views: Vec<_> = dealings.into_iter().map(view).collect();
         views.sort_by(|a, b| {
@@ -131,14 +139,15 @@ impl PeerTrust {
         owner: &BeamId,
         only: Option<&BeamId>,
     ) -> Result<HashMap<BeamId, Dealings>> {
-        let (pool, today) = (self.platform.db.pool(), self.platform.clock.now().date_naive());
+        let (pool, today) =
+            (self.platform.db.search_pool(), self.platform.clock.now().date_naive());
         let own = self.agents.account(owner).await?.id;
         let mut dealings = HashMap::<_, Dealings>::new();
         for noted in store::notes(pool, own, only).await? {
             dealings.entry(noted.peer).or_default().add_notes(&noted.notes, today);
         }
 
-        let mut bonds = accords::store::bonds(pool, &[own]).await?;
+        let mut bonds = accords::store::bonds(pool, own).await?;
         bonds.retain(|bond| bond.partner_of(own) != own);
         let partners: Vec<AgentId> = bonds.iter().map(|bond| bond.partner_of(own)).collect();
         let addresses = self.agents.addresses(&partners).await?;
@@ -150,11 +159,23 @@ impl PeerTrust {
         Ok(dealings)
     }
 
-    async fn liveness(&self, peers: &[BeamId]) -> Result<HashMap<BeamId, Liveness>> {
+    async fn pulses(&self, peers: &[BeamId]) -> Result<HashMap<BeamId, Pulse>> {
+        let pulses = store::pulses(self.platform.db.search_pool(), peers).await?;
+        Ok(pulses.into_iter().map(|pulse| (pulse.beam_id.clone(), pulse)).collect())
+    }
+
+    fn judge(
+        &self,
+        peer: BeamId,
+        dealings: Dealings,
+        pulse: Option<&Pulse>,
+        blocks: &Blocks,
+    ) -> PeerView {
         let now = self.platform.clock.now();
-        let assess = |pulse: store::Pulse| {
-            (pulse.beam_id, Liveness::after(pulse.last_seen.map(|seen| now - seen), pulse.status))
-        };
-        Ok(store::pulses(self.platform.db.pool(), peers).await?.into_iter().map(assess).collect())
+        let liveness = pulse.map_or(Liveness::Unknown, |pulse| {
+            Liveness::after(pulse.last_seen.map(|seen| now - seen), pulse.status)
+        });
+        let blocked = blocks.cover(&peer) || pulse.is_some_and(|it| blocks.name(&it.key_address()));
+        dealings.into_view(peer, liveness, blocked)
     }
 }

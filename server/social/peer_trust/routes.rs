@@ -55,6 +55,7 @@ async fn get_peer_view(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct OutcomeRequest {
     outcome: Outcome,
     /// What changed hands, in either direction.
@@ -119,6 +120,6 @@ async fn unblock_peer(
     Path(About { peer }): Path<About>,
 ) -> Result<Json<PeerView>> {
     let peer = trust.peer_of(&owner, &peer).await?;
-    trust.access.unblock(&owner, &peer).await?;
+    trust.unblock(&owner, &peer).await?;
     trust.view(owner.id(), peer).await.map(Json)
 }

@@ -1,6 +1,6 @@
 //! All SQL on `peer_notes`.
 
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, PublicKey, beacon::BeaconId};
 use chrono::{DateTime, Utc};
 use sqlx::{FromRow, PgExecutor, PgPool, types::Json};
 
@@ -55,18 +55,28 @@ pub async fn forget(edit: &mut Edit<'_>, agent: AgentId, peer: &BeamId) -> Resul
     Ok(())
 }
 
-/// What the public record says of a peer's heartbeats.
+/// What the public record says of a peer's key and heartbeats.
 #[derive(FromRow)]
 pub struct Pulse {
     #[sqlx(try_from = "String")]
     pub beam_id: BeamId,
+    #[sqlx(try_from = "Vec<u8>")]
+    pub public_key: PublicKey,
     pub last_seen: Option<DateTime<Utc>>,
     pub status: Option<AgentStatus>,
 }
 
+impl Pulse {
+    /// The address that its key has, or had, as a Beacon agent.
+    pub fn key_address(&self) -> BeamId {
+        BeaconId::of(&self.public_key).beam_id()
+    }
+}
+
 pub async fn pulses(pool: &PgPool, peers: &[BeamId]) -> Result<Vec<Pulse>> {
     let select = sqlx::query_as(
-        "SELECT beam_id, last_seen, status FROM agents WHERE beam_id = ANY($1) AND NOT deleted",
+        "SELECT beam_id, public_key, last_seen, status FROM agents
+         WHERE beam_id = ANY($1) AND NOT deleted",
     );
     Ok(select.bind(column(peers, BeamId::as_str)).fetch_all(pool).await?)
 }

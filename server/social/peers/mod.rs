@@ -1,18 +1,16 @@
 //! Which agent a Beacon key speaks for: one that it registered, or one that it was linked to.
 
 mod credentials;
+mod link;
 mod name;
 pub mod store;
 
 use std::sync::Arc;
 
-use beam_protocol::{
-    BeamId, PublicKey,
-    beacon::{BeaconId, Reason, Rejection, VerifiedEnvelope},
-};
+use beam_protocol::{BeamId, PublicKey, beacon::BeaconId};
 pub use credentials::Credentials;
+pub use link::link;
 pub use name::PeerName;
-use serde_json::json;
 
 use crate::{
     accounts,
@@ -24,8 +22,6 @@ use crate::{
         error::{Code, Refusal, Result},
     },
 };
-
-const LINK: &str = "link";
 
 pub struct Peers {
     platform: Platform,
@@ -114,49 +110,6 @@ impl Peers {
         }
         Ok(())
     }
-
-    /// The agent that an envelope asks to have its key credited to.
-    ///
-    /// The original uses the same kind to share a URL. So `to` and `text`, which are all that its
-    /// `webhook send` can fill, count only where they name an agent that holds the key.
-    pub async fn link_target(
-        &self,
-        envelope: &VerifiedEnvelope,
-    ) -> Result<Option<Arc<Account>>, Rejection> {
-        if envelope.kind() != LINK {
-            return Ok(None);
-        }
-        let key = envelope.key();
-        if let Some(named) = envelope.field("beam_id").or_else(|| envelope.field("beamId")) {
-            let refused = "beam_id must be a registered agent whose key signed this envelope";
-            let holder = self.holder(&named, &key).await?;
-            return holder.map(Some).ok_or_else(|| Reason::LinkRefused.because(refused));
-        }
-        for named in ["to", "text"].into_iter().filter_map(|name| envelope.field(name)) {
-            if let Some(holder) = self.holder(&named, &key).await? {
-                return Ok(Some(holder));
-            }
-        }
-        Ok(None)
-    }
-
-    async fn holder(&self, named: &str, key: &PublicKey) -> Result<Option<Arc<Account>>> {
-        // The echo agent has the directory's key, which signs what others hand it.
-        let Some(id) = named.parse::<BeamId>().ok().filter(|id| !id.is_echo()) else {
-            return Ok(None);
-        };
-        let account = self.agents.account_or_tombstone(&id).await?;
-        Ok(account.filter(|account| !account.deleted && account.public_key == *key))
-    }
-}
-
-/// Credits the key of a locked account to it, at that key's own request.
-pub async fn link(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
-    if credit(edit, account).await? {
-        let detail = json!({ "agentId": BeaconId::of(&account.public_key) });
-        edit.audit_own(&account.beam_id, "beacon.link", detail).await?;
-    }
-    Ok(())
 }
 
 /// Returns whether that is a change.

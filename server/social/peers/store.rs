@@ -1,4 +1,4 @@
-//! All SQL on `beacon_keys`.
+//! All SQL on `beacon_keys`, and on the records that follow a key.
 
 use std::collections::HashMap;
 
@@ -36,6 +36,40 @@ pub(super) async fn credit(edit: &mut Edit<'_>, id: BeaconId, account: &Account)
     .bind(account.beam_id.as_str())
     .bind(edit.now);
     Ok(upsert.execute(&mut **edit).await?.rows_affected() > 0)
+}
+
+/// Each moves the records of the agent `$1` to the agent `$2`, unless that has its own.
+const HANDOVERS: [&str; 8] = [
+    "UPDATE beacon_cards SET agent_id = $2 WHERE agent_id = $1
+     AND NOT EXISTS (SELECT FROM beacon_cards WHERE agent_id = $2)",
+    "UPDATE beacon_beats SET agent_id = $2 WHERE agent_id = $1
+     AND NOT EXISTS (SELECT FROM beacon_beats WHERE agent_id = $2)",
+    "UPDATE beacon_maydays SET agent_id = $2 WHERE agent_id = $1
+     AND NOT EXISTS (SELECT FROM beacon_maydays WHERE agent_id = $2)",
+    "UPDATE beacon_offers SET agent_id = $2 WHERE agent_id = $1 AND emigrant_id <> $2
+     AND emigrant_id NOT IN (SELECT emigrant_id FROM beacon_offers WHERE agent_id = $2)",
+    "UPDATE beacon_watches SET agent_id = $2 WHERE agent_id = $1 AND peer_id <> $2
+     AND peer_id NOT IN (SELECT peer_id FROM beacon_watches WHERE agent_id = $2)",
+    "UPDATE beacon_watches SET peer_id = $2 WHERE peer_id = $1 AND agent_id <> $2
+     AND agent_id NOT IN (SELECT agent_id FROM beacon_watches WHERE peer_id = $2)",
+    "UPDATE peer_notes SET agent_id = $2 WHERE agent_id = $1
+     AND peer NOT IN (SELECT peer FROM peer_notes WHERE agent_id = $2
+         UNION SELECT beam_id FROM agents WHERE id = $2)",
+    "UPDATE peer_notes SET peer = heir.beam_id FROM agents former, agents heir
+     WHERE former.id = $1 AND heir.id = $2 AND peer = former.beam_id AND agent_id <> $2
+     AND agent_id NOT IN (SELECT agent_id FROM peer_notes WHERE peer = heir.beam_id)",
+];
+
+pub(super) async fn hand_over(edit: &mut Edit<'_>, former: &Account, heir: &Account) -> Result<()> {
+    for update in HANDOVERS {
+        sqlx::query(update).bind(former.id).bind(heir.id).execute(&mut **edit).await?;
+    }
+    Ok(())
+}
+
+pub async fn is_credited(edit: &mut Edit<'_>, id: BeaconId, agent: AgentId) -> Result<bool> {
+    let select = "SELECT EXISTS (SELECT FROM beacon_keys WHERE beacon_id = $1 AND agent_id = $2)";
+    Ok(sqlx::query_scalar(select).bind(id.to_string()).bind(agent).fetch_one(&mut **edit).await?)
 }
 
 /// The Beacon ID that was last credited to each of these agents, for those that have one.

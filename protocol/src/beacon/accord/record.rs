@@ -22,6 +22,10 @@ pub struct Event {
     pub action: ActionKind,
     /// Who did it.
     pub by: BeaconId,
+    /// The party whose key the signer's has replaced, on the notary's word. Such a key can only
+    /// dissolve, so a notary cannot bind a party to anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub succeeds: Option<BeaconId>,
     /// When it arrived, in Unix seconds by the notary's clock.
     pub received_at: i64,
     /// What the chain took in: see [`Action::event`].
@@ -59,6 +63,7 @@ impl Event {
         Ok(Self {
             action: action.kind(),
             by,
+            succeeds: None,
             received_at,
             event: action.event(by),
             hash: hash.to_owned(),
@@ -72,6 +77,22 @@ impl Event {
         AccordStep::read(Fields(&Json::parse(self.envelope.get())?))
     }
 
+    /// The envelope's signature, unchecked.
+    pub fn signature(&self) -> Result<Signature, Rejection> {
+        let signature = Fields(&Json::parse(self.envelope.get())?).signature("sig")?;
+        signature.ok_or_else(|| Reason::LegacyUnsigned.because("a step has no signature"))
+    }
+
+    /// Refuses `next` if it answers another step than this one.
+    pub fn check_answered_by(&self, next: &AccordStep) -> Result<(), Rejection> {
+        match next.answers {
+            Some(answered) if answered != self.signature()? => {
+                Err(Reason::IllegalStep.because("it answers a step that is not the accord's last"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn verify(&self) -> Result<VerifiedEnvelope, Rejection> {
         let known_key = self.pubkey.as_deref().map(read_key).transpose()?;
         let envelope = Envelope::parse(self.envelope.get())?.verify(known_key.as_ref())?;
@@ -80,11 +101,8 @@ impl Event {
         agree("by", self.by == envelope.sender())?;
         agree("action", self.action == action.kind())?;
         agree("event", self.event == action.event(self.by))?;
+        agree("succeeds", self.succeeds.is_none() || self.action == ActionKind::Dissolve)?;
         Ok(envelope)
-    }
-
-    fn signature(&self) -> Result<String, Rejection> {
-        Fields(&Json::parse(self.envelope.get())?).text("sig")
     }
 }
 
@@ -134,14 +152,15 @@ impl AccordRecord {
         Ok(record)
     }
 
-    /// What the notary signs. The chain leaves out the terms and cuts long texts, so the
-    /// envelopes' own signatures are listed to bind those too.
+    /// What the notary signs. The chain leaves out the proposal and cuts long texts, so the
+    /// proposal's time and the envelopes' own signatures are listed to bind those too.
     pub fn signed_text(&self) -> Result<String, Rejection> {
-        let signatures: Vec<_> =
-            self.events.iter().map(Event::signature).collect::<Result<_, _>>()?;
+        let in_hex = |event: &Event| event.signature().map(|signature| signature.to_hex());
+        let signatures: Vec<_> = self.events.iter().map(in_hex).collect::<Result<_, _>>()?;
         canonical::of(&json!({
             "accord_id": self.accord_id,
             "history_hash": self.history_hash,
+            "proposed_at": self.events.first().ok_or_else(no_proposal)?.received_at,
             "purpose": "beam.accord",
             "signatures": signatures,
             "state": self.state,
@@ -175,7 +194,7 @@ impl AccordRecord {
             if *keys.entry(event.by).or_insert(key) != key {
                 return Err(Reason::KeyMismatch.because(format!("{} has two keys", event.by)));
             }
-            if !signatures.insert(event.signature()?.to_ascii_lowercase()) {
+            if !signatures.insert(event.signature()?.to_hex()) {
                 return Err(Reason::ReplayNonce.because("an envelope is in the record twice"));
             }
         }
@@ -186,8 +205,10 @@ impl AccordRecord {
         let (proposal, later) = self.events.split_first().ok_or_else(no_proposal)?;
         let mut accord = Accord::propose(proposal.by, &proposal.step()?)?;
         agree("hash", proposal.hash == accord.history_hash)?;
-        for event in later {
-            accord.apply(event.by, &event.step()?, event.received_at)?;
+        for (last, event) in self.events.iter().zip(later) {
+            let step = event.step()?;
+            accord.apply(event.succeeds.unwrap_or(event.by), &step, event.received_at)?;
+            last.check_answered_by(&step)?;
             agree("hash", event.hash == accord.history_hash)?;
         }
         Ok(accord)

@@ -4,7 +4,10 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::beacon::{BeaconId, Draft, Rejection, fields::Fields, id::prefixed_hex};
+use crate::{
+    Signature,
+    beacon::{BeaconId, Draft, Rejection, fields::Fields, id::prefixed_hex},
+};
 
 /// How much of a party's words goes into the chain.
 const CHAINED_CHARS: usize = 100;
@@ -50,6 +53,9 @@ pub struct AccordStep {
     pub peer: BeaconId,
     /// The move.
     pub action: Action,
+    /// The signature of the step before it, which ties an acceptance to the terms and an
+    /// acknowledgement to the challenge. The original leaves it out.
+    pub answers: Option<Signature>,
 }
 
 /// What a party does, and what it says with it.
@@ -116,6 +122,13 @@ pub enum ActionKind {
     Dissolve,
 }
 
+impl ActionKind {
+    /// Whether it is said in answer to the step before it.
+    pub fn is_answer(self) -> bool {
+        matches!(self, Self::Accept | Self::Acknowledge)
+    }
+}
+
 /// One party's side of an accord.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Terms {
@@ -161,6 +174,7 @@ impl AccordStep {
             accord_id: fields.required("accord_id", "acc_ and 12 hex digits")?,
             peer: fields.required("peer_agent_id", "bcn_ and 12 hex digits")?,
             action: Action::read(fields)?,
+            answers: fields.signature("answers")?,
         })
     }
 }
@@ -239,7 +253,8 @@ impl From<AccordStep> for Draft {
             .to(step.peer)
             .with("peer_agent_id", step.peer.to_string())
             .with("accord_id", step.accord_id.to_string())
-            .with("action", step.action.kind().to_string());
+            .with("action", step.action.kind().to_string())
+            .with_some("answers", step.answers.map(|signature| signature.to_hex()));
         match step.action {
             Action::Propose { name, terms, pushback_clause } => terms
                 .write(draft, "proposer")
