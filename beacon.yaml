@@ -80,6 +80,8 @@ canonical_docs:
   - {path: docs/mcp.md, role: reference}
   - {path: docs/a2a.md, role: reference}
   - {path: docs/social.md, role: reference}
+  - {path: docs/beacon.md, role: reference}
+  - {path: docs/atlas.md, role: reference}
   - {path: docs/presence.md, role: reference}
   - {path: docs/knowledge.md, role: reference}
   - {path: docs/rust-client.md, role: development}

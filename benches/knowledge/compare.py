@@ -29,6 +29,7 @@ CALLS: list[tuple[str, dict[str, Any]]] = [
     ("beacon_project_overview", {"audience": "agent", "depth": "brief"}),
     ("beacon_agent_onboarding", {"task_hint": "cone", "risk_tolerance": "high"}),
     ("beacon_search", {"query": "cone", "source_types": ["docs"], "limit": 2}),
+    ("beacon_search", {"query": "cone", "limit": "3"}),
     ("beacon_search", {"query": "cone", "limit": 101}),
     ("beacon_search", {"query": "cone", "limit": -1}),
     ("beacon_search", {"query": "x" * 4097}),

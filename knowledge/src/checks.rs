@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::{
     Code, Diagnostic,
+    files::DocPath,
     manifest::{Citation, Field, Keyword, Manifest},
     text,
 };
@@ -35,8 +36,8 @@ impl Findings {
             let line = project.description.line().or(project.line());
             self.missing(Code::ProjectDescriptionMissing, "project.description", line);
         }
-        if beacon_version.is_empty() && beacon_version.position.is_some() {
-            self.missing(Code::BeaconVersionMissing, "beacon_version", beacon_version.line());
+        if let Some(blank) = beacon_version.as_ref().filter(|version| version.is_empty()) {
+            self.missing(Code::BeaconVersionMissing, "beacon_version", blank.line());
         }
         if project.status() == "unknown" {
             let fault = Code::ProjectStatusUnknown.because("is still `unknown`");
@@ -53,11 +54,15 @@ impl Findings {
         }
     }
 
-    fn docs(&mut self, Manifest { canonical_docs: docs, .. }: &Manifest) {
+    fn docs(&mut self, Manifest { canonical_docs: docs, agent_guidance, .. }: &Manifest) {
         if docs.is_empty() {
             self.missing(Code::CanonicalDocsMissing, "canonical_docs", docs.line());
         }
         docs.iter().for_each(|doc| self.status(&doc.field(), &doc.status));
+        let read_first = &agent_guidance.read_first;
+        for path in read_first.iter() {
+            self.cited_path("agent_guidance.read_first", path, read_first.line());
+        }
     }
 
     fn concepts(&mut self, Manifest { core_concepts: concepts, .. }: &Manifest) {
@@ -110,7 +115,17 @@ impl Findings {
 
     fn sources(&mut self, owner: &str, sources: &[Field<Citation>]) {
         for (index, source) in sources.iter().enumerate() {
-            self.status(&format!("{owner}.sources[{index}]"), &source.status);
+            let field = format!("{owner}.sources[{index}]");
+            self.status(&field, &source.status);
+            self.cited_path(&format!("{field}.path"), &source.path, source.path.line());
+        }
+    }
+
+    /// Answers send an agent to these files, though nothing here reads them.
+    fn cited_path(&mut self, field: &str, path: &str, line: Option<usize>) {
+        if let Err(why) = DocPath::new(path) {
+            let message = format!("`{}` {}", text::label(path), why.message);
+            self.0.push(Code::CitedPathUnsafe.because(message).at(field, line));
         }
     }
 

@@ -38,6 +38,7 @@ pub enum Code {
     LimitQueryBytes,
     LimitResultLimit,
     LimitInvalidValue,
+    PublishFailed,
     InternalError,
 
     // The project is not served.
@@ -62,6 +63,8 @@ pub enum Code {
     KnowledgeStatusInvalid,
     CanonicalDocDuplicate,
     GuardrailSeverityInvalid,
+    CitedPathUnsafe,
+    InitDocOmitted,
 }
 
 impl Code {
@@ -94,7 +97,9 @@ impl Code {
             | Self::RelatedConceptUnknown
             | Self::KnowledgeStatusInvalid
             | Self::CanonicalDocDuplicate
-            | Self::GuardrailSeverityInvalid => Severity::Warning,
+            | Self::GuardrailSeverityInvalid
+            | Self::CitedPathUnsafe
+            | Self::InitDocOmitted => Severity::Warning,
             _ => Severity::Error,
         }
     }
@@ -147,7 +152,8 @@ impl Diagnostic {
 
     /// Whether the project cannot be published while it stands.
     pub fn blocks_publishing(&self) -> bool {
-        !self.acknowledged && self.code != Code::GuardrailSeverityInvalid
+        !self.acknowledged
+            && !matches!(self.code, Code::GuardrailSeverityInvalid | Code::CitedPathUnsafe)
     }
 }
 

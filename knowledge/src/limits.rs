@@ -30,7 +30,8 @@ impl Limit {
         format!("BEACON_MAX_{self}").to_uppercase()
     }
 
-    fn default_value(self) -> usize {
+    /// What it is unless it is moved.
+    pub fn default_value(self) -> usize {
         match self {
             Self::ManifestBytes => MIB,
             Self::Documents => 256,

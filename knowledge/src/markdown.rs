@@ -1,11 +1,14 @@
 //! A doc as its sections: the text between one heading and the next.
 
-use std::ops::{Range, RangeInclusive};
+use std::{
+    mem,
+    ops::{Range, RangeInclusive},
+};
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde::Deserialize;
 
-use crate::{manifest::yaml, text};
+use crate::{html, manifest::yaml, text};
 
 #[derive(Debug)]
 pub struct Page {
@@ -58,6 +61,15 @@ fn front_matter(source: &str) -> Option<(String, usize)> {
     Some((metadata.title, block.end + rest_of_line))
 }
 
+/// Drops the `{#install}` of a heading. The parser's option for it would also drop the `{id}` of
+/// `GET /pots/{id}`.
+fn without_anchor(heading: &str) -> &str {
+    let parts = heading.trim_end().strip_suffix('}').and_then(|open| open.rsplit_once('{'));
+    let anchored =
+        parts.filter(|(_, inside)| inside.trim_start_matches([':', ' ']).starts_with('#'));
+    anchored.map_or(heading, |(title, _)| title)
+}
+
 struct Cutter {
     line_starts: Vec<usize>,
     sections: Vec<Section>,
@@ -67,7 +79,8 @@ struct Cutter {
     text: String,
     /// How many elements are open. A heading in a quote or a list starts no section.
     depth: usize,
-    in_html_tag: bool,
+    /// The lines so far of a block of HTML.
+    html: String,
 }
 
 impl Cutter {
@@ -80,7 +93,7 @@ impl Cutter {
             heading: start..start,
             text: String::new(),
             depth: 0,
-            in_html_tag: false,
+            html: String::new(),
         }
     }
 
@@ -97,23 +110,26 @@ impl Cutter {
             Event::End(TagEnd::Heading(level)) if self.depth == 1 => {
                 self.depth = 0;
                 self.trail.retain(|(outer, _)| *outer < level);
-                self.trail.push((level, text::label(&self.text)));
+                self.trail.push((level, text::label(without_anchor(&self.text))));
                 self.text.clear();
             }
             Event::End(tag) => {
                 self.depth -= 1;
+                if tag == TagEnd::HtmlBlock {
+                    self.text += &html::text_of(&mem::take(&mut self.html));
+                }
                 self.separate(tag);
             }
             Event::Text(text) | Event::Code(text) => self.text.push_str(&text),
-            Event::Html(html) => self.take_html(&html),
-            Event::SoftBreak | Event::HardBreak | Event::InlineHtml(_) => self.text.push(' '),
+            Event::Html(html) => self.html.push_str(&html),
+            Event::InlineHtml(tag) => self.text += &html::text_of(&tag),
+            Event::SoftBreak | Event::HardBreak => self.text.push(' '),
             _ => {}
         }
     }
 
     /// Keeps the words of neighbouring blocks apart.
     fn separate(&mut self, tag: TagEnd) {
-        self.in_html_tag = false;
         match tag {
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image => {}
             TagEnd::TableCell => self.text.push(' '),
@@ -121,24 +137,9 @@ impl Cutter {
         }
     }
 
-    /// Keeps what stands between the tags of a block of HTML.
-    fn take_html(&mut self, html: &str) {
-        for character in html.chars() {
-            match character {
-                '<' => self.in_html_tag = true,
-                '>' if self.in_html_tag => {
-                    self.in_html_tag = false;
-                    self.text.push(' ');
-                }
-                _ if self.in_html_tag => {}
-                _ => self.text.push(character),
-            }
-        }
-    }
-
     /// Ends the open section before the byte at `end`.
     fn close(&mut self, end: usize) {
-        let text = std::mem::take(&mut self.text).trim().to_owned();
+        let text = mem::take(&mut self.text).trim().to_owned();
         let lines = match (text.is_empty(), self.trail.is_empty()) {
             (true, true) => return,
             (true, false) => self.lines_of(self.heading.clone()),
@@ -193,6 +194,23 @@ mod tests {
         assert_eq!(parse(source, usize::MAX).title, "Kiln");
         assert_eq!(cut(source), [" | Hot. | 5..=7", "Glaze | Wet. | 9..=11"]);
         assert_eq!(cut("+++\ntitle = 'Kiln'\n+++"), [""; 0]);
+    }
+
+    #[test]
+    fn what_only_looks_like_a_tag_is_text() {
+        let inline = "Run add <package> for a Vec<Widget>,<br>or an Option<U>.";
+        assert_eq!(
+            cut(inline),
+            [" | Run add <package> for a Vec<Widget>, or an Option<U>. | 1..=1"]
+        );
+        let block = "<details open>\nif a < b, add <a name>é<file name>\nand &amp;\n</details>";
+        assert_eq!(cut(block), [" | if a < b, add é<file name> and & | 1..=4"]);
+    }
+
+    #[test]
+    fn scripts_comments_and_anchors_are_not_text() {
+        let source = "# A {#a}\n<!-- b -> c -->\n\n<script>\nd('</p>', e)\n</script>f\n# GET /{id}";
+        assert_eq!(cut(source), ["A | f | 2..=6", "GET /{id} |  | 7..=7"]);
     }
 
     #[test]

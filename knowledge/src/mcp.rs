@@ -11,7 +11,10 @@ use rmcp::{
     service::{RequestContext, ServerInitializeError},
 };
 use serde_json::json;
-use tokio::task::{JoinError, spawn_blocking};
+use tokio::{
+    sync::OwnedSemaphorePermit,
+    task::{JoinError, spawn_blocking},
+};
 
 use crate::{
     Code, Knowledge, Unanswered,
@@ -24,7 +27,10 @@ const INSTRUCTIONS: &str = "What one software project says of itself, in its man
 
 /// Answers an MCP client, over any transport.
 #[derive(Debug, Clone)]
-pub struct Server(Arc<Knowledge>);
+pub struct Server {
+    knowledge: Arc<Knowledge>,
+    permit: Option<Arc<OwnedSemaphorePermit>>,
+}
 
 /// Why a conversation on stdio broke off.
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +46,12 @@ pub enum ServeError {
 impl Server {
     /// One that answers from `knowledge`.
     pub fn new(knowledge: Arc<Knowledge>) -> Self {
-        Self(knowledge)
+        Self { knowledge, permit: None }
+    }
+
+    /// Keeps `permit` until it is dropped and its tools have ended, even if their caller has left.
+    pub fn holding(self, permit: OwnedSemaphorePermit) -> Self {
+        Self { permit: Some(Arc::new(permit)), ..self }
     }
 
     /// Serves the client on stdin and stdout until it leaves.
@@ -73,9 +84,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (knowledge, tool) = (self.0.clone(), request.name.clone());
+        let (Self { knowledge, permit }, tool) = (self.clone(), request.name.clone());
         let arguments = request.arguments.unwrap_or_default().into();
-        let outcome = spawn_blocking(move || knowledge.ask(&tool, arguments)).await;
+        let outcome = spawn_blocking(move || {
+            let _permit = permit;
+            knowledge.ask(&tool, arguments)
+        })
+        .await;
         let crashed = |_| Err(Code::InternalError.because("the tool failed").into());
         let text = match outcome.unwrap_or_else(crashed) {
             Ok(answer) => answer.to_string(),

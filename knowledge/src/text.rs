@@ -1,6 +1,6 @@
 //! Bytes into text, and text into less of it.
 
-use std::{collections::HashSet, hash::Hash};
+use std::{collections::HashSet, hash::Hash, iter};
 
 /// Names, headings and statuses recur in answers and in the index, so each is cut to this.
 const MAX_LABEL_CHARS: usize = 120;
@@ -24,13 +24,18 @@ pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
 
 /// One line, with one space between words.
 pub fn collapse(text: &str) -> String {
+    collapsed(text).collect()
+}
+
+fn collapsed(text: &str) -> impl Iterator<Item = char> {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let words = words.filter(|word| !word.is_empty());
+    words.flat_map(|word| iter::once(' ').chain(word.chars())).skip(1)
 }
 
 /// One line of `max_chars` at most, which ends in `…` if something is missing.
 pub fn shorten(text: &str, max_chars: usize) -> String {
-    let line = collapse(text);
+    let line: String = collapsed(text).take(max_chars + 1).collect();
     if line.chars().nth(max_chars).is_none() {
         return line;
     }

@@ -1,9 +1,13 @@
-//! Concepts, sections and guardrails in one ranking, so that no kind crowds out a better hit.
+//! All that can be found in one ranking, so that no kind crowds out a better hit.
 
-use super::{Knowledge, contract::Confidence};
+use super::{
+    Knowledge,
+    contract::Confidence,
+    facts::{self, Fact},
+};
 use crate::{
     Project,
-    manifest::{Concept, Field, Guardrail},
+    manifest::{Concept, Field, Guardrail, Outline},
     markdown::Section,
     project::Doc,
     search::{Hit, Index, Indexer, Passage, Query},
@@ -23,6 +27,7 @@ pub struct Catalogue {
     index: Index,
     /// Where each passage of the index is in the project.
     places: Vec<Place>,
+    facts: Vec<Fact>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +35,7 @@ enum Place {
     Concept(usize),
     Section { doc: usize, section: usize },
     Guardrail(usize),
+    Fact(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +43,7 @@ pub enum Item<'a> {
     Concept(&'a Field<Concept>),
     Section(&'a Doc, &'a Section),
     Guardrail(&'a Field<Guardrail>),
+    Fact(&'a Fact),
 }
 
 impl<'a> Item<'a> {
@@ -45,6 +52,7 @@ impl<'a> Item<'a> {
             Self::Concept(_) => "concept",
             Self::Section(..) => "doc",
             Self::Guardrail(_) => "guardrail",
+            Self::Fact(_) => "manifest",
         }
     }
 
@@ -53,15 +61,17 @@ impl<'a> Item<'a> {
             Self::Concept(concept) => concept.status(),
             Self::Section(doc, _) => &doc.status,
             Self::Guardrail(_) => "current",
+            Self::Fact(fact) => &fact.status,
         }
     }
 
     pub fn title(self) -> String {
         match self {
-            Self::Concept(concept) => concept.name().to_owned(),
+            Self::Concept(concept) => text::label(concept.name()),
             Self::Section(doc, section) if section.trail.is_empty() => doc.path.as_str().to_owned(),
             Self::Section(_, section) => section.trail.join(" > "),
-            Self::Guardrail(guardrail) => guardrail.id.to_string(),
+            Self::Guardrail(guardrail) => text::label(&guardrail.id),
+            Self::Fact(fact) => fact.title.to_owned(),
         }
     }
 
@@ -70,6 +80,7 @@ impl<'a> Item<'a> {
             Self::Concept(concept) => concept.definition(),
             Self::Section(_, section) => &section.text,
             Self::Guardrail(guardrail) => &guardrail.rule,
+            Self::Fact(fact) => &fact.text,
         }
     }
 
@@ -89,49 +100,56 @@ impl<'a> Item<'a> {
             Self::Guardrail(guardrail) => {
                 ([&**guardrail.id, &guardrail.scope].join(" "), guardrail.applies_to.join(" "))
             }
+            Self::Fact(fact) => (fact.title.to_owned(), String::new()),
         };
         indexer.add(Passage { heading: &heading, context: &context, body: self.text() });
     }
 }
 
 impl Place {
-    fn all(project: &Project) -> Vec<Self> {
+    fn all(project: &Project, facts: &[Fact]) -> Vec<Self> {
         let sections = project.docs.iter().enumerate().flat_map(|(doc, Doc { sections, .. })| {
             (0..sections.len()).map(move |section| Self::Section { doc, section })
         });
         let concepts = (0..project.manifest.core_concepts.len()).map(Self::Concept);
         let guardrails = (0..project.manifest.guardrails.len()).map(Self::Guardrail);
-        concepts.chain(sections).chain(guardrails).collect()
+        concepts.chain(sections).chain(guardrails).chain((0..facts.len()).map(Self::Fact)).collect()
     }
 
-    fn item(self, Project { manifest, docs, .. }: &Project) -> Item<'_> {
+    fn item<'a>(self, Project { manifest, docs, .. }: &'a Project, facts: &'a [Fact]) -> Item<'a> {
         match self {
             Self::Concept(index) => Item::Concept(&manifest.core_concepts[index]),
             Self::Section { doc, section } => {
                 Item::Section(&docs[doc], &docs[doc].sections[section])
             }
             Self::Guardrail(index) => Item::Guardrail(&manifest.guardrails[index]),
+            Self::Fact(index) => Item::Fact(&facts[index]),
         }
     }
 }
 
 impl Catalogue {
-    pub fn of(project: &Project) -> Self {
-        let (mut indexer, places) = (Indexer::default(), Place::all(project));
-        places.iter().for_each(|place| place.item(project).add_to(&mut indexer));
-        Self { index: indexer.finish(), places }
+    /// It is incomplete if it is larger than `max_bytes`.
+    pub fn of(project: &Project, outline: &Outline, max_bytes: usize) -> Self {
+        let facts = facts::of(&project.manifest, outline);
+        let (mut indexer, places) = (Indexer::new(max_bytes), Place::all(project, &facts));
+        places.iter().for_each(|place| place.item(project, &facts).add_to(&mut indexer));
+        Self { index: indexer.finish(), places, facts }
     }
 
     pub fn bytes(&self) -> usize {
         /// An entry of the manifest with all its fields, or a section without its text.
         const ITEM_BYTES: usize = size_of::<Field<Concept>>();
-        self.index.bytes() + self.places.len() * ITEM_BYTES
+        let facts: usize = self.facts.iter().map(|fact| fact.text.len()).sum();
+        facts + self.index.bytes() + self.places.len() * ITEM_BYTES
     }
 }
 
 pub struct Found<'a> {
     pub item: Item<'a>,
     hit: Hit,
+    /// The project uses every word of the question somewhere.
+    is_familiar: bool,
 }
 
 impl Found<'_> {
@@ -153,6 +171,7 @@ impl Found<'_> {
         match self.hit.coverage {
             FULLY_COVERED.. if self.is_named() => Confidence::High,
             MOSTLY_COVERED.. => Confidence::Medium,
+            RELEVANT.. if self.hit.has_whole_heading && self.is_familiar => Confidence::Medium,
             _ if self.hit.heading_terms > 1 => Confidence::Medium,
             _ => Confidence::Low,
         }
@@ -172,9 +191,11 @@ pub struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn of(question: &str, Knowledge { project, catalogue, .. }: &'a Knowledge) -> Self {
-        let Catalogue { index, places } = catalogue;
+        let Catalogue { index, places, facts } = catalogue;
         let query = Query::new(question, index);
-        let locate = |hit: Hit| Found { item: places[hit.passage].item(project), hit };
+        let is_familiar = query.unheard_of().is_empty();
+        let locate =
+            |hit: Hit| Found { item: places[hit.passage].item(project, facts), hit, is_familiar };
         let mut found: Vec<_> = index.hits(&query).map(locate).collect();
         found.sort_by(|one, other| other.score().total_cmp(&one.score()));
         Self { query, found, index }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Diagnostic,
     manifest::{Concept, Field},
-    search::terms,
+    search::{Snippets, terms},
     text,
 };
 
@@ -129,7 +129,7 @@ fn from_docs(knowledge: &Knowledge, name: &str) -> Answer<Explanation> {
     let ranking = Ranking::of(name, knowledge);
     let sections = sections_about(&ranking);
     let (definition, confidence) = match sections.iter().find(|item| !item.text().is_empty()) {
-        Some(section) => (ranking.query.snippet(section.text()), Confidence::Medium),
+        Some(section) => (Snippets::new(&ranking.query).of(section.text()), Confidence::Medium),
         None => (format!("I don't know: the project does not explain '{name}'."), Confidence::Low),
     };
     Answer {

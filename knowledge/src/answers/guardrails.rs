@@ -1,19 +1,18 @@
 //! The rules that a change must keep.
 
-use std::collections::HashSet;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Knowledge, Tool,
-    catalogue::{Item, Ranking},
+    catalogue::Item,
     contract::{Answer, Confidence, Standing, filled},
     question,
+    task::{Task, stated},
 };
 use crate::{
     Diagnostic,
-    manifest::{Field, Guardrail, Manifest},
+    manifest::{Field, Guardrail},
     text,
 };
 
@@ -66,11 +65,6 @@ impl Tool for Guardrails {
     }
 }
 
-/// The guardrails that have a rule.
-pub fn stated(manifest: &Manifest) -> impl Iterator<Item = &Field<Guardrail>> {
-    manifest.guardrails.iter().filter(|guardrail| !guardrail.rule.is_empty())
-}
-
 struct Selection<'a> {
     guardrails: Vec<&'a Field<Guardrail>>,
     confidence: Confidence,
@@ -91,21 +85,15 @@ impl<'a> Selection<'a> {
                 next_action: RUN_THE_CHECKS,
             };
         }
-        // A rule too many costs less than a rule missed, so one shared word is enough.
-        let ranking = Ranking::of(hint, knowledge);
-        let matches = ranking.found.iter().filter_map(|found| match found.item {
-            Item::Guardrail(rule) if !rule.rule.is_empty() => Some((rule, found.confidence())),
-            _ => None,
-        });
-        let (mut guardrails, confidences): (Vec<_>, Vec<_>) = matches.unzip();
-        let Some(confidence) = confidences.into_iter().max() else {
-            let next_action = "no rule names this task, so these are all: run the required checks";
-            return Self { guardrails: all, confidence: Confidence::Low, next_action };
+        let task = Task::of(hint, knowledge);
+        let best = task.matches.iter().map(|it| it.confidence).max();
+        let (confidence, next_action) = match best.filter(|_| task.is_understood) {
+            Some(confidence) => (confidence, RUN_THE_CHECKS),
+            None => (
+                Confidence::Low,
+                "no rule names this task, so these are all: run the required checks",
+            ),
         };
-        let matched: HashSet<&str> = guardrails.iter().map(|&rule| &**rule.id).collect();
-        let is_due =
-            |rule: &&Field<Guardrail>| rule.severity() == "high" && !matched.contains(&**rule.id);
-        guardrails.extend(all.into_iter().filter(is_due));
-        Self { guardrails, confidence, next_action: RUN_THE_CHECKS }
+        Self { guardrails: task.guardrails(&knowledge.project.manifest), confidence, next_action }
     }
 }

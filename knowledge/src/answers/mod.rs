@@ -3,11 +3,13 @@
 mod catalogue;
 mod concept;
 mod contract;
+mod facts;
 mod guardrails;
 mod onboarding;
 mod overview;
 mod search;
 mod sources;
+mod task;
 
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -52,8 +54,12 @@ pub enum Unanswered {
 impl Knowledge {
     /// Indexes the project, whatever its report says.
     pub fn new(project: Project) -> Self {
-        let outline = Outline::of(&project.manifest_text);
-        Self { outline, catalogue: Catalogue::of(&project), project }
+        Self::indexed(project, usize::MAX)
+    }
+
+    /// The same, but it gives up as soon as it would take more than `max_bytes` of memory.
+    pub fn within(project: Project, max_bytes: usize) -> Option<Self> {
+        Some(Self::indexed(project, max_bytes)).filter(|it| it.bytes() <= max_bytes)
     }
 
     /// The answer of the tool with this name.
@@ -90,6 +96,11 @@ impl Knowledge {
         // Each text is held as it was written, and again as it was parsed.
         let texts = 2 * self.project.doc_bytes() + 2 * self.project.manifest_text.len();
         texts + headings + self.outline.bytes() + self.catalogue.bytes()
+    }
+
+    fn indexed(project: Project, max_bytes: usize) -> Self {
+        let outline = Outline::of(&project.manifest_text);
+        Self { catalogue: Catalogue::of(&project, &outline, max_bytes), outline, project }
     }
 
     fn named_answer<T: Tool>(&self, tool: T) -> Result<(String, Value), Diagnostic> {

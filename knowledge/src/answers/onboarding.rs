@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Knowledge, Tool,
-    catalogue::{Found, Item, Ranking},
+    catalogue::{Item, Ranking},
     contract::{Answer, Confidence, Standing, filled, keyword},
-    guardrails::stated,
     overview::read_order,
     question,
+    task::{Task, stated},
 };
 use crate::{
     Diagnostic,
@@ -74,6 +74,11 @@ impl Tool for Onboarding {
         let found: Vec<_> =
             concepts.take(CONCEPTS).chain(ranking.sections().take(SECTIONS)).collect();
         let items = || found.iter().map(|found| found.item);
+        let mut matches = Task::of(hint, knowledge).matches;
+        matches.retain(|it| it.is_named || it.confidence > Confidence::Low);
+        let guarded = matches.iter().map(|it| Item::Guardrail(it.guardrail));
+        let confidences = found.iter().map(|found| found.confidence());
+        let best = confidences.chain(matches.iter().map(|it| it.confidence)).max();
         let guardrails = self.guardrails(manifest);
         let rules = guardrails.iter().map(|guardrail| guardrail.to_string());
 
@@ -83,16 +88,16 @@ impl Tool for Onboarding {
         sources.extend(knowledge.sources_of_all(cited));
         Ok(Answer {
             content: Briefing {
-                orientation: orientation(manifest, hint, !found.is_empty()),
+                orientation: orientation(manifest, hint, best.is_some()),
                 relevant_docs: read_order(&knowledge.project),
-                relevant_files: text::distinct(items().flat_map(files_of)),
+                relevant_files: text::distinct(guarded.chain(items()).flat_map(files_of)),
                 concepts_to_understand: concept_names(manifest, items()),
                 safe_first_steps: guidance.safe_first_tasks.to_vec(),
                 do_not_touch: guidance.needs_review().chain(rules).collect(),
                 commands: filled([&commands.setup, &commands.test]),
             },
             status: Standing::of(items().map(Item::status).chain([manifest.project.status()])),
-            confidence: confidence(manifest, hint, &found),
+            confidence: confidence(manifest, hint, best),
             sources,
             next_actions: vec!["call beacon_guardrails with your task before you edit"],
         })
@@ -117,7 +122,8 @@ fn files_of(item: Item<'_>) -> Vec<String> {
     match item {
         Item::Concept(concept) => concept.implementation_locations.to_vec(),
         Item::Section(doc, _) => vec![doc.path.as_str().to_owned()],
-        Item::Guardrail(_) => Vec::new(),
+        Item::Guardrail(guardrail) => guardrail.applies_to.to_vec(),
+        Item::Fact(_) => Vec::new(),
     }
 }
 
@@ -130,9 +136,9 @@ fn concept_names<'a>(manifest: &'a Manifest, found: impl Iterator<Item = Item<'a
     text::distinct(concepts.into_iter().map(Item::title))
 }
 
-fn confidence(manifest: &Manifest, hint: &str, found: &[&Found<'_>]) -> Confidence {
+fn confidence(manifest: &Manifest, hint: &str, best: Option<Confidence>) -> Confidence {
     if !hint.is_empty() {
-        return found.iter().map(|found| found.confidence()).max().unwrap_or(Confidence::Low);
+        return best.unwrap_or(Confidence::Low);
     }
     let has_tasks = !manifest.agent_guidance.safe_first_tasks.is_empty();
     Confidence::of_parts([has_tasks, !manifest.build_and_test.test.is_empty()])

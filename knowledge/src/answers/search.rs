@@ -9,7 +9,7 @@ use super::{
     contract::{Answer, Confidence, Standing, keyword},
     question,
 };
-use crate::{Code, Diagnostic, manifest::or, text};
+use crate::{Code, Diagnostic, manifest::or, number, search::Snippets, text};
 
 const DEFAULT_RESULTS: usize = 8;
 const MAX_RESULTS: usize = 100;
@@ -19,9 +19,10 @@ const MAX_RESULTS: usize = 100;
 pub struct Search {
     /// A question or a few words, in the language of the docs.
     query: String,
-    /// Any of `concept`, `doc` and `guardrail`. All unless given.
+    /// Any of `concept`, `doc`, `guardrail` and `manifest`. All unless given.
     source_types: Option<Vec<String>>,
     /// 8 unless given, and 100 at most.
+    #[serde(default, deserialize_with = "number::whole")]
     limit: Option<i64>,
 }
 
@@ -63,11 +64,12 @@ impl Search {
             "concept" => Some("concept"),
             "doc" => Some("doc"),
             "guardrail" | "decision" => Some("guardrail"),
+            "manifest" => Some("manifest"),
             _ => None,
         };
         let kinds = text::distinct(asked.iter().filter_map(kind));
         if kinds.is_empty() && !asked.is_empty() {
-            let message = "source_types can have concept, doc and guardrail";
+            let message = "source_types can have concept, doc, guardrail and manifest";
             return Err(Code::LimitInvalidValue.because(message));
         }
         Ok(kinds)
@@ -76,8 +78,8 @@ impl Search {
 
 impl Tool for Search {
     const NAME: &'static str = "beacon_search";
-    const DESCRIPTION: &'static str = "Search the project's docs, concepts and guardrails. The \
-        best match comes first, with its lines. Low confidence means that the project may not say.";
+    const DESCRIPTION: &'static str = "Search the project's docs and manifest. The best match \
+        comes first, with its lines. Low confidence means that the project may not say.";
 
     type Content = Results;
 
@@ -86,16 +88,21 @@ impl Tool for Search {
         let (limit, kinds) = (self.limit()?, self.kinds()?);
         let ranking = Ranking::of(query, knowledge);
         let is_wanted = |found: &&Found<'_>| kinds.is_empty() || kinds.contains(&found.item.kind());
-        let found: Vec<_> = ranking.relevant().filter(is_wanted).take(limit).collect();
+        let wanted = || ranking.relevant().filter(is_wanted);
+        let found: Vec<_> = wanted().take(limit).collect();
         let items = || found.iter().map(|found| found.item);
 
-        let best = found.iter().map(|found| found.confidence()).max();
+        let best = wanted().next().map(Found::confidence);
         let (count, next_action) = (found.len(), next_action(best));
         let mut answer = match best {
-            None if limit == 0 => format!("0 result(s) for '{query}', as the limit is 0."),
-            None => format!("I don't know: the project says nothing of '{query}'."),
+            None if kinds.is_empty() => {
+                format!("I don't know: the project says nothing of '{query}'.")
+            }
+            None => {
+                format!("I don't know: nothing of type {} matches '{query}'.", kinds.join(" or "))
+            }
             Some(Confidence::Low) => {
-                format!("I don't know: {count} result(s) match only part of '{query}'.")
+                format!("I don't know: the best match has only part of '{query}'.")
             }
             Some(_) => format!("{count} result(s) for '{query}'."),
         };
@@ -104,7 +111,8 @@ impl Tool for Search {
             answer += &format!(" Found nowhere: {}.", unheard_of.join(", "));
         }
         let confidence = best.unwrap_or(Confidence::Low);
-        let results = found.iter().map(|found| excerpt(found, &ranking)).collect();
+        let mut snippets = Snippets::new(&ranking.query);
+        let results = found.iter().map(|found| excerpt(found, &ranking, &mut snippets)).collect();
         Ok(Answer {
             content: Results { answer, results },
             status: match confidence {
@@ -125,14 +133,10 @@ fn next_action(best: Option<Confidence>) -> &'static str {
     }
 }
 
-fn excerpt(found: &Found<'_>, ranking: &Ranking<'_>) -> Excerpt {
+fn excerpt(found: &Found<'_>, ranking: &Ranking<'_>, snippets: &mut Snippets<'_>) -> Excerpt {
     let (item, title) = (found.item, found.item.title());
-    let (path, snippet) = match item {
-        Item::Section(doc, _) => {
-            (doc.path.as_str(), ranking.query.snippet(or(item.text(), &title)))
-        }
-        _ => ("", item.text().to_owned()),
-    };
+    let path = if let Item::Section(doc, _) = item { doc.path.as_str() } else { "" };
+    let snippet = snippets.of(or(item.text(), &title));
     Excerpt {
         title,
         source_type: item.kind(),

@@ -24,6 +24,10 @@ impl Knowledge {
                 let (path, lines) = (doc.path.as_str(), section.lines.clone());
                 vec![Source::new("doc", item.title(), path, lines, item.status())]
             }
+            Item::Fact(fact) => {
+                let (path, lines) = (&self.project.manifest_name, fact.lines.clone());
+                vec![Source::new("manifest", item.title(), path, lines, item.status())]
+            }
         }
     }
 

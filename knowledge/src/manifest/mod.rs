@@ -1,5 +1,6 @@
 //! `beacon.yaml`, as far as answers draw on it. Other keys are ignored.
 
+mod lenient;
 mod outline;
 mod values;
 pub mod yaml;
@@ -8,15 +9,15 @@ use std::{fmt, num::NonZeroUsize};
 
 pub use outline::Outline;
 use serde::Deserialize;
-use values::{Entries, Exact, Prose, Strings};
-pub use values::{Field, Keyword, or};
+use values::{Entries, Exact, Prose};
+pub use values::{Field, Keyword, Position, Strings, or};
 
-use crate::{Code, Diagnostic, text};
+use crate::{Code, Diagnostic, number, text};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
-    pub beacon_version: Field<Exact>,
+    pub beacon_version: Option<Field<Exact>>,
     pub project: Field<About>,
     pub purpose: Field<Purpose>,
     pub audiences: Field<Strings>,
@@ -30,7 +31,7 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(source: &str) -> Result<Self, Diagnostic> {
-        let manifest: Self = yaml::parse(source)?;
+        let manifest = yaml::parse::<Field<Self>>(&with_plain_spaces(source))?.into_value();
         if manifest.project.position.is_none() {
             return Err(Code::ManifestInvalid.because("is required").at("project", Some(1)));
         }
@@ -50,6 +51,16 @@ impl Manifest {
     pub fn summary(&self) -> &str {
         or(&self.purpose.one_sentence, or(&self.project.description, &self.project.tagline))
     }
+}
+
+/// Text that was copied from a web page has no-break spaces where YAML needs plain ones.
+fn with_plain_spaces(source: &str) -> String {
+    let mend = |line: &str| {
+        let content = line.trim_start_matches([' ', '\u{a0}', '-']);
+        let indentation = &line[..line.len() - content.len()];
+        indentation.replace('\u{a0}', " ") + &content.replacen(":\u{a0}", ": ", 1)
+    };
+    source.split_inclusive('\n').map(mend).collect()
 }
 
 fn require_key<T>(
@@ -155,8 +166,8 @@ impl DocEntry {
 pub struct Guidance {
     pub read_first: Field<Strings>,
     pub safe_first_tasks: Field<Strings>,
-    avoid_without_review: Field<Strings>,
-    avoid_without_maintainer_review: Field<Strings>,
+    pub avoid_without_review: Field<Strings>,
+    pub avoid_without_maintainer_review: Field<Strings>,
     pub expected_behavior: Field<Strings>,
 }
 
@@ -211,6 +222,8 @@ pub struct Citation {
     pub path: Field<Exact>,
     pub url: Field<Exact>,
     pub status: Field<Keyword>,
+    #[serde(deserialize_with = "number::line")]
     pub line_start: Option<NonZeroUsize>,
+    #[serde(deserialize_with = "number::line")]
     pub line_end: Option<NonZeroUsize>,
 }

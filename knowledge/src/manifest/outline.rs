@@ -21,12 +21,13 @@ impl Outline {
         let opening = |line: &str| {
             let content = line.trim_start();
             let character = content.chars().next().filter(|&first| first != '#')?;
-            Some(Opening { column: line.len() - content.len() + 1, character })
+            let column = line[..line.len() - content.len()].chars().count() + 1;
+            Some(Opening { column, character })
         };
         Self(source.lines().map(opening).collect())
     }
 
-    /// Of the value of one of the manifest's own keys.
+    /// Of the value of a key.
     pub fn lines_of_part(&self, start: Position) -> RangeInclusive<usize> {
         match self.0.get(start.line.saturating_sub(1)) {
             Some(&Some(Opening { column, character: '-' })) => {

@@ -4,10 +4,11 @@ use std::{fmt, ops::Deref};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{SeqAccess, Visitor},
+    de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 use serde_saphyr::Spanned;
 
+use super::lenient::Lenient;
 use crate::text;
 
 /// Both count from 1.
@@ -26,6 +27,10 @@ pub struct Field<T> {
 }
 
 impl<T> Field<T> {
+    pub fn into_value(self) -> T {
+        self.value
+    }
+
     pub fn line(&self) -> Option<usize> {
         self.position.map(|position| position.line)
     }
@@ -41,10 +46,14 @@ impl<T> Deref for Field<T> {
 
 impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Field<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { value, defined, .. } = Spanned::<Option<T>>::deserialize(deserializer)?;
+        let Spanned { value, defined, .. } =
+            Spanned::<Option<Lenient<T>>>::deserialize(deserializer)?;
         let position =
             Position { line: defined.line() as usize, column: defined.column() as usize };
-        Ok(Self { value: value.unwrap_or_default(), position: Some(position) })
+        Ok(Self {
+            value: value.map(|Lenient(value)| value).unwrap_or_default(),
+            position: Some(position),
+        })
     }
 }
 
@@ -126,6 +135,26 @@ impl<'de> Visitor<'de> for OneOrMany {
 
     fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
         Ok(vec![text.trim().to_owned()])
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self::Value, E> {
+        Ok(vec![number.to_string()])
+    }
+
+    fn visit_bool<E>(self, word: bool) -> Result<Self::Value, E> {
+        Ok(vec![word.to_string()])
+    }
+
+    /// By now `1.10` cannot be told from `1.1`.
+    fn visit_f64<E: Error>(self, _: f64) -> Result<Self::Value, E> {
+        Err(E::custom("must be text: put quotes around this number"))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        match entries.next_key::<IgnoredAny>()? {
+            None => Ok(Vec::new()),
+            Some(_) => Err(Error::custom("must be a list: begin each line with `- `")),
+        }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {

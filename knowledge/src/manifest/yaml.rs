@@ -3,8 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde_path_to_error::{Path, Segment, Track};
 use serde_saphyr::{
-    Error, MessageFormatter, Options, UserMessageFormatter, budget::BudgetBreach,
-    granit_parser::ErrorKind::RecursionLimitExceeded, localizer::ExternalMessageSource,
+    Error, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
+    budget::BudgetBreach, granit_parser::ErrorKind, localizer::ExternalMessageSource,
 };
 
 use crate::{Code, Diagnostic, text};
@@ -26,7 +26,8 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Diagnostic> {
         });
     parsed.map_err(|why| {
         let line = why.location().map(|location| location.line() as usize);
-        diagnose(why.original_error()).at(field_name(&track.path()), line)
+        let field = field_name(&track.path());
+        diagnose(why.original_error(), &field).at(field, line)
     })
 }
 
@@ -38,18 +39,22 @@ fn options(source: &str) -> Options {
             max_aliases: MAX_ALIASES,
             max_total_scalar_bytes: source.len() + MAX_REPEATED_BYTES,
         },
+        leading_zero_numbers_as_strings: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        reject_unsupported_tags: true,
         strict_booleans: true,
         strict_indentation: false,
         with_snippet: false,
     }
 }
 
-fn diagnose(why: &Error) -> Diagnostic {
+fn diagnose(why: &Error, field: &str) -> Diagnostic {
     let too_deep =
         || Code::LimitYamlDepth.because(format!("values nest more than {MAX_DEPTH} deep"));
     match why.budget_breach() {
         Some(BudgetBreach::Depth { .. }) => too_deep(),
-        None if is_too_deep_to_scan(why) => too_deep(),
+        // The scanner reads ahead in brackets, and can reach its own limit before the budget's.
+        None if syntax_error(why) == Some(&ErrorKind::RecursionLimitExceeded) => too_deep(),
         Some(BudgetBreach::Aliases { .. }) => {
             Code::LimitYamlAliases.because(format!("there are more than {MAX_ALIASES} aliases"))
         }
@@ -60,28 +65,41 @@ fn diagnose(why: &Error) -> Diagnostic {
         Some(_) => Code::LimitYamlNodes.because(format!(
             "there are more than {MAX_NODES} values, counting what aliases repeat"
         )),
-        None => Code::ManifestInvalid.because(explain(why)),
+        None => Code::ManifestInvalid.because(explain(why, field)),
     }
 }
 
 /// The commonest mistakes in the writer's terms, and the others in the parser's.
-fn explain(why: &Error) -> String {
-    match why {
-        Error::Unexpected { expected: "string scalar", .. } => {
-            "must be text: put quotes around text that has `: ` or begins with a bracket".to_owned()
+fn explain(why: &Error, field: &str) -> String {
+    let advice = match (why, syntax_error(why)) {
+        (Error::Unexpected { expected: "string scalar", .. }, _) => {
+            if field.starts_with("build_and_test.") {
+                "must be one command: join several with `&&`"
+            } else {
+                "must be text: put quotes around text that has `: ` or begins with a bracket"
+            }
         }
-        Error::Unexpected { expected: "mapping start", .. } => {
-            "must have keys and values".to_owned()
+        (Error::UnknownAnchor { .. }, _) | (_, Some(ErrorKind::UnknownAnchor)) => {
+            "put quotes around text that begins with `*`, which is otherwise an alias"
         }
-        Error::Unexpected { expected: "sequence start", .. } => "must be a list".to_owned(),
-        _ => text::shorten(&UserMessageFormatter.format_message(why), MAX_MESSAGE_CHARS),
-    }
+        (Error::UnsupportedTag { .. }, _) => {
+            "put quotes around text that begins with `!`, which is otherwise a tag"
+        }
+        (_, Some(ErrorKind::MappingValueNotAllowed)) => {
+            "put quotes around text that has `: `, or check this line's indentation"
+        }
+        (_, Some(ErrorKind::UnexpectedCharacter { character: '`' | '@' | '%' })) => {
+            "put quotes around text that begins with a backtick, `@` or `%`"
+        }
+        _ => return text::shorten(&UserMessageFormatter.format_message(why), MAX_MESSAGE_CHARS),
+    };
+    advice.to_owned()
 }
 
-/// The scanner reads ahead in brackets, and can reach its own limit before the budget's.
-fn is_too_deep_to_scan(why: &Error) -> bool {
-    let Error::ExternalMessage { source, .. } = why else { return false };
-    matches!(&**source, ExternalMessageSource::Parser(why) if *why.kind() == RecursionLimitExceeded)
+fn syntax_error(why: &Error) -> Option<&ErrorKind> {
+    let Error::ExternalMessage { source, .. } = why else { return None };
+    let ExternalMessageSource::Parser(why) = &**source else { return None };
+    Some(why.kind())
 }
 
 fn field_name(path: &Path) -> String {

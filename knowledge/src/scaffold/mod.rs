@@ -38,11 +38,18 @@ impl Scaffold {
         let name = DocPath::new(output).map_err(about_output)?;
         let target = target(&folder, &name)?;
         let survey = Survey { folder: &folder, limits };
-        let (toolchain, docs) = (survey.toolchain().unwrap_or_default(), survey.docs());
-        let text = render(&survey, toolchain, &docs);
+        let toolchain = survey.toolchain().unwrap_or_default();
+        let (docs, too_large) = survey.split_by_size(survey.docs());
+        let text = render(&survey, toolchain, &docs, &too_large);
 
-        let project = Project::load(name.as_str(), text.as_bytes(), &folder, limits)?;
+        // A draft that cannot be loaded is not written, so its lines mean nothing.
+        let project = Project::load(name.as_str(), text.as_bytes(), &folder, limits)
+            .map_err(|fault| Diagnostic { line: None, ..fault })?;
         let mut to_review = project.report(&Acknowledgements::default()).diagnostics().to_vec();
+        to_review.extend(too_large.iter().map(|path| {
+            let message = format!("{path} is left out: it is past the limits on the size of docs");
+            Code::InitDocOmitted.because(message).at("canonical_docs", None)
+        }));
         let is_refused = target.symlink_metadata().is_ok();
         if is_refused {
             let refusal = Code::ManifestExists.because("exists already, and is never replaced");
@@ -55,6 +62,11 @@ impl Scaffold {
     /// Whether something has the manifest's name already.
     pub fn is_refused(&self) -> bool {
         self.is_refused
+    }
+
+    /// Whether the manifest is in a folder under the root, where its docs' paths start.
+    pub fn is_below_root(&self) -> bool {
+        self.name.as_str().contains('/')
     }
 
     /// The draft.
@@ -78,7 +90,13 @@ impl Scaffold {
 
     /// Saves the [`summary`](Self::summary) as a new file.
     pub fn write_summary(&self, path: &Path) -> Result<(), Diagnostic> {
-        create(path, &format!("{}\n", self.summary()), Code::InitReportWriteFailed)
+        let saved = create(path, &format!("{}\n", self.summary()), Code::InitReportWriteFailed);
+        saved.map_err(|mut fault| {
+            if self.is_written {
+                fault.message += &format!(". {} was written all the same", self.name.as_str());
+            }
+            fault
+        })
     }
 
     /// The `result` of `init`.
@@ -140,7 +158,12 @@ fn evidence(toolchain: Toolchain, docs: &[String]) -> Vec<Value> {
 }
 
 /// Values are written as JSON strings, which YAML reads as they are.
-fn render(survey: &Survey<'_>, toolchain: Toolchain, docs: &[String]) -> String {
+fn render(
+    survey: &Survey<'_>,
+    toolchain: Toolchain,
+    docs: &[String],
+    too_large: &[String],
+) -> String {
     let name = survey.name();
     let description = json!(survey.description().unwrap_or_else(|| format!("The {name} project.")));
     let [name, language, setup, test] =
@@ -149,6 +172,8 @@ fn render(survey: &Survey<'_>, toolchain: Toolchain, docs: &[String]) -> String 
         [] => " []".to_owned(),
         _ => docs.iter().map(|path| format!("\n  - path: {}", json!(path))).collect(),
     };
+    let left_out: String =
+        too_large.iter().map(|path| format!("\n  # Too large: {}", json!(path))).collect();
     format!(
         r#"# What this project tells the agents that work on it.
 # Fill in what is empty, then run `beam-directory knowledge validate`.
@@ -168,7 +193,7 @@ purpose:
 # Each has an id, name, description, why_it_exists and implementation_locations.
 core_concepts: []
 
-canonical_docs:{docs}
+canonical_docs:{docs}{left_out}
 
 agent_guidance:
   read_first: []

@@ -10,7 +10,9 @@ use crate::{
     markdown, text,
 };
 
-const ENTRY_DOCS: [&str; 4] = ["README.md", "CONTRIBUTING.md", "AGENTS.md", ".agent/README.md"];
+/// In the order of preference.
+const EXTENSIONS: [&str; 5] = [".md", ".markdown", ".rst", ".txt", ""];
+const AGENT_README: &str = ".agent/README.md";
 const DOCS_FOLDER: &str = "docs";
 const MAX_DESCRIPTION_CHARS: usize = 300;
 
@@ -55,7 +57,7 @@ impl Survey<'_> {
 
     /// The README's first line of prose.
     pub fn description(&self) -> Option<String> {
-        let page = markdown::parse(&self.read(ENTRY_DOCS[0])?, 1);
+        let page = markdown::parse(&self.read(&self.top_doc("readme")?)?, 1);
         let mut lines = page.sections.iter().flat_map(|section| section.text.lines());
         let prose = lines.find(|line| line.trim_end().ends_with(['.', '!', '。']))?;
         Some(text::shorten(prose, MAX_DESCRIPTION_CHARS))
@@ -78,13 +80,15 @@ impl Survey<'_> {
     /// The usual docs at the top, then the Markdown under `docs`, level by level.
     pub fn docs(&self) -> Vec<String> {
         let limit = self.limits.get(Limit::Documents);
-        let mut docs = ENTRY_DOCS.map(str::to_owned).to_vec();
-        docs.retain(|path| self.has_file(path));
+        let usual = ["readme", "contributing", "agents"].map(|name| self.top_doc(name));
+        let mut docs: Vec<_> = usual.into_iter().flatten().collect();
+        docs.extend(self.has_file(AGENT_README).then(|| AGENT_README.to_owned()));
         let mut folders = VecDeque::from([DOCS_FOLDER.to_owned()]);
         while docs.len() < limit
             && let Some(folder) = folders.pop_front()
         {
-            for (path, is_folder) in self.list(&folder) {
+            for (name, is_folder) in self.list(&folder) {
+                let path = format!("{folder}/{name}");
                 if is_folder {
                     folders.push_back(path);
                 } else if path.to_lowercase().ends_with(".md") && self.has_file(&path) {
@@ -96,13 +100,35 @@ impl Survey<'_> {
         docs
     }
 
+    /// Those of `docs` that fit within the limits on size, and the others.
+    pub fn split_by_size(&self, docs: Vec<String>) -> (Vec<String>, Vec<String>) {
+        let max_bytes = self.limits.get(Limit::DocumentBytes) as u64;
+        let mut room = self.limits.get(Limit::TotalDocumentBytes) as u64;
+        docs.into_iter().partition(|path| {
+            let bytes = fs::metadata(self.folder.path().join(path)).map_or(0, |file| file.len());
+            let fits = bytes <= max_bytes.min(room);
+            room -= if fits { bytes } else { 0 };
+            fits
+        })
+    }
+
+    /// The doc at the top that has this name in any case.
+    fn top_doc(&self, name: &str) -> Option<String> {
+        let entries = self.list("");
+        EXTENSIONS.into_iter().find_map(|extension| {
+            let wanted = format!("{name}{extension}");
+            let mut files = entries.iter().map(|(file, _)| file);
+            files.find(|file| file.eq_ignore_ascii_case(&wanted) && self.has_file(file)).cloned()
+        })
+    }
+
     /// Each visible entry, and whether it is a folder. A link to one is not, so no walk can loop.
     fn list(&self, folder: &str) -> Vec<(String, bool)> {
         let entries = self.folder.resolve(folder).ok().and_then(|path| fs::read_dir(path).ok());
         let describe = |entry: fs::DirEntry| {
             let name = entry.file_name().into_string().ok()?;
             let is_visible = !name.starts_with('.') && name != "node_modules";
-            is_visible.then_some((format!("{folder}/{name}"), entry.file_type().ok()?.is_dir()))
+            is_visible.then_some((name, entry.file_type().ok()?.is_dir()))
         };
         let mut entries: Vec<_> =
             entries.into_iter().flatten().flatten().filter_map(describe).collect();

@@ -1,12 +1,17 @@
 //! BM25 over headings and bodies, with a measure of how much of a question each hit covers.
 
+mod identifiers;
+mod indexer;
 mod query;
+mod snippets;
 mod words;
 
 use std::collections::HashMap;
 
+pub use indexer::Indexer;
+use query::Role;
 pub use query::{Query, terms};
-use words::Folded;
+pub use snippets::Snippets;
 
 /// BM25's customary `k1` and `b`.
 const SATURATION: f64 = 1.2;
@@ -15,8 +20,8 @@ const LENGTH_PENALTY: f64 = 0.75;
 /// How many words of the body a word of the heading is worth.
 const HEADING_WEIGHT: f64 = 3.0;
 
-/// What a term takes beside its letters and postings: two vectors and a slot of the table.
-const TERM_BYTES: usize = 96;
+/// What the terms of a heading gain, as a share of their weight, if the question has all of it.
+const WHOLE_HEADING: f64 = 0.3;
 
 /// The text of one thing that can be found.
 pub struct Passage<'a> {
@@ -41,8 +46,10 @@ pub struct Hit {
     pub score: f64,
     /// The share of the question that it has words for, with rare words counting for more.
     pub coverage: f64,
-    /// How many of the question's terms its heading has.
+    /// How many terms of the question's subject its heading has.
     pub heading_terms: usize,
+    /// Whether the question has every word of its heading.
+    pub has_whole_heading: bool,
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +57,9 @@ pub struct Index {
     terms: HashMap<String, usize>,
     postings: Vec<Vec<Posting>>,
     body_lengths: Vec<usize>,
+    /// How many terms that matter each heading has.
+    heading_lengths: Vec<usize>,
+    bytes: usize,
 }
 
 impl Index {
@@ -59,6 +69,7 @@ impl Index {
         let mean_length = self.body_lengths.iter().sum::<usize>().max(1) as f64 / passages as f64;
         let mut hits: Vec<_> =
             (0..passages).map(|passage| Hit { passage, ..Hit::default() }).collect();
+        let mut shared_with_heading = vec![(0, 0.0); passages];
         for (stem, term) in &query.terms {
             for posting in self.postings_of(stem) {
                 let hit = &mut hits[posting.passage as usize];
@@ -68,8 +79,21 @@ impl Index {
                     + f64::from(posting.in_heading) * HEADING_WEIGHT
                     + f64::from(posting.in_context);
                 hit.score += term.weight * count / (count + SATURATION);
-                hit.coverage += term.weight / query.weight;
-                hit.heading_terms += usize::from(posting.in_heading);
+                if term.role != Role::Asking {
+                    hit.coverage += term.weight / query.weight;
+                }
+                if posting.in_heading && term.role != Role::Compound {
+                    hit.heading_terms += usize::from(term.role == Role::Subject);
+                    let (terms, weight) = &mut shared_with_heading[hit.passage];
+                    *terms += 1;
+                    *weight += term.weight;
+                }
+            }
+        }
+        for (hit, (terms, weight)) in hits.iter_mut().zip(shared_with_heading) {
+            if hit.heading_terms > 0 && terms >= self.heading_lengths[hit.passage] {
+                hit.has_whole_heading = true;
+                hit.score += WHOLE_HEADING * weight;
             }
         }
         hits.into_iter().filter(|hit| hit.score > 0.0)
@@ -77,8 +101,11 @@ impl Index {
 
     /// Roughly what it takes in memory.
     pub fn bytes(&self) -> usize {
-        let terms: usize = self.terms.keys().map(|term| term.len() + TERM_BYTES).sum();
-        terms + self.postings.iter().map(Vec::capacity).sum::<usize>() * size_of::<Posting>()
+        self.bytes
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.terms.contains_key(&words::stem(word))
     }
 
     fn postings_of(&self, stem: &str) -> &[Posting] {
@@ -88,55 +115,5 @@ impl Index {
     /// The inverse document frequency of a term that `count` passages have.
     fn rarity(&self, count: usize) -> f64 {
         ((self.body_lengths.len() as f64 + 1.0) / (count as f64 + 0.5)).ln()
-    }
-}
-
-#[derive(Default)]
-pub struct Indexer {
-    index: Index,
-    /// Each spelling's term, so that it is stemmed once.
-    spellings: HashMap<String, usize>,
-}
-
-impl Indexer {
-    pub fn add(&mut self, Passage { heading, context, body }: Passage<'_>) {
-        self.record(heading, |posting| posting.in_heading = true);
-        self.record(context, |posting| posting.in_context = true);
-        let length =
-            self.record(body, |posting| posting.in_body = posting.in_body.saturating_add(1));
-        self.index.body_lengths.push(length);
-    }
-
-    pub fn finish(self) -> Index {
-        self.index
-    }
-
-    /// Marks the words of `text` as the newest passage's, and counts them.
-    fn record(&mut self, text: &str, mark: impl Fn(&mut Posting)) -> usize {
-        let passage = self.index.body_lengths.len() as u32;
-        let text = Folded::new(text);
-        let words = text.words();
-        for word in words.iter().copied().chain(text.ideographs()) {
-            let term = self.term_of(word);
-            let postings = &mut self.index.postings[term];
-            let earlier = postings.pop_if(|posting| posting.passage == passage);
-            let mut posting = earlier.unwrap_or(Posting { passage, ..Posting::default() });
-            mark(&mut posting);
-            postings.push(posting);
-        }
-        words.len()
-    }
-
-    fn term_of(&mut self, word: &str) -> usize {
-        if let Some(&term) = self.spellings.get(word) {
-            return term;
-        }
-        let Index { terms, postings, .. } = &mut self.index;
-        let term = *terms.entry(words::stem(word)).or_insert_with(|| {
-            postings.push(Vec::new());
-            postings.len() - 1
-        });
-        self.spellings.insert(word.to_owned(), term);
-        term
     }
 }

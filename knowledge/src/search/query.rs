@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Index,
+    Index, identifiers,
     words::{self, Folded},
 };
-use crate::text;
-
-const MAX_SNIPPET_CHARS: usize = 240;
 
 /// What is left of the weight of a term that is probably no word of substance.
 const DOUBTFUL: f64 = 0.25;
+
+/// The most that a word of asking weighs, as a share of the subject's heaviest word.
+const ASKING: f64 = 0.1;
 
 #[derive(Debug)]
 pub struct Query {
     /// By their stems.
     pub(super) terms: BTreeMap<String, Term>,
-    /// That of all its terms.
+    /// That of all its terms but the words of asking, which no answer needs to have.
     pub(super) weight: f64,
 }
 
@@ -25,20 +25,35 @@ pub struct Query {
 pub(super) struct Term {
     word: String,
     pub weight: f64,
+    pub role: Role,
     /// It is a word of substance that no passage has.
     is_unheard_of: bool,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Subject,
+    /// Such as "explain" and "please".
+    Asking,
+    /// A flag, a joined name or a phrasal verb, whose words are terms as well.
+    Compound,
+}
+
 impl Query {
     pub fn new(question: &str, index: &Index) -> Self {
-        let question = Folded::new(question);
-        let weigh = |word| {
-            let stem = words::stem(word);
-            let term = Term::new(word, index.postings_of(&stem).len(), index);
-            (stem, term)
-        };
-        let terms: BTreeMap<_, _> = telling_words(&question).into_iter().map(weigh).collect();
-        Self { weight: terms.values().map(|term| term.weight).sum(), terms }
+        let mut query = Self { terms: BTreeMap::new(), weight: 0.0 };
+        let folded = Folded::new(question);
+        for word in telling_words(&folded) {
+            query.add(word, word, Role::Subject, index);
+        }
+        for verb in words::phrasal_verbs(&folded.words()).filter(|verb| index.has(verb)) {
+            query.add(&verb, &verb, Role::Compound, index);
+        }
+        query.add_identifiers(question, index);
+        query.lighten_asking();
+        let needed = query.terms.values().filter(|term| term.role != Role::Asking);
+        query.weight = needed.map(|term| term.weight).sum();
+        query
     }
 
     /// The words of substance that the project never uses.
@@ -55,39 +70,47 @@ impl Query {
         self.terms.iter().filter(|(stem, _)| is_there(stem)).map(|(_, term)| &*term.word).collect()
     }
 
-    /// All of a short text, or a long one from the sentence that has most of the question.
-    pub fn snippet(&self, body: &str) -> String {
-        let (mut offset, mut best_offset, mut best_weight) = (0, 0, 0.0);
-        if body.chars().nth(MAX_SNIPPET_CHARS).is_some() {
-            for sentence in text::sentences(body) {
-                let weight = self.weight_in(sentence);
-                if weight > best_weight {
-                    (best_offset, best_weight) = (offset, weight);
-                }
-                offset += sentence.len();
-            }
-        }
-        let ellipsis = if best_offset > 0 { "… " } else { "" };
-        text::shorten(&format!("{ellipsis}{}", &body[best_offset..]), MAX_SNIPPET_CHARS)
-    }
-
-    fn weight_in(&self, sentence: &str) -> f64 {
-        let sentence = Folded::new(sentence);
-        let words = sentence.words().into_iter().chain(sentence.ideographs());
-        let stems: BTreeSet<_> = words.map(words::stem).collect();
-        stems.iter().filter_map(|stem| self.terms.get(stem)).map(|term| term.weight).sum()
-    }
-}
-
-impl Term {
-    /// `count` passages of `index` have the word.
-    fn new(word: &str, count: usize, index: &Index) -> Self {
+    fn add(&mut self, word: &str, written: &str, role: Role, index: &Index) {
+        let stem = words::stem(word);
+        let count = index.postings_of(&stem).len();
         let is_doubtful = match count {
             0 => words::is_pair(word) || words::is_filler_elsewhere(word),
             _ => !word.is_ascii() && words::is_filler_elsewhere(word),
         };
-        let weight = index.rarity(count) * if is_doubtful { DOUBTFUL } else { 1.0 };
-        Self { word: word.to_owned(), weight, is_unheard_of: count == 0 && !is_doubtful }
+        self.terms.entry(stem).or_insert(Term {
+            word: written.to_owned(),
+            weight: index.rarity(count) * if is_doubtful { DOUBTFUL } else { 1.0 },
+            role,
+            is_unheard_of: count == 0 && !is_doubtful,
+        });
+    }
+
+    /// A name that the project does not have stands for its words. A flag never does.
+    fn add_identifiers(&mut self, question: &str, index: &Index) {
+        for compound in identifiers::compounds(question) {
+            let word = compound.word();
+            if compound.is_flag() || index.has(&word) {
+                self.add(&word, compound.0, Role::Compound, index);
+            }
+        }
+        for (name, mut parts) in identifiers::camel_cased(question) {
+            let name = name.to_ascii_lowercase();
+            parts.retain(|part| !words::is_filler(part));
+            if !index.has(&name) && parts.len() > 1 && parts.iter().all(|part| index.has(part)) {
+                self.terms.remove(&words::stem(&name));
+                parts.iter().for_each(|part| self.add(part, part, Role::Subject, index));
+            }
+        }
+    }
+
+    /// Docs seldom say "please", so by its rarity alone it would outweigh the subject.
+    fn lighten_asking(&mut self) {
+        let subject = self.terms.iter().filter(|(stem, _)| !words::is_asking(stem));
+        let Some(heaviest) = subject.map(|(_, term)| term.weight).reduce(f64::max) else { return };
+        for (_, term) in self.terms.iter_mut().filter(|(stem, _)| words::is_asking(stem)) {
+            term.weight = term.weight.min(heaviest) * ASKING;
+            (term.role, term.is_unheard_of) = (Role::Asking, false);
+        }
     }
 }
 

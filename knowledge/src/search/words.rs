@@ -13,8 +13,11 @@ impl Folded {
         if text.is_ascii() {
             return Self(text.to_ascii_lowercase());
         }
-        let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-        let plain = text.nfkd().filter(|c| !is_accent(c)).nfc().flat_map(char::to_lowercase);
+        // These two ligatures are whole phrases, which would unfold to as many as 18 characters.
+        let letters =
+            text.chars().map(|c| if matches!(c, '\u{fdfa}' | '\u{fdfb}') { ' ' } else { c });
+        let plain =
+            letters.nfkd().filter(|&c| !is_passed_over(c)).nfc().flat_map(char::to_lowercase);
         Self(plain.collect::<String>().replace('ß', "ss").replace('ς', "σ"))
     }
 
@@ -40,6 +43,15 @@ impl Folded {
     /// The characters that can be a word by themselves.
     pub fn ideographs(&self) -> impl Iterator<Item = &str> {
         self.0.matches(is_ideograph)
+    }
+}
+
+/// Accents, the vowel marks of Hebrew and Arabic, and what is invisible inside a word.
+fn is_passed_over(c: char) -> bool {
+    match c {
+        '\u{300}'..='\u{36f}' | '\u{640}' | '\u{ad}' | '\u{200d}' | '\u{2060}' => true,
+        '\u{591}'..='\u{6ff}' => is_combining_mark(c),
+        _ => false,
     }
 }
 
@@ -83,12 +95,28 @@ pub fn stem(word: &str) -> String {
     Stemmer::create(language).stem(word).into_owned()
 }
 
+/// Each verb that has a particle, as one word: "back up" is "backup", and not merely "back".
+pub fn phrasal_verbs(words: &[&str]) -> impl Iterator<Item = String> {
+    let pairs = words.windows(2).filter(|pair| matches!(pair[1], "up" | "down" | "out" | "off"));
+    pairs.map(<[_]>::concat)
+}
+
 /// An English word that any question may have, such as "how".
 pub fn is_filler(word: &str) -> bool {
     stop_words::get("en").contains(&word)
 }
 
-/// The same in any other language. In English it may mean something, as "bin" and "os" do.
+/// The stem of a word that frames a question or a task, and is seldom what it is about.
+pub fn is_asking(candidate: &str) -> bool {
+    const WORDS: &str = "please thanks hello hi tell explain describe show help understand know \
+        learn wonder want need like would could someone something anything exactly actually mean \
+        work happen way possible implement fix bug";
+    static STEMS: LazyLock<HashSet<String>> =
+        LazyLock::new(|| WORDS.split(' ').map(stem).collect());
+    STEMS.contains(candidate)
+}
+
+/// A filler of any other language. In English it may mean something, as "bin" and "os" do.
 pub fn is_filler_elsewhere(word: &str) -> bool {
     static FILLERS: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let all = stop_words::available_languages().iter().flat_map(stop_words::get);
@@ -113,6 +141,16 @@ mod tests {
     #[test]
     fn case_accents_and_width_make_no_difference() {
         assert_eq!(words("Straße CAFE\u{301} café Ｋｉｌｎ ΟΔΌΣ"), "strasse cafe cafe kiln οδοσ");
+    }
+
+    #[test]
+    fn vowel_marks_and_soft_hyphens_make_no_difference() {
+        assert_eq!(words("لِتَثْبِيتِ שָׁלוֹם con\u{ad}figure"), "لتثبيت שלום configure");
+    }
+
+    #[test]
+    fn a_ligature_does_not_unfold_into_a_phrase() {
+        assert_eq!(words("ﬁre\u{fdfa}pot"), "fire pot");
     }
 
     #[test]

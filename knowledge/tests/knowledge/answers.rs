@@ -66,6 +66,11 @@ fn onboarding_names_the_code_and_the_rules() {
     let wordy = ask("agent_onboarding", json!({ "task_hint": "export each cone as tidy JSON" }));
     assert_eq!(wordy["concepts_to_understand"], json!(["cone"]));
 
+    for hint in ["change the max heat", "tidy src/safety.rs"] {
+        let guarded = ask("agent_onboarding", json!({ "task_hint": hint }));
+        assert_eq!(guarded["relevant_files"][0], "src/safety.rs", "{guarded}");
+    }
+
     let lost = ask("agent_onboarding", json!({ "task_hint": "a unicorn" }));
     assert_eq!((&lost["relevant_files"], text(&lost["confidence"])), (&json!([]), "low"));
     assert!(text(&lost["orientation"]).contains("I don't know"));

@@ -4,6 +4,7 @@
 
 mod answers;
 mod files;
+mod guardrails;
 mod manifests;
 mod scaffold;
 mod search;

@@ -13,7 +13,16 @@ fn answers(manifest: &str) -> Value {
 fn other_spellings_give_the_same_answers() {
     for (old, new) in [
         ("\"0.1\"", "0.10"),
+        ("\"0.1\"", ""),
         ("status: current", "status: ' Current '"),
+        ("  status: current", "\u{a0}\u{a0}status:\u{a0}current"),
+        ("severity: high", "Severity: high"),
+        ("applies_to: [src/safety", "applies-to: [src/safety"),
+        ("why_it_exists", "Why it exists"),
+        ("build_and_test", "buildAndTest"),
+        ("start: 8", "start: '8'"),
+        ("non_goals: [Gas ovens]", "non_goals: 2024"),
+        ("non_goals: [Gas ovens]", "2024: .inf"),
         ("read_first: [README.md]", "read_first: README.md"),
         ("[Add a test]", "[Add a test, '', null]"),
         ("non_goals: [Gas ovens]", "non_goals:"),
@@ -30,6 +39,15 @@ fn other_spellings_give_the_same_answers() {
         edited("[src/schedule.rs]\n  - id: cone", "&files [src/schedule.rs]\n  - id: cone");
     let aliased = aliased.replace("applies_to: [src/schedule.rs]", "applies_to: *files");
     assert_eq!(answers(&aliased), answers(MANIFEST));
+}
+
+#[test]
+fn any_empty_value_gives_the_default() {
+    for key in ["purpose", "audiences", "core_concepts", "agent_guidance", "guardrails"] {
+        for empty in ["", "''", "[]", "{}"] {
+            assert_eq!(faults(load(&format!("project: {{}}\n{key}: {empty}"))).len(), 6);
+        }
+    }
 }
 
 #[test]
@@ -50,6 +68,12 @@ fn a_fault_names_its_field_and_line() {
         ("setup: make", "setup: make: all", "34 build_and_test manifest_invalid"),
         ("- id: cone", "- name: Cone", "19 core_concepts[1].id manifest_invalid"),
         ("- path: README.md", "- README.md", "25 canonical_docs[0] manifest_invalid"),
+        ("[README.md]", "[../a.md]", "29 agent_guidance.read_first cited_path_unsafe"),
+        (
+            "{path: README.md}",
+            "{path: /a.md}",
+            "47 guardrails[spelling].sources[0].path cited_path_unsafe",
+        ),
         ("start: 8", "start: 0", "23 core_concepts[1].sources[0].line_start manifest_invalid"),
         ("end: 9", "end: 7", "23 core_concepts[cone].sources[0].line_end manifest_invalid"),
         ("[cone]", "[ramp]", "17 core_concepts[schedule].related_concepts related_concept_unknown"),
@@ -75,6 +99,13 @@ fn a_wrong_type_is_explained() {
     for (old, new, message) in [
         ("[Add a test]", "[Fix: a test]", "must be text: put quotes"),
         ("- path: README.md", "- README.md", "must have keys and values"),
+        ("[src/safety.rs]", "[*.sql]", "put quotes around text that begins with `*`"),
+        ("rule: Store", "rule: !Store", "put quotes around text that begins with `!`"),
+        ("rule: Store", "rule: `Store`", "put quotes around text that begins with a backtick"),
+        ("rule: Store", "rule: Note: store", "put quotes around text that has `: `"),
+        ("make test", "[make test, make lint]", "must be one command"),
+        ("start: 8", "start: eight", "must be a whole number"),
+        ("[Gas ovens]", "1.10", "must be text: put quotes"),
         ("guardrails:", "guardrails: none\nother:", "must be a list"),
     ] {
         let fault = load(&edited(old, new)).unwrap_err();
@@ -140,4 +171,11 @@ fn each_limit_holds_to_the_byte() {
         with(needed).unwrap();
         assert_eq!(with(needed - 1).unwrap_err().code, code);
     }
+}
+
+#[test]
+fn an_index_is_given_up_past_the_size_asked() {
+    let needed = Knowledge::new(load(MANIFEST).unwrap()).bytes();
+    let fits = |max_bytes| Knowledge::within(load(MANIFEST).unwrap(), max_bytes).is_some();
+    assert_eq!([0, needed - 1, needed].map(fits), [false, false, true]);
 }

@@ -50,3 +50,20 @@ fn nothing_is_replaced_or_written_outside() {
     }
     assert_eq!(fs::read_dir(&outside).unwrap().count(), 0);
 }
+
+#[test]
+fn a_readme_is_found_by_any_usual_name_and_a_huge_doc_is_left_out() {
+    for name in ["readme.md", "README.rst"] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join(name), "Kiln\n====\n\nIt fires pots.").unwrap();
+        fs::write(folder.path().join("AGENTS.md"), "x".repeat(3 << 20)).unwrap();
+        let scaffold = init(&folder, "beacon.yaml").unwrap();
+        let omitted = scaffold.to_review().last().unwrap();
+        assert_eq!(omitted.code, Code::InitDocOmitted);
+        assert!(omitted.message.starts_with("AGENTS.md is left out"), "{omitted}");
+
+        let answers = Knowledge::new(open(&folder).unwrap()).inspect("").unwrap();
+        assert_eq!(answers["beacon_project_overview"]["summary"], "It fires pots.");
+        assert_eq!(answers["beacon_project_overview"]["read_next"], json!([name]));
+    }
+}
