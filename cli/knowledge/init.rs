@@ -58,7 +58,11 @@ impl Init {
             (Ending::Fine, scaffold.text().lines().map(str::to_owned).collect())
         } else {
             let wrote = format!("Wrote {}. Fill in the rest:", self.manifest);
-            (Ending::Fine, [wrote].into_iter().chain(to_review).collect())
+            let needs_root = scaffold.is_below_root().then(|| {
+                let root = self.root.display();
+                format!("It is not beside its docs, so give the other commands --docs-root {root}")
+            });
+            (Ending::Fine, [wrote].into_iter().chain(to_review).chain(needs_root).collect())
         };
         Ok(Verdict { ending, result: scaffold.summary(), diagnostics: Vec::new(), lines })
     }

@@ -54,32 +54,36 @@ impl Candidate {
 // Plain strings, so that a bad one is a diagnostic like any other.
 #[derive(Args)]
 pub struct LimitFlags {
-    /// The size of the manifest [default: 1048576]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The size of the manifest", Limit::ManifestBytes))]
     max_manifest_bytes: Option<String>,
 
-    /// The number of docs [default: 256]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The number of docs", Limit::Documents))]
     max_documents: Option<String>,
 
-    /// The size of one doc [default: 2097152]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The size of one doc", Limit::DocumentBytes))]
     max_document_bytes: Option<String>,
 
-    /// The size of all docs [default: 20971520]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The size of all docs", Limit::TotalDocumentBytes))]
     max_total_document_bytes: Option<String>,
 
-    /// The number of sections in all docs [default: 10000]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The number of sections in all docs", Limit::Chunks))]
     max_chunks: Option<String>,
 
-    /// The size of all that is published [default: 52428800]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = HEADING)]
+    #[arg(help = help("The size of all that is published", Limit::SnapshotBytes))]
     max_snapshot_bytes: Option<String>,
 }
 
 const HEADING: &str = "Limits (also as variables, such as BEACON_MAX_DOCUMENTS)";
+
+fn help(meaning: &str, limit: Limit) -> String {
+    format!("{meaning} [default: {}]", limit.default_value())
+}
 
 impl LimitFlags {
     pub fn over(&self, variables: &Variables) -> Result<Limits, Diagnostic> {

@@ -25,7 +25,10 @@ impl Publish {
     pub async fn run(self, session: &Session) -> Result<()> {
         let outcome = match self.prepare() {
             Ok((report, publication)) if report.is_publishable() => {
-                Ok(send(session, &report, &publication).await?)
+                match send(session, &report, &publication).await {
+                    Err(why) if self.format.is_json(session.output) => Err(failure(&why)),
+                    sent => Ok(sent?),
+                }
             }
             Ok((report, _)) => Ok(Verdict::invalid(&report, "Nothing was published.")),
             Err(fault) => Err(fault),
@@ -60,6 +63,14 @@ async fn send(session: &Session, report: &Report, publication: &Publication) -> 
     let mut result = json!(published);
     result["mcpUrl"] = url.into();
     Ok(Verdict::fine(report, result, lines))
+}
+
+fn failure(why: &anyhow::Error) -> Diagnostic {
+    let message = match why.downcast_ref().and_then(beam_client::Error::code) {
+        Some(code) => format!("{code}: {why:#}"),
+        None => format!("{why:#}"),
+    };
+    Code::PublishFailed.because(message)
 }
 
 pub async fn unpublish(session: &Session) -> Result<()> {

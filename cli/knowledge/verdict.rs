@@ -27,7 +27,11 @@ impl Ending {
     }
 
     fn for_code(code: Code) -> Self {
-        if code == Code::InternalError { Self::Internal } else { Self::BadInput }
+        match code {
+            Code::PublishFailed => Self::Invalid,
+            Code::InternalError => Self::Internal,
+            _ => Self::BadInput,
+        }
     }
 }
 
@@ -68,13 +72,17 @@ pub struct Format {
 }
 
 impl Format {
+    pub fn is_json(&self, output: Output) -> bool {
+        output.json || self.format == Style::Json
+    }
+
     pub fn conclude(
         &self,
         command: &str,
         output: Output,
         outcome: Result<Verdict, Diagnostic>,
     ) -> Result<()> {
-        let output = Output { json: output.json || self.format == Style::Json };
+        let output = Output { json: self.is_json(output) };
         let Verdict { ending, result, diagnostics, lines } = match outcome {
             Ok(verdict) => verdict,
             Err(fault) if !output.json => return Ending::of_fault(&fault).exit(),

@@ -8,6 +8,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use beam_knowledge::{Knowledge, Limits, Project};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -85,10 +86,26 @@ fn this_projects_own_manifest_can_be_published_and_names_real_files() {
     let (code, stdout, _) = finish(knowledge(REPOSITORY).args(["validate", "--strict-warnings"]));
     assert_eq!(code, 0, "{stdout}");
 
-    let (_, stdout, _) = finish(knowledge(REPOSITORY).args(["inspect", "--json"]));
-    let answers = &stdout.parse::<Value>().unwrap()["result"];
-    for file in answers["beacon_guardrails"]["risky_files"].as_array().unwrap() {
-        assert!(Path::new(REPOSITORY).join(file.as_str().unwrap()).exists(), "{file}");
+    let root = Path::new(REPOSITORY);
+    let project = Project::open(&root.join("beacon.yaml"), None, Limits::default()).unwrap();
+    let (_, listed) = project.to_texts().unwrap();
+    for entry in fs::read_dir(root.join("docs")).unwrap() {
+        let doc = format!("docs/{}", entry.unwrap().file_name().display());
+        assert!(!doc.ends_with(".md") || listed.contains_key(&doc), "beacon.yaml lacks {doc}");
+    }
+
+    let knowledge = Knowledge::new(project);
+    let list = |tool, arguments, field: &str| -> Vec<String> {
+        serde_json::from_value(knowledge.ask(tool, arguments).unwrap()[field].take()).unwrap()
+    };
+    let mut files = list("beacon_guardrails", json!({}), "risky_files");
+    files.extend(list("beacon_agent_onboarding", json!({}), "relevant_docs"));
+    for component in list("beacon_project_overview", json!({}), "core_components") {
+        let arguments = json!({ "concept": component.rsplit_once(" (").unwrap().0 });
+        files.extend(list("beacon_explain_concept", arguments, "implementation_locations"));
+    }
+    for file in files {
+        assert!(root.join(&file).exists(), "beacon.yaml names {file}");
     }
 }
 
@@ -143,6 +160,22 @@ fn a_dry_run_writes_only_its_report() {
     );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     assert_eq!(finish(knowledge(&folder).args(init)).0, 2);
+}
+
+#[test]
+fn init_says_what_it_wrote_and_how_to_use_it() {
+    let folder = kiln_with("", "");
+    let (_, stdout, _) = finish(knowledge(&folder).args(["init", "--output", "docs/a.yaml"]));
+    assert_has(&stdout, "--docs-root .");
+    assert_eq!(
+        finish(knowledge(&folder).args(["validate", "docs/a.yaml", "--docs-root", "."])).0,
+        0
+    );
+
+    let init = ["init", "--output", "b.yaml", "--report", "none/report.json"];
+    let (code, _, stderr) = finish(knowledge(&folder).args(init));
+    assert_eq!(code, 2);
+    assert_has(&stderr, "b.yaml was written");
 }
 
 #[test]
