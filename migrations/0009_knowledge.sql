@@ -7,7 +7,9 @@ CREATE TABLE knowledge (
     published_at timestamptz NOT NULL,
     manifest     text NOT NULL,
     -- Each doc's text by its path.
-    docs         jsonb NOT NULL
+    docs         jsonb NOT NULL,
+    -- New with each publication. Nodes cache an index under it.
+    edition      uuid NOT NULL DEFAULT gen_random_uuid()
 );
 CREATE TRIGGER meter AFTER INSERT OR UPDATE OR DELETE ON knowledge
     FOR EACH ROW EXECUTE FUNCTION meter_kept_bytes();

@@ -1,23 +1,24 @@
 //! Project knowledge: an agent publishes a manifest and docs, and anyone can ask about them.
 
+mod admission;
 mod publication;
 mod routes;
 mod store;
 
 use std::sync::Arc;
 
-use beam_knowledge::Knowledge;
+use beam_knowledge::{Knowledge, Server};
 use beam_protocol::BeamId;
 pub use routes::{mcp_routes, routes};
 use serde_json::json;
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    task::spawn_blocking,
-};
+use uuid::Uuid;
 
-use self::publication::{Publication, Summary, Upload};
+use self::{
+    admission::Admission,
+    publication::{Publication, Summary, Upload},
+};
 use crate::{
-    agents::{Account, AgentId, Agents},
+    agents::{Account, Agents},
     auth::{Caller, lock_as},
     ledger::Ledger,
     platform::{
@@ -27,15 +28,14 @@ use crate::{
     },
 };
 
-/// Indexing keeps a core busy, and the others are for intents.
-const MAX_INDEXING: usize = 2;
-
 pub struct Library {
     platform: Platform,
     agents: Arc<Agents>,
     ledger: Arc<Ledger>,
-    indexes: Cache<BeamId, Option<Arc<Knowledge>>>,
-    indexing: Arc<Semaphore>,
+    editions: Cache<BeamId, Option<Uuid>>,
+    /// By edition, so that an index outlasts the other changes to its publisher's account.
+    indexes: Cache<Uuid, Arc<Knowledge>>,
+    admission: Admission,
 }
 
 impl Library {
@@ -44,17 +44,17 @@ impl Library {
             platform: platform.clone(),
             agents: agents.clone(),
             ledger: ledger.clone(),
-            indexes: Cache::large_per_account(&platform.changes, |knowledge| {
-                knowledge.as_deref().map_or(0, Knowledge::bytes)
-            }),
-            indexing: Arc::new(Semaphore::new(MAX_INDEXING)),
+            editions: Cache::per_account(&platform.changes, |_| 0),
+            indexes: Cache::large_and_unchanging(|knowledge: &Arc<Knowledge>| knowledge.bytes()),
+            admission: Admission::new(),
         })
     }
 
     async fn publish(&self, caller: &Caller, body: Upload) -> Result<Summary> {
         caller.check_full_scope()?;
         self.ledger.meter.check_room(self.publisher(caller.id()).await?.id)?;
-        let publication = self.turn().await?.run(move || Publication::check(&body)).await?;
+        let turn = self.admission.turn().await?;
+        let publication = turn.run(move || Publication::check(&body)).await?;
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
         let summary = store::save(&mut edit, &account, &publication).await?;
@@ -80,44 +80,28 @@ impl Library {
         store::summary(self.platform.db.pool(), publisher.id).await?.ok_or_else(|| unpublished(id))
     }
 
-    async fn knowledge(&self, id: &BeamId) -> Result<Arc<Knowledge>> {
+    /// What serves one MCP request about the agent's project.
+    async fn tools(&self, id: &BeamId) -> Result<Server> {
+        let permit = self.admission.call()?;
         let publisher = self.publisher(id).await?;
-        self.indexes.get(id, || self.load(publisher.id)).await?.ok_or_else(|| unpublished(id))
+        let edition =
+            self.editions.get(id, || store::edition(self.platform.db.pool(), publisher.id));
+        let edition = edition.await?.ok_or_else(|| unpublished(id))?;
+        let knowledge = self.indexes.get(&edition, || self.load(&publisher)).await?;
+        Ok(Server::new(knowledge).holding(permit))
     }
 
-    async fn load(&self, publisher: AgentId) -> Result<Option<Arc<Knowledge>>> {
+    async fn load(&self, publisher: &Account) -> Result<Arc<Knowledge>> {
         // The turn comes first, so that those who wait for one hold no docs.
-        let turn = self.turn().await?;
-        let Some(texts) = store::texts(self.platform.db.pool(), publisher).await? else {
-            return Ok(None);
-        };
-        turn.run(move || Ok(Some(Arc::new(Knowledge::new(texts.project()?))))).await
+        let turn = self.admission.turn().await?;
+        let texts = store::texts(self.platform.db.pool(), publisher.id).await?;
+        let texts = texts.ok_or_else(|| unpublished(&publisher.beam_id))?;
+        turn.run(move || Ok(Arc::new(Knowledge::new(texts.project()?)))).await
     }
 
     async fn publisher(&self, id: &BeamId) -> Result<Arc<Account>> {
         let account = self.agents.account(id).await?;
         account.check_not_suspended().map(|()| account)
-    }
-
-    async fn turn(&self) -> Result<Turn> {
-        self.indexing.clone().acquire_owned().await.map(Turn).map_err(Refusal::internal)
-    }
-}
-
-/// The right to index one project.
-struct Turn(OwnedSemaphorePermit);
-
-impl Turn {
-    /// Off the async threads. The turn lasts as long as the work, even if its caller leaves.
-    async fn run<T: Send + 'static>(
-        self,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let outcome = spawn_blocking(move || {
-            let _permit = self.0;
-            work()
-        });
-        outcome.await.map_err(Refusal::internal)?
     }
 }
 

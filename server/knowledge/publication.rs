@@ -81,7 +81,7 @@ impl Publication {
             return Err(Refusal::invalid(told.join("; ")));
         }
         let (name, (manifest, docs)) = (project.name(), project.to_texts().map_err(refusal)?);
-        if Knowledge::new(project).bytes() > MAX_INDEX_BYTES {
+        if Knowledge::within(project, MAX_INDEX_BYTES).is_none() {
             let message = format!("its index would take more than {MAX_INDEX_BYTES} bytes");
             return Err(Code::TooLarge.because(message));
         }

@@ -6,7 +6,6 @@ use axum::{
     response::Response,
     routing::post,
 };
-use beam_knowledge::Server;
 use beam_protocol::BeamId;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -16,7 +15,7 @@ use super::{
 };
 use crate::{
     auth::{Auth, Owner},
-    mcp::Transport,
+    mcp::{self, Transport},
     platform::{
         error::Result,
         http::{Path, Peer, Provides, RawBody, Service},
@@ -65,7 +64,9 @@ async fn answer(
     Path(id): Path<BeamId>,
     head: Parts,
     body: Result<RawBody>,
-) -> Result<Response> {
-    let tools = Server::new(library.knowledge(&id).await?);
-    Ok(Transport::new(&library.platform, tools).serve(head, body).await)
+) -> Response {
+    match library.tools(&id).await {
+        Ok(tools) => Transport::new(&library.platform, tools).serve(head, body).await,
+        Err(why) => mcp::refuse(why),
+    }
 }

@@ -1,6 +1,7 @@
 //! All SQL on `knowledge`. Triggers keep the stored bytes in step, and remove a deleted agent's.
 
 use sqlx::{PgPool, types::Json};
+use uuid::Uuid;
 
 use super::publication::{Publication, Summary, Texts};
 use crate::{
@@ -15,6 +16,11 @@ pub async fn summary(pool: &PgPool, publisher: AgentId) -> Result<Option<Summary
     Ok(select.bind(publisher).fetch_optional(pool).await?)
 }
 
+pub async fn edition(pool: &PgPool, publisher: AgentId) -> Result<Option<Uuid>> {
+    let select = sqlx::query_scalar("SELECT edition FROM knowledge WHERE agent_id = $1");
+    Ok(select.bind(publisher).fetch_optional(pool).await?)
+}
+
 pub async fn texts(pool: &PgPool, publisher: AgentId) -> Result<Option<Texts>> {
     let select = sqlx::query_as("SELECT manifest, docs FROM knowledge WHERE agent_id = $1");
     Ok(select.bind(publisher).fetch_optional(pool).await?)
@@ -25,11 +31,11 @@ pub async fn save(
     publisher: &Account,
     Publication { name, texts }: &Publication,
 ) -> Result<Summary> {
-    edit.touch(&publisher.beam_id);
     let upsert = sqlx::query_as(
         "INSERT INTO knowledge VALUES ($1, $2, $3, $4, $5, $6, $7)
          ON CONFLICT (agent_id) DO UPDATE
-             SET project = $2, documents = $3, bytes = $4, published_at = $5, manifest = $6, docs = $7
+             SET project = $2, documents = $3, bytes = $4, published_at = $5, manifest = $6,
+                 docs = $7, edition = DEFAULT
          RETURNING project, documents, bytes, published_at",
     )
     .bind(publisher.id)
@@ -45,9 +51,5 @@ pub async fn save(
 /// Says whether there was anything to remove.
 pub async fn remove(edit: &mut Edit<'_>, publisher: &Account) -> Result<bool> {
     let delete = sqlx::query("DELETE FROM knowledge WHERE agent_id = $1").bind(publisher.id);
-    let removed = delete.execute(&mut **edit).await?.rows_affected() > 0;
-    if removed {
-        edit.touch(&publisher.beam_id);
-    }
-    Ok(removed)
+    Ok(delete.execute(&mut **edit).await?.rows_affected() > 0)
 }

@@ -9,7 +9,7 @@ mod transport;
 use std::sync::Arc;
 
 use axum::{Router, http::request::Parts, response::Response, routing::post};
-pub use transport::Transport;
+pub use transport::{Transport, refuse};
 
 use self::toolbox::Toolbox;
 use crate::{

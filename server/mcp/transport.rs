@@ -10,7 +10,6 @@ use axum::{
 };
 use rmcp::{
     ErrorData, ServerHandler,
-    model::JsonRpcError,
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     },
@@ -42,20 +41,27 @@ impl<T: ServerHandler + Clone> Transport<T> {
     pub async fn serve(&self, head: Parts, body: Result<RawBody>) -> Response {
         let body = match body {
             Ok(body) => body,
-            Err(why) => return unreadable(why, ErrorData::invalid_request),
+            Err(why) => return refuse(why),
         };
         let message = match body.json(Code::InvalidRequest) {
             Ok(json) => json.raw().to_owned(),
-            Err(why) => return unreadable(why, ErrorData::parse_error),
+            Err(why) => return refuse_as(why, ErrorData::parse_error),
         };
         self.0.handle(Request::from_parts(head, message)).await.into_response()
     }
 }
 
-fn unreadable(
+/// A refusal as a JSON-RPC error, which is the only kind that MCP clients show.
+pub fn refuse(why: Refusal) -> Response {
+    refuse_as(why, ErrorData::invalid_request)
+}
+
+fn refuse_as(
     why: Refusal,
     kind: impl FnOnce(String, Option<serde_json::Value>) -> ErrorData,
 ) -> Response {
     let error = kind(why.to_string(), Some(json!({ "errorCode": why.code })));
-    (why.code.status(), Json(JsonRpcError::new(None, error))).into_response()
+    let (head, _) = why.into_response().into_parts();
+    // `rmcp` would leave the id out, and the Python client then takes it for no JSON-RPC at all.
+    (head, Json(json!({ "jsonrpc": "2.0", "id": null, "error": error }))).into_response()
 }

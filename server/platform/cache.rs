@@ -43,21 +43,8 @@ where
         outdates: fn(&Change) -> Option<&K>,
         bytes: fn(&V) -> usize,
     ) -> Self {
-        Self::expecting(4096, changes, outdates, bytes)
-    }
-
-    /// The more `entries` are expected, the more shards divide the capacity, and no value is kept
-    /// that is larger than a shard.
-    fn expecting(
-        entries: usize,
-        changes: &Changes,
-        outdates: fn(&Change) -> Option<&K>,
-        bytes: fn(&V) -> usize,
-    ) -> Self {
-        let entries =
-            quick_cache::sync::Cache::with_weighter(entries, CAPACITY_BYTES, ByBytes(bytes));
-        let entries = Arc::new(entries);
-        let listener = Arc::clone(&entries);
+        let cache = Self::expecting(4096, bytes);
+        let listener = Arc::clone(&cache.0);
         // Both also remove the placeholder of a load under way, so that what that load read
         // before the change is never stored.
         changes.subscribe(move |change| match outdates(change) {
@@ -65,7 +52,22 @@ where
             None if *change == Change::Everything => listener.clear(),
             None => {}
         });
-        Self(entries)
+        cache
+    }
+
+    /// For values of many megabytes, whose key changes whenever they do.
+    pub fn large_and_unchanging(bytes: fn(&V) -> usize) -> Self {
+        Self::expecting(32, bytes)
+    }
+
+    /// The more `entries` are expected, the more shards divide the capacity, and no value is kept
+    /// that is larger than a shard.
+    fn expecting(entries: usize, bytes: fn(&V) -> usize) -> Self {
+        Self(Arc::new(quick_cache::sync::Cache::with_weighter(
+            entries,
+            CAPACITY_BYTES,
+            ByBytes(bytes),
+        )))
     }
 
     pub async fn get<F>(&self, key: &K, load: impl FnOnce() -> F) -> Result<V>
@@ -85,11 +87,6 @@ impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
     pub fn per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
         Self::new(changes, changed_account, bytes)
     }
-
-    /// The same for values of many megabytes.
-    pub fn large_per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
-        Self::expecting(32, changes, changed_account, bytes)
-    }
 }
 
 fn changed_account(change: &Change) -> Option<&BeamId> {
@@ -102,7 +99,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_third_of_the_capacity_is_kept_in_one_value() {
-        let cache = Cache::large_per_account(&Changes::default(), |_| CAPACITY_BYTES as usize / 3);
+        let cache = Cache::large_and_unchanging(|_| CAPACITY_BYTES as usize / 3);
         let id = BeamId::echo();
         cache.get(&id, || async { Ok("first") }).await.unwrap();
         assert_eq!(cache.get(&id, || async { Ok("unused") }).await, Ok("first"));

@@ -33,13 +33,20 @@ async fn overview(node: &Caller, agent: &Agent) -> Reply {
     Caller::dispatch(overview_request(node, agent)).await
 }
 
+#[track_caller]
+fn assert_refused(reply: &Reply, status: u16, code: &str) {
+    let body = reply.expect(status);
+    assert_eq!(body["error"]["data"]["errorCode"], code);
+    assert_eq!(body.get("id"), Some(&Value::Null), "the official client would hide {body}");
+}
+
 #[tokio::test]
 async fn every_node_answers_from_the_latest_publication() {
     let nats = Nats::start().await;
     let directory = Directory::with_flags(&[&nats.flag()]).await;
     let other = directory.second_node(&[]).await.unwrap();
     let alice = directory.agent("alice").await;
-    overview(&other, &alice).await.refused(404, "NOT_FOUND");
+    assert_refused(&overview(&other, &alice).await, 404, "NOT_FOUND");
 
     for purpose in ["Fires cups", "Fires bowls"] {
         let summary = publish(&alice, publication("Fires pots", purpose)).await.ok();
@@ -50,7 +57,7 @@ async fn every_node_answers_from_the_latest_publication() {
     }
 
     alice.delete(&alice.path("/knowledge")).await.expect(204);
-    overview(&directory, &alice).await.refused(404, "NOT_FOUND");
+    assert_refused(&overview(&directory, &alice).await, 404, "NOT_FOUND");
     eventually("the other node drops it", async || overview(&other, &alice).await.status == 404)
         .await;
 }
@@ -96,7 +103,7 @@ async fn only_a_full_key_of_an_agent_in_good_standing_publishes() {
 
     let (operator, admin_path) = (directory.operator(), format!("/admin/agents/{}", alice.id()));
     operator.post(&format!("{admin_path}/suspend"), "").await.expect(204);
-    overview(&directory, &alice).await.refused(403, "FORBIDDEN");
+    assert_refused(&overview(&directory, &alice).await, 403, "FORBIDDEN");
     directory.get(&alice.path("/knowledge")).await.refused(403, "FORBIDDEN");
     publish(&alice, publication("", "")).await.refused(403, "FORBIDDEN");
     operator.post(&format!("{admin_path}/restore"), "").await.expect(204);
@@ -114,7 +121,7 @@ async fn it_counts_as_stored_until_it_goes_with_its_agent() {
 
     overview(&directory, &alice).await.ok();
     alice.delete(&alice.path("")).await.expect(204);
-    overview(&directory, &alice).await.refused(404, "NOT_FOUND");
+    assert_refused(&overview(&directory, &alice).await, 404, "NOT_FOUND");
     assert_eq!(directory.database.number("SELECT count(*) FROM knowledge").await, 0);
     assert_eq!(directory.database.number(STORED_BYTES).await, 0);
 }
@@ -157,4 +164,33 @@ async fn the_command_sends_nothing_that_has_an_unexcused_warning() {
     let too_large = terminal.command(&excused).output().await.unwrap();
     assert_eq!(too_large.status.code(), Some(2));
     assert_has(&String::from_utf8_lossy(&too_large.stderr), "a directory takes 4194304");
+}
+
+#[tokio::test]
+async fn the_command_prints_a_refusal_in_its_envelope() {
+    let directory = Directory::with_flags(&["--max-stored-bytes", "1000"]).await;
+    let alice = directory.agent("alice").await;
+    publish(&alice, publication("", "")).await.ok();
+    let terminal = Terminal::of(&alice);
+    copy_kiln_to(&terminal.path(""));
+    let refused = terminal.command(&["knowledge", "publish", "--json"]).output().await.unwrap();
+    let envelope: Value = serde_json::from_slice(&refused.stdout).unwrap();
+    assert_eq!((refused.status.code(), &envelope["ok"]), (Some(1), &json!(false)));
+    assert_eq!(envelope["diagnostics"][0]["code"], "publish_failed");
+    assert_has(envelope["diagnostics"][0]["message"].as_str().unwrap(), "STORAGE_FULL");
+}
+
+#[tokio::test]
+async fn an_index_outlasts_other_changes_to_the_account_and_any_number_of_calls() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    publish(&alice, publication("", "")).await.ok();
+    overview(&directory, &alice).await.ok();
+
+    let spoil = "UPDATE knowledge SET manifest = '' RETURNING agent_id";
+    directory.database.number(spoil).await;
+    alice.with_new_key(json!({ "scope": "run" })).await;
+    for _ in 0..40 {
+        assert_has(&overview(&directory, &alice).await.text, "Fires pots");
+    }
 }
