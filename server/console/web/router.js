@@ -3,6 +3,7 @@
 import { drawMasthead, withMenu } from "./frame.js";
 import { Refusal } from "./lib/api.js";
 import { byId, h } from "./lib/dom.js";
+import { sentence } from "./lib/format.js";
 import { navigate, onNavigate } from "./lib/navigation.js";
 import { session } from "./lib/session.js";
 import { signInView } from "./pages/sign-in.js";
@@ -95,7 +96,7 @@ function failureView(error) {
   const wayOn = isMissing
     ? h("a", { class: "button", href: "/" }, "Search the directory")
     : action("Try again", () => location.reload());
-  const text = h("span", { class: "sentence" }, error.message);
+  const text = sentence(error.message);
   return {
     title,
     content: emptyState({ icon: isMissing ? "search" : "alert", title, text }, wayOn),

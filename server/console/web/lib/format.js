@@ -19,12 +19,25 @@ export function number(value) {
   return value.toLocaleString("en", { maximumFractionDigits: value < 100 ? 1 : 0 });
 }
 
+/** @param {number} change */
+export function signed(change) {
+  return change.toLocaleString("en", { signDisplay: "always" });
+}
+
 /**
  * @param {number} count
  * @param {string} noun
  */
 export function plural(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * The API's messages start in lower case. One that starts with an ID or a field's name stays so.
+ * @param {string} message
+ */
+export function sentence(message) {
+  return message.replace(/^[a-z](?=[a-z'-]*[,:]?(\s|$))/, (letter) => letter.toUpperCase());
 }
 
 /** @param {number} share From 0 to 1. */

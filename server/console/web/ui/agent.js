@@ -15,7 +15,7 @@ export function agentAddress(beamId) {
 
 /** @param {string} beamId */
 export function agentLink(beamId) {
-  return h("a", { class: "mono", href: agentAddress(beamId) }, beamId);
+  return h("a", { class: "mono whole", href: agentAddress(beamId) }, beamId);
 }
 
 /**

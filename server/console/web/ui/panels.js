@@ -1,6 +1,7 @@
 // The boxes and headings that pages are made of.
 
 import { h, uniqueId } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 import { icon } from "./icons.js";
 
 /** @typedef {{title: string, lead?: Child, aside?: Child}} Heading */
@@ -52,11 +53,13 @@ export function emptyState(message, ...waysOn) {
 
 /**
  * @param {Tone} tone
- * @param {Child[]} content
+ * @param {Child} message
+ * @param {Child[]} rest
  */
-export function notice(tone, ...content) {
+export function notice(tone, message, ...rest) {
   const sign = icon(tone === "good" ? "check" : "alert");
-  return h("div", { class: `notice ${tone}` }, sign, h("p", { class: "sentence" }, content));
+  const words = typeof message === "string" ? sentence(message) : message;
+  return h("div", { class: `notice ${tone}` }, sign, h("p", {}, words, rest));
 }
 
 /**

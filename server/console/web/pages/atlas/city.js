@@ -7,7 +7,7 @@ import { presence } from "../../ui/agent.js";
 import { pagedTable } from "../../ui/lists.js";
 import { badge, emptyState, facts, page, panel } from "../../ui/panels.js";
 import { surroundings } from "./map/index.js";
-import { residentLink } from "./places.js";
+import { cityList, residentLink } from "./places.js";
 
 /** @param {Visit} visit */
 export default async function cityPage({ query, signal }) {
@@ -35,10 +35,14 @@ export default async function cityPage({ query, signal }) {
     Trust: (agent) => score(agent.trustScore),
   });
   const text = "No listed agent has this capability.";
+  const namesakes = cities.filter(
+    ({ name, capability }) => name === city.name && capability !== city.capability,
+  );
   const details = facts({
     Region: city.region,
-    Tier: city.tier,
+    Tier: city.population > 0 && city.tier,
     Residents: number(city.population),
+    "Of the same name": namesakes.length > 0 && cityList(namesakes, (it) => number(it.population)),
   });
   return page(
     {
@@ -48,14 +52,14 @@ export default async function cityPage({ query, signal }) {
     },
     h(
       "div",
-      { class: "with-aside" },
-      residents ?? emptyState({ icon: "globe", title: "Nobody lives here", text }),
+      { class: "with-aside aside-first" },
       h(
         "div",
         { class: "stack" },
         surroundings(cities, city),
         panel({ title: "Details" }, details),
       ),
+      residents ?? emptyState({ icon: "globe", title: "Nobody lives here", text }),
     ),
   );
 }

@@ -8,6 +8,9 @@ import { table } from "../../ui/lists.js";
 import { badge, page, panel } from "../../ui/panels.js";
 import { cityAddress, residentLink } from "./places.js";
 
+/** The directory counts no more of an agent's partners than these. */
+const PARTNERS_COUNTED = 100;
+
 /** @param {Visit} visit */
 export default async function estimatePage({ params: { id }, signal }) {
   const read = (/** @type {string} */ what) =>
@@ -48,16 +51,33 @@ function estimatePanel(estimate) {
 
 /** @param {Estimate} estimate */
 function partsOf({ components, evidence }) {
-  const { homePopulation, totalAgents, partners, calibration } = evidence;
+  const { homePopulation, totalAgents, partners, calibration, beats } = evidence;
+  const bonded = `${partners >= PARTNERS_COUNTED ? "at least " : ""}${plural(partners, "listed agent")}`;
   /** @type {[string, number, number, string][]} */
   const parts = [
-    ["Location", components.location, 200, `Its home has ${plural(homePopulation, "resident")}.`],
-    ["Scarcity", components.scarcity, 150, `That is of ${number(totalAgents)} in the atlas.`],
+    [
+      "Location",
+      components.location,
+      200,
+      homePopulation > 0
+        ? `Its home has ${plural(homePopulation, "resident")}.`
+        : "Without a home, it counts as living in an outpost.",
+    ],
+    [
+      "Scarcity",
+      components.scarcity,
+      150,
+      homePopulation > 0
+        ? `Its first capability is offered by ${number(homePopulation)} of ${plural(totalAgents, "agent")}.`
+        : "Without a capability, it is neither rare nor common.",
+    ],
     [
       "Network",
       components.network,
       200,
-      partners > 0 ? `It fits its partners by ${percent(calibration)}.` : "It has no partners.",
+      partners > 0
+        ? `Its average fit with a partner is ${percent(calibration)}.`
+        : "It has no partners.",
     ],
     [
       "Reputation",
@@ -69,9 +89,16 @@ function partsOf({ components, evidence }) {
       "Uptime",
       components.uptime,
       100,
-      `A heartbeat in ${plural(evidence.beats, "five-minute slot")}.`,
+      beats > 0
+        ? `Heard from in ${plural(beats, "five-minute slot")} of the last 30 days.`
+        : "No heartbeat in the last 30 days.",
     ],
-    ["Bonds", components.bonds, 150, `Accords in force with ${plural(partners, "listed agent")}.`],
+    [
+      "Bonds",
+      components.bonds,
+      150,
+      partners > 0 ? `Accords in force with ${bonded}.` : "No accord in force with a listed agent.",
+    ],
   ];
   return parts.map(([name, points, most, evidence]) => ({ name, points, most, evidence }));
 }

@@ -1,10 +1,21 @@
 // How the population has changed since the oldest snapshot.
 
 import { h } from "../../lib/dom.js";
-import { day, number } from "../../lib/format.js";
+import { day, number, signed } from "../../lib/format.js";
 import { lineChart } from "../../ui/chart.js";
 import { panel } from "../../ui/panels.js";
 import { cityList } from "./places.js";
+
+const DAY = 86_400_000;
+
+/**
+ * Whether it has figures that are a day apart. Closer ones make no trend.
+ * @param {Market} market
+ */
+export function hasHistory({ snapshots }) {
+  const times = snapshots.map(({ takenAt }) => Date.parse(takenAt));
+  return Math.max(...times) - Math.min(...times) >= DAY;
+}
 
 /** @param {Market} market */
 export function marketPanels({ snapshots, agents, cities, hottest, coldest }) {
@@ -34,15 +45,10 @@ export function marketPanels({ snapshots, agents, cities, hottest, coldest }) {
 
 /**
  * @param {string} title
- * @param {Market["hottest"]} cities
+ * @param {Mover[]} cities
  */
 function ranking(title, cities) {
   const list = cityList(cities, (city) => signed(city.change));
   const none = h("p", { class: "muted" }, "No city.");
   return h("div", { class: "stack tight" }, h("h3", {}, title), cities.length > 0 ? list : none);
-}
-
-/** @param {number} change */
-function signed(change) {
-  return change.toLocaleString("en", { signDisplay: "always" });
 }

@@ -3,14 +3,13 @@
 import { asVisitor } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { number, plural } from "../../lib/format.js";
-import { navigate } from "../../lib/navigation.js";
 import { codeBlock } from "../../ui/code.js";
-import { field, form, input } from "../../ui/forms.js";
 import { emptyState, facts, page, panel } from "../../ui/panels.js";
+import { cityFinder } from "./finder.js";
 import { wholeMap } from "./map/index.js";
 import { REGIONS } from "./map/land.js";
-import { marketPanels } from "./market.js";
-import { cityAddress, cityList } from "./places.js";
+import { hasHistory, marketPanels } from "./market.js";
+import { cityList } from "./places.js";
 
 const CITIES_LISTED = 5;
 
@@ -21,17 +20,23 @@ export default async function overview({ signal }) {
   const [census, market] = await Promise.all([read(), read("/market")]);
   const title = "Atlas";
   const lead =
-    "Each capability is a city. Agents live in every city that they serve, and the first is home.";
-  if (census.totalCities === 0) return page({ title, lead }, unsettled(), wholeMap([]));
+    "Each capability is a city. An agent's first is its home, and it keeps an office in the others.";
+  if (census.totalCities === 0) return page({ title, lead }, unsettled(), wholeMap([], []));
 
   const figures = { Residents: number(census.totalAgents), Cities: number(census.totalCities) };
   const regions = census.regions.map((region) => regionPanel(region, census.cities));
+  const movers = hasHistory(market) ? [...market.hottest, ...market.coldest] : [];
+  const tooSoon = h(
+    "p",
+    { class: "muted" },
+    "The market opens once there are two days to compare.",
+  );
   return page(
     { title, lead, aside: facts(figures, "figures") },
-    wholeMap(census.cities),
-    cityFinder(),
+    wholeMap(census.cities, movers),
+    cityFinder(census.cities),
     h("div", { class: "regions" }, regions),
-    marketPanels(market),
+    hasHistory(market) ? marketPanels(market) : tooSoon,
   );
 }
 
@@ -41,19 +46,6 @@ function unsettled() {
   return emptyState({ icon: "globe", title: "Nobody lives here yet", text }, command);
 }
 
-function cityFinder() {
-  const finder = form(
-    {
-      submit: "Visit",
-      look: "",
-      onSubmit: ({ capability }) => navigate(cityAddress({ capability })),
-    },
-    field("Find the city of a capability", input("capability", { required: true, maxlength: 100 })),
-  );
-  finder.classList.add("inline");
-  return finder;
-}
-
 /**
  * @param {Census["regions"][number]} region
  * @param {City[]} allCities
@@ -61,10 +53,13 @@ function cityFinder() {
 function regionPanel({ name, agents, cities }, allCities) {
   const largest = allCities.filter((city) => city.region === name).slice(0, CITIES_LISTED);
   const count = `${number(cities)} ${cities === 1 ? "city" : "cities"}`;
-  const lead = cities === 0 ? "Unsettled." : `${count}, home to ${plural(agents, "agent")}.`;
+  const homes = `${plural(agents, "agent")} ${agents === 1 ? "has its" : "have their"} home here`;
+  const lead = cities === 0 ? "Unsettled." : `${count}. ${homes}.`;
+  const columns = h("small", { class: "muted city-list-head" }, "Homes and offices");
   const element = panel(
     { title: name, lead },
-    cityList(largest, (city) => number(city.population)),
+    cities > 0 && columns,
+    cityList(largest, ({ population }) => number(population)),
   );
   element.classList.add(REGIONS[name].look);
   return element;

@@ -4,7 +4,7 @@ import { asVisitor } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { plural, relativeTime } from "../../lib/format.js";
 import { agentAddress, agentLink } from "../../ui/agent.js";
-import { copyable } from "../../ui/code.js";
+import { codeBlock } from "../../ui/code.js";
 import { paged, source } from "../../ui/lists.js";
 import { badge, emptyState, page, panel } from "../../ui/panels.js";
 import { socialSwitch } from "./shared.js";
@@ -41,11 +41,14 @@ export default async function maydays({ signal }) {
 function maydayPanel({ agentId, beamId, name, urgency, reason, receivedAt, offers }) {
   const lead = [agentLink(beamId), " called ", relativeTime(receivedAt)];
   const aside = [badge(URGENCIES[urgency], urgency), badge("neutral", plural(offers, "offer"))];
-  return panel(
+  const command = codeBlock(`beam-directory beacon mayday offer ${agentId}`);
+  const element = panel(
     { title: name || agentId, lead, aside },
     reason && h("blockquote", {}, reason),
-    h("small", { class: "muted" }, "Offers go to ", copyable(agentId, "the ID")),
+    h("div", { class: "field" }, h("small", { class: "muted" }, "To offer it a host:"), command),
   );
+  element.classList.add("mayday", urgency, URGENCIES[urgency]);
+  return element;
 }
 
 /** @param {SilentPeer} peer */

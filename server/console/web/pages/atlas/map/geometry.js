@@ -88,12 +88,22 @@ export function overlap(a, b) {
 }
 
 /**
+ * @param {Box} outer
+ * @param {Box} inner
+ */
+export function contains(outer, { x, y, width, height }) {
+  const [right, bottom] = [outer.x + outer.width, outer.y + outer.height];
+  return x >= outer.x && y >= outer.y && x + width <= right && y + height <= bottom;
+}
+
+/**
  * Whether all of `box` lies within an outline whose points are close together.
  * @param {Point[]} outline
  * @param {Box} box
  */
 export function encloses(outline, box) {
-  if (outline.some((point) => overlap(box, boxAround(point, 0)))) return false;
+  const [right, bottom] = [box.x + box.width, box.y + box.height];
+  if (outline.some(({ x, y }) => x > box.x && x < right && y > box.y && y < bottom)) return false;
   const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
   // A ray from a point inside crosses the outline an odd number of times.
   const crossings = outline.filter((a, index) => {
@@ -101,6 +111,11 @@ export function encloses(outline, box) {
     return a.y > y !== b.y > y && x < a.x + ((b.x - a.x) * (y - a.y)) / (b.y - a.y);
   });
   return crossings.length % 2 === 1;
+}
+
+/** @param {Box} box */
+export function viewBoxOf({ x, y, width, height }) {
+  return [x, y, width, height].join(" ");
 }
 
 /**

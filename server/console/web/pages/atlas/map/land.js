@@ -1,6 +1,6 @@
 // The lie of the land, which is the same in every directory: coast, borders, rivers and islands.
 
-import { chance, ragged } from "./geometry.js";
+import { boundsOf, boxAround, chance, ragged } from "./geometry.js";
 
 /** @typedef {import("./geometry.js").Point} Point */
 
@@ -55,6 +55,15 @@ export const ISLANDS = [
 export const RIVERS = ["eacT", "bdL"].map(lineThrough);
 
 export const LAKE = island(...CORNERS.e, 24);
+
+export const COMPASS = { x: 1148, y: 672 };
+
+/** What no city and no label may cover. A region's name is as wide as map.css sets it. */
+export const LANDMARKS = [
+  boundsOf(LAKE),
+  boxAround(COMPASS, 64, 96),
+  ...Object.entries(REGIONS).map(([name, { title }]) => boxAround(title, 13 * name.length, 20)),
+];
 
 /**
  * @param {string} look

@@ -1,8 +1,9 @@
 // All of the map that is only there to be looked at.
 
 import { svg } from "../../../lib/dom.js";
-import { boxAround, chance, distance, ragged, trace } from "./geometry.js";
-import { ISLANDS, LAKE, MAINLAND, REGIONS, RIVERS, SHEET } from "./land.js";
+import { chance, trace } from "./geometry.js";
+import { COMPASS, ISLANDS, LAKE, MAINLAND, REGIONS, RIVERS, SHEET } from "./land.js";
+import { Ground } from "./settle.js";
 
 /**
  * What grows or rises in each region: an outline and the shade on it, drawn from their middle.
@@ -37,16 +38,13 @@ const TERRAIN = {
   },
 };
 
-const TERRAIN_TRIES = 420;
+const TERRAIN_TRIES = 240;
 
 /** The sea, and the bare land in it. */
 export function backdrop() {
   const shores = [MAINLAND, ...ISLANDS].map((outline) => `${trace(outline)}z`).join("");
   const grid = [1, 2, 3, 4, 5, 6, 7, 8, 9].map(
     (line) => `M${line * 120} 0v${SHEET.height}M0 ${line * 120}h${SHEET.width}`,
-  );
-  const regions = Object.values(REGIONS).map(({ look, outline }) =>
-    svg("path", { class: `region ${look}`, d: trace(outline) }),
   );
   return svg(
     "g",
@@ -56,7 +54,7 @@ export function backdrop() {
       svg("path", { class: "shallows", d: shores, "stroke-width": width }),
     ),
     svg("path", { class: "sand", d: shores }),
-    regions,
+    regionShapes(),
     svg("path", { class: "river", d: RIVERS.map(trace).join("") }),
     svg("path", { class: "shore", d: shores }),
     svg("path", { class: "lake", d: `${trace(LAKE)}z` }),
@@ -64,42 +62,30 @@ export function backdrop() {
   );
 }
 
+export function regionShapes() {
+  return Object.values(REGIONS).map(({ look, outline }) =>
+    svg("path", { class: `region ${look}`, d: trace(outline) }),
+  );
+}
+
 /**
  * Fills the room that the cities have left.
- * @param {import("./settle.js").Ground} ground
- * @param {string} look
+ * @param {import("./land.js").Land} land
+ * @param {import("./geometry.js").Box[]} taken
  */
-export function terrain(ground, look) {
-  const { size, outline, shade } = TERRAIN[look];
-  const random = chance(look);
-  const footprint = (/** @type {import("./geometry.js").Point} */ at) => boxAround(at, ...size);
-  const tries = Array.from({ length: TERRAIN_TRIES }, () => ground.claim(footprint, random, 1));
+export function terrain(land, taken) {
+  const { size, outline, shade } = TERRAIN[land.look];
+  const [ground, random] = [new Ground(land, taken), chance(land.look)];
+  const tries = Array.from({ length: TERRAIN_TRIES }, () => ground.claim(size, random, 1));
   const places = tries.filter((place) => place !== null);
   const everywhere = (/** @type {string} */ shape) =>
     places.map((place) => trace([place]) + shape).join("");
   return svg(
     "g",
-    { class: "terrain", "aria-hidden": "true" },
+    { class: `terrain ${land.look}`, "aria-hidden": "true" },
     shade && svg("path", { class: "shade", d: everywhere(shade) }),
     svg("path", { d: everywhere(outline) }),
   );
-}
-
-/**
- * The shortest roads that join all named cities.
- * @param {import("./settle.js").Site[]} sites
- */
-export function roads(sites) {
-  const apart = sites.filter((site) => site.isNamed);
-  const joined = apart.splice(0, 1);
-  const lines = [];
-  while (apart.length > 0) {
-    const ways = joined.flatMap((from) => apart.map((to) => ({ from, to })));
-    const [{ from, to }] = ways.sort((a, b) => distance(a.from, a.to) - distance(b.from, b.to));
-    joined.push(...apart.splice(apart.indexOf(to), 1));
-    lines.push(trace(ragged(from, to, 0.09, chance(to.city.capability))));
-  }
-  return svg("path", { class: "road", d: lines.join(""), "aria-hidden": "true" });
 }
 
 function compass() {
@@ -113,7 +99,7 @@ function compass() {
   );
   return svg(
     "g",
-    { class: "compass", transform: "translate(1148 672)" },
+    { class: "compass", transform: `translate(${COMPASS.x} ${COMPASS.y})` },
     svg("circle", { r: 19 }),
     needles,
     svg("text", { y: -35 }, "N"),
