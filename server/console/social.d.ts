@@ -15,12 +15,16 @@ interface Census {
   cities: City[];
 }
 
+interface Mover extends City {
+  change: number;
+}
+
 interface Market {
   snapshots: { takenAt: string; totalAgents: number; totalCities: number }[];
   agents: { change: number };
   cities: { change: number };
-  hottest: (City & { change: number })[];
-  coldest: (City & { change: number })[];
+  hottest: Mover[];
+  coldest: Mover[];
 }
 
 interface Estimate {
@@ -69,6 +73,8 @@ interface Accord extends AccordSummary {
 
 interface AccordEvent {
   by: string;
+  /** On a dissolve: the party that `by` is a newer key of. */
+  succeeds?: string;
   /** Unix seconds, which `parseExactly` leaves as raw JSON. */
   receivedAt: unknown;
   hash: string;
@@ -77,26 +83,8 @@ interface AccordEvent {
   pubkey?: string;
 }
 
-interface AccordEnvelope {
-  action: string;
-  accord_id: string;
-  peer_agent_id?: string;
-  pubkey?: string;
-  sig: string;
-  _beacon_version?: unknown;
-  name?: string;
-  proposer_boundaries?: string[];
-  proposer_obligations?: string[];
-  pushback_clause?: string;
-  accepter_boundaries?: string[];
-  accepter_obligations?: string[];
-  severity?: string;
-  challenge?: string;
-  evidence?: string;
-  accepted?: boolean;
-  response?: string;
-  reason?: string;
-}
+/** Its signer chose every field and every type. `step.js` reads it. */
+type AccordEnvelope = Record<string, unknown>;
 
 interface Mayday {
   agentId: string;

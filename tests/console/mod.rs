@@ -3,6 +3,8 @@
 pub mod browser;
 mod elsewhere;
 
+mod accords;
+mod atlas;
 mod cookies;
 mod files;
 mod isolation;

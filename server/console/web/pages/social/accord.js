@@ -7,10 +7,14 @@ import { codeBlock, copyable } from "../../ui/code.js";
 import { badge, facts, notice, page, panel } from "../../ui/panels.js";
 import { audit } from "./audit.js";
 import { canonical } from "./canonical.js";
+import { partyFinder, partyLink } from "./parties.js";
 import { stateBadge } from "./shared.js";
-import { plain, readStep } from "./step.js";
+import { readStep, text, texts } from "./step.js";
 
-/** @typedef {import("./audit.js").Finding} Finding */
+/**
+ * @typedef {import("./audit.js").Finding} Finding
+ * @typedef {import("./parties.js").Party} Party
+ */
 
 /** @type {Record<Finding["verdict"], [Tone, string]>} */
 const VERDICTS = {
@@ -26,14 +30,20 @@ export default async function accordPage({ params: { accordId }, signal }) {
     asVisitor.get(path`/beacon/accords/${accordId}`, { signal, parse: parseExactly }),
     asVisitor.get("/.well-known/beacon.json", { signal }),
   ]);
-  const findings = await audit(accord, card.public_key_hex);
+  const { events } = accord;
+  const findParty = partyFinder(signal);
+  const [findings, proposer, peer, actors] = await Promise.all([
+    audit(accord, card.public_key_hex),
+    findParty(accord.proposer),
+    findParty(accord.peer),
+    Promise.all(events.map((event) => findParty(readStep(event).party))),
+  ]);
   const faults = Object.values(findings).map((finding) => finding.step);
-  const envelopes = accord.events.map((event) => event.envelope);
-  const steps = accord.events.map((event, index) => historyItem(event, faults.includes(index)));
+  const steps = events.map((event, at) => historyItem(event, actors[at], faults.includes(at)));
   const history = panel({ title: "History" }, h("ol", { class: "timeline accord-history" }, steps));
   return page(
     {
-      title: envelopes[0].name || "Accord",
+      title: text(events[0].envelope.name) || "Accord",
       lead: copyable(accord.accordId, "the ID"),
       aside: stateBadge(accord.state),
     },
@@ -41,7 +51,7 @@ export default async function accordPage({ params: { accordId }, signal }) {
     h(
       "div",
       { class: "with-aside" },
-      h("div", { class: "stack" }, termsPanel(accord, envelopes), history),
+      h("div", { class: "stack" }, termsPanel(events, proposer, peer), history),
       checksPanel(accord, findings),
     ),
   );
@@ -62,12 +72,12 @@ function summary(findings) {
  * @param {Record<string, Finding>} findings
  */
 function checksPanel(accord, findings) {
-  const rows = Object.entries(findings).map(([name, { verdict, text }]) => [
+  const rows = Object.entries(findings).map(([name, finding]) => [
     name,
-    [badge(...VERDICTS[verdict]), h("span", { class: "line" }, text)],
+    [badge(...VERDICTS[finding.verdict]), h("span", { class: "line" }, finding.text)],
   ]);
   const lead =
-    "The times, the order of the steps and that none is missing rest on the directory's word, as does this page.";
+    "The times, the names and that no step is missing rest on the directory's word, as does this page.";
   return panel(
     { title: "Checks", lead },
     facts({
@@ -79,23 +89,24 @@ function checksPanel(accord, findings) {
 }
 
 /**
- * @param {Accord} accord
- * @param {AccordEnvelope[]} envelopes
+ * @param {AccordEvent[]} events
+ * @param {Party} proposer
+ * @param {Party} peer
  */
-function termsPanel({ proposer, peer }, envelopes) {
-  const [proposal] = envelopes;
-  const acceptance = envelopes.find((envelope) => plain(envelope.action) === "accept");
+function termsPanel(events, proposer, peer) {
+  const proposal = events[0].envelope;
+  const acceptance = events.find((event) => readStep(event).action === "accept")?.envelope;
   const proposers = facts({
-    Proposer: h("code", {}, proposer),
+    Proposer: partyLink(proposer),
     Boundaries: termList(proposal.proposer_boundaries),
     Obligations: termList(proposal.proposer_obligations),
   });
   const peers = facts({
-    Peer: [h("code", {}, peer), !acceptance && badge("neutral", "Has not accepted")],
+    Peer: [partyLink(peer), !acceptance && [" ", badge("neutral", "Has not accepted")]],
     Boundaries: acceptance && termList(acceptance.accepter_boundaries),
     Obligations: acceptance && termList(acceptance.accepter_obligations),
   });
-  const clause = proposal.pushback_clause;
+  const clause = text(proposal.pushback_clause);
   return panel(
     { title: "Terms" },
     h("div", { class: "columns" }, proposers, peers),
@@ -103,27 +114,40 @@ function termsPanel({ proposer, peer }, envelopes) {
   );
 }
 
-/** @param {string[] | undefined} terms */
+/** @param {unknown} terms */
 function termList(terms) {
-  const items = (terms ?? []).map((term) => h("li", {}, term));
+  const items = texts(terms).map((term) => h("li", {}, term));
   return items.length > 0 ? h("ul", { class: "terms" }, items) : "None.";
 }
 
 /**
  * @param {AccordEvent} event
+ * @param {Party} party
  * @param {boolean} isAtFault
  */
-function historyItem(event, isAtFault) {
-  const { by, envelope, receivedAt } = event;
-  const { tone, deed, words } = readStep(event);
+function historyItem(event, party, isAtFault) {
+  const { by, succeeds, envelope, receivedAt } = event;
+  const { tone, deed, words, evidence, isReply, answers } = readStep(event);
   const time = new Date(Number(canonical(receivedAt)) * 1000).toJSON();
+  const note = (/** @type {Child[]} */ ...content) => h("p", { class: "muted" }, content);
+  const signer = h("code", { class: "whole" }, by);
   return h(
     "li",
     { class: isAtFault ? "bad" : tone },
-    h("span", {}, h("b", {}, deed), " by ", h("code", {}, by), isAtFault && badge("bad", "Broken")),
+    h(
+      "span",
+      {},
+      h("b", {}, deed),
+      " by ",
+      partyLink(party),
+      " ",
+      isAtFault && badge("bad", "Broken"),
+    ),
     h("time", { class: "muted", datetime: time }, exactTime(time)),
     words && h("blockquote", {}, words),
-    envelope.evidence && h("p", { class: "muted" }, `Evidence: ${envelope.evidence}`),
+    evidence && note(`Evidence: ${evidence}`),
+    isReply && !answers && note("It does not name what it answers."),
+    succeeds && note("Signed by ", signer, ", a newer key of this party, on the notary's word."),
     h("details", {}, h("summary", {}, "Envelope"), codeBlock(prettyJson(envelope))),
   );
 }

@@ -8,6 +8,7 @@ import { session } from "../../lib/session.js";
 import { field, form, input } from "../../ui/forms.js";
 import { pagedTable, source } from "../../ui/lists.js";
 import { emptyState, page } from "../../ui/panels.js";
+import { partyFinder, partyLink } from "./parties.js";
 import { socialSwitch, stateBadge } from "./shared.js";
 
 /** @param {Visit} visit */
@@ -42,13 +43,23 @@ function invitation() {
  * @param {AbortSignal} signal
  */
 async function ownAccords(beamId, signal) {
-  /** @type {import("../../ui/lists.js").Source<AccordSummary & {updatedAt: string}>} */
-  const load = source(asAgent, path`/agents/${beamId}/beacon/accords`, "accords", { signal });
+  const summaries = source(asAgent, path`/agents/${beamId}/beacon/accords`, "accords", { signal });
+  const findParty = partyFinder(signal);
+  /** @param {AccordSummary & {updatedAt: string}} accord */
+  async function withOtherParty(accord) {
+    const proposer = await findParty(accord.proposer);
+    const isOwn = proposer.agent?.beamId === beamId;
+    return { ...accord, other: isOwn ? await findParty(accord.peer) : proposer };
+  }
+  /** @param {string} [cursor] */
+  async function load(cursor) {
+    const { items, nextCursor } = await summaries(cursor);
+    return { items: await Promise.all(items.map(withOtherParty)), nextCursor };
+  }
   const list = await pagedTable(load, {
     Accord: ({ accordId, name }) => h("a", { href: accordAddress(accordId) }, name || accordId),
+    With: ({ other }) => partyLink(other),
     State: ({ state }) => stateBadge(state),
-    From: ({ proposer }) => h("code", {}, proposer),
-    To: ({ peer }) => h("code", {}, peer),
     Changed: ({ updatedAt }) => relativeTime(updatedAt),
   });
   const text = [h("code", {}, "beam-directory beacon accord propose"), " offers one to a peer."];

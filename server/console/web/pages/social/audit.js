@@ -1,6 +1,7 @@
 // Checks an accord's record in the browser, from what the parties signed.
 
 import { canonical } from "./canonical.js";
+import { replay } from "./rules.js";
 import { plain, readStep } from "./step.js";
 
 /**
@@ -20,6 +21,7 @@ class Uncheckable extends Error {}
  */
 export async function audit(accord, directoryKey) {
   return {
+    "Order of steps": await attempt(async () => checkOrder(accord)),
     "Hash chain": await attempt(() => checkChain(accord)),
     "Parties' signatures": await attempt(() => checkParties(accord)),
     "Notary's signature": await attempt(() => checkNotary(accord, directoryKey)),
@@ -32,14 +34,23 @@ export async function audit(accord, directoryKey) {
  */
 async function attempt(check) {
   try {
-    if (crypto.subtle) return await check();
-    throw new Uncheckable("Browsers offer cryptography only over HTTPS and on localhost.");
+    return await check();
   } catch (error) {
     if (error instanceof Uncheckable) return { verdict: "unchecked", text: error.message };
     if (error instanceof DOMException && error.name === "NotSupportedError")
       return { verdict: "unchecked", text: "This browser cannot verify Ed25519 signatures." };
     return broken(`The record is malformed: ${/** @type {Error} */ (error).message}`);
   }
+}
+
+/**
+ * @param {Accord} accord
+ * @returns {Finding}
+ */
+function checkOrder(accord) {
+  const fault = replay(accord);
+  if (fault) return broken(fault.text, fault.step);
+  return { verdict: "holds", text: "Each step was its party's to take. They lead to this state." };
 }
 
 /**
@@ -64,23 +75,22 @@ async function checkChain({ accordId, events, historyHash }) {
  * @param {Accord} accord
  * @returns {Promise<Finding>}
  */
-async function checkParties({ accordId, proposer, peer, events }) {
+async function checkParties({ events }) {
   if (!JSON.rawJSON) throw new Uncheckable("This browser cannot read numbers as they were signed.");
-  const [proposal] = events;
-  if (proposal.by !== proposer || plain(proposal.envelope.peer_agent_id) !== peer)
-    return broken("The proposal names other parties.", 0);
-
   for (const [step, { by, envelope, pubkey }] of events.entries()) {
     const { sig, ...signed } = envelope;
     delete signed._beacon_version;
     const isRepeat = events.slice(0, step).some((it) => plain(it.envelope.sig) === plain(sig));
-    if (plain(signed.accord_id) !== accordId || ![proposer, peer].includes(by) || isRepeat)
+    if (signed.kind !== "accord" || isRepeat)
       return broken(`Step ${step + 1} does not belong in this accord.`, step);
     const key = plain(signed.pubkey || pubkey);
     if ((await idOf(key)) !== by || !(await verifies(key, plain(sig), signed)))
       return broken(`Step ${step + 1} is not what ${by} signed.`, step);
   }
-  return { verdict: "holds", text: "Each step, the terms included, is signed by its party's key." };
+  return {
+    verdict: "holds",
+    text: "Each step, the terms included, is signed by the key it names.",
+  };
 }
 
 /**
@@ -93,12 +103,13 @@ async function checkNotary(accord, directoryKey) {
   const statement = {
     accord_id: accord.accordId,
     history_hash: accord.historyHash,
+    proposed_at: accord.events[0].receivedAt,
     purpose: "beam.accord",
-    signatures: accord.events.map((event) => event.envelope.sig),
+    signatures: accord.events.map((event) => plain(event.envelope.sig)),
     state: accord.state,
   };
   if (!(await verifies(accord.notary, accord.signature, statement)))
-    return broken("It does not cover this state, this hash and these steps.");
+    return broken("It does not cover this state, this hash, these steps and their times.");
   return {
     verdict: "holds",
     text: "The key in this directory's card vouches for state and history.",
@@ -120,8 +131,8 @@ function broken(text, step) {
  * @param {object} content
  */
 async function verifies(keyHex, signatureHex, content) {
-  const key = await crypto.subtle.importKey("raw", fromHex(keyHex), "Ed25519", false, ["verify"]);
-  return crypto.subtle.verify("Ed25519", key, fromHex(signatureHex), bytesOf(canonical(content)));
+  const key = await cryptography().importKey("raw", fromHex(keyHex), "Ed25519", false, ["verify"]);
+  return cryptography().verify("Ed25519", key, fromHex(signatureHex), bytesOf(canonical(content)));
 }
 
 /** @param {string} keyHex */
@@ -131,8 +142,13 @@ async function idOf(keyHex) {
 
 /** @param {BufferSource} bytes */
 async function sha256(bytes) {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  const digest = new Uint8Array(await cryptography().digest("SHA-256", bytes));
   return [...digest].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+function cryptography() {
+  if (crypto.subtle) return crypto.subtle;
+  throw new Uncheckable("Browsers offer cryptography only over HTTPS and on localhost.");
 }
 
 /** @param {string} hex */
