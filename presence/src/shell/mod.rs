@@ -66,6 +66,7 @@ pub fn operations(script: &str, cwd: &Path) -> Vec<Operation> {
     for invocation in invocations(script, cwd) {
         let operation = match invocation.program.as_str() {
             "git" => git::operation(&invocation),
+            "gh" => git::operation_of_gh(&invocation),
             _ => jobs::operation(&invocation),
         };
         distinct.extend(operation.filter(|operation| !distinct.contains(operation)));

@@ -6,8 +6,8 @@ use brush_parser::{
     Parser, ParserOptions,
     ast::{
         Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
-        CompoundListItem, IoFileRedirectTarget, IoRedirect, Pipeline, SeparatorOperator,
-        SimpleCommand, Word,
+        CompoundListItem, ExtendedTestExpr, IoFileRedirectTarget, IoRedirect, Pipeline,
+        SeparatorOperator, SimpleCommand, Word,
     },
 };
 
@@ -82,7 +82,23 @@ impl Walk {
                 let body = Rc::new(function.body.0.clone());
                 scope.functions.insert(function.fname.value.clone(), body);
             }
-            Command::ExtendedTest(..) => {}
+            Command::ExtendedTest(test, _) => self.test(&test.expr, scope),
+        }
+    }
+
+    fn test(&mut self, test: &ExtendedTestExpr, scope: &Scope) {
+        use ExtendedTestExpr::{And, BinaryTest, Not, Or, Parenthesized, UnaryTest};
+        match test {
+            And(left, right) | Or(left, right) => {
+                self.test(left, scope);
+                self.test(right, scope);
+            }
+            Not(inner) | Parenthesized(inner) => self.test(inner, scope),
+            UnaryTest(_, word) => _ = self.word(word, scope),
+            BinaryTest(_, left, right) => {
+                self.word(left, scope);
+                self.word(right, scope);
+            }
         }
     }
 
@@ -129,7 +145,8 @@ impl Walk {
         }
         let mut child = scope.clone();
         assignments.iter().for_each(|assignment| child.assign(assignment));
-        let [name, args @ ..] = wrappers::unwrap(&words, &mut child) else { return };
+        let words = wrappers::unwrap(&words, &mut child);
+        let [name, args @ ..] = words.as_slice() else { return };
         if let Some(body) = scope.functions.get(name).cloned() {
             return self.deeper(|walk| walk.compound(&body, scope));
         }

@@ -1,6 +1,6 @@
 //! Programs whose job is to run another.
 
-use super::{options::Options, scope::Scope};
+use super::{options::Options, scope::Scope, words::UNKNOWN};
 
 struct Wrapper {
     name: &'static str,
@@ -12,9 +12,12 @@ struct Wrapper {
     inert: &'static str,
     /// How many operands of its own come before the command.
     operands: usize,
+    /// Whether it gives the command further operands.
+    appends: bool,
 }
 
-const PLAIN: Wrapper = Wrapper { name: "", valued: "", chdir: "", inert: "", operands: 0 };
+const PLAIN: Wrapper =
+    Wrapper { name: "", valued: "", chdir: "", inert: "", operands: 0, appends: false };
 
 const WRAPPERS: [Wrapper; 14] = [
     Wrapper { name: "builtin", ..PLAIN },
@@ -36,18 +39,20 @@ const WRAPPERS: [Wrapper; 14] = [
     },
     Wrapper { name: "time", valued: "-f --format -o --output", ..PLAIN },
     Wrapper { name: "timeout", valued: "-k --kill-after -s --signal", operands: 1, ..PLAIN },
-    Wrapper { name: "xargs", valued: "-a -d -E -I -L -n -P -s", ..PLAIN },
+    Wrapper { name: "xargs", valued: "-a -d -E -I -L -n -P -s", appends: true, ..PLAIN },
 ];
 
 /// The command that `words` run in the end. What the wrappers change goes into `scope`.
-pub fn unwrap<'a>(mut words: &'a [String], scope: &mut Scope) -> &'a [String] {
+pub fn unwrap(mut words: &[String], scope: &mut Scope) -> Vec<String> {
+    let mut appended = Vec::new();
     while let [first, args @ ..] = words
         && let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.name == program_name(first))
     {
         let (options, rest) = Options::leading(args, wrapper.valued);
         if options.has(wrapper.inert) {
-            return &[];
+            return Vec::new();
         }
+        appended.extend(wrapper.appends.then(|| UNKNOWN.to_string()));
         options.values(wrapper.chdir).for_each(|dir| scope.cd(Some(dir)));
         words = rest.get(wrapper.operands..).unwrap_or_default();
         while let [assignment, rest @ ..] = words
@@ -57,7 +62,7 @@ pub fn unwrap<'a>(mut words: &'a [String], scope: &mut Scope) -> &'a [String] {
             words = rest;
         }
     }
-    words
+    [words, &appended].concat()
 }
 
 /// The script that a shell with these arguments runs: that of `-c`, or else its input.
