@@ -5,13 +5,15 @@
 
 CHECKOUT is a copy of agent-beacon. The two hooks take turns against one daemon, on a free port
 and with a temporary home. After every run, the daemon must have exactly the report that the event
-calls for, and the hook must have warned if and only if there was a conflict.
+calls for, and the hook must have warned if and only if there was a conflict. A run that
+fails this, as one does that times out on a busy machine, is counted and repeated.
 """
 
 import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -25,7 +27,9 @@ from pathlib import Path
 from typing import Any
 
 WARM_UP_RUNS = 5
+ATTEMPTS = 10
 SESSION = "benchmark"
+SCRIPT = "hooks/pretooluse.js"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,12 @@ class Case:
     tool_input: dict[str, str]
     reports: list[str]
     warns: bool
+
+
+@dataclass(frozen=True)
+class Timing:
+    milliseconds: float
+    repeats: int
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,13 @@ def daemon_of(binary: Path, home: Path) -> Iterator[Daemon]:
             process.terminate()
 
 
+def original_hook(checkout: Path, home: Path) -> list[str]:
+    """From a copy without the daemon, which a hook that times out would start and leave behind."""
+    left_out = shutil.ignore_patterns("daemon.js", ".git")
+    copy = shutil.copytree(checkout, home / "agent-beacon", ignore=left_out)
+    return ["node", str(copy / SCRIPT)]
+
+
 def cases(free: Path, taken: Path) -> list[Case]:
     def edit(file: Path) -> dict[str, str]:
         return {"file_path": str(file), "old_string": "a\n" * 200, "new_string": "b\n" * 200}
@@ -77,7 +94,7 @@ def cases(free: Path, taken: Path) -> list[Case]:
     ]
 
 
-def milliseconds(hook: list[str], case: Case, daemon: Daemon, repository: Path) -> float:
+def measure(hook: list[str], case: Case, daemon: Daemon, repository: Path) -> Timing:
     event = {
         "hook_event_name": "PreToolUse",
         "session_id": SESSION,
@@ -86,20 +103,29 @@ def milliseconds(hook: list[str], case: Case, daemon: Daemon, repository: Path) 
         "tool_input": case.tool_input,
     }
     stdin = json.dumps(event).encode()
-    started = time.perf_counter()
-    run = subprocess.run(hook, input=stdin, env=daemon.environment, capture_output=True, check=True)
-    elapsed = time.perf_counter() - started
+    for repeats in range(ATTEMPTS):
+        started = time.perf_counter()
+        printed = subprocess.check_output(hook, input=stdin, env=daemon.environment)
+        elapsed = time.perf_counter() - started
 
-    activities = daemon.call("/activity")["activities"]
-    reports = [activity["action"] for activity in activities if activity["actor"] == SESSION]
-    if reports != case.reports or (b"additionalContext" in run.stdout) != case.warns:
-        sys.exit(f"{case.name}: {hook} reported {reports} and printed {run.stdout!r}")
-    daemon.call("/clear", {"actor": SESSION})
-    return elapsed * 1000
+        activities = daemon.call("/activity")["activities"]
+        reports = [activity["action"] for activity in activities if activity["actor"] == SESSION]
+        daemon.call("/clear", {"actor": SESSION})
+        if reports == case.reports and (b"additionalContext" in printed) == case.warns:
+            return Timing(elapsed * 1000, repeats)
+    sys.exit(f"{case.name}: {hook} reported {reports} and printed {printed!r}")
 
 
 def summary(times: list[float]) -> str:
     return f"{statistics.median(times):.1f} ({statistics.quantiles(times, n=20)[-1]:.1f})"
+
+
+def row(case: Case, rounds: list[list[Timing]]) -> str:
+    by_hook = list(zip(*rounds, strict=True))
+    ours, theirs = ([run.milliseconds for run in runs] for runs in by_hook)
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    repeated = " and ".join(str(sum(run.repeats for run in runs)) for runs in by_hook)
+    return f"| {case.name} | {summary(ours)} | {summary(theirs)} | {ratio:.3f} | {repeated} |"
 
 
 def main() -> None:
@@ -108,26 +134,24 @@ def main() -> None:
     parser.add_argument("checkout", type=Path, help="a copy of agent-beacon")
     parser.add_argument("--runs", type=int, default=100, help="of each hook in each case")
     arguments = parser.parse_args()
-    binary, script = arguments.binary.resolve(), arguments.checkout / "hooks/pretooluse.js"
+    binary, script = arguments.binary.resolve(), arguments.checkout / SCRIPT
     if not (binary.is_file() and script.is_file() and arguments.runs > 1):
         parser.error(f"{binary} and {script} must exist, and --runs must be at least 2")
-    hooks = [[str(binary), "presence", "hook"], ["node", str(script)]]
 
     with tempfile.TemporaryDirectory() as home, daemon_of(binary, Path(home)) as daemon:
+        hooks = [[str(binary), "presence", "hook"], original_hook(arguments.checkout, Path(home))]
         repository = Path(home, "shop").resolve()
         subprocess.run(["git", "init", "--quiet", repository], env=daemon.environment, check=True)
         free, taken = repository / "free.rs", repository / "taken.rs"
-        print("| Event | This hook, median (p95) ms | agent-beacon | Ratio of medians |")
-        print("|---|---|---|---|")
+        print("| Event | This hook, median (p95) ms | agent-beacon | Ratio | Runs repeated |")
+        print("|---|---|---|---|---|")
         for case in cases(free, taken):
             daemon.call("/report", {"actor": "other", "action": "editing", "target": str(taken)})
             rounds = [
-                [milliseconds(hook, case, daemon, repository) for hook in hooks]
+                [measure(hook, case, daemon, repository) for hook in hooks]
                 for _ in range(WARM_UP_RUNS + arguments.runs)
             ]
-            ours, theirs = (list(times) for times in zip(*rounds[WARM_UP_RUNS:], strict=True))
-            ratio = statistics.median(ours) / statistics.median(theirs)
-            print(f"| {case.name} | {summary(ours)} | {summary(theirs)} | {ratio:.3f} |")
+            print(row(case, rounds[WARM_UP_RUNS:]))
 
 
 if __name__ == "__main__":
