@@ -17,7 +17,7 @@ use crate::{
     mcp::Mcp,
     orgs::Orgs,
     platform::{Foundations, Platform, audit, dns, error::Result, http::Provides},
-    presence::Presence,
+    presence::Workboard,
     relay::{Admission, Relay, Switchboard},
     reports::Reports,
     social::{Social, SocialParts},
@@ -61,7 +61,7 @@ services! {
     sockets: Sockets,
     status: Status,
     social: Social,
-    presence: Presence,
+    presence: Workboard,
     library: Library,
 }
 
@@ -126,7 +126,7 @@ impl Services {
             meter: &ledger.meter,
         };
         let social = Social::start(platform, parts)?;
-        let presence = Presence::start(platform);
+        let presence = Workboard::start(platform);
         let library = Library::new(platform, &agents, &ledger);
 
         let platform = platform.clone();

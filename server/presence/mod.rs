@@ -69,11 +69,12 @@ impl OrgPresence {
     }
 }
 
-pub struct Presence {
+/// The work that each org's machines share.
+pub struct Workboard {
     platform: Platform,
 }
 
-impl Presence {
+impl Workboard {
     pub fn start(platform: &Platform) -> Arc<Self> {
         let period = Duration::from_secs(60);
         let job = Job { name: "forget_expired_presence", period, runs_on: RunsOn::OneNode };

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::{OrgPresence, Presence, work::Work};
+use super::{OrgPresence, Workboard, work::Work};
 use crate::{
     auth::{Auth, Owner},
     platform::{
@@ -16,9 +16,9 @@ use crate::{
     },
 };
 
-const MAX_WORK_PER_MACHINE: usize = 200;
+const MAX_WORK_PER_MACHINE: usize = beam_client::Work::MAX_PER_MACHINE;
 
-pub fn routes<S: Provides<Presence> + Provides<Auth>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Workboard> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new().routes(routes!(read_presence, share_presence))
 }
 
@@ -35,7 +35,7 @@ struct MachineState {
 /// For members of a claimed org. `machineId` is any UUID by which the caller's machine goes.
 #[utoipa::path(get, path = "/agents/{id}/presence/{machineId}", tag = "Presence", security(("apiKey" = [])), responses((status = 200, body = OrgPresence)))]
 async fn read_presence(
-    presence: Service<Presence>,
+    presence: Service<Workboard>,
     owner: Owner,
     Path((_, machine)): Path<(BeamId, Uuid)>,
 ) -> Result<Json<OrgPresence>> {
@@ -47,7 +47,7 @@ async fn read_presence(
 /// A lease was granted unless the answer shows another machine with it.
 #[utoipa::path(put, path = "/agents/{id}/presence/{machineId}", tag = "Presence", security(("apiKey" = [])), request_body = MachineState, responses((status = 200, body = OrgPresence)))]
 async fn share_presence(
-    presence: Service<Presence>,
+    presence: Service<Workboard>,
     owner: Owner,
     Path((_, machine)): Path<(BeamId, Uuid)>,
     Body(MachineState { revision, work }): Body<MachineState>,
