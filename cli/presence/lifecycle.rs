@@ -1,15 +1,19 @@
 //! `presence start`, `stop` and `restart`.
 
-use std::{env, process::Command};
-
-use anyhow::{Context, Result, ensure};
-use beam_presence::{client::Client, wire::Health};
+use anyhow::{Context, Result, bail, ensure};
+use beam_presence::{
+    client::Client,
+    home::Home,
+    wire::{Health, SharingStatus},
+};
 use clap::Args;
 use serde_json::json;
 
 use super::{
-    endpoint::{Endpoint, local_daemon},
-    serve::{Serve, agent_to_share_as},
+    endpoint::{Endpoint, background_daemon},
+    serve::Settings,
+    sharing::{Choice, HOW_TO_STOP},
+    status::describe,
 };
 use crate::{
     output::{Output, Text},
@@ -22,38 +26,42 @@ pub struct Start {
     #[arg(long, short, hide = true)]
     detach: bool,
 
-    /// Be the daemon. Added to the same command line, it passes on every flag as it was typed.
-    #[arg(long, hide = true)]
-    foreground: bool,
-
     #[command(flatten)]
-    serve: Serve,
+    settings: Settings,
 }
 
 impl Start {
     pub async fn run(self, endpoint: Endpoint, session: &Session) -> Result<()> {
-        if self.foreground {
-            return self.serve.run(endpoint, session).await;
-        }
-        ensure!(endpoint.port != 0, "a daemon in the background needs a port that clients know");
-        let client = endpoint.client();
-        let wanted = agent_to_share_as(session)?.map(|agent| agent.id().to_string());
+        let (client, choice) = (endpoint.client(), self.settings.choice(session)?);
+        let wanted = choice.as_ref().map(Choice::agent).transpose()?;
         let suits = |running: &Health| {
-            let machine = running.sharing.as_ref().map(|sharing| &sharing.machine);
-            wanted.is_none() || machine == wanted.as_ref()
+            running.is_ours() && wanted.as_ref().is_none_or(|it| shares_as(running, it.as_ref()))
         };
-        if client.health().await?.as_ref().is_some_and(suits) {
-            return announce("is already running, with the flags it had,", client, session.output)
-                .await;
+        let running = client.health().await?;
+        if let Some(choice) = &choice {
+            // Before the port is free, so that a daemon that a hook starts meanwhile follows it.
+            choice.record(&Home::from_env()?)?;
         }
-        // Often a hook has started one that does not share. Its activities carry over.
-        client.stop().await?;
-        let mut daemon = Command::new(env::current_exe()?);
-        daemon.args(env::args_os().skip(1).filter(|arg| arg != "--")).arg("--foreground");
-        client.start(daemon).await?;
-        let has_won = client.health().await?.as_ref().is_some_and(suits);
-        ensure!(has_won, "a daemon that does not share took the port first: try again");
-        announce("has started", client, session.output).await
+        let news = match &running {
+            // One that fails to share may hold a key that has since been replaced.
+            Some(it) if suits(it) && (choice.is_none() || failure(it).is_none()) => {
+                "is already running, with the flags it had,"
+            }
+            _ => {
+                // Its activities carry over.
+                client.stop().await?;
+                let mut daemon = background_daemon(endpoint.port)?;
+                daemon.args(self.settings.flags());
+                client.start(daemon).await?;
+                news_of_start(running.as_ref())
+            }
+        };
+        let health = client.settled().await?;
+        ensure!(suits(&health), "another daemon took the port first: try again");
+        if let Some(why) = failure(&health).filter(|_| choice.is_some()) {
+            bail!("the daemon runs, but cannot share: {why}. It keeps trying; {HOW_TO_STOP}");
+        }
+        announce(news, client, &health, session.output)
     }
 }
 
@@ -69,18 +77,39 @@ pub async fn stop(endpoint: Endpoint, output: Output) -> Result<()> {
 
 pub async fn restart(endpoint: Endpoint, session: &Session) -> Result<()> {
     let keeps_its_flags = "a restart keeps the daemon's flags: to share, use `presence start`";
-    ensure!(agent_to_share_as(session)?.is_none(), keeps_its_flags);
+    ensure!(Choice::typed(session, false)?.is_none(), keeps_its_flags);
     let client = endpoint.client();
-    if client.restart().await.context("cannot restart the daemon")? {
-        return announce("has restarted", client, session.output).await;
-    }
-    client.start(local_daemon(endpoint.port)?).await?;
-    announce("has started", client, session.output).await
+    let running = client.health().await?;
+    let news = if running.as_ref().is_some_and(Health::is_ours) {
+        client.restart().await.context("cannot restart the daemon")?;
+        "has restarted"
+    } else {
+        client.stop().await?;
+        client.start(background_daemon(endpoint.port)?).await?;
+        news_of_start(running.as_ref())
+    };
+    announce(news, client, &client.settled().await?, session.output)
 }
 
-async fn announce(news: &str, client: Client, output: Output) -> Result<()> {
-    let (url, sharing) = (client.url(), client.health().await?.and_then(|health| health.sharing));
+fn shares_as(daemon: &Health, agent: Option<&beam_client::Client>) -> bool {
+    let actual = daemon.sharing.as_ref().map(|it| (it.machine.as_str(), it.directory.as_str()));
+    actual == agent.map(|agent| (agent.id().as_str(), agent.directory().url()))
+}
+
+fn failure(daemon: &Health) -> Option<&str> {
+    daemon.sharing.as_ref().and_then(|SharingStatus { error, .. }| error.as_deref())
+}
+
+fn news_of_start(predecessor: Option<&Health>) -> &'static str {
+    match predecessor {
+        Some(daemon) if !daemon.is_ours() => "has taken the place of agent-beacon's",
+        _ => "has started",
+    }
+}
+
+fn announce(news: &str, client: Client, health: &Health, output: Output) -> Result<()> {
+    let url = client.url();
     let text = Text::new().line(format_args!("The daemon {news} at {url}"));
-    let text = text.field("Sharing as", sharing.as_ref().map(|sharing| &sharing.machine));
-    output.show(&json!({ "url": url, "sharing": sharing }), text)
+    let text = text.field("Sharing", health.sharing.as_ref().map(describe));
+    output.show(&json!({ "url": url, "sharing": health.sharing }), text)
 }

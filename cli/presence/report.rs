@@ -28,7 +28,8 @@ use crate::{
 /// `EX_TEMPFAIL`: worth another try later.
 const LEASE_REFUSED: i32 = 75;
 
-// As shells have them.
+// As shells and `env` have them.
+const OWN_FAILURE: i32 = 125;
 const CANNOT_RUN: i32 = 126;
 const NOT_FOUND: i32 = 127;
 const KILLED_BY: i32 = 128;
@@ -156,6 +157,7 @@ impl Run {
                 process::exit(status.code().unwrap_or_else(killed))
             }
             Ok(Outcome::LeaseRefused) => (LEASE_REFUSED, "it did not get the lease".to_owned()),
+            Ok(Outcome::RequestRefused(why)) => (OWN_FAILURE, why.to_string()),
             Err(error) if error.kind() == ErrorKind::NotFound => (NOT_FOUND, error.to_string()),
             Err(error) => (CANNOT_RUN, error.to_string()),
         };

@@ -1,20 +1,36 @@
 //! `presence serve`: the process around a [`Daemon`].
 
-use std::{env, os::unix::process::CommandExt, process::Command, time::Duration};
+use std::{env, os::unix::process::CommandExt, path::Path, process::Command, time::Duration};
 
-use anyhow::{Context, Result, bail, ensure};
-use beam_client::Client;
+use anyhow::{Context, Result, ensure};
 use beam_presence::{
     daemon::{Config, Daemon, Ending, LogLevel, MAX_TTL},
     home::Home,
 };
-use clap::{Args, CommandFactory, parser::ValueSource};
+use clap::Args;
 
-use super::endpoint::Endpoint;
-use crate::{Cli, output, session::Session, signals::Interrupt};
+use super::{
+    endpoint::Endpoint,
+    sharing::{self, Choice},
+};
+use crate::{output, session::Session, signals::Interrupt};
+
+/// The flag of a daemon that another command has started.
+pub const DETACHED: &str = "--detached";
+const FIRST_AFTER_STDERR: i32 = 3;
 
 #[derive(Args)]
 pub struct Serve {
+    /// Let go of the files that the starter had open
+    #[arg(long, hide = true)]
+    detached: bool,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Settings {
     /// How long an activity lasts if its report does not say
     #[arg(long = "ttl-ms", env = "BEACON_TTL_MS", value_name = "MS", value_parser = lifetime)]
     #[arg(default_value = "900000")]
@@ -24,47 +40,67 @@ pub struct Serve {
     #[arg(long, env = "BEACON_LOG_LEVEL", value_name = "LEVEL", value_parser = level)]
     #[arg(default_value = "info")]
     log_level: LogLevel,
+
+    /// Stop sharing, until --url and --identity ask for it again
+    #[arg(long)]
+    no_sharing: bool,
+}
+
+impl Settings {
+    /// What the command line says about sharing, if anything.
+    pub fn choice(&self, session: &Session) -> Result<Option<Choice>> {
+        Choice::typed(session, self.no_sharing)
+    }
+
+    /// The flags for a daemon in the background, which learns about sharing from its home.
+    pub fn flags(&self) -> [String; 2] {
+        let ttl_ms = self.default_ttl.as_millis();
+        [format!("--ttl-ms={ttl_ms}"), format!("--log-level={}", self.log_level)]
+    }
 }
 
 impl Serve {
     pub async fn run(self, endpoint: Endpoint, session: &Session) -> Result<()> {
         // Now, because an upgrade may have replaced the file by the time of a restart.
         let program = env::current_exe().context("cannot find this program's file")?;
+        if self.detached {
+            // It would hold a caller's `flock` for good. The starter cannot see to this, since the
+            // command of a `run` must inherit such files, and only an exec closes them safely.
+            close_fds::set_fds_cloexec_threadsafe(FIRST_AFTER_STDERR, &[]);
+            return start_over(&program);
+        }
         let mut interrupt = Interrupt::watch()?;
+        let (home, choice) = (Home::from_env()?, self.settings.choice(session)?);
         let config = Config {
-            home: Home::from_env()?,
+            home: home.clone(),
             port: endpoint.port,
-            default_ttl: self.default_ttl,
-            log_level: self.log_level,
-            share_as: agent_to_share_as(session)?,
+            default_ttl: self.settings.default_ttl,
+            log_level: self.settings.log_level,
+            share_as: choice
+                .as_ref()
+                .map_or_else(|| sharing::recorded_agent(&home), Choice::agent)?,
         };
         let reach = match &config.share_as {
             Some(agent) => format!("sharing paths as {}", agent.id()),
             None => "for this machine only".to_owned(),
         };
         let daemon = Daemon::start(config).await?;
+        choice.iter().try_for_each(|choice| choice.record(&home))?;
         output::note(format_args!("listening on http://{}, {reach}", daemon.address()));
 
         let ending = interrupt.unless(daemon.asked_to_end()).await.unwrap_or(Ending::Shutdown);
         daemon.stop().await;
         match ending {
             Ending::Shutdown => Ok(()),
-            Ending::Restart => Err(Command::new(program).args(env::args_os().skip(1)).exec())
-                .context("cannot restart"),
+            Ending::Restart => start_over(&program),
         }
     }
 }
 
-/// Only flags on the command line turn sharing on. A daemon that a hook has started inherits
-/// `BEAM_URL` and `BEAM_IDENTITY` from a shell in which they were set for some other purpose.
-pub fn agent_to_share_as(session: &Session) -> Result<Option<Client>> {
-    let arguments = Cli::command().get_matches();
-    let is_typed = |flag| arguments.value_source(flag) == Some(ValueSource::CommandLine);
-    match (is_typed("url") && session.names_a_directory(), is_typed("identity")) {
-        (true, true) => session.client().map(Some),
-        (false, false) => Ok(None),
-        _ => bail!("sharing needs both --url and --identity, on the command line"),
-    }
+/// Replaces this process with `program`, under the same command line.
+fn start_over(program: &Path) -> Result<()> {
+    let arguments = env::args_os().skip(1).filter(|argument| argument != DETACHED);
+    Err(Command::new(program).args(arguments).exec()).context("cannot restart")
 }
 
 /// As in a report, 0 means the default. So does a variable that is set to nothing.

@@ -7,7 +7,7 @@ use beam_presence::{
     client::Client,
     home::Home,
     phrase,
-    wire::{Filter, SharingStatus},
+    wire::{Filter, PROGRAM, SharingStatus},
 };
 use chrono::NaiveDate;
 use clap::Args;
@@ -29,14 +29,16 @@ pub async fn status(endpoint: Endpoint, output: Output) -> Result<()> {
         let lease = if work.exclusive { " (holds the lease)" } else { "" };
         table.row(&[&phrase::who(work), &work.action, &format_args!("{}{lease}", work.target)])
     });
+    let program = if health.is_ours() { PROGRAM } else { "agent-beacon" };
     let text = table
         .line("")
         .field("Dashboard", Some(&url))
-        .field("Version", Some(&health.version))
+        .field("Version", Some(format!("{program} {}", health.version)))
         .field("Sharing", health.sharing.as_ref().map(describe));
     let value = json!({
         "running": true,
         "url": url,
+        "program": program,
         "version": health.version,
         "sharing": health.sharing,
         "activities": activities,
@@ -44,11 +46,12 @@ pub async fn status(endpoint: Endpoint, output: Output) -> Result<()> {
     output.show(&value, text)
 }
 
-fn describe(SharingStatus { machine, connected, error }: &SharingStatus) -> String {
+pub fn describe(SharingStatus { machine, directory, connected, error }: &SharingStatus) -> String {
+    let how = format!("as {machine} through {directory}");
     match (connected, error) {
-        (true, _) => format!("as {machine}"),
-        (false, Some(error)) => format!("as {machine}, but not connected: {error}"),
-        (false, None) => format!("as {machine}, but not connected yet"),
+        (true, _) => how,
+        (false, Some(error)) => format!("{how}, but not connected: {error}"),
+        (false, None) => format!("{how}, but not connected yet"),
     }
 }
 

@@ -1,9 +1,12 @@
-//! `presence watch` and `presence mcp`: the clients that stay.
+//! `presence watch`: the process around [`beam_presence::watch`].
 
-use std::{env, path::PathBuf, process};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use beam_presence::{client::Client, home::Home, mcp, phrase, watch};
+use beam_presence::{
+    home::Home,
+    watch::{self, Reporter},
+};
 use clap::Args;
 
 use super::endpoint::Endpoint;
@@ -28,34 +31,22 @@ impl Watch {
         let name = dir.file_name().unwrap_or_default().display();
         let actor = self.actor.clone().unwrap_or_else(|| format!("watch:{name}"));
         let mut interrupt = Interrupt::watch()?;
-        let watch = watch::Watch::start(&dir, Home::from_env()?.path(), actor.clone());
-        let watch = watch.with_context(cannot)?;
+        let watch = watch::Watch::start(&dir, Home::from_env()?.path()).with_context(cannot)?;
         output::note(format_args!("Watching {} as {actor}. Ctrl-C ends it.", dir.display()));
+        let warn = |warning: &str| output::note(format_args!("warning: {warning}"));
+        let reporter = Reporter::new(endpoint.client(), actor, dir, warn);
         tokio::select! {
-            failed = report_edits(watch, endpoint.client()) => failed.with_context(cannot),
+            failed = report_edits(watch, reporter) => failed.with_context(cannot),
             () = interrupt.received() => Ok(()),
         }
     }
 }
 
-async fn report_edits(mut watch: watch::Watch, client: Client) -> Result<()> {
+async fn report_edits(
+    mut watch: watch::Watch,
+    mut reporter: Reporter<impl FnMut(&str)>,
+) -> Result<()> {
     loop {
-        for edit in watch.edits().await? {
-            let warning = match client.report(&edit).await {
-                Ok(reported) => phrase::caution(&reported),
-                Err(error) => Some(format!("not reported: {error}")),
-            };
-            warning.inspect(|warning| {
-                output::note(format_args!("warning: {}: {warning}", edit.target));
-            });
-        }
+        reporter.report(watch.edits().await?).await;
     }
-}
-
-pub async fn mcp(endpoint: Endpoint) -> Result<()> {
-    let mut interrupt = Interrupt::watch()?;
-    let server = mcp::Server::new(endpoint.client(), env::current_dir()?);
-    server.serve_stdio(interrupt.received()).await?;
-    // The runtime would wait for a read from stdin, which cannot be cancelled.
-    process::exit(0)
 }

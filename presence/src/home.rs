@@ -1,7 +1,12 @@
 //! Where the daemon keeps its files.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{
+    env,
+    fs::{self, DirBuilder},
+    io,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
 
 use chrono::NaiveDate;
 
@@ -27,6 +32,16 @@ impl Home {
     /// The directory itself.
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// Makes the directory if it is missing. It is private, because the journal quotes commands.
+    pub fn create(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
+    }
+
+    /// Exists while the user has asked for sharing, and says as whom.
+    pub fn sharing_file(&self) -> PathBuf {
+        self.0.join("sharing.json")
     }
 
     /// Holds the running daemon's process ID, with no newline.

@@ -1,7 +1,9 @@
 //! Collision warnings for agents that work in one repository.
 
+mod bom;
 pub mod client;
 pub mod daemon;
+mod git;
 pub mod home;
 pub mod hook;
 pub mod install;

@@ -43,7 +43,7 @@ struct ReportActivity {
     detail: Option<String>,
     /// True to end the activity with this action and target.
     done: Option<bool>,
-    /// True to ask for the lease on the target, which one agent holds at a time.
+    /// True to ask for the lease on the target, which one agent holds at a time, until done.
     exclusive: Option<bool>,
 }
 
@@ -98,6 +98,9 @@ impl Server {
         };
         let reported = self.client.report(&report).await?;
         let outcome = match (report.state, reported.lease) {
+            (State::Done, _) if reported.ended == Some(false) => {
+                return Ok("You had no activity with this action and target.".to_owned());
+            }
             (State::Done, _) => return Ok("The activity has ended.".to_owned()),
             (_, Some(Lease::Granted)) => "Recorded, and you hold the lease",
             _ => "Recorded",
@@ -155,6 +158,9 @@ impl ServerHandler for Server {
         let outcome = match request.name.as_ref() {
             GET_ACTIVITY => self.others().await.map_err(unchecked),
             REPORT_ACTIVITY => match serde_path_to_error::deserialize(arguments) {
+                Ok(ReportActivity { target, .. }) if target.trim().is_empty() => {
+                    Err("The arguments are wrong: target: say what you work on".to_owned())
+                }
                 Ok(input) => self.report(input, &agent).await.map_err(unchecked),
                 Err(why) => Err(format!("The arguments are wrong: {why}")),
             },

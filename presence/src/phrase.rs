@@ -1,6 +1,8 @@
 //! Other actors' work in words. Those actors chose the words and a model may read them, so each
 //! part is short, and none can start a line of its own.
 
+use indexmap::IndexSet;
+
 use crate::wire::{Activity, Lease, Reported};
 
 pub(crate) const MAX_CAUSE_CHARS: usize = 300;
@@ -24,12 +26,11 @@ fn is_invisible(letter: char) -> bool {
     letter.is_control() || is_mark || matches!(letter, '\u{e0000}'..='\u{e007f}')
 }
 
-/// The actor's label, and its machine if that is another.
+/// The actor's label, or the Beam ID under which another machine shares.
 pub fn who(activity: &Activity) -> String {
-    let label = one_line(&activity.actor_label, MAX_NAME_CHARS);
     match &activity.machine {
-        Some(machine) => format!("{label} on {}", one_line(machine, MAX_MACHINE_CHARS)),
-        None => label,
+        Some(machine) => format!("{} on another machine", one_line(machine, MAX_MACHINE_CHARS)),
+        None => one_line(&activity.actor_label, MAX_NAME_CHARS),
     }
 }
 
@@ -41,11 +42,14 @@ pub fn in_full(activity: &Activity) -> String {
 
 /// Such as `ann (editing shop/src/cart.rs); bob (git:stash shop); and 2 more`.
 pub fn list(activities: &[Activity]) -> String {
-    let named = activities.iter().take(MAX_NAMED).map(|activity| {
+    let named = activities.iter().map(|activity| {
         let target = one_line(last_segments(&activity.target), MAX_SHORT_TARGET_CHARS);
         format!("{} ({})", who(activity), doing(activity, &target))
     });
-    named.chain(left_out(activities.len(), MAX_NAMED)).collect::<Vec<_>>().join("; ")
+    // The sessions on another machine all go by one name.
+    let named: IndexSet<String> = named.collect();
+    let rest = left_out(named.len(), MAX_NAMED);
+    named.into_iter().take(MAX_NAMED).chain(rest).collect::<Vec<_>>().join("; ")
 }
 
 /// Counts those of `total` that did not fit.
@@ -55,6 +59,9 @@ pub fn left_out(total: usize, shown: usize) -> Option<String> {
 
 /// What the reporter should know before it goes on, if anything.
 pub fn caution(reported: &Reported) -> Option<String> {
+    if reported.ended == Some(false) {
+        return Some("nothing has ended: no activity has this actor, action and target".to_owned());
+    }
     let others = list(&reported.conflicts);
     let overlap = (!others.is_empty()).then(|| format!("this overlaps with {others}"));
     let lease = match reported.lease {
@@ -85,18 +92,20 @@ mod tests {
     }
 
     #[test]
-    fn a_list_names_the_end_of_each_path_and_other_machines() {
-        let remote = Activity { machine: Some("bob@acme".to_owned()), ..editing("bob", "cart.rs") };
+    fn a_list_names_the_end_of_each_path_and_another_machine_once() {
+        let bob = "bob@acme.beam.directory";
+        let remote = Activity { machine: Some(bob.to_owned()), ..editing(bob, "cart.rs") };
         assert_eq!(
-            list(&[editing("ann", "/home/ann/shop/src/cart.rs"), remote]),
-            "ann (editing shop/src/cart.rs); bob on bob@acme (editing cart.rs)"
+            list(&[editing("ann", "/home/ann/shop/src/cart.rs"), remote.clone(), remote]),
+            "ann (editing shop/src/cart.rs); bob@acme.beam.directory on another machine (editing cart.rs)"
         );
     }
 
     #[test]
     fn a_list_is_one_short_line_whatever_was_reported() {
         let text = "ü\r\n\u{2028}\u{202e}\u{1b}\u{e0041}".repeat(1000);
-        let line = list(&vec![editing(&text, &text); 100]);
+        let crowd: Vec<_> = (0..100).map(|n| editing(&format!("{n}{text}"), &text)).collect();
+        let line = list(&crowd);
         assert!(line.chars().count() < 800, "{line}");
         assert!(line.ends_with("; and 95 more"), "{line}");
         assert!(line.chars().all(|c| c.is_ascii_graphic() || " ü…".contains(c)), "{line:?}");

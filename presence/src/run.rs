@@ -20,9 +20,9 @@ use signal_hook::{
 use tokio::{sync::mpsc, time::sleep};
 
 use crate::{
-    client::Client,
+    client::{self, Client},
     phrase,
-    wire::{Lease, Report},
+    wire::{Lease, Report, Reported},
 };
 
 /// So that one lost renewal does not end the activity.
@@ -35,6 +35,8 @@ pub enum Outcome {
     Exited(ExitStatus),
     /// The command was not started, because somebody else holds the lease that was asked for.
     LeaseRefused,
+    /// The command was not started, because the daemon did not take the request for a lease.
+    RequestRefused(client::Error),
 }
 
 /// A command's activity.
@@ -49,14 +51,28 @@ pub struct Run<F> {
 impl<F: FnMut(&str)> Run<F> {
     /// The activity outlasts a killed process by at most `lifetime`. `warn` hears of conflicts and
     /// of trouble with the daemon, each time they change.
+    ///
+    /// The report's actor serves as the label. Each run is an actor of its own, or two with one
+    /// name would hold one lease.
     pub fn new(client: Client, report: Report, lifetime: Duration, warn: F) -> Self {
-        let report = Report { ttl_ms: lifetime.as_millis().try_into().ok(), ..report };
+        let report = Report {
+            actor: format!("run:{:016x}", rand::random::<u64>()),
+            actor_label: report.actor_label.or(Some(report.actor)),
+            ttl_ms: lifetime.as_millis().try_into().ok(),
+            ..report
+        };
         Self { client, report, lifetime, warn, last_warning: None }
     }
 
     /// Runs `command`, with or without a daemon, and passes this process's signals on to it.
     pub async fn around(mut self, command: Command) -> io::Result<Outcome> {
-        let outcome = match self.renew().await {
+        let answer = match self.client.report(&self.report).await {
+            Err(refusal @ client::Error::Refused(_)) if self.report.exclusive => {
+                return Ok(Outcome::RequestRefused(refusal));
+            }
+            answer => answer,
+        };
+        let outcome = match self.take_in(answer) {
             Some(Lease::Refused) => Ok(Outcome::LeaseRefused),
             _ => tokio::select! {
                 status = supervise(command) => status.map(Outcome::Exited),
@@ -71,12 +87,14 @@ impl<F: FnMut(&str)> Run<F> {
     async fn keep_renewing(&mut self) -> Infallible {
         loop {
             sleep(self.lifetime / RENEWALS_PER_LIFETIME).await;
-            self.renew().await;
+            let answer = self.client.report(&self.report).await;
+            // A lost lease only warns: a deployment that is cut short does more harm.
+            self.take_in(answer);
         }
     }
 
-    async fn renew(&mut self) -> Option<Lease> {
-        let (warning, lease) = match self.client.report(&self.report).await {
+    fn take_in(&mut self, answer: Result<Reported, client::Error>) -> Option<Lease> {
+        let (warning, lease) = match answer {
             Ok(reported) => (phrase::caution(&reported), reported.lease),
             Err(error) => (Some(format!("going on unannounced: {error}")), None),
         };

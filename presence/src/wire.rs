@@ -3,9 +3,13 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::Value;
 
 /// The port on which clients look for the daemon unless `BEACON_PORT` names another.
 pub const DEFAULT_PORT: u16 = 4517;
+
+/// What this daemon calls itself in [`Health`].
+pub const PROGRAM: &str = "beam-directory";
 
 /// The body of `POST /report`: somebody starts, continues or ends some work.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,12 +28,12 @@ pub struct Report {
     #[serde(default, deserialize_with = "null_as_default")]
     pub target: String,
     /// A note for the dashboard. It never leaves the machine.
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, deserialize_with = "anything_as_text")]
     pub detail: String,
     /// The directory against which a relative target is resolved.
     #[serde(default, deserialize_with = "null_as_default")]
     pub cwd: String,
-    /// Asks for the lease on the target.
+    /// Asks for the lease on the target. An activity that holds it keeps it without asking.
     #[serde(default, deserialize_with = "null_as_default")]
     pub exclusive: bool,
     /// How long the activity lasts unless it is reported again. Absent or 0: the daemon's default.
@@ -100,6 +104,9 @@ pub struct Reported {
     /// The answer to `exclusive`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lease: Option<Lease>,
+    /// The answer to [`State::Done`]: whether there was such an activity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended: Option<bool>,
 }
 
 /// The answer to a request for a lease.
@@ -137,6 +144,9 @@ pub struct Activities {
 pub struct Health {
     /// True whenever the daemon answers, even while the directory is away.
     pub ok: bool,
+    /// [`PROGRAM`]. The daemon of agent-beacon gives no name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
     /// The daemon's version.
     pub version: String,
     /// How many activities there are.
@@ -146,11 +156,20 @@ pub struct Health {
     pub sharing: Option<SharingStatus>,
 }
 
+impl Health {
+    /// Whether it comes from this program's daemon, and not from agent-beacon's.
+    pub fn is_ours(&self) -> bool {
+        self.program.as_deref() == Some(PROGRAM)
+    }
+}
+
 /// How sharing through the directory is going.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SharingStatus {
     /// The Beam ID under which this machine shares.
     pub machine: String,
+    /// The directory's URL.
+    pub directory: String,
     /// Whether the last exchange with the directory succeeded.
     pub connected: bool,
     /// Why it did not.
@@ -195,10 +214,24 @@ fn never_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
     String::deserialize(deserializer).map(Some)
 }
 
-/// Scripts that multiply seconds by 1000 write `1500.0`.
+/// A note is not worth losing a report for. agent-beacon sends `true` for one that starts with `--`.
+fn anything_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        other => other.to_string(),
+    })
+}
+
+/// Scripts that multiply seconds by 1000 write `1500.0`, and those that quote all write `"1500"`.
 fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    match Option::<f64>::deserialize(deserializer)? {
-        Some(..0.0) => Err(D::Error::custom("expected 0 or more")),
-        span => Ok(span.map(|span| span.ceil() as u64)),
+    let span = match Value::deserialize(deserializer)? {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_f64(),
+    };
+    match span {
+        Some(span @ 0.0..) => Ok(Some(span.ceil() as u64)),
+        _ => Err(D::Error::custom("expected a number of milliseconds, 0 or more")),
     }
 }

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpListener, process::Command};
 
 use super::desk::{Desk, feed};
-use crate::{cli::terminal::assert_has, support::patiently};
+use crate::{
+    cli::terminal::assert_has,
+    support::{eventually, patiently},
+};
 
 /// Asserts that it exits with 0 and has nothing on stderr. `Null` if it prints nothing at all.
 async fn answer(hook: &mut Command, event: &str) -> Value {
@@ -193,5 +196,10 @@ async fn it_gives_up_on_silent_input_a_silent_daemon_and_an_endless_parse() {
         assert_eq!(answer(&mut desk.hurried_hook(), &desk.bash("ann", command)).await, Value::Null);
     }
     // Had it waited for the call's own timeout, it would have logged that.
-    assert_has(&desk.run(&["logs"]).await, "There is no log");
+    assert!(!desk.run(&["logs"]).await.contains("does not answer"));
+    let is_logged = async || {
+        answer(&mut desk.hurried_hook(), &desk.edit("ann", "a.rs")).await;
+        desk.run(&["logs"]).await.contains("[warn] hook: gave up after 250ms")
+    };
+    eventually("giving up is logged", is_logged).await;
 }

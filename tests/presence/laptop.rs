@@ -32,8 +32,11 @@ impl Laptop {
 
     /// One that shares as `agent` through the directory at `url`, once it has tried to.
     pub async fn sharing(agent: &Agent, url: &str) -> Self {
-        let flags = ["--url", url, "--identity", IDENTITY_FILE];
-        let laptop = Self::start(Terminal::of(agent), &flags).await;
+        Self::sharing_from(Terminal::of(agent), url).await
+    }
+
+    pub async fn sharing_from(terminal: Terminal, url: &str) -> Self {
+        let laptop = Self::start(terminal, &["--url", url, "--identity", IDENTITY_FILE]).await;
         let has_tried = async || {
             let sharing = laptop.sharing_status().await;
             sharing["connected"] == true || sharing["error"].is_string()
@@ -114,7 +117,10 @@ impl Deref for Laptop {
 /// On a free port, unless `flags` name one.
 pub fn serve(terminal: &Terminal, flags: &[&str]) -> Command {
     let mut command = terminal.command(&["presence", "serve"]);
-    command.args(flags).env("BEACON_HOME", terminal.path("home")).env("BEACON_PORT", "0");
+    command.args(flags).env("BEACON_HOME", terminal.path("home"));
+    if !flags.contains(&"--port") {
+        command.args(["--port", "0"]);
+    }
     command.env_remove("BEACON_TTL_MS").env_remove("BEACON_LOG_LEVEL");
     command
 }

@@ -59,7 +59,8 @@ async fn two_assistants_see_each_other_and_nothing_of_other_repositories() {
     );
     assert_has(&bob.report(edit).await, &format!("someone else's, and this overlaps with {label}"));
 
-    ann.report(done).await;
+    assert_has(&ann.report(done.clone()).await, "has ended");
+    assert_has(&ann.report(done).await, "You had no activity");
     assert_has(&bob.others().await, "Nobody else");
     assert_has(&ann.others().await, "editing");
     bob.0.ask(Value::Null).await;
@@ -74,6 +75,8 @@ async fn mistakes_and_a_missing_daemon_are_told_and_end_nothing() {
 
     let wrong = json!({ "action": "editing", "target": 7 });
     assert_has(&ann.call("report_activity", wrong, true).await, "target: invalid type");
+    let vague = json!({ "action": "editing", "target": " " });
+    assert_has(&ann.call("report_activity", vague, true).await, "target: say what");
     assert_has(&ann.call("get_activity", json!({}), true).await, "did not start");
     assert_eq!(ann.0.ask(json!({ "tool": "guess", "arguments": {} })).await["code"], -32601);
 

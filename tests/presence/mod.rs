@@ -9,4 +9,6 @@ mod laptop;
 mod mcp;
 mod scripts;
 mod sharing;
+mod starting;
 mod upkeep;
+mod watch;

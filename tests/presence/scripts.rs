@@ -1,4 +1,4 @@
-//! `report`, `run` and `watch`.
+//! `report` and `run`.
 
 use std::{fs, process::Stdio};
 
@@ -11,7 +11,7 @@ use tokio::process::Child;
 
 use super::desk::{Desk, feed};
 use crate::{
-    cli::terminal::{Background, assert_has},
+    cli::terminal::assert_has,
     support::{eventually, patiently},
 };
 
@@ -50,7 +50,9 @@ async fn report_tells_of_overlaps_on_stderr_and_succeeds() {
     let reported: Value = desk.run(&with("--json")).await.parse().unwrap();
     assert_eq!(reported["conflicts"][0]["actor"], "ann");
 
-    desk.run(&with("--done")).await;
+    let done = ["report", "--done", "--action", "editing", "--target", "./src/a.rs"];
+    assert_has(&desk.outcome(&done).await.1, "nothing has ended");
+    assert_eq!(desk.outcome(&[&done[..], &["--actor", "bob"]].concat()).await, (0, String::new()));
     assert_eq!(desk.activities().await.len(), 1);
     let (code, error) = desk.outcome(&["report", "--actor", " "]).await;
     assert_eq!(code, 1);
@@ -92,7 +94,8 @@ async fn run_passes_on_signals_and_then_clears_its_record() {
 async fn an_exclusive_run_does_not_start_while_another_has_the_lease() {
     let desk = Desk::new().await;
     let mut first = desk.deploying(&["--exclusive", "--actor", "ann"]).await;
-    let second = ["run", "deploying", "svc://shop", "--exclusive", "--", "touch", "ran"];
+    let second =
+        ["run", "deploying", "svc://shop", "--exclusive", "--actor=ann", "--", "touch", "ran"];
 
     let (code, error) = desk.outcome(&second).await;
 
@@ -107,6 +110,17 @@ async fn an_exclusive_run_does_not_start_while_another_has_the_lease() {
 }
 
 #[tokio::test]
+async fn an_exclusive_run_does_not_start_if_the_daemon_refuses_its_report() {
+    let desk = Desk::new().await;
+
+    let (code, error) = desk.outcome(&["run", "a", "", "--exclusive", "--", "touch", "ran"]).await;
+
+    assert_eq!(code, 125);
+    assert_has(&error, "touch was not run: the presence daemon refused: target");
+    assert!(!desk.shop.join("ran").exists());
+}
+
+#[tokio::test]
 async fn scripts_go_on_without_a_daemon() {
     let desk = Desk::new().await;
     fs::write(desk.home.join(".beacon"), "not a directory").unwrap();
@@ -116,37 +130,4 @@ async fn scripts_go_on_without_a_daemon() {
         assert_eq!(code, expected);
         assert_has(&warning, "the presence daemon did not start: cannot use");
     }
-}
-
-#[tokio::test]
-async fn watch_reports_edits_but_not_build_output_or_reading() {
-    let desk = Desk::new().await;
-    desk.edited_by("ann", &desk.file("src/a.rs")).await;
-    fs::write(desk.file("read.rs"), "").unwrap();
-    let mut watch = Background::start(&mut desk.command(&["watch"]), "Watching").await;
-    let targets = async || {
-        let watched = desk.activities().await.into_iter().filter(|a| a.actor == "watch:shop");
-        let mut targets: Vec<_> = watched.map(|activity| activity.target).collect();
-        targets.sort();
-        targets
-    };
-
-    fs::read(desk.file("read.rs")).unwrap();
-    for dir in ["target", "new/deep", "new/node_modules"] {
-        fs::create_dir_all(desk.file(dir)).unwrap();
-    }
-    for file in [".git/x", "target/x", "new/node_modules/x", "new/deep/b.rs", "src/a.rs"] {
-        fs::write(desk.file(file), "").unwrap();
-    }
-    eventually("both edits are reported", async || targets().await.len() >= 2).await;
-    fs::write(desk.file("new/deep/c.rs"), "").unwrap();
-    eventually("the new directory is watched", async || targets().await.len() >= 3).await;
-
-    assert_eq!(
-        targets().await,
-        ["new/deep/b.rs", "new/deep/c.rs", "src/a.rs"].map(|f| desk.file(f))
-    );
-    watch.printed("a.rs: this overlaps with ann").await;
-    watch.interrupt();
-    assert!(watch.exited().await.success());
 }

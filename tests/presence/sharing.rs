@@ -1,5 +1,7 @@
 //! Daemons on several machines, with one directory between them.
 
+use std::fs;
+
 use serde_json::json;
 
 use super::{
@@ -7,7 +9,7 @@ use super::{
     laptop::Laptop,
 };
 use crate::{
-    cli::terminal::{IDENTITY_FILE, assert_has},
+    cli::terminal::{IDENTITY_FILE, Terminal, assert_has, succeed},
     support::{Agent, Directory, Proxy, eventually},
 };
 
@@ -105,6 +107,26 @@ async fn of_two_machines_that_race_one_holds_the_lease_until_it_is_done() {
     winner.report("editing", "schema.sql", json!({ "state": "done" })).await;
     loser.sees_elsewhere(&[]).await;
     assert_eq!(loser.lease("schema.sql").await["lease"], "granted");
+}
+
+#[tokio::test]
+async fn machines_with_copies_of_one_home_come_apart_and_a_lease_has_one_holder() {
+    let directory = Directory::start().await;
+    let [alice] = members(&directory, ["alice"]).await;
+    let first = laptop_of(&alice).await;
+    let (copy, id_file) = (Terminal::of(&alice), "home/machine.id");
+    fs::create_dir(copy.path("home")).unwrap();
+    fs::copy(first.terminal.path(id_file), copy.path(id_file)).unwrap();
+    let second = Laptop::sharing_from(copy, &directory.url("")).await;
+
+    assert_eq!(first.lease("schema.sql").await["lease"], "granted");
+    assert_eq!(second.lease("schema.sql").await["lease"], "refused");
+
+    let id_of = |laptop: &Laptop| fs::read_to_string(laptop.terminal.path(id_file)).unwrap();
+    assert_ne!(id_of(&first), id_of(&second));
+    let mut logs = first.terminal.command(&["presence", "logs"]);
+    logs.env("BEACON_HOME", first.terminal.path("home"));
+    assert_has(&succeed(&mut logs).await, "had this machine's ID");
 }
 
 #[tokio::test]

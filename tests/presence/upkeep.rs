@@ -8,10 +8,7 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::desk::{Desk, feed};
-use crate::{
-    cli::terminal::{assert_has, succeed},
-    support::Directory,
-};
+use crate::cli::terminal::{assert_has, succeed};
 
 impl Desk {
     async fn status(&self) -> Value {
@@ -72,18 +69,13 @@ async fn the_daemon_keeps_its_flags_and_activities_through_a_restart() {
 }
 
 #[tokio::test]
-async fn start_with_an_identity_replaces_a_daemon_that_does_not_share() {
-    let (desk, directory) = (Desk::new().await, Directory::start().await);
-    let [alice] = directory.agents(["alice"]).await;
-    fs::write(desk.file("me.json"), serde_json::to_string(&alice.identity).unwrap()).unwrap();
-    desk.edited_by("ann", "a.rs").await;
+async fn port_0_is_the_default_port_to_a_client() {
+    let desk = Desk::new().await;
 
-    desk.run(&["start", "--url", &directory.url(""), "--identity", "me.json"]).await;
-    desk.run(&["restart"]).await;
+    desk.run(&["init", "--port", "0"]).await;
 
-    let status = desk.status().await;
-    assert_eq!(status["sharing"]["machine"], json!(alice.identity)["beamId"]);
-    assert_eq!(status["activities"][0]["actor"], "ann");
+    let settings = fs::read_to_string(desk.home.join(".claude/settings.json")).unwrap();
+    assert_has(&settings, "presence hook\"");
 }
 
 #[tokio::test]

@@ -13,10 +13,11 @@ use serde::de::IgnoredAny;
 use tokio::{
     io::AsyncReadExt,
     process::Child,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{Client, Error};
+use crate::wire::Health;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -39,6 +40,20 @@ impl Client {
     /// Has the daemon start over with the settings that it has. False if none was running.
     pub async fn restart(&self) -> Result<bool, Error> {
         self.end("/restart", async || self.answers().await).await
+    }
+
+    /// How the daemon is once it has had its first exchange with the directory, if it shares.
+    pub async fn settled(&self) -> Result<Health, Error> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let health = self.health().await?.ok_or(Error::Absent(self.address))?;
+            let has_tried =
+                health.sharing.as_ref().is_none_or(|it| it.connected || it.error.is_some());
+            if has_tried || Instant::now() > deadline {
+                return Ok(health);
+            }
+            sleep(POLL_INTERVAL).await;
+        }
     }
 
     async fn end(&self, order: &str, is_done: impl AsyncFn() -> bool) -> Result<bool, Error> {

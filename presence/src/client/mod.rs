@@ -24,7 +24,8 @@ use tokio::{net::TcpStream, time::timeout};
 use crate::{
     phrase::{MAX_CAUSE_CHARS, one_line},
     wire::{
-        Activities, Activity, Clear, Cleared, Filter, Health, Refusal, Report, Reported, State,
+        Activities, Activity, Clear, Cleared, Filter, Health, Lease, Refusal, Report, Reported,
+        State,
     },
 };
 
@@ -70,7 +71,7 @@ impl Client {
         Self { address: (Ipv4Addr::LOCALHOST, port).into(), launcher: None }
     }
 
-    /// Has [`Self::report`] and [`Self::activities`] start a daemon when there is none.
+    /// Has reports and [`Self::activities`] start a daemon when there is none.
     pub fn launching(self, launcher: Launcher) -> Self {
         Self { launcher: Some(launcher), ..self }
     }
@@ -90,13 +91,18 @@ impl Client {
 
     /// Starts, renews or ends an activity.
     pub async fn report(&self, report: &Report) -> Result<Reported, Error> {
-        self.call_or_launch(Method::POST, "/report", self.json(report)?).await
+        let mut reported: Reported =
+            self.call_or_launch(Method::POST, "/report", self.json(report)?).await?;
+        // The daemon of agent-beacon decides no leases, but it tells who else has asked for one.
+        if report.exclusive && reported.conflicts.iter().any(|other| other.exclusive) {
+            reported.lease.get_or_insert(Lease::Refused);
+        }
+        Ok(reported)
     }
 
     /// Ends the activity that `report` started.
     pub async fn finish(&self, report: &Report) -> Result<Reported, Error> {
-        let done = Report { state: State::Done, ..report.clone() };
-        self.call(Method::POST, "/report", self.json(&done)?).await
+        self.report(&Report { state: State::Done, ..report.clone() }).await
     }
 
     /// Ends all of one actor's activities.

@@ -84,6 +84,7 @@ impl Log {
         let _writing = self.writing.lock();
         let path = self.home.log_of(day);
         if !path.exists() {
+            self.home.create()?;
             fs::create_dir_all(self.home.logs())?;
             for &old in self.home.log_days()?.iter().skip(DAYS_KEPT - 1) {
                 fs::remove_file(self.home.log_of(old))?;

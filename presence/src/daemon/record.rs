@@ -47,7 +47,8 @@ impl Report {
         }
     }
 
-    pub(crate) fn into_activity(self, default_ttl: Duration) -> Result<Activity, Rejection> {
+    pub(crate) fn into_activity(mut self, default_ttl: Duration) -> Result<Activity, Rejection> {
+        self.detail.truncate(self.detail.floor_char_boundary(MAX_TEXT_BYTES));
         let (id, now) = (self.activity_id()?, now());
         let label = self.actor_label.filter(|label| !label.is_empty());
         let activity = Activity {

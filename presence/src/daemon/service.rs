@@ -20,7 +20,7 @@ use crate::{
     home::Home,
     rules::{Footprint, Place, Trees},
     sharing::Sharing,
-    wire::{Activity, Filter, Health, Report, Reported, State},
+    wire::{Activity, Filter, Health, PROGRAM, Report, Reported, State},
 };
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -73,10 +73,11 @@ impl Service {
     pub async fn report(self: Arc<Self>, report: Report) -> Result<Reported, Rejection> {
         let id = report.activity_id()?;
         if report.state == State::Done {
-            self.end(|activity| activity.id == id).await;
-            return Ok(Reported { id, conflicts: Vec::new(), lease: None });
+            let ended = Some(self.finish(&id, report).await);
+            return Ok(Reported { id, ended, ..Reported::default() });
         }
-        let activity = report.into_activity(self.default_ttl)?;
+        let mut activity = report.into_activity(self.default_ttl)?;
+        activity.exclusive = activity.exclusive || self.board.lock().renews_a_lease(&activity);
         let wants_lease = activity.exclusive;
         let service = self.clone();
         // Stored on the blocking thread, which carries on even if the reporter hangs up.
@@ -94,11 +95,11 @@ impl Service {
             (wants_lease.then(|| board.lease(&id)), board.conflicts(&entry))
         };
         self.log_report(&entry.activity, &conflicts);
-        Ok(Reported { id, conflicts, lease })
+        Ok(Reported { id, conflicts, lease, ended: None })
     }
 
     /// Ends the activities on this machine that `has_ended` picks, and counts them.
-    pub async fn end(&self, has_ended: impl Fn(&Activity) -> bool) -> usize {
+    pub async fn end(&self, has_ended: impl Fn(&Entry) -> bool) -> usize {
         let ended = self.board.lock().end(has_ended);
         if ended > 0 {
             self.let_directory_hear(REPORT_PATIENCE).await;
@@ -122,7 +123,13 @@ impl Service {
     pub fn health(&self) -> Health {
         let count = self.board.lock().activities().count();
         let sharing = self.sharing.as_ref().map(|sharing| sharing.status());
-        Health { ok: true, version: VERSION.to_owned(), count, sharing }
+        Health {
+            ok: true,
+            program: Some(PROGRAM.to_owned()),
+            version: VERSION.to_owned(),
+            count,
+            sharing,
+        }
     }
 
     /// Looks at the board now and then, so that listeners hear of an expiry while all is quiet.
@@ -131,6 +138,20 @@ impl Service {
             sleep(EXPIRY_INTERVAL).await;
             drop(self.board.lock());
         }
+    }
+
+    /// Returns whether anything has ended. Without an ID of its own, a report may spell its target
+    /// in another way than the one that started the activity.
+    async fn finish(&self, id: &str, report: Report) -> bool {
+        let (trees, default_ttl) = (self.trees.clone(), self.default_ttl);
+        let described = blocking(move || {
+            let activity = report.id.is_none().then(|| report.into_activity(default_ttl))?;
+            Some(entry(activity.ok()?, &trees, false))
+        });
+        let described = described.await;
+        let is_described =
+            |it: &Entry| described.as_ref().is_some_and(|work| work.is_same_work(it));
+        self.end(|it| it.activity.id == id || is_described(it)).await > 0
     }
 
     async fn find(&self, path: PathBuf) -> Option<Place> {

@@ -1,10 +1,8 @@
 //! One daemon to a home.
 
 use std::{
-    fs::{self, DirBuilder, File, TryLockError},
-    io,
-    os::unix::fs::DirBuilderExt,
-    process,
+    fs::{self, File, TryLockError},
+    io, process,
 };
 
 use super::StartError;
@@ -19,8 +17,7 @@ pub struct Tenancy {
 impl Tenancy {
     pub fn take(home: &Home) -> Result<Self, StartError> {
         let failed = |error: io::Error| StartError::Home(home.path().to_owned(), error);
-        // Private, because the journal quotes commands.
-        DirBuilder::new().recursive(true).mode(0o700).create(home.path()).map_err(failed)?;
+        home.create().map_err(failed)?;
         let lock = File::create(home.path().join("daemon.lock")).map_err(failed)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => StartError::HomeTaken(home.path().to_owned()),

@@ -9,6 +9,7 @@ use std::{
 use serde::Deserialize;
 
 use crate::{
+    bom,
     shell::{self, Operation, Work},
     wire::Report,
 };
@@ -60,11 +61,9 @@ pub struct Step {
 impl Event {
     /// Returns at the closing brace, whether or not the input ends there.
     pub fn read(input: impl Read) -> io::Result<Self> {
-        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
         let mut input = BufReader::new(input.take(MAX_EVENT_BYTES));
-        if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
-            input.consume(BYTE_ORDER_MARK.len());
-        }
+        let mark = bom::length(input.fill_buf()?);
+        input.consume(mark);
         Ok(Self::deserialize(&mut serde_json::Deserializer::from_reader(input))?)
     }
 

@@ -8,8 +8,10 @@ mod warning;
 use std::{
     error::Error,
     io::Read,
-    iter,
-    sync::mpsc::{self, Sender},
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError, Sender},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -24,6 +26,9 @@ use crate::{
     home::Home,
     phrase::{MAX_CAUSE_CHARS, one_line},
 };
+
+/// How long it may take to log that patience has run out.
+const LOG_PATIENCE: Duration = Duration::from_millis(30);
 
 /// What the hook does about a conflict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,18 +72,40 @@ impl Hook {
     /// and whose panic goes no further. The process should exit soon after.
     pub fn answer(self, input: impl Read + Send + 'static) -> Option<String> {
         let Self { client, guard, patience, log } = self;
-        let (started, (sender, warnings)) = (Instant::now(), mpsc::channel());
-        let work = move || {
-            if let (Err(error), Some((home, level))) = (handle(input, client, &sender), log) {
-                let log = Log::new(&home, level).signed("hook");
+        let log = Arc::new(log.map(|(home, level)| Log::new(&home, level).signed("hook")));
+        let workers_log = log.clone();
+        let (warnings, is_finished) = within(patience, move |warnings| {
+            if let (Err(error), Some(log)) = (handle(input, client, warnings), &*workers_log) {
                 let cause = one_line(&error.to_string(), MAX_CAUSE_CHARS);
                 log.warn(format_args!("nothing was checked: {cause}"));
             }
-        };
-        thread::Builder::new().spawn(work).ok()?;
-        let next = || warnings.recv_timeout(patience.checked_sub(started.elapsed())?).ok();
+        });
+        if !is_finished {
+            // The disk may be what hangs.
+            within::<()>(LOG_PATIENCE, move |_| {
+                if let Some(log) = &*log {
+                    log.warn(format_args!("gave up after {patience:?}: a warning may be missing"));
+                }
+            });
+        }
         // One command can have several steps. The first that can lose work matters most.
-        iter::from_fn(next).min_by_key(|warning| !warning.is_about_git())?.output(guard)
+        warnings.into_iter().min_by_key(|warning| !warning.is_about_git())?.output(guard)
+    }
+}
+
+/// What `work` has sent before `patience` ran out, and whether it has ended.
+fn within<T: Send + 'static>(
+    patience: Duration,
+    work: impl FnOnce(&Sender<T>) + Send + 'static,
+) -> (Vec<T>, bool) {
+    let (started, (sender, receiver), mut sent) = (Instant::now(), mpsc::channel(), Vec::new());
+    // A thread that cannot be started drops its sender, like one that has ended.
+    let _ = thread::Builder::new().spawn(move || work(&sender));
+    loop {
+        match receiver.recv_timeout(patience.saturating_sub(started.elapsed())) {
+            Ok(item) => sent.push(item),
+            Err(end) => return (sent, end == RecvTimeoutError::Disconnected),
+        }
     }
 }
 

@@ -9,8 +9,7 @@ use std::{
 };
 
 use super::Error;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::bom;
 
 pub struct SettingsFile {
     /// As the user knows it.
@@ -32,7 +31,7 @@ impl SettingsFile {
     }
 
     pub fn text(&self) -> &str {
-        self.content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.content)
+        &self.content[bom::length(&self.content)..]
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
@@ -48,7 +47,7 @@ impl SettingsFile {
         if text == self.text() {
             return Ok(false);
         }
-        let mark = if self.content.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
+        let mark = &self.content[..bom::length(&self.content)];
         self.write(&[mark, text].concat()).map_err(|cause| self.error(cause))?;
         Ok(true)
     }

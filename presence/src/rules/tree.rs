@@ -2,7 +2,6 @@
 
 use std::{
     path::{Path, PathBuf},
-    process::Command,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -10,14 +9,12 @@ use std::{
 use quick_cache::sync::Cache;
 
 use super::remote;
+use crate::git;
 
 const CACHED_TREES: usize = 256;
 
 /// How long a change of remote may go unnoticed.
 const FRESH_FOR: Duration = Duration::from_secs(30);
-
-/// A daemon that was started from one of git's own hooks has these set to that one repository.
-const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"];
 
 #[derive(Debug)]
 pub struct Tree {
@@ -42,7 +39,7 @@ impl Trees {
     /// The tree that holds the resolved `path`. Git's answer is kept under the nearest `.git`, so
     /// it serves every file there, and a repository that is made further down is noticed at once.
     pub(super) fn around(&self, path: &Path) -> Option<Arc<Tree>> {
-        let nearest = path.ancestors().find(|directory| directory.join(".git").exists())?;
+        let nearest = git::nearest_top(path)?;
         let known = self.0.get(nearest).filter(|(asked, _)| asked.elapsed() < FRESH_FOR);
         if let Some((_, tree)) = known {
             return Some(tree);
@@ -70,11 +67,7 @@ impl Tree {
 
 /// What git prints, if it succeeds.
 fn git(directory: &Path, arguments: &[&str]) -> Option<String> {
-    let mut git = Command::new("git");
-    for variable in REPOSITORY_VARIABLES {
-        git.env_remove(variable);
-    }
-    let output = git.current_dir(directory).args(arguments).output().ok()?;
+    let output = git::at(directory).args(arguments).output().ok()?;
     let text = String::from_utf8(output.stdout).ok()?;
     output.status.success().then(|| text.trim_end_matches('\n').to_owned())
 }

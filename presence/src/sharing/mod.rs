@@ -3,8 +3,9 @@
 //! The daemon always sends its whole state, so after any outage one exchange catches up.
 
 mod link;
+mod machine;
 
-use std::{error::Error, fs, io, iter::successors, mem::take, sync::Arc, time::Duration};
+use std::{error::Error, io, iter::successors, mem::take, sync::Arc, time::Duration};
 
 use beam_client::{Client, OrgPresence, SharedWork};
 use tokio::{
@@ -13,9 +14,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
-use self::link::Link;
+use self::{link::Link, machine::Machine};
 use crate::{
     daemon::{
         board::{Remote, SharedBoard},
@@ -38,7 +38,7 @@ enum Progress {
 
 pub struct Sharing {
     agent: Client,
-    machine: Uuid,
+    machine: Machine,
     board: SharedBoard,
     log: Arc<Log>,
     progress: watch::Sender<Progress>,
@@ -51,7 +51,7 @@ impl Sharing {
         board: &SharedBoard,
         log: &Arc<Log>,
     ) -> io::Result<Arc<Self>> {
-        let (machine, progress) = (machine_id(home)?, watch::Sender::new(Progress::Starting));
+        let (machine, progress) = (Machine::of(home, log)?, watch::Sender::new(Progress::Starting));
         Ok(Arc::new(Self { agent, machine, board: board.clone(), log: log.clone(), progress }))
     }
 
@@ -59,7 +59,7 @@ impl Sharing {
     pub fn start(self: &Arc<Self>, stop: CancellationToken) -> JoinHandle<()> {
         let sharing = self.clone();
         tokio::spawn(async move {
-            let mut link = Link::new(sharing.agent.clone(), sharing.machine);
+            let mut link = Link::new(sharing.agent.clone(), sharing.machine.clone());
             stop.run_until_cancelled(sharing.keep_in_step(&mut link)).await;
             link.close().await;
         })
@@ -71,7 +71,8 @@ impl Sharing {
             Progress::Sent(_) => (true, None),
             Progress::Failed(why) => (false, Some(why.clone())),
         };
-        SharingStatus { machine: self.agent.id().to_string(), connected, error }
+        let directory = self.agent.directory().url().to_owned();
+        SharingStatus { machine: self.agent.id().to_string(), directory, connected, error }
     }
 
     /// Waits until the directory has answered to the board as it is now, unless it is away.
@@ -152,17 +153,6 @@ impl Sharing {
         }
         self.board.lock().announce();
     }
-}
-
-/// Tells this daemon from others with the same identity. It is kept, so that a daemon that has
-/// restarted does not take its own leases for another's.
-fn machine_id(home: &Home) -> io::Result<Uuid> {
-    let file = home.path().join("machine.id");
-    if let Some(id) = fs::read_to_string(&file).ok().and_then(|id| id.trim().parse().ok()) {
-        return Ok(id);
-    }
-    let id = Uuid::new_v4();
-    fs::write(file, id.to_string()).map(|()| id)
 }
 
 fn with_causes(error: &dyn Error) -> String {

@@ -1,7 +1,11 @@
 //! Changes to the files under a directory, for editors that cannot report by themselves.
 
+mod ignored;
+mod reporter;
+
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashSet},
+    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -10,26 +14,16 @@ use notify_debouncer_mini::{
     DebounceEventResult, DebouncedEventBatch, Debouncer, new_debouncer,
     notify::{Error, ErrorKind, RecommendedWatcher, RecursiveMode},
 };
+pub use reporter::Reporter;
 use tokio::sync::mpsc;
-use walkdir::WalkDir;
-
-use crate::wire::Report;
 
 const DEBOUNCE: Duration = Duration::from_millis(250);
-const TTL_MS: u64 = 90_000;
 
-/// A checkout or a generator changes thousands of files, which would crowd out everyone's work.
-const MAX_FILES_AT_ONCE: usize = 200;
-
-const SKIPPED: [&str; 8] =
-    [".git", "node_modules", ".beacon", "dist", "build", "target", ".next", ".umi"];
-
-/// Watches each directory by itself. A recursive watch would also cover the skipped ones, which
+/// Watches each directory by itself. A recursive watch would also cover the ignored ones, which
 /// can use up the system's allowance of watches.
 pub struct Watch {
     root: PathBuf,
     daemon_home: PathBuf,
-    actor: String,
     debouncer: Debouncer<RecommendedWatcher>,
     batches: mpsc::Receiver<DebounceEventResult>,
 }
@@ -37,57 +31,57 @@ pub struct Watch {
 impl Watch {
     /// Starts to watch the absolute directory `root`, but not `daemon_home`, in which each report
     /// would cause the next.
-    pub fn start(root: &Path, daemon_home: &Path, actor: String) -> Result<Self, Error> {
+    pub fn start(root: &Path, daemon_home: &Path) -> Result<Self, Error> {
+        if ignored::is_ignored_by_git(root) {
+            return Err(Error::generic("git ignores it, so nothing would be reported"));
+        }
         let (sender, batches) = mpsc::channel(1);
         let debouncer = new_debouncer(DEBOUNCE, move |batch| _ = sender.blocking_send(batch))?;
         let daemon_home = daemon_home.canonicalize().unwrap_or_else(|_| daemon_home.to_owned());
-        let mut watch = Self { root: root.to_owned(), daemon_home, actor, debouncer, batches };
-        watch.cover(root, |_| ())?;
+        let mut watch = Self { root: root.to_owned(), daemon_home, debouncer, batches };
+        watch.cover_all()?;
         Ok(watch)
     }
 
-    /// Waits for files to be written, made or removed, and returns a report for each.
-    pub async fn edits(&mut self) -> Result<Vec<Report>, Error> {
+    /// Waits for files to be written, made or removed, and returns them.
+    pub async fn edits(&mut self) -> Result<BTreeSet<PathBuf>, Error> {
         let batch = self.batches.recv().await.ok_or_else(|| Error::generic("the watch has ended"));
         let DebouncedEventBatch::Events(events) = batch?? else {
             // Events were lost, and some may have been new directories.
-            return self.cover(&self.root.clone(), |_| ()).map(|()| Vec::new());
+            return self.cover_all().map(|()| BTreeSet::new());
         };
-        let mut files = BTreeSet::new();
-        for path in events.into_iter().map(|event| event.path) {
-            if path.is_dir() {
-                self.cover_if_new(&path, &mut files)?;
-            } else if !self.skips(&path) {
-                files.insert(path);
+        let changed = self.wanted(events.into_iter().map(|event| event.path));
+        let (mut dirs, mut files): (Vec<_>, Vec<_>) = changed.into_iter().partition(|p| is_dir(p));
+        let watched = self.debouncer.watcher().watched_paths()?;
+        let watched: HashSet<_> = watched.into_iter().map(|watched| watched.path).collect();
+        dirs.retain(|dir| !watched.contains(dir));
+        // A new directory may have been filled before it was watched.
+        let found = self.cover(dirs)?;
+        files.extend(self.wanted(found));
+        if files.iter().any(|file| file.ends_with(".gitignore")) {
+            self.cover_all()?;
+        }
+        Ok(files.into_iter().collect())
+    }
+
+    fn cover_all(&mut self) -> Result<(), Error> {
+        self.cover(vec![self.root.clone()]).map(drop)
+    }
+
+    /// Watches `dirs` and the wanted directories under them, and returns the files in them all.
+    /// It goes level by level, so that git is asked once for each.
+    fn cover(&mut self, mut dirs: Vec<PathBuf>) -> Result<Vec<PathBuf>, Error> {
+        let mut files = Vec::new();
+        while !dirs.is_empty() {
+            dirs.iter().try_for_each(|dir| self.watch(dir))?;
+            let mut below = Vec::new();
+            for entry in dirs.iter().flat_map(fs::read_dir).flatten().flatten() {
+                let is_dir = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                if is_dir { &mut below } else { &mut files }.push(entry.path());
             }
+            dirs = self.wanted(below);
         }
-        Ok(files.iter().take(MAX_FILES_AT_ONCE).map(|file| self.report(file)).collect())
-    }
-
-    /// A new directory may have been filled before it was watched.
-    fn cover_if_new(&mut self, dir: &Path, files: &mut BTreeSet<PathBuf>) -> Result<(), Error> {
-        if self.skips(dir) || self.is_watched(dir)? {
-            return Ok(());
-        }
-        self.cover(dir, |file| _ = files.insert(file))
-    }
-
-    fn is_watched(&mut self, dir: &Path) -> Result<bool, Error> {
-        Ok(self.debouncer.watcher().watched_paths()?.iter().any(|watched| watched.path == dir))
-    }
-
-    fn cover(&mut self, dir: &Path, mut found: impl FnMut(PathBuf)) -> Result<(), Error> {
-        let mut walk = WalkDir::new(dir).follow_root_links(false).into_iter();
-        while let Some(entry) = walk.next() {
-            let Ok(entry) = entry else { continue };
-            match (entry.file_type().is_dir(), self.skips(entry.path())) {
-                (true, true) => walk.skip_current_dir(),
-                (true, false) => self.watch(entry.path())?,
-                (false, false) => found(entry.into_path()),
-                (false, true) => {}
-            }
-        }
-        Ok(())
+        Ok(files)
     }
 
     fn watch(&mut self, dir: &Path) -> Result<(), Error> {
@@ -100,21 +94,13 @@ impl Watch {
         }
     }
 
-    fn skips(&self, path: &Path) -> bool {
-        let within = path.strip_prefix(&self.root).unwrap_or(path);
-        path.starts_with(&self.daemon_home)
-            || within.iter().any(|name| SKIPPED.iter().any(|skipped| name == *skipped))
+    fn wanted(&self, paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+        let paths = paths.into_iter().filter(|path| !path.starts_with(&self.daemon_home));
+        ignored::leave_out(paths)
     }
+}
 
-    fn report(&self, file: &Path) -> Report {
-        Report {
-            actor: self.actor.clone(),
-            action: "editing".to_owned(),
-            target: file.display().to_string(),
-            detail: "external edit".to_owned(),
-            cwd: self.root.display().to_string(),
-            ttl_ms: Some(TTL_MS),
-            ..Report::default()
-        }
-    }
+/// A link to a directory is a file.
+fn is_dir(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }

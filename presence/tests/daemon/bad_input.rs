@@ -27,7 +27,8 @@ async fn a_refusal_names_the_field() {
         ("ttlMs", json!({ "actor": "a", "ttlMs": -1 })),
         ("ttlMs", json!({ "actor": "a", "ttlMs": u64::MAX })),
         ("target", json!({ "actor": "a", "exclusive": true })),
-        ("detail", json!({ "actor": "a", "detail": "x".repeat(4097) })),
+        ("ttlMs", json!({ "actor": "a", "ttlMs": "NaN" })),
+        ("cwd", json!({ "actor": "a", "cwd": "x".repeat(4097) })),
     ] {
         assert!(rig.refused(400, "/report", report).await.starts_with(field));
     }
@@ -41,6 +42,19 @@ async fn a_body_as_scripts_write_it_is_taken() {
     let body = "\u{feff}{\"actor\": \"a\",\r\n\"detail\": null, \"target\": \"/a\\u0000b\", \"ttlMs\": 9e5}\r\n";
     expect(200, rig.request(Method::POST, "/report").body(body)).await;
     assert_eq!(rig.actors().await, ["a"]);
+}
+
+#[tokio::test]
+async fn no_detail_costs_the_report() {
+    let rig = Rig::start().await;
+    let (long, cut) = (json!("€".repeat(2000)).to_string(), "€".repeat(4096 / 3));
+    for (detail, kept) in [(r#""echo \ud83d""#, "echo "), ("true", "true"), (&long, &cut)] {
+        let body = format!(r#"{{"actor": "a", "ttlMs": "500000", "detail": {detail}}}"#);
+        expect(200, rig.request(Method::POST, "/report").body(body)).await;
+        let activity = rig.get("/activity").await["activities"][0].take();
+        assert_eq!(activity["detail"].as_str().unwrap().trim_end_matches('\u{fffd}'), kept);
+        assert_eq!(activity["ttlMs"], 500_000);
+    }
 }
 
 #[tokio::test]

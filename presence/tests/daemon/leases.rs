@@ -25,6 +25,17 @@ async fn a_lease_has_one_holder_until_it_is_done() {
 }
 
 #[tokio::test]
+async fn a_lease_stays_with_its_activity_and_target_without_being_asked_for_again() {
+    let rig = Rig::start().await;
+    let again = |target| json!({ "actor": "a", "id": "a", "target": target });
+    rig.report(request("a", "/r/x")).await;
+
+    assert_eq!(rig.report(again("/r/x")).await["lease"], "granted");
+    assert_eq!(rig.report(request("b", "/r/x")).await["lease"], "refused");
+    assert_eq!(rig.report(again("/r/y")).await["lease"], Value::Null);
+}
+
+#[tokio::test]
 async fn a_lease_expires() {
     let rig = Rig::start().await;
     let mut brief = request("a", "deploy");

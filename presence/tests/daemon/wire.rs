@@ -21,7 +21,9 @@ async fn a_report_is_kept_with_the_defaults_and_the_derived_id() {
         "startedAt": now, "heartbeat": now, "ttlMs": 900_000,
     });
     assert_eq!(listed, json!({ "activities": [expected] }));
-    let health = json!({ "ok": true, "version": env!("CARGO_PKG_VERSION"), "count": 1 });
+    let health = json!({
+        "ok": true, "program": "beam-directory", "version": env!("CARGO_PKG_VERSION"), "count": 1,
+    });
     assert_eq!(rig.get("/health").await, health);
 }
 
@@ -40,9 +42,9 @@ async fn a_renewal_keeps_its_start_and_its_place_until_it_is_done() {
     assert!(renewed["heartbeat"].as_i64() > first["heartbeat"].as_i64());
     assert_eq!(actors(&rig.get("/activity?exclude=a").await["activities"]), ["b"]);
 
-    for id in ["mine", "unknown"] {
+    for (id, ended) in [("mine", true), ("unknown", false)] {
         let done = rig.report(json!({ "id": id, "state": "done" })).await;
-        assert_eq!(done, json!({ "id": id, "conflicts": [] }));
+        assert_eq!(done, json!({ "id": id, "conflicts": [], "ended": ended }));
     }
     assert_eq!(rig.actors().await, ["b"]);
 }

@@ -39,6 +39,13 @@ impl Entry {
             && (self.footprint.collides_with(&other.footprint) || self.is_barred_by(other))
     }
 
+    /// Whether both are one actor's one action on one target, however that is spelt.
+    pub fn is_same_work(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.activity, &other.activity);
+        (&ours.actor, &ours.action) == (&theirs.actor, &theirs.action)
+            && self.footprint.has_target_of(&other.footprint)
+    }
+
     /// Whether `other` holds the lease on this target, be it through another clone.
     fn is_barred_by(&self, other: &Self) -> bool {
         let is_one_file = self.shared_as.is_some() && self.shared_as == other.shared_as;
@@ -119,9 +126,8 @@ impl Board {
     }
 
     /// Ends the activities that `has_ended` picks, and counts them.
-    pub fn end(&mut self, has_ended: impl Fn(&Activity) -> bool) -> usize {
-        let ended: Vec<Slot> =
-            self.slots.extract_if(.., |slot| has_ended(&slot.entry.activity)).collect();
+    pub fn end(&mut self, has_ended: impl Fn(&Entry) -> bool) -> usize {
+        let ended: Vec<Slot> = self.slots.extract_if(.., |slot| has_ended(&slot.entry)).collect();
         if ended.iter().any(|slot| slot.entry.shared_as.is_some()) {
             self.next_edition();
         }
@@ -131,6 +137,15 @@ impl Board {
             self.finish_change(written);
         }
         ended.len()
+    }
+
+    /// Whether `report` renews an activity that holds a lease.
+    pub fn renews_a_lease(&self, report: &Activity) -> bool {
+        self.entries().map(|entry| &entry.activity).any(|held| {
+            held.exclusive
+                && (&held.id, &held.actor, &held.target)
+                    == (&report.id, &report.actor, &report.target)
+        })
     }
 
     /// Other actors' work that `entry` collides with, here and on other machines.

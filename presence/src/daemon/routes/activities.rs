@@ -40,7 +40,7 @@ pub async fn list(
 
 pub async fn clear(service: Shared, Body(Clear { actor }): Body<Clear>) -> Json<Cleared> {
     let is_named = |name: &str| actor.as_deref().is_none_or(|actor| actor == name);
-    Json(Cleared { cleared: service.end(|activity| is_named(&activity.actor)).await })
+    Json(Cleared { cleared: service.end(|entry| is_named(&entry.activity.actor)).await })
 }
 
 /// The whole list, at once and after each change. Nothing queues up for a slow listener.

@@ -15,10 +15,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
 use url::Url;
 
-use super::Shared;
+use super::{Shared, json::parse};
 use crate::{daemon::record::Rejection, wire::Refusal};
 
 const HEADERS: [(&str, &str); 4] = [
@@ -75,14 +74,6 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         let bytes = Bytes::from_request(request, state).await;
         parse(&bytes.map_err(|why| Refused::new(why.status(), why.body_text()))?).map(Self)
     }
-}
-
-/// Through a map, because serde would also take `[]` for a struct with every field left out.
-pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refused> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let object: Map<String, Value> = serde_json::from_slice(bytes)
-        .map_err(|why| Refused::invalid(format_args!("the body is no JSON object: {why}")))?;
-    serde_path_to_error::deserialize(Value::Object(object)).map_err(Refused::invalid)
 }
 
 /// A query string, refused in JSON like everything else.

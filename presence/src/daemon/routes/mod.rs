@@ -3,6 +3,7 @@
 mod activities;
 mod dashboard;
 mod edge;
+mod json;
 mod logs;
 mod overview;
 mod upkeep;

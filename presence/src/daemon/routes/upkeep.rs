@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{
     Shared,
-    edge::{Body, Refused, parse},
+    edge::{Body, Refused},
+    json::parse,
 };
 use crate::{
     daemon::{Ending, service::VERSION},
