@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from session import Session
+from session import Object, Session
 
 ROOT = Path(__file__).resolve().parents[2]
 PROJECT = ROOT / "knowledge/tests/kiln"
@@ -41,7 +41,7 @@ CALLS: list[tuple[str, dict[str, Any]]] = [
 ]
 
 
-def fields(value: Any, path: str) -> Iterator[str]:
+def fields(value: object, path: str) -> Iterator[str]:
     if any(unshared in path for unshared in UNSHARED):
         return
     if isinstance(value, dict):
@@ -54,7 +54,7 @@ def fields(value: Any, path: str) -> Iterator[str]:
         yield path
 
 
-def run(command: list[str], case: Any) -> tuple[list[Any], set[str]]:
+def run(command: list[str], case: Object) -> tuple[list[Any], set[str]]:
     """The exit code followed by the diagnostics' codes, and the fields that were printed."""
     with tempfile.TemporaryDirectory() as folder:
         project = Path(shutil.copytree(PROJECT, Path(folder) / "kiln"))
@@ -73,7 +73,7 @@ def run(command: list[str], case: Any) -> tuple[list[Any], set[str]]:
     return [ended.returncode, *codes], set(fields(printed, printed["command"]))
 
 
-def check_commands(side: str, command: list[str], cases: Any) -> Iterator[str]:
+def check_commands(side: str, command: list[str], cases: list[Object]) -> Iterator[str]:
     printed: set[str] = set()
     for case in cases:
         outcome, its_fields = run(command, case)

@@ -51,7 +51,7 @@ def seconds_to_first_answer(command: list[str], manifest: Path, docs: Path, quer
     return seconds
 
 
-def measure(commands: list[list[str]], manifest: Path, docs: Path, questions: Any) -> str:
+def measure(commands: list[list[str]], manifest: Path, docs: Path, questions: list[Any]) -> str:
     right = [count_right(Session(command, manifest, docs), questions) for command in commands]
     query = questions[0]["question"]
     # In turns, so that a busy moment costs both alike.

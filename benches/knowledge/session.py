@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+Object = dict[str, Any]
+
 
 class Session:
     def __init__(self, command: list[str], manifest: Path, docs_root: Path) -> None:
@@ -21,24 +23,26 @@ class Session:
         self.request("initialize", hello)
         self.send({"method": "notifications/initialized"})
 
-    def call(self, tool: str, arguments: dict[str, Any]) -> Any:
+    def call(self, tool: str, arguments: Object) -> Object:
         return self.request("tools/call", {"name": tool, "arguments": arguments})
 
-    def search(self, query: str, limit: int) -> Any:
+    def search(self, query: str, limit: int) -> Object:
         result = self.call("beacon_search", {"query": query, "limit": limit})
-        return json.loads(result["content"][0]["text"])
+        answer: Object = json.loads(result["content"][0]["text"])
+        return answer
 
     def close(self) -> None:
         self.server.communicate()
 
-    def request(self, method: str, params: dict[str, Any]) -> Any:
+    def request(self, method: str, params: Object) -> Object:
         self.requests += 1
         self.send({"id": self.requests, "method": method, "params": params})
         for line in self.server.stdout or ():
             reply = json.loads(line)
             if reply.get("id") == self.requests:
-                return reply["result"]
+                result: Object = reply["result"]
+                return result
         raise RuntimeError(f"{self.server.args!r} ended without an answer")
 
-    def send(self, message: dict[str, Any]) -> None:
+    def send(self, message: Object) -> None:
         print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
