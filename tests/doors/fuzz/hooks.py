@@ -14,13 +14,6 @@ OTHER_FIELDS = ("to", "targetBeamId", "owner")
 
 
 @schemathesis.hook
-def filter_case(context: HookContext, case: Case) -> bool:
-    """The settings replace every `id` with a real one, so a case with a wrong `id` is not wrong."""
-    phase = case.meta.phase.data if case.meta else None
-    return not ("{peer}" in case.path and getattr(phase, "parameter", None) == "id")
-
-
-@schemathesis.hook
 def before_call(context: HookContext, case: Case, kwargs: dict[str, Any]) -> None:
     if case.path.endswith("/webhook") and case.method.upper() == "PUT":
         # The one URL that the directory calls, so it is never a generated one.
@@ -30,6 +23,14 @@ def before_call(context: HookContext, case: Case, kwargs: dict[str, Any]) -> Non
 
     if case.query and is_positive(case.query.get("wait")):
         case.query["wait"] = 0
+
+    if "{peer}" in case.path:
+        # Once the settings have replaced `id`, `peer` is held to its pattern while still escaped.
+        case.path_parameters = {name: unescaped(it) for name, it in case.path_parameters.items()}
+
+
+def unescaped(value: object) -> object:
+    return value.replace("%40", "@") if isinstance(value, str) else value
 
 
 def made_plausible(body: dict[str, Any], path: str) -> dict[str, Any]:
