@@ -154,6 +154,25 @@ async fn what_cannot_be_recorded_is_refused_and_nothing_is_lost() {
 }
 
 #[tokio::test]
+async fn an_agent_keeps_outcomes_about_a_thousand_peers_at_most() {
+    let directory = Directory::with_flags(&["--rate-limits=off"]).await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let mut peers = Vec::new();
+    for number in 0..1000 {
+        let peer = directory.agent(&format!("peer{number}")).await;
+        record(&alice, peer.id(), "ok").await;
+        peers.push(peer.id().clone());
+    }
+    let refused = alice.post(&about(&alice, bob.id()), json!({ "outcome": "ok" })).await;
+    assert_has(&refused.refused(429, "LIMIT_REACHED"), "1000 peers");
+    assert_eq!(record(&alice, &peers[0], "ok").await["total"], 2);
+
+    alice.delete(&about(&alice, &peers[0])).await.ok();
+    record(&alice, bob.id(), "ok").await;
+    assert_eq!(views(&alice).await.len(), 1000);
+}
+
+#[tokio::test]
 async fn the_command_line_records_lists_and_blocks() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;
