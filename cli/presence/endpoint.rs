@@ -1,6 +1,11 @@
 //! Where the clients find the daemon, and how they start one.
 
-use std::{env, io, num::ParseIntError, path, process::Command};
+use std::{
+    env, io,
+    num::ParseIntError,
+    path,
+    process::{Command, Stdio},
+};
 
 use beam_presence::{client::Client, home::Home, wire::DEFAULT_PORT};
 use clap::Args;
@@ -35,7 +40,7 @@ fn port(text: &str) -> Result<u16, ParseIntError> {
 /// A daemon that shares if the home has that on record.
 pub fn background_daemon(port: u16) -> io::Result<Command> {
     let mut daemon = Command::new(env::current_exe()?);
-    daemon.args(["presence", "serve", DETACHED, "--port", &port.to_string()]);
+    daemon.args(["presence", "serve", DETACHED, "--port", &port.to_string()]).stdin(Stdio::null());
     // It outlives the project that it was started from, and must not keep that directory busy.
     daemon.current_dir("/").env("BEACON_HOME", path::absolute(Home::from_env()?.path())?);
     Ok(daemon)

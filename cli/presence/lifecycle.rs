@@ -1,8 +1,11 @@
 //! `presence start`, `stop` and `restart`.
 
+use std::net::TcpListener;
+
 use anyhow::{Context, Result, bail, ensure};
 use beam_presence::{
     client::Client,
+    daemon::open_port,
     home::Home,
     wire::{Health, SharingStatus},
 };
@@ -11,14 +14,17 @@ use serde_json::json;
 
 use super::{
     endpoint::{Endpoint, background_daemon},
-    serve::Settings,
-    sharing::{Choice, HOW_TO_STOP},
+    serve::{Settings, give_port},
+    sharing::{Choice, HOW_TO_STOP, Record},
     status::describe,
 };
 use crate::{
     output::{Output, Text},
     session::Session,
 };
+
+/// While hooks run, one of them can start a daemon the moment that the port is free.
+const RETRIES: usize = 20;
 
 #[derive(Args)]
 pub struct Start {
@@ -38,26 +44,24 @@ impl Start {
             running.is_ours() && wanted.as_ref().is_none_or(|it| shares_as(running, it.as_ref()))
         };
         let running = client.health().await?;
-        if let Some(choice) = &choice {
-            // Before the port is free, so that a daemon that a hook starts meanwhile follows it.
-            choice.record(&Home::from_env()?)?;
-        }
+        let home = Home::from_env()?;
+        let earlier = Record::read(&home)?;
+        // Before the port is free, so that a daemon that a hook starts meanwhile follows it.
+        choice.iter().try_for_each(|choice| choice.record(&home))?;
         let news = match &running {
             // One that fails to share may hold a key that has since been replaced.
             Some(it) if suits(it) && (choice.is_none() || failure(it).is_none()) => {
                 "is already running, with the flags it had,"
             }
             _ => {
-                // Its activities carry over.
-                client.stop().await?;
-                let mut daemon = background_daemon(endpoint.port)?;
-                daemon.args(self.settings.flags());
-                client.start(daemon).await?;
+                if let Err(error) = replace_daemon(endpoint, &self.settings.flags()).await {
+                    choice.iter().try_for_each(|_| earlier.write(&home))?;
+                    return Err(error);
+                }
                 news_of_start(running.as_ref())
             }
         };
         let health = client.settled().await?;
-        ensure!(suits(&health), "another daemon took the port first: try again");
         if let Some(why) = failure(&health).filter(|_| choice.is_some()) {
             bail!("the daemon runs, but cannot share: {why}. It keeps trying; {HOW_TO_STOP}");
         }
@@ -84,11 +88,28 @@ pub async fn restart(endpoint: Endpoint, session: &Session) -> Result<()> {
         client.restart().await.context("cannot restart the daemon")?;
         "has restarted"
     } else {
-        client.stop().await?;
-        client.start(background_daemon(endpoint.port)?).await?;
+        replace_daemon(endpoint, &[]).await?;
         news_of_start(running.as_ref())
     };
     announce(news, client, &client.settled().await?, session.output)
+}
+
+/// The activities of a daemon that is in the way carry over.
+async fn replace_daemon(endpoint: Endpoint, flags: &[String]) -> Result<()> {
+    let mut daemon = background_daemon(endpoint.port)?;
+    give_port(daemon.args(flags), win_port(endpoint).await?);
+    Ok(endpoint.client().start(daemon).await?)
+}
+
+async fn win_port(endpoint: Endpoint) -> Result<TcpListener> {
+    let mut retries = 0..RETRIES;
+    loop {
+        endpoint.client().stop().await?;
+        let port = open_port(endpoint.port).await;
+        if port.is_ok() || retries.next().is_none() {
+            return Ok(port?);
+        }
+    }
 }
 
 fn shares_as(daemon: &Health, agent: Option<&beam_client::Client>) -> bool {

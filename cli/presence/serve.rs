@@ -1,6 +1,18 @@
 //! `presence serve`: the process around a [`Daemon`].
 
-use std::{env, os::unix::process::CommandExt, path::Path, process::Command, time::Duration};
+use std::{
+    env,
+    fs::File,
+    io,
+    net::TcpListener,
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::process::CommandExt,
+    },
+    path::Path,
+    process::Command,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use beam_presence::{
@@ -17,6 +29,7 @@ use crate::{output, session::Session, signals::Interrupt};
 
 /// The flag of a daemon that another command has started.
 pub const DETACHED: &str = "--detached";
+const PORT_ON_STDIN: &str = "--port-on-stdin";
 const FIRST_AFTER_STDERR: i32 = 3;
 
 #[derive(Args)]
@@ -24,6 +37,10 @@ pub struct Serve {
     /// Let go of the files that the starter had open
     #[arg(long, hide = true)]
     detached: bool,
+
+    /// Serve on the listener that is open as stdin
+    #[arg(long, hide = true)]
+    port_on_stdin: bool,
 
     #[command(flatten)]
     settings: Settings,
@@ -63,11 +80,12 @@ impl Serve {
     pub async fn run(self, endpoint: Endpoint, session: &Session) -> Result<()> {
         // Now, because an upgrade may have replaced the file by the time of a restart.
         let program = env::current_exe().context("cannot find this program's file")?;
+        let port = self.port_on_stdin.then(take_port_from_stdin).transpose()?;
         if self.detached {
             // It would hold a caller's `flock` for good. The starter cannot see to this, since the
             // command of a `run` must inherit such files, and only an exec closes them safely.
             close_fds::set_fds_cloexec_threadsafe(FIRST_AFTER_STDERR, &[]);
-            return start_over(&program);
+            return start_over(&program, port);
         }
         let mut interrupt = Interrupt::watch()?;
         let (home, choice) = (Home::from_env()?, self.settings.choice(session)?);
@@ -84,23 +102,42 @@ impl Serve {
             Some(agent) => format!("sharing paths as {}", agent.id()),
             None => "for this machine only".to_owned(),
         };
-        let daemon = Daemon::start(config).await?;
+        let daemon = match port {
+            Some(port) => Daemon::take_over(port, config).await?,
+            None => Daemon::start(config).await?,
+        };
         choice.iter().try_for_each(|choice| choice.record(&home))?;
         output::note(format_args!("listening on http://{}, {reach}", daemon.address()));
 
         let ending = interrupt.unless(daemon.asked_to_end()).await.unwrap_or(Ending::Shutdown);
-        daemon.stop().await;
         match ending {
-            Ending::Shutdown => Ok(()),
-            Ending::Restart => start_over(&program),
+            Ending::Shutdown => daemon.stop().await,
+            Ending::Restart => start_over(&program, Some(daemon.hand_over().await))?,
         }
+        Ok(())
     }
 }
 
 /// Replaces this process with `program`, under the same command line.
-fn start_over(program: &Path) -> Result<()> {
-    let arguments = env::args_os().skip(1).filter(|argument| argument != DETACHED);
-    Err(Command::new(program).args(arguments).exec()).context("cannot restart")
+fn start_over(program: &Path, port: Option<TcpListener>) -> Result<()> {
+    let mut successor = Command::new(program);
+    successor.args(env::args_os().skip(1).filter(|it| it != DETACHED && it != PORT_ON_STDIN));
+    if let Some(port) = port {
+        give_port(&mut successor, port);
+    }
+    Err(successor.exec()).context("cannot restart")
+}
+
+/// It travels as stdin, the one inherited file that a program can take without unsafe code.
+pub fn give_port(daemon: &mut Command, port: TcpListener) {
+    daemon.arg(PORT_ON_STDIN).stdin(OwnedFd::from(port));
+}
+
+/// Leaves nothing behind that would keep the port open after a stop.
+fn take_port_from_stdin() -> Result<TcpListener> {
+    let stdin = io::stdin().as_fd().try_clone_to_owned()?;
+    nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(stdin.into())
 }
 
 /// As in a report, 0 means the default. So does a variable that is set to nothing.

@@ -3,7 +3,7 @@
 
 use std::{
     fs::{self, File},
-    io::ErrorKind,
+    io::{ErrorKind, Write},
     path::{self, PathBuf},
 };
 
@@ -53,17 +53,41 @@ impl Choice {
     }
 
     pub fn record(&self, home: &Home) -> Result<()> {
+        let content = match self {
+            Self::Alone => None,
+            Self::Share(membership) => Some(serde_json::to_vec_pretty(membership)?),
+        };
+        Record { content }.write(home)
+    }
+}
+
+/// A home's record of the choice as it stands, even if it is broken.
+pub struct Record {
+    content: Option<Vec<u8>>,
+}
+
+impl Record {
+    pub fn read(home: &Home) -> Result<Self> {
         let file = home.sharing_file();
-        let write = || match self {
-            Self::Alone => match fs::remove_file(&file) {
+        let content = match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            read => Some(read.with_context(|| format!("cannot read {}", file.display()))?),
+        };
+        Ok(Self { content })
+    }
+
+    pub fn write(&self, home: &Home) -> Result<()> {
+        let file = home.sharing_file();
+        let write = || match &self.content {
+            None => match fs::remove_file(&file) {
                 Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
                 removed => removed,
             },
-            Self::Share(membership) => {
+            Some(content) => {
                 home.create()?;
                 // In one step, since a hook may start a daemon at any moment.
-                let whole = NamedTempFile::new_in(home.path())?;
-                serde_json::to_writer_pretty(&whole, membership)?;
+                let mut whole = NamedTempFile::new_in(home.path())?;
+                whole.write_all(content)?;
                 whole.as_file().sync_all()?;
                 whole.persist(&file).map(drop).map_err(Into::into)
             }

@@ -147,6 +147,9 @@ pub struct Health {
     /// [`PROGRAM`]. The daemon of agent-beacon gives no name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
+    /// Tells a daemon from its successor. The daemon of agent-beacon gives none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
     /// The daemon's version.
     pub version: String,
     /// How many activities there are.

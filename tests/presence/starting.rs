@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     cli::terminal::{assert_has, succeed},
+    operations::daemon::Port,
     support::{Agent, Directory, eventually},
 };
 
@@ -101,6 +102,19 @@ async fn start_fails_while_sharing_does_and_takes_each_correction() {
     assert_eq!(desk.shares_as().await, Some(alice.id().to_string()));
     desk.run(&["start", "--no-sharing"]).await;
     assert_eq!(desk.shares_as().await, None);
+}
+
+#[tokio::test]
+async fn a_start_that_leaves_no_daemon_leaves_the_record_of_sharing_alone() {
+    let (desk, directory, other) = (Desk::new().await, Directory::start().await, Port::reserve());
+    let [alice] = members(&directory, ["alice"]).await;
+    assert_eq!(desk.start_sharing(&alice, &directory.url("")).await.0, 0);
+
+    let port = other.address.port().to_string();
+    assert_has(&desk.outcome(&["start", "--port", &port, "--no-sharing"]).await.1, "another port");
+
+    desk.run(&["restart"]).await;
+    assert_eq!(desk.shares_as().await, Some(alice.id().to_string()));
 }
 
 #[tokio::test]

@@ -1,10 +1,13 @@
 //! `init`, `start`, `stop`, `restart`, `status` and `logs`.
 
-use std::{fs, process::Stdio};
+use std::{fs, process::Stdio, time::Duration};
 
 use axum::Router;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    time::sleep,
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::desk::{Desk, feed};
@@ -66,6 +69,33 @@ async fn the_daemon_keeps_its_flags_and_activities_through_a_restart() {
     assert_has(&desk.run(&["stop"]).await, "has stopped");
     assert_eq!(desk.status().await["running"], false);
     assert_has(&desk.run(&["restart"]).await, "has started");
+}
+
+#[tokio::test]
+async fn the_port_stays_open_through_a_restart_so_no_hook_starts_a_rival() {
+    let desk = Desk::new().await;
+    succeed(desk.command(&["start"]).env("BEACON_LOG_LEVEL", "WARNING")).await;
+    let pid = async || desk.client().health().await.unwrap().unwrap().pid.unwrap();
+    let first = pid().await;
+    let knocking = async {
+        while TcpStream::connect(desk.port.address).await.is_ok() {
+            sleep(Duration::from_millis(1)).await;
+        }
+    };
+    let restarting = async {
+        for _ in 0..5 {
+            desk.run(&["restart"]).await;
+        }
+    };
+
+    tokio::select! {
+        () = knocking => panic!("a connection was refused"),
+        () = restarting => {}
+    }
+
+    assert_eq!(pid().await, first);
+    desk.run(&["stop"]).await;
+    assert!(TcpStream::connect(desk.port.address).await.is_err());
 }
 
 #[tokio::test]

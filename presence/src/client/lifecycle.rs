@@ -23,23 +23,25 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 impl Client {
-    /// Runs `daemon` in the background, and returns once a daemon answers.
+    /// Runs `daemon` in the background, and returns once a daemon answers. Its stdin is left as
+    /// the caller has set it.
     pub async fn start(&self, mut daemon: Command) -> Result<(), Error> {
         // Whoever reads this process's output would wait for the daemon to close it too. A group
         // of its own spares the daemon the signals that are meant for its starter.
-        daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
+        daemon.stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let child = tokio::process::Command::from(daemon).spawn().map_err(not_started)?;
         timeout(PATIENCE, self.come_up(child)).await.map_err(|_| not_started("it is silent"))?
     }
 
     /// Returns once the daemon has let go of its port. False if none was running.
     pub async fn stop(&self) -> Result<bool, Error> {
-        self.end("/shutdown", async || matches!(self.health().await, Ok(None))).await
+        // A hook may start the next one at once.
+        self.end("/shutdown", |old, now| now.is_none_or(|now| now.pid != old.pid)).await
     }
 
     /// Has the daemon start over with the settings that it has. False if none was running.
     pub async fn restart(&self) -> Result<bool, Error> {
-        self.end("/restart", async || self.answers().await).await
+        self.end("/restart", |_, now| now.is_some()).await
     }
 
     /// How the daemon is once it has had its first exchange with the directory, if it shares.
@@ -56,17 +58,19 @@ impl Client {
         }
     }
 
-    async fn end(&self, order: &str, is_done: impl AsyncFn() -> bool) -> Result<bool, Error> {
+    async fn end(
+        &self,
+        order: &str,
+        is_done: fn(&Health, Option<Health>) -> bool,
+    ) -> Result<bool, Error> {
         // Another program on this port might obey the same path.
-        if self.health().await?.is_none() {
-            return Ok(false);
-        }
+        let Some(old) = self.health().await? else { return Ok(false) };
         // The old daemon may answer for a while yet. It has gone when it hangs up on this.
         let mut idle = self.connect().await?;
         self.call::<IgnoredAny>(Method::POST, order, "{}".to_owned()).await?;
         let done = async {
             let _ = idle.read_u8().await;
-            while !is_done().await {
+            while !self.health().await.is_ok_and(|now| is_done(&old, now)) {
                 sleep(POLL_INTERVAL).await;
             }
         };
@@ -78,7 +82,7 @@ impl Client {
         loop {
             // In this order, because it also exits when another daemon has won the port.
             let has_exited = daemon.try_wait().map_err(not_started)?.is_some();
-            if self.answers().await {
+            if matches!(self.health().await, Ok(Some(_))) {
                 return Ok(());
             }
             if has_exited {
@@ -90,10 +94,6 @@ impl Client {
             }
             sleep(POLL_INTERVAL).await;
         }
-    }
-
-    async fn answers(&self) -> bool {
-        matches!(self.health().await, Ok(Some(_)))
     }
 }
 

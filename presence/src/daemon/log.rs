@@ -16,7 +16,8 @@ use crate::home::Home;
 const MAX_DAY_BYTES: usize = 1 << 20;
 const DAYS_KEPT: usize = 14;
 
-/// How severe a line of the log is, from the most to the least.
+/// How severe a line of the log is, from the most to the least. Python's names are read too, since
+/// project knowledge takes them from the same variable.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumString,
 )]
@@ -24,8 +25,10 @@ const DAYS_KEPT: usize = 14;
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum LogLevel {
     /// Something could not be saved.
+    #[strum(to_string = "error", serialize = "critical")]
     Error,
     /// A request was refused, or the directory is away.
+    #[strum(to_string = "warn", serialize = "warning")]
     Warn,
     /// Starts, stops and collisions.
     Info,

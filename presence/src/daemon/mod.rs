@@ -9,8 +9,8 @@ mod service;
 mod tenancy;
 
 use std::{
-    io,
-    net::{Ipv4Addr, SocketAddr},
+    convert, io,
+    net::{self, Ipv4Addr, SocketAddr},
     path::PathBuf,
     sync::Arc,
     time::Duration,
@@ -77,9 +77,17 @@ pub enum Ending {
     Restart,
 }
 
+/// Holds a port on 127.0.0.1 for a daemon that is yet to start. Its callers wait meanwhile.
+pub async fn open_port(port: u16) -> Result<net::TcpListener, StartError> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    listener.and_then(TcpListener::into_std).map_err(|error| StartError::Port(port, error))
+}
+
 /// A running daemon. Dropping it stops it abruptly; [`stop`](Self::stop) is the gentle way.
 pub struct Daemon {
     address: SocketAddr,
+    /// A second handle on the listener, which can outlast the server.
+    port: net::TcpListener,
     service: Arc<Service>,
     tenancy: Tenancy,
     server: JoinHandle<io::Result<()>>,
@@ -92,10 +100,14 @@ impl Daemon {
     /// Restores the activities, and returns once requests are being served.
     pub async fn start(config: Config) -> Result<Self, StartError> {
         // The port first: a second daemon must leave the first one's files alone.
+        Self::take_over(open_port(config.port).await?, config).await
+    }
+
+    /// The same, on a port from [`open_port`] or [`hand_over`](Self::hand_over).
+    pub async fn take_over(port: net::TcpListener, config: Config) -> Result<Self, StartError> {
         let no_port = |error| StartError::Port(config.port, error);
-        let listener =
-            TcpListener::bind((Ipv4Addr::LOCALHOST, config.port)).await.map_err(no_port)?;
-        let address = listener.local_addr().map_err(no_port)?;
+        let address = port.local_addr().map_err(no_port)?;
+        let listener = port.try_clone().and_then(TcpListener::from_std).map_err(no_port)?;
         let tenancy = Tenancy::take(&config.home)?;
         let home = config.home.path().to_owned();
         let service = Service::open(config).await.map_err(|error| StartError::Home(home, error))?;
@@ -108,6 +120,7 @@ impl Daemon {
         service.log.info(format_args!("listening on http://{address}"));
         Ok(Self {
             address,
+            port,
             service,
             tenancy,
             server: tokio::spawn(server.into_future()),
@@ -131,6 +144,16 @@ impl Daemon {
 
     /// Activities and leases stay in force, for the next daemon to take up.
     pub async fn stop(self) {
+        self.end(drop).await;
+    }
+
+    /// Stops, and keeps the port for a successor. Callers wait for that one meanwhile, and so none
+    /// of them starts a daemon of its own.
+    pub async fn hand_over(self) -> net::TcpListener {
+        self.end(convert::identity).await
+    }
+
+    async fn end<T>(self, dispose_of: impl FnOnce(net::TcpListener) -> T) -> T {
         drop(self.stop_sharing);
         if let Some(sharing) = self.sharing {
             let _ = sharing.await;
@@ -138,7 +161,9 @@ impl Daemon {
         self.service.log.info(format_args!("stopped"));
         // The home before the port, so that a successor that finds the port free can start.
         drop(self.tenancy);
+        let port = dispose_of(self.port);
         drop(self.stop_serving);
         let _ = timeout(STOP_PATIENCE, self.server).await;
+        port
     }
 }

@@ -126,6 +126,7 @@ impl Service {
         Health {
             ok: true,
             program: Some(PROGRAM.to_owned()),
+            pid: Some(std::process::id()),
             version: VERSION.to_owned(),
             count,
             sharing,

@@ -23,6 +23,7 @@ async fn a_report_is_kept_with_the_defaults_and_the_derived_id() {
     assert_eq!(listed, json!({ "activities": [expected] }));
     let health = json!({
         "ok": true, "program": "beam-directory", "version": env!("CARGO_PKG_VERSION"), "count": 1,
+        "pid": std::process::id(),
     });
     assert_eq!(rig.get("/health").await, health);
 }
