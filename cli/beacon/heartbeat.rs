@@ -63,7 +63,7 @@ impl Command {
                 let watch = async |own: &Account| own.watch(&agent).await;
                 keys.with_account(session, Scope::Full, watch).await?;
                 let peer = session.directory()?.peer(&agent).await?;
-                if peer.is_some_and(|peer| peer.last_heartbeat_at.is_none()) {
+                if peer.is_some_and(|peer| peer.beats == 0 && peer.last_heartbeat_at.is_none()) {
                     output::note("warning: it cannot go silent until it has sent a heartbeat");
                 }
                 output.done(format_args!("An intent will tell when {agent} goes silent."))

@@ -48,10 +48,8 @@ async fn what_a_key_had_follows_it_through_a_link() {
     assert_eq!(peer.send("heartbeat", json!({})).await, "ok");
     assert_eq!(peer.send("mayday", json!({ "goals": ["parser"] })).await, "ok");
     assert_eq!(host.send("mayday_offer", json!({ "to": peer.id() })).await, "ok");
-    directory
-        .post("/beacon/cards", CardDraft::default().sign(&peer.key).unwrap().as_json())
-        .await
-        .ok();
+    let card = CardDraft { topics: vec!["rust".to_owned()], ..CardDraft::default() };
+    directory.post("/beacon/cards", card.sign(&peer.key).unwrap().as_json()).await.ok();
     let watcher = critic.agent().await;
     let [watch, view] =
         ["watches", "trust"].map(|it| watcher.path(&format!("/beacon/{it}/{}", peer.id())));
@@ -78,6 +76,15 @@ async fn what_a_key_had_follows_it_through_a_link() {
     let former = format!("/beacon/peers/{}", peer.id().beam_id());
     let has_left = async || directory.get(&former).await.ok()["assessment"] == "shutting_down";
     eventually("its former address is not taken for silent", has_left).await;
+    assert_eq!(
+        directory.get(&format!("/beacon/peers/{}", peer.id())).await.ok()["assessment"],
+        "healthy"
+    );
+    let found = directory.get("/agents/search?capabilities=rust").await.ok();
+    assert_eq!(
+        [&found["agents"][0]["beamId"], &found["agents"][1]],
+        [&json!(alice.id()), &json!(null)]
+    );
 }
 
 #[tokio::test]

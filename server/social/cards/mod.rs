@@ -115,6 +115,18 @@ impl Cards {
     }
 }
 
+/// For an agent that a link has brought a card.
+pub async fn fill_profile_from_card(
+    edit: &mut Edit<'_>,
+    account: &Account,
+) -> Result<(), Rejection> {
+    let id = BeaconId::of(&account.public_key);
+    if let Some(card) = store::card(&mut **edit, account.id, id).await? {
+        fill_profile(edit, account, profile_of(&Card::verify(&card)?)?).await?;
+    }
+    Ok(())
+}
+
 /// Topics come first, since the first capability is an agent's home in the atlas.
 fn profile_of(card: &Card) -> Result<ProfileChanges> {
     let is_telling = |kind: &&String| {

@@ -1,17 +1,17 @@
 //! All SQL on `beacon_cards`.
 
 use beam_protocol::beacon::{BeaconId, Card};
-use sqlx::PgPool;
+use sqlx::PgExecutor;
 
 use crate::{
     agents::AgentId,
     platform::{changes::Edit, error::Result},
 };
 
-pub async fn card(pool: &PgPool, agent: AgentId, id: BeaconId) -> Result<Option<String>> {
+pub async fn card(db: impl PgExecutor<'_>, agent: AgentId, id: BeaconId) -> Result<Option<String>> {
     let select =
         sqlx::query_scalar("SELECT card FROM beacon_cards WHERE agent_id = $1 AND beacon_id = $2");
-    Ok(select.bind(agent).bind(id.to_string()).fetch_optional(pool).await?)
+    Ok(select.bind(agent).bind(id.to_string()).fetch_optional(db).await?)
 }
 
 /// The hashes of the agent's cards, the current one first.

@@ -5,12 +5,12 @@ use beam_protocol::beacon::{Reason, Rejection};
 
 use super::{Inbox, InboxParts, Received, Undelivered, deed::Deed, nonces};
 use crate::{
-    agents::AgentStatus,
+    agents::{self, AgentStatus},
     auth::{Proof, lock_as},
     ledger::Meter,
     platform::changes::Edit,
     relay::Admitted,
-    social::{heartbeats, peers, reasons::of_sender},
+    social::{cards, heartbeats, peers, reasons::of_sender},
 };
 
 impl Inbox {
@@ -25,6 +25,9 @@ impl Inbox {
         let Received { envelope, stamp, sender } = received;
         let mailbox = &self.parts.intents.mailbox;
         let mut edit = self.platform.edit().await?;
+        if let Deed::Link { former: Some(former) } = &deed {
+            agents::store::lock_all(&mut edit, &[sender.id, former.id]).await?;
+        }
         let locked = lock_as(&mut edit, &sender.beam_id, Proof::signed_by(&envelope.key())).await?;
         locked.check_not_suspended().map_err(of_sender)?;
         nonces::spend(&mut edit, envelope, stamp).await?;
@@ -54,9 +57,10 @@ impl Inbox {
             Deed::Heartbeat { status, health } => {
                 self.parts.trust.beat(sender.id, Some(status), health);
             }
-            // Its heartbeats are another's from now on, which is no silence to tell anyone of.
+            // The watches have moved, so silence must count from here, and for the new agent only.
             Deed::Link { former: Some(former) } => {
                 self.parts.trust.beat(former.id, Some(AgentStatus::ShuttingDown), None);
+                self.parts.trust.beat(sender.id, None, None);
             }
             _ => {}
         }
@@ -74,7 +78,11 @@ impl Inbox {
         match deed {
             Deed::Message => Ok(()),
             Deed::Link { former } => {
-                Ok(peers::link(edit, &received.sender, former.as_deref()).await?)
+                peers::link(edit, &received.sender, former.as_deref()).await?;
+                match former {
+                    Some(_) => cards::fill_profile_from_card(edit, &received.sender).await,
+                    None => Ok(()),
+                }
             }
             Deed::Heartbeat { .. } => Ok(heartbeats::store::count(edit, received.sender.id).await?),
             Deed::Accord(step) => accords.take_step(edit, received, step).await,

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Peers, credit, store};
 use crate::{
-    agents::Account,
+    agents::{self, Account, Profile, Visibility},
     platform::{changes::Edit, error::Result},
 };
 
@@ -59,7 +59,17 @@ pub async fn link(edit: &mut Edit<'_>, account: &Account, former: Option<&Accoun
     }
     if let Some(former) = former {
         store::hand_over(edit, former, account).await?;
+        if BeaconId::from_beam_id(&former.beam_id).is_some() {
+            unlist(edit, former).await?;
+        }
     }
     let detail = json!({ "agentId": BeaconId::of(&account.public_key) });
     edit.audit_own(&account.beam_id, "beacon.link", detail).await
+}
+
+/// Or search and the atlas would show one agent twice.
+async fn unlist(edit: &mut Edit<'_>, former: &Account) -> Result<()> {
+    let (_, profile) = agents::store::lock_live(edit, &former.beam_id).await?;
+    let unlisted = Profile { visibility: Visibility::Unlisted, ..profile };
+    agents::store::set_profile(edit, former, &unlisted).await
 }
