@@ -34,7 +34,7 @@ pub struct Pay {
     #[arg(long, value_name = "URL", required_unless_present = "print")]
     node: Option<String>,
     /// Print the signed transfer, and send nothing
-    #[arg(long, conflicts_with = "node")]
+    #[arg(long)]
     print: bool,
 }
 
@@ -43,7 +43,7 @@ impl Pay {
         let Self { to, amount, memo, .. } = self;
         let nonce = self.nonce.unwrap_or_else(|| Utc::now().timestamp_millis());
         let transfer = Transfer { to, amount, memo, nonce }.sign(&keys.secret(session)?)?;
-        let Some(node) = self.node else {
+        let Some(node) = self.node.filter(|_| !self.print) else {
             let text = Text::new().line(serde_json::to_string(&transfer)?);
             return session.output.show(&transfer, text);
         };

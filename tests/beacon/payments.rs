@@ -76,9 +76,10 @@ async fn our_transfer_is_the_one_that_the_original_posts() {
     let payment = ["pay", PAYEE, "10", "--memo", "Bounty ✓", "--nonce", "7"];
     home.they(&[&["rustchain"], &payment[..]].concat()).await;
     let ours = ["--key", "wallet.json", "--node", &node];
+    let printed = home.we(&[&payment[..], &ours, &["--print"]].concat()).await;
     assert_eq!(home.we(&[&payment[..], &ours].concat()).await["tx_hash"], "feed");
     let [by_them, by_us] = <[Value; 2]>::try_from(ledger.lock().clone()).unwrap();
-    assert_eq!(by_us, by_them);
+    assert_eq!([&by_us, &printed], [&by_them; 2]);
 
     let balance = home.we(&[&["balance"], &ours[..]].concat()).await;
     assert_eq!(balance, json!({ "miner_id": wallet["address"], "amount_rtc": 12.5 }));
