@@ -102,6 +102,16 @@ export function form({ submit, look = "primary", beside, onSubmit }, ...fields) 
   return element;
 }
 
+/**
+ * A form whose button stands beside its field.
+ * @type {typeof form}
+ */
+export function inlineForm(options, ...fields) {
+  const element = form(options, ...fields);
+  element.classList.add("inline");
+  return element;
+}
+
 /** @param {HTMLFormElement} element */
 export function valuesOf(element) {
   return Object.fromEntries(

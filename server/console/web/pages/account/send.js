@@ -2,6 +2,7 @@
 
 import { Refusal, asAgent, directoryTime, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { toHex } from "../../lib/hex.js";
 import { navigate } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
 import { ECHO } from "../../ui/agent.js";
@@ -53,6 +54,5 @@ export default function send({ query, signal }) {
 
 /** Not `randomUUID`, which a page served over plain HTTP does not have. */
 function newNonce() {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return toHex(crypto.getRandomValues(new Uint8Array(16)));
 }

@@ -2,7 +2,7 @@
 
 import { h, uniqueId } from "../../lib/dom.js";
 import { navigate } from "../../lib/navigation.js";
-import { field, form, input } from "../../ui/forms.js";
+import { field, inlineForm, input } from "../../ui/forms.js";
 import { cityAddress } from "./places.js";
 
 /** @param {City[]} cities The largest first, which is the one that a shared name leads to. */
@@ -21,11 +21,9 @@ export function cityFinder(cities) {
     navigate(cityAddress(city ?? { capability: sought }));
   }
   const control = input("sought", { required: true, maxlength: 100, list });
-  const finder = form(
+  return inlineForm(
     { submit: "Visit", look: "", onSubmit },
     field("Find a city by capability or name", control),
     h("datalist", { id: list }, options),
   );
-  finder.classList.add("inline");
-  return finder;
 }

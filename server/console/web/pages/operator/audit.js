@@ -4,7 +4,7 @@ import { asOperator, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { relativeTime } from "../../lib/format.js";
 import { navigate } from "../../lib/navigation.js";
-import { field, form, input } from "../../ui/forms.js";
+import { field, inlineForm, input } from "../../ui/forms.js";
 import { pagedTable, source } from "../../ui/lists.js";
 import { emptyState, page } from "../../ui/panels.js";
 
@@ -23,7 +23,7 @@ const COLUMNS = {
 /** @param {Visit} visit */
 export default async function audit({ query, signal }) {
   const subject = query.get("subject");
-  const filter = form(
+  const filter = inlineForm(
     {
       submit: "Filter",
       look: "",
@@ -34,7 +34,6 @@ export default async function audit({ query, signal }) {
       input("subject", { value: subject, placeholder: "An address or an organisation" }),
     ),
   );
-  filter.classList.add("inline");
   const text = subject
     ? "The subject must match whole."
     : "The first registration will be the first entry.";

@@ -5,7 +5,7 @@ import { Refusal, asOperator, path, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { navigate } from "../../lib/navigation.js";
 import { agentLink, presence, trustMeter, verifiedDomain } from "../../ui/agent.js";
-import { field, form, input } from "../../ui/forms.js";
+import { field, inlineForm, input } from "../../ui/forms.js";
 import { notice, page, panel } from "../../ui/panels.js";
 import { suspensionButton } from "../../ui/suspension.js";
 import { auditTable } from "./audit.js";
@@ -13,7 +13,7 @@ import { auditTable } from "./audit.js";
 /** @param {Visit} visit */
 export default async function suspension({ query, signal }) {
   const beamId = query.get("agent");
-  const lookUp = form(
+  const lookUp = inlineForm(
     {
       submit: "Look up",
       look: "",
@@ -24,7 +24,6 @@ export default async function suspension({ query, signal }) {
       input("agent", { value: beamId, placeholder: "name@org.beam.directory", required: true }),
     ),
   );
-  lookUp.classList.add("inline");
   return page(
     {
       title: "Suspension",

@@ -5,7 +5,7 @@ import { h } from "../../lib/dom.js";
 import { relativeTime } from "../../lib/format.js";
 import { navigate } from "../../lib/navigation.js";
 import { session } from "../../lib/session.js";
-import { field, form, input } from "../../ui/forms.js";
+import { field, inlineForm, input } from "../../ui/forms.js";
 import { pagedTable, source } from "../../ui/lists.js";
 import { emptyState, page } from "../../ui/panels.js";
 import { partyFinder, partyLink } from "./parties.js";
@@ -24,12 +24,10 @@ function accordAddress(accordId) {
 }
 
 function finder() {
-  const element = form(
+  return inlineForm(
     { submit: "Open", onSubmit: ({ id }) => navigate(accordAddress(id)) },
     field("Accord ID", input("id", { required: true, placeholder: "acc_0123456789ab" })),
   );
-  element.classList.add("inline");
-  return element;
 }
 
 function invitation() {

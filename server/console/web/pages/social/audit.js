@@ -1,5 +1,6 @@
 // Checks an accord's record in the browser, from what the parties signed.
 
+import { fromHex, toHex } from "../../lib/hex.js";
 import { canonical } from "./canonical.js";
 import { replay } from "./rules.js";
 import { plain, readStep } from "./step.js";
@@ -142,18 +143,12 @@ async function idOf(keyHex) {
 
 /** @param {BufferSource} bytes */
 async function sha256(bytes) {
-  const digest = new Uint8Array(await cryptography().digest("SHA-256", bytes));
-  return [...digest].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  return toHex(new Uint8Array(await cryptography().digest("SHA-256", bytes)));
 }
 
 function cryptography() {
   if (crypto.subtle) return crypto.subtle;
   throw new Uncheckable("Browsers offer cryptography only over HTTPS and on localhost.");
-}
-
-/** @param {string} hex */
-function fromHex(hex) {
-  return Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
 }
 
 /** @param {string} text */
