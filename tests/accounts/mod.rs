@@ -13,7 +13,7 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Caller, Reply};
+use crate::support::{Agent, Caller, Reply, each};
 
 /// Whether the recipient's rules let a live intent through. The recipient is offline, which is
 /// reported only to a sender that it admits.
@@ -73,9 +73,4 @@ async fn collect_mail(recipient: &Agent) -> Value {
 /// The field that presents an invitation at registration.
 fn bearing(invitation: &Value) -> Value {
     json!({ "invitation": invitation["token"] })
-}
-
-/// One field of each item in a list.
-fn each(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }

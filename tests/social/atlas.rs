@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{Peer, ask_the_original, suspend};
 use crate::{
     cli::terminal::{Terminal, assert_has},
-    support::{Agent, Caller, DAY, Directory, eventually},
+    support::{Agent, Caller, DAY, Directory, each, eventually},
 };
 
 async fn settler(directory: &Caller, name: &str, capabilities: &[&str]) -> Agent {
@@ -22,10 +22,6 @@ async fn census_of(directory: &Caller, agents: usize) -> Value {
     let census = async || directory.get("/beacon/atlas").await.ok();
     eventually("all are counted", async || census().await["totalAgents"] == agents).await;
     census().await
-}
-
-fn column(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }
 
 #[tokio::test]
@@ -63,8 +59,8 @@ async fn cities_estimates_and_comps_are_those_of_the_original() {
             assert_eq!(ours["components"][part], original["estimates"][id]["components"][part]);
         }
         let comps = directory.get(&format!("/beacon/atlas/comps/{id}")).await.ok();
-        let similarities = column(&comps["comps"], "similarity");
-        assert_eq!(similarities, column(&original["comps"][id], "similarity"), "for {id}");
+        let similarities = each(&comps["comps"], "similarity");
+        assert_eq!(similarities, each(&original["comps"][id], "similarity"), "for {id}");
     }
 }
 
@@ -94,9 +90,9 @@ async fn only_listed_agents_are_counted_shown_or_valued() {
     let deleted = settler(&directory, "deleted", &["coding", "secret"]).await;
     deleted.delete(&deleted.path("")).await.expect(204);
 
-    assert_eq!(column(&census_of(&directory, 1).await["cities"], "capability"), json!(["coding"]));
+    assert_eq!(each(&census_of(&directory, 1).await["cities"], "capability"), json!(["coding"]));
     let city = directory.get("/beacon/atlas/city?capability=coding").await.ok();
-    assert_eq!(column(&city["agents"], "beamId"), json!([ada.id()]));
+    assert_eq!(each(&city["agents"], "beamId"), json!([ada.id()]));
     let city = directory.get("/beacon/atlas/city?capability=secret").await.ok();
     assert_eq!((&city["city"]["population"], &city["agents"]), (&json!(0), &json!([])));
     let comps = directory.get(&format!("/beacon/atlas/comps/{}", ada.id())).await.ok();
@@ -124,7 +120,7 @@ async fn a_city_too_small_for_the_census_can_still_be_visited_and_lived_in() {
     assert_eq!(census["cities"].as_array().unwrap().len(), 500);
 
     let city = directory.get("/beacon/atlas/city?capability=%20Z/../a,b").await.ok();
-    assert_eq!(column(&city["agents"], "beamId"), json!([odd.id()]));
+    assert_eq!(each(&city["agents"], "beamId"), json!([odd.id()]));
     assert_eq!(estimate_of(&directory, odd.id()).await["home"]["population"], 1);
     directory.get("/beacon/atlas/city?capability=%20").await.refused(400, "INVALID_REQUEST");
 }
@@ -184,8 +180,8 @@ async fn the_market_keeps_a_snapshot_a_day_for_thirty_days() {
     census_of(&directory, 2).await;
     let market = market().await;
     assert_eq!(market["agents"], json!({ "change": 1, "growthRate": 100.0 }));
-    assert_eq!(column(&market["hottest"], "name"), json!(["Tensor Valley"]));
-    assert_eq!(column(&market["coldest"], "name"), json!([]), "an abandoned city is not named");
+    assert_eq!(each(&market["hottest"], "name"), json!(["Tensor Valley"]));
+    assert_eq!(each(&market["coldest"], "name"), json!([]), "an abandoned city is not named");
 }
 
 #[tokio::test]

@@ -46,7 +46,7 @@ pub use self::{
     nats::Nats,
     process::Process,
     proxy::Proxy,
-    reply::Reply,
+    reply::{Reply, each},
     socket::Socket,
     wait::{DAY, HOUR, MINUTE, eventually, patiently},
 };

@@ -46,3 +46,8 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 }
+
+/// One field of each item in a list.
+pub fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}

@@ -8,26 +8,18 @@ from typing import Any
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import MCPError
+from orders import obey
 
 
-async def obey(order: dict[str, Any]) -> dict[str, Any]:
+async def connect_and_obey(order: dict[str, Any]) -> dict[str, Any]:
     async with (
         httpx2.AsyncClient(headers=order["headers"], timeout=None) as http,
         Client(
             streamable_http_client(order["url"], http_client=http), mode=order["mode"]
         ) as client,
     ):
-        try:
-            if "tool" in order:
-                # The library checks the result against the tool's output schema.
-                result = await client.call_tool(order["tool"], order["arguments"])
-            else:
-                result = await client.list_tools()
-        except MCPError as error:
-            return {"code": error.code, "message": error.message}
-        return result.model_dump(mode="json", by_alias=True)
+        return await obey(client, order)
 
 
 for line in sys.stdin:
-    print(json.dumps(asyncio.run(obey(json.loads(line)))), flush=True)
+    print(json.dumps(asyncio.run(connect_and_obey(json.loads(line)))), flush=True)

@@ -3,21 +3,9 @@
 import asyncio
 import json
 import sys
-from typing import Any
 
 from mcp import Client, StdioServerParameters
-from mcp.shared.exceptions import MCPError
-
-
-async def obey(client: Client, order: dict[str, Any]) -> dict[str, Any]:
-    try:
-        if "tool" in order:
-            result = await client.call_tool(order["tool"], order["arguments"])
-        else:
-            result = await client.list_tools()
-    except MCPError as error:
-        return {"code": error.code, "message": error.message}
-    return result.model_dump(mode="json", by_alias=True)
+from orders import obey
 
 
 async def main() -> None:
