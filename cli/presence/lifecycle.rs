@@ -45,7 +45,7 @@ impl Start {
         };
         let running = client.health().await?;
         let home = Home::from_env()?;
-        let earlier = Record::read(&home)?;
+        let earlier = choice.as_ref().map(|_| Record::read(&home)).transpose()?;
         // Before the port is free, so that a daemon that a hook starts meanwhile follows it.
         choice.iter().try_for_each(|choice| choice.record(&home))?;
         let news = match &running {
@@ -55,7 +55,7 @@ impl Start {
             }
             _ => {
                 if let Err(error) = replace_daemon(endpoint, &self.settings.flags()).await {
-                    choice.iter().try_for_each(|_| earlier.write(&home))?;
+                    earlier.iter().try_for_each(|record| record.write(&home))?;
                     return Err(error);
                 }
                 news_of_start(running.as_ref())

@@ -22,16 +22,16 @@ use clap::Args;
 use super::endpoint::Endpoint;
 use crate::{
     input,
-    output::{self, Output, Text},
+    output::{self, Exit, Output, Text},
 };
 
 /// `EX_TEMPFAIL`: worth another try later.
-const LEASE_REFUSED: i32 = 75;
+const LEASE_REFUSED: u8 = 75;
 
 // As shells and `env` have them.
-const OWN_FAILURE: i32 = 125;
-const CANNOT_RUN: i32 = 126;
-const NOT_FOUND: i32 = 127;
+const OWN_FAILURE: u8 = 125;
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
 const KILLED_BY: i32 = 128;
 
 #[derive(Args)]
@@ -143,7 +143,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// Ends the process, with the command's exit code.
+    /// Ends in an [`Exit`] with the command's code.
     pub async fn run(self, endpoint: Endpoint) -> Result<()> {
         let Self { action, target, command: words, ttl, reporter } = self;
         let report = reporter.report("script", &action, Some(&target))?;
@@ -154,7 +154,7 @@ impl Run {
         let (code, failure) = match run.around(command).await {
             Ok(Outcome::Exited(status)) => {
                 let killed = || KILLED_BY + status.signal().unwrap_or_default();
-                process::exit(status.code().unwrap_or_else(killed))
+                return Err(Exit(status.code().unwrap_or_else(killed) as u8).into());
             }
             Ok(Outcome::LeaseRefused) => (LEASE_REFUSED, "it did not get the lease".to_owned()),
             Ok(Outcome::RequestRefused(why)) => (OWN_FAILURE, why.to_string()),
@@ -162,7 +162,7 @@ impl Run {
             Err(error) => (CANNOT_RUN, error.to_string()),
         };
         output::note(format_args!("error: {} was not run: {failure}", program.display()));
-        process::exit(code)
+        Err(Exit(code).into())
     }
 }
 
