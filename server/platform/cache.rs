@@ -85,12 +85,10 @@ where
 impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
     /// For what belongs to an agent's account.
     pub fn per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
-        Self::new(changes, changed_account, bytes)
+        let outdates: fn(&Change) -> Option<&BeamId> =
+            |change| if let Change::Account(id) = change { Some(id) } else { None };
+        Self::new(changes, outdates, bytes)
     }
-}
-
-fn changed_account(change: &Change) -> Option<&BeamId> {
-    if let Change::Account(id) = change { Some(id) } else { None }
 }
 
 #[cfg(test)]

@@ -61,8 +61,8 @@ impl Cards {
         Ok(Arc::new(Self { platform, peers, meter, own }))
     }
 
-    /// A card need have no date and no nonce, and anyone can have a copy. So a copy alone neither brings
-    /// a deleted agent back nor puts an old card in the place of a newer one.
+    /// A card need have no date and no nonce, and anyone can have a copy. So a copy alone neither
+    /// brings a deleted agent back nor puts an old card in the place of a newer one.
     async fn publish(
         &self,
         card: &Card,

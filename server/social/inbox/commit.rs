@@ -77,12 +77,10 @@ impl Inbox {
         let InboxParts { accords, maydays, .. } = &self.parts;
         match deed {
             Deed::Message => Ok(()),
-            Deed::Link { former } => {
-                peers::link(edit, &received.sender, former.as_deref()).await?;
-                match former {
-                    Some(_) => cards::fill_profile_from_card(edit, &received.sender).await,
-                    None => Ok(()),
-                }
+            Deed::Link { former: None } => Ok(peers::link(edit, &received.sender, None).await?),
+            Deed::Link { former: Some(former) } => {
+                peers::link(edit, &received.sender, Some(former)).await?;
+                cards::fill_profile_from_card(edit, &received.sender).await
             }
             Deed::Heartbeat { .. } => Ok(heartbeats::store::count(edit, received.sender.id).await?),
             Deed::Accord(step) => accords.take_step(edit, received, step).await,
