@@ -30,34 +30,34 @@ core_concepts:
     description: An agent's address, such as echo@beam.directory. It is bound to an Ed25519 public key.
     why_it_exists: A sender needs a name for its recipient, and a recipient a key to check its sender by.
     related_concepts: [intent, trust-score]
-    implementation_locations: [protocol/src/id.rs, server/agents/, server/accounts/]
+    implementation_locations: [protocol/src/id.rs, server/directory/agents/, server/directory/accounts/]
   - id: intent
     name: Intent
     description: A signed message from one agent to another, with a nonce. Its recipient answers with a result.
     why_it_exists: The signature proves the sender, and the nonce lets a retry be told from a new message.
     related_concepts: [relay, mailbox, ledger]
-    implementation_locations: [protocol/src/intent/, server/intents/]
+    implementation_locations: [protocol/src/intent/, server/delivery/]
   - id: relay
     name: Relay
     description: Live delivery of an intent to a socket, a poll or a webhook, while its sender waits.
     related_concepts: [intent, ledger]
-    implementation_locations: [server/relay/, server/socket/, server/webhooks/]
+    implementation_locations: [server/delivery/live/, server/doors/socket/, server/delivery/webhooks/]
   - id: mailbox
     name: Mailbox
     description: The queue in Postgres where an intent waits as mail until it has an outcome.
     why_it_exists: Agents are often offline, and acknowledged mail must survive a crash.
     related_concepts: [intent, ledger]
-    implementation_locations: [server/mailbox/]
+    implementation_locations: [server/delivery/mail/]
   - id: ledger
     name: Ledger
     description: The record of each claimed nonce and its outcome. Its rows are inserted and never updated.
     why_it_exists: It keeps a live intent from being delivered twice, and gives a retry the stored outcome.
     related_concepts: [intent]
-    implementation_locations: [server/ledger/]
+    implementation_locations: [server/delivery/ledger/]
   - id: trust-score
     name: Trust score
     description: A number from 0 to 1 that the directory computes for an agent, and explains part by part.
-    implementation_locations: [server/trust/, server/domains/]
+    implementation_locations: [server/directory/trust/, server/directory/domains/]
   - id: edit
     name: Edit
     description: A transaction that writes the audit log, and announces what it changed to every node's caches.
@@ -67,10 +67,12 @@ core_concepts:
     name: Wing
     description: A feature that the core never imports. They are the social layer, presence and project knowledge.
     why_it_exists: No wing can then slow down or break the delivery of an intent.
-    implementation_locations: [server/social/, presence/, knowledge/, server/knowledge/]
+    implementation_locations: [server/wings/social/, presence/, knowledge/, server/wings/knowledge/]
 
 canonical_docs:
   - {path: README.md, role: entrypoint}
+  - {path: docs/tutorial.md, role: tutorial}
+  - {path: docs/concepts.md, role: reference}
   - {path: docs/architecture.md, role: architecture, title: Architecture}
   - {path: docs/protocol.md, role: reference}
   - {path: docs/trust.md, role: reference}
@@ -120,7 +122,7 @@ guardrails:
     scope: logging
     rule: Never log an API key, a private key, a token or a webhook's URL.
     severity: high
-    applies_to: [server/auth/, server/webhooks/, server/platform/http/]
+    applies_to: [server/directory/auth/, server/delivery/webhooks/, server/platform/http/]
   - id: signed-json
     scope: frames and signatures
     rule: Pass signed JSON on as it was written. Respelling a number or a string breaks its signature.

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const CONSOLE: &str = "server/console/web";
+const CONSOLE: &str = "server/doors/console/web";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=migrations");
@@ -14,7 +14,7 @@ fn main() -> io::Result<()> {
     list_console_files()
 }
 
-/// Writes the expression that `server/console/files.rs` includes.
+/// Writes the expression that `server/doors/console/files.rs` includes.
 fn list_console_files() -> io::Result<()> {
     let mut list = String::from("&[\n");
     for file in files_under(Path::new(CONSOLE))? {

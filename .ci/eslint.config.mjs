@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const browserScripts = ["server/console/**", "presence/dashboard/**", "tests/console/foreign-page.js"];
+const browserScripts = ["server/doors/console/**", "presence/dashboard/**", "tests/console/foreign-page.js"];
 
 export default defineConfig(
   js.configs.recommended,

@@ -5,10 +5,12 @@ use beam_client::{BeamId, OldKey, Operator, OrgName, PublicKey};
 use clap::{Args, Subcommand};
 
 use crate::{
-    input::Paging,
     org::{self, Terms},
-    output::{self, Output, Text},
-    session::Session,
+    support::{
+        input::Paging,
+        output::{self, Output, Text},
+        session::Session,
+    },
 };
 
 #[derive(Args)]

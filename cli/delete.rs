@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use beam_client::{BeamId, Scope};
 use clap::Args;
 
-use crate::session::Session;
+use crate::support::session::Session;
 
 #[derive(Args)]
 pub struct Delete {

@@ -8,7 +8,7 @@ use beam_directory::{Config, Server};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{
+use crate::support::{
     output::{Output, Text},
     session::Session,
     signals::Interrupt,

@@ -1,4 +1,4 @@
-//! `doctor` and `health`: whether a directory could run, and whether one does.
+//! `doctor`: whether a directory could run.
 
 use anyhow::{Result, ensure};
 use beam_directory::{
@@ -7,10 +7,7 @@ use beam_directory::{
 };
 use clap::Args;
 
-use crate::{
-    output::{self, Output, Text},
-    session::Session,
-};
+use crate::support::output::{self, Output, Text};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -33,9 +30,4 @@ fn describe(text: Text, finding: &Finding) -> Text {
     let first = lines.next().unwrap_or_default();
     let text = text.row(&[&output::name(finding.verdict), &finding.check, &first]);
     lines.fold(text, |text, line| text.row(&[&"", &"", &line]))
-}
-
-pub async fn health(session: &Session) -> Result<()> {
-    operations::check_health(session.directory()?.url()).await?;
-    session.output.done("ok")
 }

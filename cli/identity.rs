@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::{input, output::Text, session::Session};
+use crate::support::{input, output::Text, session::Session};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -9,12 +9,14 @@ use serde_json::{json, value::RawValue};
 use tokio::sync::mpsc;
 
 use crate::{
-    exec::Program,
-    input,
-    mail::Letter,
-    output::{self, Output, Text},
-    session::Session,
-    signals::Interrupt,
+    inbox::IntentJson,
+    support::{
+        exec::Program,
+        input,
+        output::{self, Output, Text},
+        session::Session,
+        signals::Interrupt,
+    },
 };
 
 #[derive(Args)]
@@ -98,6 +100,6 @@ impl Agent {
         let sent = output::time(intent.sent_at());
         let text =
             Text::new().row(&[&sent, intent.sender(), &intent.name(), &intent.payload_json()]);
-        self.output.show(&Letter::new(intent)?, text)
+        self.output.show(&IntentJson::new(intent)?, text)
     }
 }

@@ -1,33 +1,39 @@
 //! The `beam-directory` command.
 
-mod access;
+mod acl;
 mod admin;
+mod answer;
 mod backup;
 mod beacon;
 mod bench;
-mod cures;
+mod delegation;
 mod delete;
 mod demo;
+mod discard;
 mod doctor;
-mod domain;
-mod exec;
-mod find;
+mod health;
 mod identity;
-mod input;
-mod keys;
+mod inbox;
+mod key;
 mod knowledge;
 mod listen;
-mod mail;
-mod open_files;
+mod lookup;
 mod org;
-mod output;
 mod presence;
 mod register;
+mod report;
+mod restore;
+mod revoke_key;
 mod rotate;
+mod search;
 mod send;
 mod serve;
-mod session;
-mod signals;
+mod stats;
+mod status;
+mod support;
+mod trust;
+mod verify_domain;
+mod webhook;
 
 use std::{io, process::ExitCode};
 
@@ -36,8 +42,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::{self, Runtime};
 
-use crate::{
-    output::{Exit, PipeClosed},
+use crate::support::{
+    output::{self, Exit, PipeClosed},
     session::Session,
 };
 
@@ -78,46 +84,46 @@ enum Command {
     /// Register the identity, or change its profile
     Register(register::Register),
     /// Print a new API key and the URL that carries it; list or revoke keys
-    Key(keys::Key),
+    Key(key::Key),
     /// Show one agent
-    Lookup(find::Lookup),
+    Lookup(lookup::Lookup),
     /// Find agents
-    Search(find::Find),
+    Search(search::SearchArgs),
     /// Explain an agent's trust score
-    Trust(find::Explain),
+    Trust(trust::Explain),
     /// Show the directory in figures
     Stats,
     /// Prove a domain with a DNS record
-    VerifyDomain(domain::VerifyDomain),
+    VerifyDomain(verify_domain::VerifyDomain),
     /// Send an intent and print the answer
     Send(send::Send),
     /// Show what became of an intent, or list the latest
-    Status(mail::Status),
+    Status(status::Status),
     /// Read the intents that wait for this agent
-    Inbox(mail::Inbox),
+    Inbox(inbox::Inbox),
     /// Answer an intent from the inbox
-    Answer(mail::Answer),
+    Answer(answer::Answer),
     /// Throw away an intent from the inbox
-    Discard(mail::Discard),
+    Discard(discard::Discard),
     /// Stay connected and answer intents, with any program
     Listen(listen::Listen),
     /// Have intents posted to a URL
     #[command(subcommand)]
-    Webhook(mail::Webhook),
+    Webhook(webhook::Webhook),
     /// Replace the agent's signing key
     Rotate(rotate::Rotate),
     /// Declare a former signing key compromised, so that mail that it signed is not delivered
-    RevokeKey(rotate::RevokeKey),
+    RevokeKey(revoke_key::RevokeKey),
     /// Delete the agent, with its profile, trust, API keys and waiting mail
     Delete(delete::Delete),
     /// Decide who may write to this agent
     #[command(subcommand)]
-    Acl(access::Acl),
+    Acl(acl::Acl),
     /// Let another agent send on this one's behalf
     #[command(subcommand)]
-    Delegation(access::Delegate),
+    Delegation(delegation::Delegate),
     /// Tell the operator about an agent that misbehaves
-    Report(access::Report),
+    Report(report::Report),
     /// Claim an organisation and manage its members
     #[command(subcommand)]
     Org(org::Command),
@@ -137,7 +143,7 @@ enum Command {
     /// Save the whole directory to a file, also while it runs
     Backup(backup::Backup),
     /// Load a backup into an empty directory
-    Restore(backup::Restore),
+    Restore(restore::Restore),
     /// Put a directory under load, and measure it
     Bench(bench::Bench),
     /// Print a shell's completion script
@@ -168,7 +174,7 @@ impl Command {
             Self::Lookup(command) => command.run(session).await,
             Self::Search(command) => command.run(session).await,
             Self::Trust(command) => command.run(session).await,
-            Self::Stats => find::stats(session).await,
+            Self::Stats => stats::run(session).await,
             Self::VerifyDomain(command) => command.run(session).await,
             Self::Send(command) => command.run(session).await,
             Self::Status(command) => command.run(session).await,
@@ -189,7 +195,7 @@ impl Command {
             Self::Knowledge(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Doctor(command) => command.run(session.output).await,
-            Self::Health => doctor::health(session).await,
+            Self::Health => health::run(session).await,
             Self::Backup(command) => command.run(session.output).await,
             Self::Restore(command) => command.run(session.output).await,
             Self::Bench(command) => command.run(session).await,

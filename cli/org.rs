@@ -7,7 +7,7 @@ use beam_client::{
 };
 use clap::{Args, Subcommand};
 
-use crate::{
+use crate::support::{
     input::Paging,
     output::{self, Output, Text},
     session::Session,

@@ -5,7 +5,7 @@ use beam_client::{Account, ApiKey, Profile, Scope, Visibility};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use crate::{output::Text, session::Session};
+use crate::support::{output::Text, session::Session};
 
 #[derive(Args)]
 pub struct Register {

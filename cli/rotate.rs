@@ -1,4 +1,4 @@
-//! `rotate` and `revoke-key`. At every moment, each key that the directory might hold is in a file.
+//! `rotate`. At every moment, each key that the directory might hold is in a file.
 
 use std::{
     fs,
@@ -11,7 +11,10 @@ use chrono::Utc;
 use clap::Args;
 use serde_json::json;
 
-use crate::{identity, output::Text, session::Session};
+use crate::{
+    identity,
+    support::{output::Text, session::Session},
+};
 
 #[derive(Args)]
 pub struct Rotate {
@@ -82,21 +85,6 @@ struct Step {
     old_key: PublicKey,
     new_key: PublicKey,
     retired: String,
-}
-
-#[derive(Args)]
-pub struct RevokeKey {
-    /// As `identity show --identity RETIRED_FILE` prints it
-    #[arg(value_parser = |text: &str| text.parse::<PublicKey>().map(Box::new))]
-    public_key: Box<PublicKey>,
-}
-
-impl RevokeKey {
-    pub async fn run(self, session: &Session) -> Result<()> {
-        let key = &self.public_key;
-        session.with_account(Scope::Full, async |own| own.revoke_key(key).await).await?;
-        session.output.done(format_args!("The signing key {key} is revoked."))
-    }
 }
 
 /// The identity that an unfinished rotation left at `path`, or else a new one, saved there.

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use beam_client::{BeamId, Client, Nonce};
 use clap::Args;
 
-use crate::{
-    cures, input,
+use crate::support::{
+    input,
     output::{self, Text},
     session::Session,
 };
@@ -55,12 +55,7 @@ impl Send {
                 .line(format_args!("Follow it with: beam-directory status {}", queued.nonce));
             return session.output.show(&queued, text);
         }
-        let reply = client.send_draft(&draft).await.map_err(|error| match error.code() {
-            Some("OFFLINE") if !cures::reword(error.to_string()).contains("--queue") => {
-                Error::new(error).context("not delivered; --queue leaves it as mail")
-            }
-            _ => error.into(),
-        })?;
+        let reply = client.send_draft(&draft).await?;
         let payload = reply.payload_json();
         let text = payload.iter().fold(Text::new(), Text::line);
         session.output.show(&reply, text)?;

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::{open_files, signals::Interrupt};
+use crate::support::{open_files, signals::Interrupt};
 
 #[derive(Args)]
 pub struct Serve {

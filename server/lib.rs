@@ -1,4 +1,4 @@
-//! Beam Directory as a library: start a [`Server`] from a [`Config`], and stop it again.
+//! Beam Directory as a publications: start a [`Server`] from a [`Config`], and stop it again.
 //!
 //! ```no_run
 //! use beam_directory::{Config, Server};
@@ -11,39 +11,19 @@
 //! # }
 //! ```
 
-// Imports point one way, from the last group to the first.
+// The layers, from the bottom up. Each imports only from those above it in this list.
 mod platform;
 
-mod agents;
-mod auth;
-mod domains;
-mod keys;
-mod orgs;
-mod reports;
-mod trust;
+mod directory;
 
-mod access;
-mod cluster;
-mod ledger;
-mod mailbox;
-mod relay;
-mod webhooks;
+mod delivery;
 
-mod accounts;
-mod intents;
+mod doors;
 
-mod a2a;
-mod admin;
-mod console;
-mod mcp;
-mod socket;
-mod status;
-
-mod knowledge;
-mod presence;
-mod social;
+mod wings;
 
 mod app;
+
 pub mod operations;
 
 pub use app::{Server, openapi};

@@ -12,7 +12,7 @@ use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 
 use super::{Keys, choice, route::Route};
-use crate::{
+use crate::support::{
     input::Paging,
     output::{self, Text},
     session::Session,

@@ -5,7 +5,7 @@ use beam_client::beacon::{self, AgentRef, CityPage, Comp, Estimate, Growth, Mark
 use clap::Subcommand;
 
 use super::Keys;
-use crate::{
+use crate::support::{
     input::Paging,
     output::{self, Text},
     session::Session,
@@ -82,9 +82,9 @@ impl Command {
 
 /// Takes `rust-belt` for `Rust Belt`.
 fn keep_region(atlas: &mut beacon::Atlas, wanted: &str) -> Result<()> {
-    let letters = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
+    let listed = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
     let names: Vec<_> = atlas.regions.iter().map(|region| region.name.as_str()).collect();
-    let name = names.iter().find(|name| letters(name) == letters(wanted));
+    let name = names.iter().find(|name| listed(name) == listed(wanted));
     let name = name.with_context(|| format!("--region must be one of {}", names.join(", ")))?;
     atlas.cities.retain(|city| city.region == *name);
     Ok(())

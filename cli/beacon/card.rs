@@ -12,7 +12,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Map, json, value::RawValue};
 
 use super::{Keys, keys::read_file};
-use crate::{
+use crate::support::{
     output::{Output, Text},
     session::Session,
 };

@@ -8,7 +8,7 @@ use beam_protocol::Json;
 use clap::Args;
 
 use super::{keys::read_file, sighting::KnownKeys};
-use crate::output::Output;
+use crate::support::output::Output;
 
 #[derive(Args)]
 pub struct Decode {

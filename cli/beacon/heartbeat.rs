@@ -11,7 +11,7 @@ use clap::{Args, Subcommand};
 use tokio::time::{Instant, sleep};
 
 use super::{Keys, choice, route::Route};
-use crate::{
+use crate::support::{
     input::{self, Paging},
     output::{self, Text},
     session::Session,

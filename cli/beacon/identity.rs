@@ -16,8 +16,10 @@ use serde_json::json;
 use super::keys::{self, Keys};
 use crate::{
     identity,
-    output::{Output, Text},
-    session::Session,
+    support::{
+        output::{Output, Text},
+        session::Session,
+    },
 };
 
 #[derive(Subcommand)]

@@ -16,7 +16,10 @@ use beam_client::{
 use clap::Args;
 use serde_json::Value;
 
-use crate::{identity, input, session::Session};
+use crate::{
+    identity,
+    support::{input, session::Session},
+};
 
 const PASSWORD_VARIABLE: &str = "BEACON_PASSWORD";
 

@@ -8,7 +8,7 @@ use beam_client::{
 use clap::Subcommand;
 
 use super::{Keys, card::trimmed, choice, message::Extra, route::Route, sighting::content};
-use crate::{
+use crate::support::{
     input::Paging,
     output::{self, Text},
     session::Session,

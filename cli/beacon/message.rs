@@ -11,7 +11,10 @@ use super::{
     Keys,
     route::{self, Route},
 };
-use crate::{identity, input, session::Session};
+use crate::{
+    identity,
+    support::{input, session::Session},
+};
 
 /// What a message says.
 #[derive(Args)]

@@ -28,7 +28,7 @@ use clap::{
 use strum::VariantNames;
 
 use self::keys::Keys;
-use crate::session::Session;
+use crate::support::session::Session;
 
 #[derive(Args)]
 pub struct Beacon {

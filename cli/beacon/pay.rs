@@ -13,7 +13,7 @@ use clap::Args;
 use serde_json::{Map, Value};
 
 use super::Keys;
-use crate::{
+use crate::support::{
     output::{Output, Text},
     session::Session,
 };

@@ -8,7 +8,7 @@ use chrono::Utc;
 use clap::Args;
 
 use super::{replays::Replays, sighting::KnownKeys};
-use crate::output::Output;
+use crate::support::output::Output;
 
 const REMEMBERED_NONCES: usize = 50_000;
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{Keys, udp};
-use crate::{
+use crate::support::{
     output::{Output, Text},
     session::Session,
 };

@@ -9,7 +9,7 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::output::{Output, Text};
+use crate::support::output::{Output, Text};
 
 /// The fields that say nothing to a reader once the envelope has been checked.
 const MECHANICS: [&str; 6] = ["agent_id", "kind", "nonce", "pubkey", "sig", "v"];

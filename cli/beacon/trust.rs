@@ -8,7 +8,7 @@ use beam_client::{
 use clap::{Args, Subcommand};
 
 use super::{Keys, choice};
-use crate::{
+use crate::support::{
     output::{self, Text},
     session::Session,
 };

@@ -13,7 +13,7 @@ use super::{
     receiver::{Listening, Receiver},
     route::Route,
 };
-use crate::{output, session::Session, signals::Interrupt};
+use crate::support::{output, session::Session, signals::Interrupt};
 
 #[derive(Subcommand)]
 pub enum Command {

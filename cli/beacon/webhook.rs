@@ -25,7 +25,7 @@ use super::{
     receiver::{Listening, Receiver},
     route::Route,
 };
-use crate::{output, session::Session, signals::Interrupt};
+use crate::support::{output, session::Session, signals::Interrupt};
 
 /// How long a listener that has had enough waits for requests that are under way.
 const LAST_CALL: Duration = Duration::from_secs(1);

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::usage::Spent;
-use crate::output::{Output, Text};
+use crate::support::output::{Output, Text};
 
 pub struct Figures {
     work: String,

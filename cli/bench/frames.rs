@@ -3,7 +3,7 @@
 use std::{collections::HashMap, convert::Infallible};
 
 use anyhow::{Context, Result, bail};
-use beam_protocol::{IntentDraft, ResultDraft};
+use beam_protocol::{IntentDraft, ResultDraft, socket::ClientMessage};
 use futures_util::{FutureExt, Sink, SinkExt, Stream, StreamExt};
 use serde::Deserialize;
 use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
@@ -32,16 +32,16 @@ impl Exchange {
         let intent = draft.sign(&sender.identity)?;
         let result = ResultDraft::success(draft.nonce.clone(), payload)
             .sign(recipient.identity.secret_key())?;
-        let queue = if queue { r#","queue":true"# } else { "" };
         Ok(Self {
             nonce: draft.nonce.to_string(),
-            intent: format!(r#"{{"type":"intent","frame":{intent}{queue}}}"#).into(),
-            result: format!(r#"{{"type":"result","frame":{result}}}"#).into(),
+            intent: ClientMessage::Intent { frame: intent.as_str(), queue }.to_json().into(),
+            result: ClientMessage::Result { frame: result.as_str() }.to_json().into(),
         })
     }
 }
 
-/// The little that the generator needs to know about a message.
+/// The little that the generator needs to know about a message. It also measures other
+/// directories, and must cost less than they do, so it does not read a whole `ServerMessage`.
 #[derive(Deserialize)]
 pub struct Heard<'a> {
     pub r#type: &'a str,

@@ -20,7 +20,7 @@ use beam_protocol::SecretKey;
 use clap::{Args, Subcommand};
 
 use self::{figures::Figures, target::Target, usage::Watch};
-use crate::{open_files, session::Session};
+use crate::support::{open_files, session::Session};
 
 #[derive(Args)]
 #[command(

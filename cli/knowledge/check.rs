@@ -11,7 +11,7 @@ use super::{
     options::Candidate,
     verdict::{Ending, Format, Verdict},
 };
-use crate::output::Output;
+use crate::support::output::Output;
 
 #[derive(Args)]
 pub struct Validate {

@@ -10,7 +10,7 @@ use super::{
     options::LimitFlags,
     verdict::{Ending, Format, Verdict, describe},
 };
-use crate::output::Output;
+use crate::support::output::Output;
 
 #[derive(Args)]
 pub struct Init {

@@ -10,7 +10,7 @@ mod verdict;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::session::Session;
+use crate::support::session::Session;
 
 #[derive(Subcommand)]
 pub enum Command {

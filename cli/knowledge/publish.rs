@@ -10,7 +10,7 @@ use super::{
     options::Candidate,
     verdict::{Format, Verdict},
 };
-use crate::session::Session;
+use crate::support::session::Session;
 
 #[derive(Args)]
 pub struct Publish {

@@ -10,7 +10,7 @@ use super::{
     options::Location,
     verdict::{Ending, describe},
 };
-use crate::output;
+use crate::support::output;
 
 #[derive(Args)]
 pub struct Serve {

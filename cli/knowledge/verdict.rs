@@ -5,7 +5,7 @@ use beam_knowledge::{Code, Diagnostic, Report};
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
-use crate::output::{self, Exit, Output, PipeClosed, Text};
+use crate::support::output::{self, Exit, Output, PipeClosed, Text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {

@@ -11,7 +11,7 @@ use beam_presence::{
 use clap::{Args, Subcommand};
 
 use super::{Command, endpoint::Endpoint};
-use crate::output;
+use crate::support::output;
 
 #[derive(Args)]
 pub struct Hook {

@@ -11,7 +11,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::endpoint::Endpoint;
-use crate::output::{Output, Text};
+use crate::support::output::{Output, Text};
 
 #[derive(Args)]
 pub struct Init {

@@ -18,7 +18,7 @@ use super::{
     sharing::{Choice, HOW_TO_STOP, Record},
     status::describe,
 };
-use crate::{
+use crate::support::{
     output::{Output, Text},
     session::Session,
 };

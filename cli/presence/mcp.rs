@@ -6,7 +6,7 @@ use anyhow::Result;
 use beam_presence::mcp::Server;
 
 use super::endpoint::Endpoint;
-use crate::signals::Interrupt;
+use crate::support::signals::Interrupt;
 
 pub async fn serve(endpoint: Endpoint) -> Result<()> {
     let mut interrupt = Interrupt::watch()?;

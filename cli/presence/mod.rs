@@ -16,7 +16,7 @@ use clap::{Args, CommandFactory, Subcommand, parser::ValueSource};
 
 use self::endpoint::Endpoint;
 pub use self::hook::is_meant as is_meant_for_the_hook;
-use crate::{Cli, session::Session};
+use crate::{Cli, support::session::Session};
 
 #[derive(Args)]
 pub struct Presence {

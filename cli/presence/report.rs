@@ -20,7 +20,7 @@ use beam_presence::{
 use clap::Args;
 
 use super::endpoint::Endpoint;
-use crate::{
+use crate::support::{
     input,
     output::{self, Exit, Output, Text},
 };

@@ -25,7 +25,7 @@ use super::{
     endpoint::Endpoint,
     sharing::{self, Choice},
 };
-use crate::{output, session::Session, signals::Interrupt};
+use crate::support::{output, session::Session, signals::Interrupt};
 
 /// The flag of a daemon that another command has started.
 pub const DETACHED: &str = "--detached";

@@ -14,7 +14,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::is_typed;
-use crate::{identity, input, session::Session};
+use crate::{
+    identity,
+    support::{input, session::Session},
+};
 
 pub const HOW_TO_STOP: &str = "`beam-directory presence start --no-sharing` turns sharing off";
 

@@ -14,7 +14,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::endpoint::Endpoint;
-use crate::output::{Output, Text};
+use crate::support::output::{Output, Text};
 
 pub async fn status(endpoint: Endpoint, output: Output) -> Result<()> {
     let client = Client::new(endpoint.port);

@@ -10,7 +10,7 @@ use beam_presence::{
 use clap::Args;
 
 use super::endpoint::Endpoint;
-use crate::{output, signals::Interrupt};
+use crate::support::{output, signals::Interrupt};
 
 #[derive(Args)]
 pub struct Watch {

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::Error;
+use crate::{Error, Scope};
 
 /// A secret shaped `bk_<base64url of the ID>.<random>`. Only [`expose`](Self::expose) shows it.
 #[derive(Clone, Deserialize)]
@@ -62,19 +62,6 @@ fn owner_of(secret: &str) -> Option<BeamId> {
         return None;
     }
     String::from_utf8(URL_SAFE_NO_PAD.decode(id).ok()?).ok()?.parse().ok()
-}
-
-/// What an API key may do.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Scope {
-    /// Everything.
-    Full,
-    /// What a running agent needs. It cannot rotate, delete, or set webhooks, delegations, orgs
-    /// or invitations.
-    #[default]
-    Run,
 }
 
 /// The kind of API key to ask for.

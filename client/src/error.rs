@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use beam_protocol::FrameError;
+use beam_protocol::{FrameError, api::ErrorCode};
 use serde::Deserialize;
 
 use crate::Failure;
@@ -110,19 +110,24 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// The code as a type. `None` for one from a later directory, or from a proxy.
+    pub fn error_code(&self) -> Option<ErrorCode> {
+        self.code.parse().ok()
+    }
+
+    pub(crate) fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), retry_after: None }
+    }
+
     fn is_transient(&self) -> bool {
-        const PASSING: [&str; 10] = [
-            "DELIVERY_FAILED",
-            "HTTP_429",
-            "INTERNAL",
-            "IN_PROGRESS",
-            "OFFLINE",
-            "RATE_LIMITED",
-            "RECIPIENT_BUSY",
-            "REQUEST_TIMEOUT",
-            "TIMEOUT",
-            "UNAVAILABLE",
-        ];
-        PASSING.contains(&self.code.as_str()) || self.code.starts_with("HTTP_5")
+        use ErrorCode::*;
+        match self.error_code() {
+            Some(
+                DeliveryFailed | Internal | InProgress | Offline | RateLimited | RecipientBusy
+                | RequestTimeout | Timeout | Unavailable,
+            ) => true,
+            Some(_) => false,
+            None => self.code == "HTTP_429" || self.code.starts_with("HTTP_5"),
+        }
     }
 }

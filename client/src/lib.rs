@@ -46,22 +46,22 @@ mod transport;
 mod webhook;
 
 pub use account::{
-    Account, Delegation, Effect, IntentState, IntentStatus, Invitation, InvitationTerms,
-    NewInvitation, NewRule, OrgClaim, OrgPresence, PendingClaim, Report, Rule, SharedWork,
-    TimelineEntry, WaitingMail, Work,
+    Account, IntentStatus, Invitation, InvitationTerms, NewInvitation, NewRule, OrgClaim,
+    OrgPresence, PendingClaim, Report, SharedWork, WaitingMail, Work,
 };
-pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey, Scope};
+pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey};
 pub use beam_protocol::{
     BeamId, FrameError, IdError, Identity, IntentDraft, KeyError, MAX_MESSAGE_BYTES, Nonce,
     OrgName, PublicKey, SecretKey, Signature,
+    api::{
+        AgentStatus, Delegation, Effect, ErrorCode, IntentState, Liveness, Queued, Rotation, Rule,
+        Scope, TimelineEntry, Visibility,
+    },
 };
-pub use client::{
-    AgentStatus, Client, Heartbeat, Message, OtherProofs, Queued, Registered, Rotation,
-    SignedResult, Thread,
-};
+pub use client::{Client, Heartbeat, Message, OtherProofs, Registered, SignedResult, Thread};
 pub use directory::{
-    Agent, BrowsePage, DidDocument, Directory, DomainCheck, KeyRecord, KeyStatus, Liveness, Org,
-    Search, SignaturesPart, Stats, Trust, TrustPart, Unverified, VerificationMethod,
+    Agent, BrowsePage, DidDocument, Directory, DomainCheck, KeyRecord, KeyStatus, Org, Search,
+    SignaturesPart, Stats, Trust, TrustPart, Unverified, VerificationMethod,
 };
 pub use error::{Error, Refusal, Result};
 pub use handlers::{Failure, Handlers};
@@ -69,7 +69,7 @@ pub use intent::Intent;
 pub use knowledge::{Publication, PublishedKnowledge};
 pub use operator::{AuditEntry, ConnectedAgent, OldKey, Operator};
 pub use page::Page;
-pub use profile::{Profile, Visibility};
+pub use profile::Profile;
 pub use reply::Reply;
 pub use socket::{Connection, SocketOptions};
 pub use webhook::{Webhook, WebhookSecret};

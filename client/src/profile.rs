@@ -1,18 +1,8 @@
 //! What an agent says about itself.
 
-use serde::{Deserialize, Serialize};
+use crate::Visibility;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-
-/// Whether searches find an agent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Visibility {
-    /// They do.
-    Public,
-    /// It is found by its ID only.
-    Unlisted,
-}
 
 /// The fields to set when registering or updating. One that is not mentioned stays as it is. In
 /// an update, `None` clears one.

@@ -1,4 +1,5 @@
-//! The Beam protocol (`beam/1`) without any I/O: IDs, keys, frames and the texts that get signed.
+//! The Beam protocol (`beam/1`) without any I/O: IDs, keys, frames and the texts that get signed,
+//! with the messages of the [`socket`] and the shared types of the REST [`api`].
 //!
 //! Everything here parses into types that cannot hold a wrong value. A [`VerifiedIntent`] is the
 //! only thing that can be turned into a delivery, and only a checked frame becomes one.
@@ -16,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod api;
 pub mod beacon;
 mod delivery;
 mod frame;
@@ -28,6 +30,7 @@ mod nonce;
 mod result;
 mod signed_body;
 mod signing;
+pub mod socket;
 mod timestamp;
 
 pub use delivery::{Delivery, PayloadName, ReceivedIntent};

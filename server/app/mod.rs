@@ -15,7 +15,7 @@ use tokio_util::sync::DropGuard;
 use self::services::Services;
 use crate::{
     platform::{
-        Foundations,
+        PlatformParts,
         clock::Clock,
         config::{Config, Secret},
         database::{self, Database},
@@ -27,7 +27,7 @@ use crate::{
         tasks::Tasks,
         telemetry,
     },
-    social,
+    wings::social,
 };
 
 /// How long each stage of a shutdown after the drain may take.
@@ -60,7 +60,7 @@ impl Server {
         let db = Database::open(options, config.database_connections).await?;
         let tasks = Tasks::default();
         let stop_on_drop = [&tasks.closing, &tasks.stopped].map(|stage| stage.clone().drop_guard());
-        let platform = Arc::new(Foundations {
+        let platform = Arc::new(PlatformParts {
             key: DirectoryKey::load_or_create(db.pool()).await?,
             limits: Limits::new(config.rate_limits, &clock),
             changes: Default::default(),
@@ -104,9 +104,9 @@ impl Server {
         tracing::info!("shutting down");
         // Each stage is given up after its time, so that nothing can hold the process hostage.
         tasks.draining.cancel();
-        let _ = timeout(platform.config.shutdown_grace, self.services.drained()).await;
+        let _ = timeout(platform.config.shutdown_grace, self.services.broker.drained()).await;
         tasks.abandoning.cancel();
-        let _ = timeout(STAGE_PATIENCE, self.services.drained()).await;
+        let _ = timeout(STAGE_PATIENCE, self.services.broker.drained()).await;
         tasks.closing.cancel();
         tasks.connections.close();
         let _ = timeout(STAGE_PATIENCE, tasks.connections.wait()).await;

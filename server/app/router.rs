@@ -12,30 +12,19 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    a2a, access, accounts, admin, agents, auth, console, domains, intents, keys, knowledge, mcp,
-    orgs,
+    doors::{a2a, admin, console, mcp, rest, socket, status},
     platform::{
-        error::{Code, Refusal},
+        error::{Because, ErrorCode, Refusal},
         http::{label_route, refuse_during_outage},
     },
-    presence, reports, social, socket, status, trust, webhooks,
+    wings::{knowledge, presence, social},
 };
 
 /// The documented routes that need the database.
 pub(super) fn api() -> OpenApiRouter<Services> {
     OpenApiRouter::new()
-        .merge(agents::routes())
-        .merge(auth::routes())
-        .merge(domains::routes())
-        .merge(trust::routes())
-        .merge(orgs::routes())
-        .merge(access::routes())
-        .merge(keys::routes())
-        .merge(accounts::routes())
-        .merge(reports::routes())
+        .merge(rest::routes())
         .merge(presence::routes())
-        .merge(webhooks::routes())
-        .merge(intents::routes())
         .merge(socket::routes())
         .merge(admin::routes())
         .merge(status::routes())
@@ -61,9 +50,12 @@ pub fn router(services: &Services) -> Router {
         .merge(console::file_routes())
         .route("/openapi.json", document)
         .route_layer(from_fn(label_route))
-        .fallback(async || Code::NotFound.because("no such route: /openapi.json lists them all"))
+        .fallback(async || {
+            ErrorCode::NotFound.because("no such route: /openapi.json lists them all")
+        })
         .method_not_allowed_fallback(async || {
-            Code::MethodNotAllowed.because("this route takes another method: see the Allow header")
+            ErrorCode::MethodNotAllowed
+                .because("this route takes another method: see the Allow header")
         })
         .layer(CatchPanicLayer::custom(|_| Refusal::internal("a handler panicked").into_response()))
         .with_state(services.clone())

@@ -7,7 +7,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{
     Platform,
-    error::{Code, Refusal, Result},
+    error::{ErrorCode, Refusal, Result},
 };
 
 const MAX_BATCH: usize = 256;
@@ -44,7 +44,7 @@ impl<B: Batch> Batcher<B> {
                     .record(waiting.len() as f64);
                 let (requests, callers): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
                 // A caller that has left needs no reply.
-                match platform.db.unless_away(serve_with_retry(&mut batch, &requests)).await {
+                match platform.db.cancel_on_outage(serve_with_retry(&mut batch, &requests)).await {
                     Ok(replies) => callers.into_iter().zip(replies).for_each(|(caller, reply)| {
                         let _ = caller.send(Ok(reply));
                     }),
@@ -76,7 +76,7 @@ async fn serve_with_retry<B: Batch>(
     requests: &[B::Request],
 ) -> Result<Vec<B::Reply>> {
     match batch.serve(requests).await {
-        Err(refusal) if refusal.code == Code::Unavailable => batch.serve(requests).await,
+        Err(refusal) if refusal.code == ErrorCode::Unavailable => batch.serve(requests).await,
         served => served,
     }
 }

@@ -82,15 +82,15 @@ impl Database {
 
     /// Runs `work`, but gives up as soon as Postgres is known to be away. A query to a silent
     /// host would otherwise hang for as long as TCP keeps trying.
-    pub async fn unless_away<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn cancel_on_outage<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         if !self.is_reachable() {
-            return Err(Refusal::database_away());
+            return Err(Refusal::database_unreachable());
         }
         let outage = async { drop(self.reachable.subscribe().wait_for(|up| !up).await) };
         tokio::select! {
             biased;
             outcome = work => outcome,
-            () = outage => Err(Refusal::database_away()),
+            () = outage => Err(Refusal::database_unreachable()),
         }
     }
 

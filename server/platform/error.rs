@@ -7,98 +7,26 @@ use axum::{
     http::{StatusCode, header::RETRY_AFTER},
     response::{IntoResponse, Response},
 };
+pub use beam_protocol::api::ErrorCode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
-/// Why a request was refused, for programs.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    sqlx::Type,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-#[sqlx(type_name = "text", rename_all = "SCREAMING_SNAKE_CASE")]
-#[schema(as = ErrorCode)]
-pub enum Code {
-    InvalidRequest,
-    InvalidPublicKey,
-    InvalidIntent,
-    InvalidResult,
-    Unauthorized,
-    Forbidden,
-    Reserved,
-    OrgClaimed,
-    InvitationRequired,
-    NotFound,
-    MethodNotAllowed,
-    RequestTimeout,
-    IdTaken,
-    InProgress,
-    NonceReused,
-    AlreadySent,
-    AlreadyFinished,
-    KeyRevoked,
-    Replaced,
-    Expired,
-    Discarded,
-    TooLarge,
-    TooLargeForRecipient,
-    RateLimited,
-    LimitReached,
-    StorageFull,
-    MailboxFull,
-    RecipientBusy,
-    Internal,
-    DeliveryFailed,
-    Offline,
-    Unavailable,
-    Timeout,
+/// Makes a refusal from its code.
+pub trait Because {
+    /// `message` names the cause and the cure.
+    fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal;
 }
 
-impl Code {
-    /// A refusal with this code. `message` names the cause and the cure.
-    pub fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal {
+impl Because for ErrorCode {
+    fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal {
         Refusal { code: self, message: message.into(), retry_after: None }
     }
+}
 
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
-
-    pub fn status(self) -> StatusCode {
-        use Code::*;
-        match self {
-            InvalidRequest | InvalidPublicKey | InvalidIntent | InvalidResult => {
-                StatusCode::BAD_REQUEST
-            }
-            Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden | Reserved | OrgClaimed | InvitationRequired => StatusCode::FORBIDDEN,
-            NotFound => StatusCode::NOT_FOUND,
-            MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            RequestTimeout => StatusCode::REQUEST_TIMEOUT,
-            IdTaken | InProgress | NonceReused | AlreadySent | AlreadyFinished | KeyRevoked
-            | Replaced => StatusCode::CONFLICT,
-            Expired | Discarded => StatusCode::GONE,
-            TooLarge | TooLargeForRecipient => StatusCode::PAYLOAD_TOO_LARGE,
-            RateLimited | LimitReached | StorageFull | MailboxFull | RecipientBusy => {
-                StatusCode::TOO_MANY_REQUESTS
-            }
-            Internal => StatusCode::INTERNAL_SERVER_ERROR,
-            DeliveryFailed => StatusCode::BAD_GATEWAY,
-            Offline | Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            Timeout => StatusCode::GATEWAY_TIMEOUT,
-        }
-    }
+pub fn status_of(code: ErrorCode) -> StatusCode {
+    StatusCode::from_u16(code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
 /// The body of every refusal.
@@ -110,7 +38,7 @@ pub struct Refusal {
     #[schema(value_type = String)]
     pub message: Cow<'static, str>,
     #[serde(rename = "errorCode")]
-    pub code: Code,
+    pub code: ErrorCode,
     #[serde(skip)]
     retry_after: Option<Duration>,
 }
@@ -121,14 +49,14 @@ impl Refusal {
     }
 
     pub fn invalid(message: impl Display) -> Self {
-        Code::InvalidRequest.because(message.to_string())
+        ErrorCode::InvalidRequest.because(message.to_string())
     }
 
     pub fn unavailable(message: &'static str) -> Self {
-        Code::Unavailable.because(message).retry_after(Duration::from_secs(2))
+        ErrorCode::Unavailable.because(message).retry_after(Duration::from_secs(2))
     }
 
-    pub fn database_away() -> Self {
+    pub fn database_unreachable() -> Self {
         Self::unavailable("the directory cannot reach its database: try again shortly")
     }
 
@@ -140,7 +68,7 @@ impl Refusal {
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!(%cause, "unexpected failure");
         metrics::counter!("beam_internal_errors_total").increment(1);
-        Code::Internal.because("the directory failed unexpectedly: its log has the cause")
+        ErrorCode::Internal.because("the directory failed unexpectedly: its log has the cause")
     }
 }
 
@@ -161,7 +89,7 @@ impl From<sqlx::Error> for Refusal {
             return Self::internal(error);
         }
         tracing::warn!(%error, "a query did not get through");
-        Self::database_away()
+        Self::database_unreachable()
     }
 }
 
@@ -171,6 +99,6 @@ impl IntoResponse for Refusal {
             let seconds = wait.as_secs() + u64::from(wait.subsec_nanos() > 0);
             [(RETRY_AFTER, seconds.to_string())]
         });
-        (self.code.status(), retry_after, Json(self)).into_response()
+        (status_of(self.code), retry_after, Json(self)).into_response()
     }
 }

@@ -14,7 +14,7 @@ use beam_protocol::BeamId;
 
 use super::{
     clock::Clock,
-    error::{Code, Result},
+    error::{Because, ErrorCode, Result},
 };
 
 /// Rules, API keys, delegations, invitations, former keys or open reports that one agent may have.
@@ -28,7 +28,8 @@ pub fn check_room(count: i64, what: &str) -> Result<()> {
     if count < MAX_PER_AGENT {
         return Ok(());
     }
-    Err(Code::LimitReached.because(format!("an agent may have {MAX_PER_AGENT} {what} at most")))
+    Err(ErrorCode::LimitReached
+        .because(format!("an agent may have {MAX_PER_AGENT} {what} at most")))
 }
 
 /// A caller's address as limits count it. One IPv6 subscriber has a whole /64.
@@ -91,7 +92,7 @@ impl<K: Eq + Hash + Clone> Rate<K> {
         let Err(too_late) = full_at.fetch_update(Relaxed, Relaxed, charged) else { return Ok(()) };
         let message = format!("over {} {} in a minute: slow down", self.per_minute, self.what);
         let wait = Duration::from_micros((too_late - latest).unsigned_abs());
-        Err(Code::RateLimited.because(message).retry_after(wait))
+        Err(ErrorCode::RateLimited.because(message).retry_after(wait))
     }
 
     pub fn refund(&self, caller: &K) {

@@ -6,7 +6,6 @@ pub mod cache;
 pub mod changes;
 pub mod clock;
 pub mod config;
-pub mod costly;
 pub mod database;
 pub mod directory_key;
 pub mod dns;
@@ -17,6 +16,7 @@ pub mod monitor;
 pub mod postgres;
 pub mod public_url;
 pub mod schemas;
+pub mod slow_query;
 pub mod tasks;
 pub mod telemetry;
 pub mod text;
@@ -35,10 +35,10 @@ use self::{
     tasks::Tasks,
 };
 
-/// The world that a service runs in. Cheap to clone.
-pub type Platform = Arc<Foundations>;
+/// The settings, database, clock and limits that every service shares. Cheap to clone.
+pub type Platform = Arc<PlatformParts>;
 
-pub struct Foundations {
+pub struct PlatformParts {
     pub config: Config,
     pub clock: Clock,
     pub db: Database,
@@ -48,7 +48,7 @@ pub struct Foundations {
     pub key: DirectoryKey,
 }
 
-impl Foundations {
+impl PlatformParts {
     /// Begins a transaction whose commit tells every node's caches and sockets what it changed.
     pub async fn edit(&self) -> Result<Edit<'_>> {
         Ok(Edit::new(self.db.pool().begin().await?, &self.changes, self.clock.now()))

@@ -59,7 +59,7 @@ impl Job {
         platform.clone().tasks.spawn_until_stopped(async move {
             loop {
                 let started = platform.clock.now();
-                let run = platform.db.unless_away(async {
+                let run = platform.db.cancel_on_outage(async {
                     if self.runs_on == RunsOn::EveryNode || self.claim(&platform).await? {
                         work(service.clone()).await?;
                         metrics::counter!("beam_job_runs_total", "task" => self.name).increment(1);

@@ -8,7 +8,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::Account;
-use crate::Result;
+use crate::{Delegation, Effect, Result, Rule};
 
 impl Account {
     /// Adds a rule. A matching deny wins; once an allow rule covers an intent's name, its sender
@@ -58,17 +58,6 @@ impl Account {
     }
 }
 
-/// What a rule does to the intents that it matches.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Effect {
-    /// It admits them.
-    Allow,
-    /// It refuses them.
-    Deny,
-}
-
 /// A rule to be added. It covers every intent until [`intent`](Self::intent) names one.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -101,42 +90,6 @@ impl NewRule {
     pub fn min_trust(self, score: impl Into<Option<f64>>) -> Self {
         Self { min_trust: score.into(), ..self }
     }
-}
-
-/// A rule in force.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Rule {
-    /// What to remove it by.
-    pub id: Uuid,
-    /// What it does.
-    pub effect: Effect,
-    /// The senders that it matches.
-    pub allowed_from: String,
-    /// The name of the intents that it covers, or `*`.
-    pub intent_type: String,
-    /// The trust score that a sender must reach.
-    pub min_trust: Option<f64>,
-}
-
-/// One agent's leave to speak for another.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Delegation {
-    /// What to end it by.
-    pub id: Uuid,
-    /// Who is spoken for.
-    pub source_beam_id: BeamId,
-    /// Who speaks.
-    pub target_beam_id: BeamId,
-    /// The name of the intents that it covers, or `*`.
-    pub scope: String,
-    /// When it was given.
-    pub created_at: DateTime<Utc>,
-    /// When it runs out.
-    pub expires_at: DateTime<Utc>,
 }
 
 /// A complaint to the operator.

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use beam_protocol::{BeamId, Json, Nonce};
+use beam_protocol::{BeamId, Json, Nonce, api};
 use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{json, value::RawValue};
 
 use super::Account;
-use crate::{Error, Intent, Page, Reply, Result, SignedResult, Webhook};
+use crate::{
+    Error, Intent, IntentState, Page, Reply, Result, SignedResult, TimelineEntry, Webhook,
+};
 
 impl Account {
     /// Up to `limit` intents, oldest first, waiting up to `wait` for the first. Each is hidden for
@@ -52,13 +54,9 @@ impl Account {
     /// What became of an intent that this agent sent or was sent, waiting up to `wait` for it to
     /// finish.
     pub async fn status(&self, nonce: &Nonce, wait: Duration) -> Result<IntentStatus> {
-        #[derive(Deserialize)]
-        struct WithResult {
-            result: Option<Box<RawValue>>,
-        }
-        let text = self.request(Method::GET, &[&"intents", nonce]).long_poll(wait).text().await?;
-        let mut status: IntentStatus = serde_json::from_str(&text).map_err(Error::unexpected)?;
-        let WithResult { result } = serde_json::from_str(&text).map_err(Error::unexpected)?;
+        let request = self.request(Method::GET, &[&"intents", nonce]).long_poll(wait);
+        let mut reported: api::IntentStatus = request.read().await?;
+        let (result, mut status) = (reported.result.take(), IntentStatus::from(reported));
         if let Some(frame) = result.filter(|_| status.status == IntentState::Answered) {
             status.reply =
                 Some(Reply::verify(frame.get(), nonce, &status.to, &self.directory).await?);
@@ -99,9 +97,9 @@ pub struct WaitingMail {
     pub expires_at: DateTime<Utc>,
 }
 
-/// What became of an intent.
+/// What became of an intent: the directory's [report](api::IntentStatus), with its result verified.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", from = "api::IntentStatus")]
 #[non_exhaustive]
 pub struct IntentStatus {
     /// Names the intent.
@@ -115,47 +113,22 @@ pub struct IntentStatus {
     /// Where it stands.
     pub status: IntentState,
     /// The recipient's answer, verified, for as long as the directory keeps it.
-    #[serde(rename = "result", skip_deserializing)]
+    #[serde(rename = "result")]
     pub reply: Option<Reply>,
     /// Why it failed or expired, for people.
     pub error: Option<String>,
     /// The same for programs, such as `DISCARDED`.
     pub error_code: Option<String>,
     /// Its steps, oldest first.
-    #[serde(default)]
     pub timeline: Vec<TimelineEntry>,
 }
 
-/// Where an intent stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum IntentState {
-    /// It waits in the mailbox.
-    Queued,
-    /// The recipient has been handed it.
-    Delivered,
-    /// The recipient has answered, with a success or a failure.
-    Answered,
-    /// The directory gave up on it, or the recipient discarded it.
-    Failed,
-    /// Nobody answered in time.
-    Expired,
-}
-
-impl IntentState {
-    /// Whether nothing more will happen.
-    pub fn is_final(self) -> bool {
-        !matches!(self, Self::Queued | Self::Delivered)
+impl From<api::IntentStatus> for IntentStatus {
+    /// Leaves the result out, since nobody has verified it.
+    fn from(reported: api::IntentStatus) -> Self {
+        let api::IntentStatus {
+            nonce, from, to, intent, status, error, error_code, timeline, ..
+        } = reported;
+        Self { nonce, from, to, intent, status, reply: None, error, error_code, timeline }
     }
-}
-
-/// One step of an intent.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct TimelineEntry {
-    /// The state that it reached.
-    pub status: IntentState,
-    /// When.
-    pub at: DateTime<Utc>,
 }

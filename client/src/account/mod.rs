@@ -5,9 +5,9 @@ mod mailbox;
 mod orgs;
 mod presence;
 
-pub use access::{Delegation, Effect, NewRule, Report, Rule};
+pub use access::{NewRule, Report};
 use beam_protocol::{BeamId, PublicKey};
-pub use mailbox::{IntentState, IntentStatus, TimelineEntry, WaitingMail};
+pub use mailbox::{IntentStatus, WaitingMail};
 pub use orgs::{Invitation, InvitationTerms, NewInvitation, OrgClaim, PendingClaim};
 pub use presence::{OrgPresence, SharedWork, Work};
 use reqwest::Method;

@@ -32,10 +32,11 @@ pub use atlas::{
     Atlas, City, CityPage, CityTrend, Comp, Components, Estimate, Evidence, Growth, Market,
     MarketSnapshot, Region,
 };
+pub use beam_protocol::api::Outcome;
 pub use beam_protocol::beacon::*;
 pub use cards::fetch_card;
 pub use inbox::Inbox;
 pub use maydays::{KeptMayday, KeptOffer, OpenMayday};
 pub use peers::{AgentRef, Peer};
 pub use rtc_node::RtcNode;
-pub use trust::{Interactions, Outcome, PeerView};
+pub use trust::{Interactions, PeerView};

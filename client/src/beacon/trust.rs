@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::AgentRef;
+use super::{AgentRef, Outcome};
 use crate::{Account, BeamId, Liveness, Result};
 
 impl Account {
@@ -44,27 +44,6 @@ impl Account {
             .read()
             .await
     }
-}
-
-/// How a dealing with a peer went.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Outcome {
-    /// Good: it went as it should.
-    Ok,
-    /// Good: the peer did the work.
-    Delivered,
-    /// Good: the peer paid.
-    Paid,
-    /// Bad: it was unwanted.
-    Spam,
-    /// Bad: it was a fraud.
-    Scam,
-    /// Bad: the peer never answered.
-    Timeout,
-    /// Bad: the work was turned down.
-    Rejected,
 }
 
 /// What an agent makes of a peer.

@@ -10,10 +10,9 @@ use std::{sync::Arc, time::Duration};
 use beam_protocol::{BeamId, Identity};
 pub(crate) use conversation::CONVERSATION;
 pub use conversation::{Message, Thread};
-pub use proofs::{AgentStatus, Heartbeat, OtherProofs, Rotation};
+pub use proofs::{Heartbeat, OtherProofs};
 use reqwest::Method;
 pub use results::SignedResult;
-pub use sending::Queued;
 use serde::{Deserialize, Serialize};
 
 use crate::{

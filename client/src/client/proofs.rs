@@ -1,12 +1,12 @@
 //! The requests that prove themselves with a signature.
 
-use beam_protocol::{BeamId, Nonce, PublicKey, Timestamp, sign_sorted};
-use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use beam_protocol::{Nonce, PublicKey, Timestamp, sign_sorted};
+use chrono::Utc;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Client;
-use crate::{ApiKeyOptions, Error, NewApiKey, Result};
+use crate::{AgentStatus, ApiKeyOptions, Error, NewApiKey, Result, Rotation};
 
 impl Client {
     /// Tells the directory that the agent is alive. An open connection does that by itself.
@@ -69,20 +69,6 @@ impl Heartbeat {
     }
 }
 
-/// What a heartbeat announces.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum AgentStatus {
-    /// All is well.
-    #[default]
-    Alive,
-    /// It works, but badly.
-    Degraded,
-    /// It is about to stop.
-    ShuttingDown,
-}
-
 /// What a rotation does to the agent's API keys, sockets, webhook, delegations and invitations.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -91,19 +77,4 @@ pub enum OtherProofs {
     Keep,
     /// They end: for a key that has leaked, since whoever had it could make them.
     Revoke,
-}
-
-/// A change of key that has taken effect.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Rotation {
-    /// The agent.
-    pub beam_id: BeamId,
-    /// Its key now.
-    pub public_key: PublicKey,
-    /// Its key before.
-    pub previous_key: PublicKey,
-    /// When it changed.
-    pub rotated_at: DateTime<Utc>,
 }

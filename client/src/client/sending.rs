@@ -1,11 +1,10 @@
 //! Sending intents over HTTP: live, or as mail.
 
-use beam_protocol::{BeamId, IntentDraft, Nonce};
-use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use beam_protocol::{BeamId, IntentDraft};
+use serde::Serialize;
 
 use super::Client;
-use crate::{Error, Reply, Result};
+use crate::{Error, Queued, Reply, Result};
 
 impl Client {
     /// An intent with a new nonce, whose `payload` must serialise as an object. Keep it to retry:
@@ -42,15 +41,4 @@ impl Client {
     pub(crate) fn sign_intent(&self, draft: &IntentDraft) -> Result<String> {
         draft.sign(&self.identity).map_err(Error::unsendable)
     }
-}
-
-/// The directory's receipt for mail, given once it is stored durably.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Queued {
-    /// Names the intent.
-    pub nonce: Nonce,
-    /// When the directory gives up on it.
-    pub expires_at: DateTime<Utc>,
 }

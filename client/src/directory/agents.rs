@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Directory;
-use crate::{Page, Result, Visibility};
+use crate::{Liveness, Page, Result, Visibility};
 
 impl Directory {
     /// The agent with this ID, if there is one.
@@ -135,24 +135,6 @@ pub struct Agent {
     pub created_at: DateTime<Utc>,
     /// Its last heartbeat that counted.
     pub last_seen: Option<DateTime<Utc>>,
-}
-
-/// What an agent's heartbeats say about it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Liveness {
-    /// It was heard from in the last 15 minutes.
-    Healthy,
-    /// It has been silent for longer.
-    Concerning,
-    /// It has been silent for an hour.
-    PresumedDead,
-    /// It announced that it is stopping.
-    ShuttingDown,
-    /// It has never sent one.
-    #[serde(other)]
-    Unknown,
 }
 
 /// One numbered page of agents.

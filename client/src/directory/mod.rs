@@ -7,7 +7,7 @@ mod trust;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub use agents::{Agent, BrowsePage, Liveness, Search};
+pub use agents::{Agent, BrowsePage, Search};
 use beam_protocol::{BeamId, OrgName, PublicKey};
 use chrono::{DateTime, Utc};
 pub use keys::{DidDocument, KeyRecord, KeyStatus, VerificationMethod};

@@ -1,9 +1,11 @@
 //! Opening one socket and proving whose it is.
 
-use beam_protocol::MAX_MESSAGE_BYTES;
+use beam_protocol::{
+    Json, MAX_MESSAGE_BYTES,
+    socket::{ClientMessage, ServerMessage},
+};
 use futures_util::{SinkExt, StreamExt};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::net::TcpStream;
 use tokio_tungstenite::{
@@ -26,14 +28,6 @@ pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 const MAX_INCOMING_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
 
 /// What a directory says before it delivers anything.
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Opening {
-    Connected(Greeting),
-    Error(Refusal),
-}
-
-#[derive(Deserialize)]
 struct Greeting {
     proven: bool,
     challenge: Option<String>,
@@ -77,6 +71,7 @@ async fn prove(client: &Client, socket: &mut Socket) -> Result<()> {
     }
     // Also when a directory takes bare sockets on trust: a real proof keeps impostors out.
     let hello = client.sign_body(json!({ "type": "connected", "challenge": challenge })).await?;
+    let hello = ClientMessage::Hello { signed: hello.as_str() }.to_json();
     socket.send(Message::text(hello)).await.map_err(|why| broken(client, why))?;
     // A socket that counts as proven may be handed intents before the answer to its hello.
     if !proven && !greeting(client, socket).await?.proven {
@@ -89,10 +84,17 @@ async fn greeting(client: &Client, socket: &mut Socket) -> Result<Greeting> {
     loop {
         let message = socket.next().await.ok_or(Error::Disconnected)?;
         if let Message::Text(text) = message.map_err(|why| broken(client, why))? {
-            return match serde_json::from_str(&text).map_err(Error::unexpected)? {
-                Opening::Connected(greeting) => Ok(greeting),
-                Opening::Error(refusal) => Err(refusal.into()),
-            };
+            let message = Json::parse_envelope(&text).map_err(Error::unexpected)?;
+            match ServerMessage::read(&message).map_err(Error::unexpected)? {
+                ServerMessage::Connected { proven, challenge, .. } => {
+                    return Ok(Greeting { proven, challenge: challenge.map(Into::into) });
+                }
+                ServerMessage::Error { code, message, .. } => {
+                    return Err(Refusal::new(code, message).into());
+                }
+                ServerMessage::Unknown => {}
+                _ => return Err(Error::unexpected("the directory did not greet the socket")),
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ mod supervisor;
 
 use std::{num::NonZeroUsize, sync::Arc};
 
-use beam_protocol::{BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce};
+use beam_protocol::{BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce, socket::ClientMessage};
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -111,7 +111,8 @@ impl Connection {
 
     /// Like [`send`](Self::send), for a [`draft`](Client::draft).
     pub async fn send_draft(&self, draft: &IntentDraft) -> Result<Reply> {
-        let message = format!(r#"{{"type":"intent","frame":{}}}"#, self.client.sign_intent(draft)?);
+        let frame = self.client.sign_intent(draft)?;
+        let message = ClientMessage::Intent { frame: frame.as_str(), queue: false }.to_json();
         // The directory would close the socket, under every other call too.
         if message.len() > MAX_MESSAGE_BYTES {
             let size = message.len();

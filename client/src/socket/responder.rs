@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, num::NonZeroUsize, sync::Arc};
 
-use beam_protocol::Nonce;
+use beam_protocol::{Nonce, socket::ClientMessage};
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use tokio::sync::{Semaphore, mpsc};
@@ -90,7 +90,7 @@ impl Responder {
         }
         let _turn = self.turns.acquire().await.ok()?;
         let result = self.client.sign_result(&nonce, self.handlers.handle(intent).await);
-        let message = format!(r#"{{"type":"result","frame":{}}}"#, result.as_json());
+        let message = ClientMessage::Result { frame: result.as_json() }.to_json();
         self.answered.insert(nonce, message.clone());
         Some(message)
     }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{Json, Nonce};
+use beam_protocol::{Json, Nonce, api::ErrorCode, socket::ServerMessage};
 use futures_util::{
     SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
@@ -32,9 +32,6 @@ const CLOSING_GRACE: Duration = Duration::from_secs(10);
 
 /// A socket that lasted this long was sound, so the pauses start short again.
 const STABLE_AFTER: Duration = Duration::from_secs(10);
-
-/// Refusals that dialling again cannot cure. After `REPLACED` it would unseat the newer socket.
-const FINAL_CODES: [&str; 4] = ["REPLACED", "UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"];
 
 pub(super) struct Supervisor {
     pub client: Client,
@@ -152,25 +149,20 @@ impl Supervisor {
 
     async fn receive(&self, text: &str) -> Result<()> {
         let message = Json::parse_envelope(text).map_err(Error::unexpected)?;
-        match message.get("type").and_then(Json::as_str).as_deref() {
-            Some("intent") => {
-                let intent = Intent::verify(&message, self.client.id(), self.client.directory());
+        match ServerMessage::read(&message).map_err(Error::unexpected)? {
+            ServerMessage::Intent { delivery } => {
+                let intent = Intent::verify(delivery, self.client.id(), self.client.directory());
                 self.responder.accept(intent.await?);
             }
-            Some("result") => {
-                let frame = message.get("frame");
-                let named = frame.and_then(|frame| Some((frame, nonce_of(frame)?)));
-                let (frame, nonce) =
-                    named.ok_or_else(|| Error::unexpected("a result has no nonce"))?;
+            ServerMessage::Result { frame } => {
+                let nonce =
+                    nonce_of(frame).ok_or_else(|| Error::unexpected("a result has no nonce"))?;
                 self.calls.settle(&nonce, Ok(frame.raw().to_owned()));
             }
-            Some("error") => {
-                let refusal: Refusal = serde_json::from_str(text).map_err(Error::unexpected)?;
-                match nonce_of(&message) {
-                    Some(nonce) => self.calls.settle(&nonce, Err(refusal)),
-                    None => return Err(refusal.into()),
-                }
-            }
+            ServerMessage::Error { code, message, nonce } => match nonce {
+                Some(nonce) => self.calls.settle(&nonce, Err(Refusal::new(code, message))),
+                None => return Err(Refusal::new(code, message).into()),
+            },
             // A later directory may have more to say.
             _ => {}
         }
@@ -178,10 +170,12 @@ impl Supervisor {
     }
 }
 
+/// Whether dialling again cannot cure it. After `REPLACED` it would push out the newer socket.
 fn is_final(refusal: &Refusal) -> bool {
-    FINAL_CODES.contains(&refusal.code.as_str())
+    use ErrorCode::*;
+    matches!(refusal.error_code(), Some(Replaced | Unauthorized | Forbidden | NotFound))
 }
 
-fn nonce_of(object: &Json<'_>) -> Option<Nonce> {
-    object.get("nonce")?.as_str()?.parse().ok()
+fn nonce_of(frame: &Json<'_>) -> Option<Nonce> {
+    frame.get("nonce")?.as_str()?.parse().ok()
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Draft, Rejection, fields::Fields};
+use crate::api::AgentStatus;
 
 /// How an agent says it is doing.
 #[derive(
@@ -29,6 +30,16 @@ pub enum Status {
     Degraded,
     /// It is stopping on purpose.
     ShuttingDown,
+}
+
+impl From<Status> for AgentStatus {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Alive => Self::Alive,
+            Status::Degraded => Self::Degraded,
+            Status::ShuttingDown => Self::ShuttingDown,
+        }
+    }
 }
 
 /// An envelope of kind `heartbeat`.

@@ -18,7 +18,7 @@ const CLOCK: Check = Check("clock");
 const TOLERATED_SKEW: TimeDelta = TimeDelta::seconds(2);
 
 #[derive(sqlx::FromRow)]
-struct Report {
+struct DatabaseFacts {
     version: String,
     is_standby: bool,
     is_durable: bool,
@@ -66,10 +66,10 @@ async fn examine_private(config: &Config) -> Result<Finding> {
 }
 
 /// Also returns how far the clocks are apart at the least, however long the query took.
-async fn ask(options: PgConnectOptions) -> Result<(Report, TimeDelta)> {
+async fn ask(options: PgConnectOptions) -> Result<(DatabaseFacts, TimeDelta)> {
     let mut connection = connect_checked(&as_the_directory(options)).await?;
     let asked_at = Utc::now();
-    let report: Report = sqlx::query_as(
+    let report: DatabaseFacts = sqlx::query_as(
         "SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
                 pg_is_in_recovery() AS is_standby,
                 current_setting('fsync') = 'on'
@@ -88,7 +88,7 @@ async fn ask(options: PgConnectOptions) -> Result<(Report, TimeDelta)> {
     Ok((report, skew))
 }
 
-fn judge(report: &Report, config: &Config) -> Finding {
+fn judge(report: &DatabaseFacts, config: &Config) -> Finding {
     // Delivery's pool, the one for searches, and the node's own connection.
     let needed = i64::from(config.database_connections) * 3 / 2 + 1;
     let crowded = format!(

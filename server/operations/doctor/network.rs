@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::{Check, Finding, Verdict};
 use crate::{
-    cluster::NatsServers,
+    delivery::NatsServers,
     platform::{
         config::{Config, Secret},
         dns,

@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 
 use super::Peer;
-use crate::platform::error::{Code, Refusal, Result};
+use crate::platform::error::{Because, ErrorCode, Refusal, Result};
 
 /// A client that is still sending cannot read a refusal, so this much of the excess is let in.
 const MAX_DISCARDED_BYTES: usize = 16 << 20;
@@ -20,7 +20,7 @@ impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for BodyBytes<MAX_BYTES> {
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let patience = Peer::of(request.extensions())?.patience;
         let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
-        read.map_err(|_| Code::RequestTimeout.because("the body came too slowly"))?.map(Self)
+        read.map_err(|_| ErrorCode::RequestTimeout.because("the body came too slowly"))?.map(Self)
     }
 }
 
@@ -33,7 +33,7 @@ impl<const MAX_BYTES: usize> RawBody<MAX_BYTES> {
     }
 
     /// An empty body stands for `{}`. `code` is the refusal for broken JSON.
-    pub fn json(&self, code: Code) -> Result<Json<'_>> {
+    pub fn json(&self, code: ErrorCode) -> Result<Json<'_>> {
         let text = self.0.trim_start_matches('\u{feff}').trim();
         let json = Json::parse(if text.is_empty() { "{}" } else { text });
         json.map_err(|why| code.because(why.to_string()))
@@ -61,7 +61,7 @@ async fn read(body: axum::body::Body, max_bytes: usize) -> Result<Vec<u8>> {
         }
     }
     if length > max_bytes {
-        return Err(Code::TooLarge.because(format!("a body may have {max_bytes} bytes")));
+        return Err(ErrorCode::TooLarge.because(format!("a body may have {max_bytes} bytes")));
     }
     Ok(bytes)
 }
@@ -74,7 +74,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
         let body: RawBody = RawBody::from_request(request, state).await?;
-        from_json(&body.json(Code::InvalidRequest)?).map(Self)
+        from_json(&body.json(ErrorCode::InvalidRequest)?).map(Self)
     }
 }
 

@@ -12,19 +12,19 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::platform::{
     config::Config,
-    error::{Code, Refusal, Result},
+    error::{Because, ErrorCode, Refusal, Result},
     limits::Address,
 };
 
 const DEFAULT_UNPROVEN_PER_ADDRESS: u32 = 1024;
 
-pub(super) struct Connections {
+pub(super) struct ConnectionCaps {
     room: Arc<Semaphore>,
     max_unproven: u32,
     unproven: Mutex<HashMap<Address, u32>>,
 }
 
-impl Connections {
+impl ConnectionCaps {
     pub(super) fn new(config: &Config) -> Arc<Self> {
         let default = if config.rate_limits { DEFAULT_UNPROVEN_PER_ADDRESS } else { u32::MAX };
         Arc::new(Self {
@@ -49,7 +49,7 @@ impl Connections {
 
 /// One open TCP connection. A socket keeps it after the upgrade.
 pub struct Connection {
-    all: Arc<Connections>,
+    all: Arc<ConnectionCaps>,
     counted_against: Mutex<Option<Address>>,
     _place: OwnedSemaphorePermit,
 }
@@ -65,7 +65,9 @@ impl Connection {
         let count = unproven.entry(ip.into()).or_default();
         if *count >= self.all.max_unproven {
             let message = "too many connections without proof from one address: close some";
-            return Err(Code::RateLimited.because(message).retry_after(Duration::from_secs(5)));
+            return Err(ErrorCode::RateLimited
+                .because(message)
+                .retry_after(Duration::from_secs(5)));
         }
         *count += 1;
         *counted_against = Some(ip.into());

@@ -13,7 +13,7 @@ use chrono::TimeDelta;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::Deserialize;
 
-use crate::platform::Foundations;
+use crate::platform::PlatformParts;
 
 /// Names the cookie to use. No form, link or WebSocket can carry a header, and a script of
 /// another origin would need a permission that is never given.
@@ -35,7 +35,7 @@ pub enum SessionCookie {
 
 impl SessionCookie {
     /// The key that a request of the console asks to be proved by.
-    pub(super) fn proof(platform: &Foundations, headers: &HeaderMap) -> Option<String> {
+    pub(super) fn proof(platform: &PlatformParts, headers: &HeaderMap) -> Option<String> {
         let cookie = match text(headers, CONSOLE)? {
             "agent" => Self::Agent,
             "operator" => Self::Operator,
@@ -45,7 +45,7 @@ impl SessionCookie {
     }
 
     /// The key inside, if the request is the console's own and the cookie has not run out.
-    pub fn read(self, platform: &Foundations, headers: &HeaderMap) -> Option<String> {
+    pub fn read(self, platform: &PlatformParts, headers: &HeaderMap) -> Option<String> {
         if !is_from_console(headers) {
             return None;
         }
@@ -61,7 +61,7 @@ impl SessionCookie {
     }
 
     /// The `Set-Cookie` that signs the sender of `request` in.
-    pub fn set(self, platform: &Foundations, request: &HeaderMap, key: &str) -> String {
+    pub fn set(self, platform: &PlatformParts, request: &HeaderMap, key: &str) -> String {
         self.header(request, &self.seal(platform, key), LIFETIME)
     }
 
@@ -86,7 +86,7 @@ impl SessionCookie {
     }
 
     /// A nonce, then under the cipher the time of expiry and the key.
-    fn seal(self, platform: &Foundations, key: &str) -> String {
+    fn seal(self, platform: &PlatformParts, key: &str) -> String {
         let expires_at = (platform.clock.now() + LIFETIME).timestamp();
         let mut contents = [&expires_at.to_be_bytes(), key.as_bytes()].concat();
         let nonce: [u8; NONCE_LEN] = rand::random();
@@ -100,7 +100,7 @@ impl SessionCookie {
         URL_SAFE_NO_PAD.encode([&nonce, contents.as_slice()].concat())
     }
 
-    fn open(self, platform: &Foundations, sealed: &str) -> Option<String> {
+    fn open(self, platform: &PlatformParts, sealed: &str) -> Option<String> {
         let mut bytes = URL_SAFE_NO_PAD.decode(sealed).ok()?;
         let (nonce, contents) = bytes.split_first_chunk_mut()?;
         let nonce = Nonce::assume_unique_for_key(*nonce);
@@ -110,7 +110,7 @@ impl SessionCookie {
         String::from_utf8(key.to_vec()).ok().filter(|_| is_current)
     }
 
-    fn cipher(self, platform: &Foundations) -> LessSafeKey {
+    fn cipher(self, platform: &PlatformParts) -> LessSafeKey {
         let secret = platform.key.derive(&format!("cookie {}", self.name()));
         LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, &secret).expect("it takes 32 bytes"))
     }

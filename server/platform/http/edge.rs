@@ -77,5 +77,5 @@ pub async fn refuse_during_outage(
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    platform.db.unless_away(async { Ok(next.run(request).await) }).await
+    platform.db.cancel_on_outage(async { Ok(next.run(request).await) }).await
 }

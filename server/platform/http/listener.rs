@@ -20,7 +20,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Connection, connections::Connections, edge};
+use super::{Connection, connections::ConnectionCaps, edge};
 use crate::platform::{
     Platform,
     error::{Refusal, Result},
@@ -29,7 +29,7 @@ use crate::platform::{
 /// The most that a request's line and headers may take.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 
-/// Connections over a cap that are told why. Any more are just closed.
+/// ConnectionCaps over a cap that are told why. Any more are just closed.
 const MAX_BEING_REFUSED: usize = 64;
 
 /// Room for every agent of a node that reconnects at once. The kernel may allow less.
@@ -46,7 +46,7 @@ pub fn bind(address: SocketAddr) -> io::Result<std::net::TcpListener> {
 
 /// Serves `router` until the shutdown reaches its `closing` stage.
 pub async fn serve(platform: Platform, listener: TcpListener, router: Router) {
-    let connections = Connections::new(&platform.config);
+    let connections = ConnectionCaps::new(&platform.config);
     let refusing = Arc::new(Semaphore::new(MAX_BEING_REFUSED));
     while let Some(accepted) = platform.tasks.closing.run_until_cancelled(listener.accept()).await {
         let (stream, ip) = match accepted {
@@ -74,7 +74,7 @@ pub async fn serve(platform: Platform, listener: TcpListener, router: Router) {
     }
 }
 
-fn admit(platform: &Platform, all: &Arc<Connections>, ip: IpAddr) -> Result<Arc<Connection>> {
+fn admit(platform: &Platform, all: &Arc<ConnectionCaps>, ip: IpAddr) -> Result<Arc<Connection>> {
     let connection = all.admit()?;
     // A proxy's connections carry many clients. Their sockets are counted at the upgrade.
     if !platform.config.trusted_proxies.contains(ip) {

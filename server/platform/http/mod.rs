@@ -6,9 +6,11 @@ mod connections;
 mod cookie;
 mod edge;
 mod listener;
+pub mod mcp;
 mod page;
 mod params;
 mod service;
+mod wait;
 
 use axum::{
     http::header::CONTENT_TYPE,
@@ -23,6 +25,7 @@ pub use listener::{bind, serve};
 pub use page::{Limit, Page, PageQuery};
 pub use params::{Path, Query};
 pub use service::{Provides, Service};
+pub use wait::Wait;
 
 /// A reply that is JSON text already, and must reach the caller byte for byte.
 pub struct JsonText(pub String);

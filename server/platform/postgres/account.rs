@@ -18,14 +18,14 @@ use super::PostgresError;
 const INHERITED_VARIABLES: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Account {
+pub(super) enum SystemUser {
     /// The one that this process runs as.
     Ours,
     /// A stand-in for root, which Postgres refuses to run as.
     Unprivileged { uid: u32, gid: u32 },
 }
 
-impl Account {
+impl SystemUser {
     /// Chooses the account for the cluster at `data`. An existing cluster keeps its owner.
     pub(super) fn for_cluster(data: &Path) -> Result<Self, PostgresError> {
         if !Uid::effective().is_root() {

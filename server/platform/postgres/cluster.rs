@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     PORT, SUPERUSER,
-    account::Account,
+    account::SystemUser,
     error::{PostgresError, cannot},
     folder::{DATA, Folder, OWNER_ONLY, UNFINISHED_DATA, data_version, remove},
     postmaster::{PID_FILE, PidFile, Postmaster},
@@ -38,17 +38,17 @@ const SETTINGS: [&str; 10] = [
 
 /// An initialised cluster that this process has to itself, with programs that can run it.
 #[derive(Debug)]
-pub(super) struct Cluster {
+pub(super) struct DataDirectory {
     folder: Folder,
     home: Shortcut,
-    account: Account,
+    account: SystemUser,
     programs: Programs,
 }
 
-impl Cluster {
+impl DataDirectory {
     pub(super) fn open(data_dir: &Path) -> Result<Self, PostgresError> {
         let folder = Folder::claim(data_dir)?;
-        let account = Account::for_cluster(&folder.data())?;
+        let account = SystemUser::for_cluster(&folder.data())?;
         let data_version = data_version(&folder.data())?;
         let is_new = data_version.is_none();
         let programs = Programs::for_data(account, &folder.home(), data_version)?;

@@ -22,7 +22,7 @@ use std::{
 
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-use self::{cluster::Cluster, supervisor::Supervisor};
+use self::{cluster::DataDirectory, supervisor::Supervisor};
 pub use self::{
     error::PostgresError,
     programs::{Programs, client_program},
@@ -50,7 +50,7 @@ impl PrivatePostgres {
     pub async fn start(data_dir: &Path) -> Result<Self, PostgresError> {
         let data_dir = data_dir.to_owned();
         off_the_runtime(move || {
-            let cluster = Cluster::open(&data_dir)?;
+            let cluster = DataDirectory::open(&data_dir)?;
             Ok(Self {
                 socket_dir: cluster.socket_dir().to_owned(),
                 programs: cluster.programs().clone(),

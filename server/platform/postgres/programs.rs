@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{PostgresError, account::Account};
+use super::{PostgresError, account::SystemUser};
 
 pub(super) const BIN_VARIABLE: &str = "BEAM_POSTGRES_BIN";
 pub(super) const OLDEST_SUPPORTED: u32 = 14;
@@ -40,7 +40,7 @@ impl Programs {
 
     /// The installation for the cluster in `home`, which only the version that wrote it can read.
     pub(super) fn for_data(
-        account: Account,
+        account: SystemUser,
         home: &Path,
         written_by: Option<String>,
     ) -> Result<Self, PostgresError> {
@@ -57,7 +57,7 @@ impl Programs {
 
     /// An installation that `account` can run: the preferred version if it is there, or else the
     /// newest.
-    fn find(account: Account, preferred: Option<u32>) -> Result<Self, PostgresError> {
+    fn find(account: SystemUser, preferred: Option<u32>) -> Result<Self, PostgresError> {
         if let Some(named) = named_folder() {
             return Self::inspect(&named, account).ok_or(PostgresError::UnusableBinFolder(named));
         }
@@ -65,7 +65,7 @@ impl Programs {
         best(installed, preferred).ok_or(PostgresError::NotInstalled)
     }
 
-    fn inspect(bin: &Path, account: Account) -> Option<Self> {
+    fn inspect(bin: &Path, account: SystemUser) -> Option<Self> {
         // A link on the PATH leads to the folder that has the other programs too.
         let postgres = bin.join("postgres").canonicalize().ok()?;
         let folder = postgres.parent()?.to_owned();
@@ -82,7 +82,7 @@ pub fn client_program(name: &'static str, server_version: u32) -> Result<PathBuf
     // The `PATH` last: Debian puts a script there that picks a version by rules of its own.
     let candidates = folders.into_iter().rev().map(|folder| folder.join(name));
     candidates
-        .filter_map(|program| Some((major_version_of(&program, Account::Ours)?, program)))
+        .filter_map(|program| Some((major_version_of(&program, SystemUser::Ours)?, program)))
         .filter(|&(version, _)| version >= server_version)
         .min_by_key(|&(version, _)| version)
         .map(|(_, program)| program)
@@ -110,7 +110,7 @@ fn usual_folders() -> Vec<PathBuf> {
     env::split_paths(&search_path).chain(packaged).collect()
 }
 
-fn major_version_of(program: &Path, account: Account) -> Option<u32> {
+fn major_version_of(program: &Path, account: SystemUser) -> Option<u32> {
     let banner = account.command(program).arg("--version").output().ok()?.stdout;
     major_version_in(str::from_utf8(&banner).ok()?)
 }
@@ -146,6 +146,6 @@ mod tests {
     #[test]
     fn a_folder_without_postgres_is_no_installation() {
         let empty = tempfile::tempdir().unwrap();
-        assert!(Programs::inspect(empty.path(), Account::Ours).is_none());
+        assert!(Programs::inspect(empty.path(), SystemUser::Ours).is_none());
     }
 }

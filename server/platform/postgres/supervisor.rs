@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    cluster::Cluster,
+    cluster::DataDirectory,
     error::{PostgresError, cannot},
     postmaster::Postmaster,
 };
@@ -23,7 +23,7 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    pub(super) fn start(cluster: Cluster) -> Result<Self, PostgresError> {
+    pub(super) fn start(cluster: DataDirectory) -> Result<Self, PostgresError> {
         let postmaster = cluster.launch()?;
         let program = cluster.programs().path("postgres");
         let (stop, stop_requests) = mpsc::channel();
@@ -45,7 +45,7 @@ impl Drop for Supervisor {
     }
 }
 
-fn supervise(cluster: &Cluster, mut postmaster: Postmaster, stop_requests: &Receiver<()>) {
+fn supervise(cluster: &DataDirectory, mut postmaster: Postmaster, stop_requests: &Receiver<()>) {
     let mut pause = CHECK_INTERVAL;
     while stop_requests.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         if postmaster.is_running() {

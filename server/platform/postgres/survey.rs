@@ -9,7 +9,7 @@ use sqlx::postgres::PgConnectOptions;
 
 use super::{
     PORT,
-    account::Account,
+    account::SystemUser,
     error::{PostgresError, cannot},
     folder::{DATA, HOME, data_version},
     programs::Programs,
@@ -38,7 +38,7 @@ impl Survey {
 
     fn of_home(home: &Path) -> Result<Self, PostgresError> {
         let data = home.join(DATA);
-        let account = Account::for_cluster(&data)?;
+        let account = SystemUser::for_cluster(&data)?;
         let Some(version) = data_version(&data)? else {
             return Programs::for_data(account, home, None).map(Self::Absent);
         };

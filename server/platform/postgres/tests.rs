@@ -125,7 +125,7 @@ async fn restarts_a_killed_postgres() {
 #[tokio::test]
 async fn takes_over_from_a_postgres_that_outlived_its_server() {
     let dir = tempdir().unwrap();
-    let cluster = Cluster::open(dir.path()).unwrap();
+    let cluster = DataDirectory::open(dir.path()).unwrap();
     let mut orphan = cluster.launch().unwrap();
     // All that `kill -9` does to the server's side: its lock is freed, and nothing is stopped.
     drop(cluster);
@@ -141,7 +141,7 @@ async fn spares_a_process_that_reuses_the_id_of_a_dead_postgres() {
     let dir = tempdir().unwrap();
     PrivatePostgres::start(dir.path()).await.unwrap().stop().await;
     let data = dir.path().join(DATA);
-    let account = account::Account::for_cluster(&data).unwrap();
+    let account = account::SystemUser::for_cluster(&data).unwrap();
     let mut bystander = account.command(Path::new("/bin/sleep")).arg("60").spawn().unwrap();
     fs::write(data.join("postmaster.pid"), format!("{}\n", bystander.id())).unwrap();
 

@@ -1,0 +1,83 @@
+//! `key`: API keys for other programs.
+
+use anyhow::Result;
+use beam_client::{ApiKeyOptions, Scope};
+use clap::{Args, Subcommand};
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::support::{
+    output::{self, Text},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Key {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// Let the key also rotate, delete, and set webhooks, delegations and invitations
+    #[arg(long)]
+    full: bool,
+
+    /// Pool the key's sockets, so that several copies of the agent share its intents
+    #[arg(long)]
+    shared: bool,
+
+    /// End every other API key of the agent
+    #[arg(long)]
+    revoke_others: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the agent's API keys, without their secrets
+    List,
+    /// End an API key and close its sockets
+    Revoke {
+        /// As `key list` shows it
+        id: Uuid,
+    },
+}
+
+impl Key {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        match self.command {
+            None => self.create(session).await,
+            Some(Command::List) => list(session).await,
+            Some(Command::Revoke { id }) => {
+                session.with_account(Scope::Full, async |own| own.revoke_api_key(id).await).await?;
+                session.output.done(format_args!("The API key {id} is revoked."))
+            }
+        }
+    }
+
+    async fn create(&self, session: &Session) -> Result<()> {
+        let client = session.client()?;
+        let scope = if self.full { Scope::Full } else { Scope::Run };
+        let options =
+            ApiKeyOptions::new(scope).shared(self.shared).revoke_others(self.revoke_others);
+        let new = client.create_api_key(options).await?;
+
+        let (id, key) = (new.info.id, new.api_key.expose());
+        let url = format!("{}/k/{key}", client.directory().url());
+        let text = Text::new()
+            .row(&[&"API key", &key])
+            .row(&[&"URL", &url])
+            .row(&[&"Scope", &output::name(scope)])
+            .row(&[&"ID", &id])
+            .line("Give the URL to a published client as its directory URL, and keep it secret.");
+        session.output.show(&json!({ "apiKey": key, "url": url, "scope": scope, "id": id }), text)
+    }
+}
+
+async fn list(session: &Session) -> Result<()> {
+    let mut keys = session.with_account(Scope::Run, async |own| own.api_keys().await).await?;
+    keys.retain(|key| !session.has_borrowed(key.id));
+    let heading = ["ID", "SCOPE", "SOCKETS", "CREATED"];
+    let text = Text::table(&heading, &keys, "No API keys.", |text, key| {
+        let sockets = if key.shared { "pooled" } else { "single" };
+        text.row(&[&key.id, &output::name(key.scope), &sockets, &output::time(key.created_at)])
+    });
+    session.output.show(&keys, text)
+}

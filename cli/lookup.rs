@@ -1,0 +1,49 @@
+//! `lookup`.
+
+use anyhow::{Context, Result};
+use beam_client::{Agent, BeamId};
+use clap::Args;
+
+use crate::support::{
+    output::{self, Text},
+    session::Session,
+};
+
+#[derive(Args)]
+pub struct Lookup {
+    /// The agent [default: your own]
+    id: Option<BeamId>,
+}
+
+impl Lookup {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let id = self.id.map_or_else(|| session.own_id(), Ok)?;
+        let agent = session.directory()?.lookup(&id).await?;
+        let agent = agent.with_context(|| format!("{id} is not registered here"))?;
+        let capabilities = Some(agent.capabilities.join(", ")).filter(|names| !names.is_empty());
+        let text = Text::new()
+            .row(&[&"ID", &agent.beam_id])
+            .row(&[&"Name", &agent.display_name])
+            .field("Description", agent.description.as_ref())
+            .field("Capabilities", capabilities)
+            .field("Website", agent.website.as_ref())
+            .field("Verified domain", agent.domain.as_ref())
+            .row(&[&"Trust", &format_args!("{:.2}", agent.trust_score)])
+            .row(&[&"State", &state(&agent)])
+            .row(&[&"Heartbeats", &output::name(agent.liveness)])
+            .field("Last seen", agent.last_seen.map(output::time))
+            .row(&[&"Intents handled", &agent.intents_handled])
+            .row(&[&"Registered", &output::time(agent.created_at)])
+            .row(&[&"Public key", &agent.public_key]);
+        session.output.show(&agent, text)
+    }
+}
+
+pub fn state(agent: &Agent) -> &'static str {
+    match agent {
+        Agent { suspended: true, .. } => "suspended",
+        Agent { connected: true, .. } => "online",
+        Agent { unproven_socket: true, .. } => "unproven",
+        _ => "offline",
+    }
+}

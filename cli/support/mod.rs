@@ -1,0 +1,9 @@
+//! What the commands share.
+
+pub mod exec;
+pub mod hints;
+pub mod input;
+pub mod open_files;
+pub mod output;
+pub mod session;
+pub mod signals;

@@ -1,0 +1,77 @@
+//! `verify-domain`.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use beam_client::{BeamId, Directory, DomainCheck, Scope, Unverified};
+use clap::Args;
+
+use crate::support::{
+    output::{self, Text},
+    session::Session,
+    signals::Interrupt,
+};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+pub struct VerifyDomain {
+    /// Such as example.com
+    domain: String,
+
+    /// Keep checking until the record is found
+    #[arg(long)]
+    wait: bool,
+}
+
+impl VerifyDomain {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        let (directory, id) = (session.directory()?, session.own_id()?);
+        let claim = session
+            .with_account(Scope::Run, async |own| own.claim_domain(&self.domain).await)
+            .await?;
+        let mut check = if claim.verified { claim } else { directory.check_domain(&id).await? };
+
+        if !check.verified {
+            let record = Text::new()
+                .line(format_args!("Add this record to the DNS of {}:", check.domain))
+                .row(&[&"  Type", &"TXT"])
+                .row(&[&"  Name", &check.txt_name])
+                .row(&[&"  Value", &check.txt_value]);
+            session.output.show(&check, record)?;
+            if !self.wait {
+                bail!("not verified yet: {}. Run this again, or add --wait", finding(&check));
+            }
+            check = Interrupt::watch()?.unless(poll(&directory, &id, check)).await??;
+        }
+        let verified = Text::new().line(format_args!("{} is verified for {id}.", check.domain));
+        session.output.show(&check, verified)
+    }
+}
+
+async fn poll(directory: &Directory, id: &BeamId, first: DomainCheck) -> Result<DomainCheck> {
+    let mut seen = finding(&first);
+    output::note(format_args!("Waiting: {seen}."));
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        let now = match directory.check_domain(id).await {
+            Ok(check) if check.verified => return Ok(check),
+            Ok(check) => finding(&check),
+            Err(error) if error.is_transient() => error.to_string(),
+            Err(error) => return Err(error.into()),
+        };
+        if now != seen {
+            output::note(format_args!("Waiting: {now}."));
+            seen = now;
+        }
+    }
+}
+
+fn finding(check: &DomainCheck) -> String {
+    let name = &check.txt_name;
+    match check.reason {
+        Some(Unverified::WrongValue) => format!("{name} has only {:?}", check.records),
+        Some(Unverified::DnsError) => format!("DNS gives the directory no answer about {name}"),
+        _ => format!("{name} has no TXT record"),
+    }
+}

@@ -1,0 +1,213 @@
+//! The messages on a directory's WebSocket, one enum for each direction.
+//!
+//! Frames stay the text that was signed: a message borrows them, and never spells them anew.
+
+use std::borrow::Cow;
+
+use chrono::{DateTime, Utc};
+use serde_json::json;
+
+use crate::{BeamId, Json, Nonce, api::Queued};
+
+/// What an agent sends.
+///
+/// `Frame` is a parsed [`Json`] in a message that was read, and JSON text in one to be written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientMessage<Frame> {
+    /// An intent to deliver.
+    Intent {
+        /// The intent frame.
+        frame: Frame,
+        /// Store it as mail, and do not wait for its result.
+        queue: bool,
+    },
+    /// The answer to an intent.
+    Result {
+        /// The result frame.
+        frame: Frame,
+    },
+    /// Proves whose socket this is.
+    Hello {
+        /// The whole message: a signed body whose `type` is `connected`.
+        signed: Frame,
+    },
+    /// Asks for a [`ServerMessage::Pong`], for clients that cannot send a WebSocket ping.
+    Ping,
+    /// A message of no type that this release knows.
+    Unknown,
+}
+
+/// What a directory sends. `Frame` is as in [`ClientMessage`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum ServerMessage<'a, Frame> {
+    /// The first message on a socket, and the answer to a hello.
+    Connected {
+        /// Whose socket it is.
+        beam_id: BeamId,
+        /// Whether it is handed intents.
+        proven: bool,
+        /// What a hello on this socket signs.
+        challenge: Option<Cow<'a, str>>,
+    },
+    /// An intent for this agent.
+    Intent {
+        /// The whole message, which [`Delivery`](crate::Delivery) makes and
+        /// [`ReceivedIntent`](crate::ReceivedIntent) checks.
+        delivery: Frame,
+    },
+    /// The answer to an intent of this agent.
+    Result {
+        /// The result frame.
+        frame: Frame,
+    },
+    /// Mail of this agent is stored.
+    Queued(Queued),
+    /// A message was refused, or the socket is about to be closed.
+    Error {
+        /// An [`ErrorCode`](crate::api::ErrorCode), or a code that a later release has added.
+        code: Cow<'a, str>,
+        /// The cause and the cure, for people.
+        message: Cow<'a, str>,
+        /// The intent that it concerns, if any.
+        nonce: Option<Nonce>,
+    },
+    /// The answer to a [`ClientMessage::Ping`].
+    Pong,
+    /// A message of no type that this release knows. A client ignores it.
+    Unknown,
+}
+
+/// Why a message of a known type cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MessageError {
+    /// A client's `intent` has no `frame`.
+    #[error("this message needs a `frame`")]
+    NoIntentFrame,
+    /// A `result` has no `frame`.
+    #[error("this message needs a `frame`")]
+    NoResultFrame,
+    /// This field is absent, or is not of its type.
+    #[error("this message needs a `{0}`")]
+    Missing(&'static str),
+    /// This field is there, and is neither true nor false.
+    #[error("`{0}` must be true or false")]
+    NotBoolean(&'static str),
+}
+
+impl<'a> ClientMessage<&'a Json<'a>> {
+    /// Reads a message that [`Json::parse_envelope`] has parsed.
+    pub fn read(message: &'a Json<'a>) -> Result<Self, MessageError> {
+        Ok(match text(message, "type").as_deref() {
+            Ok("intent") => {
+                let queue = message.get("queue").map_or(Some(false), Json::as_bool);
+                let queue = queue.ok_or(MessageError::NotBoolean("queue"))?;
+                Self::Intent {
+                    frame: message.get("frame").ok_or(MessageError::NoIntentFrame)?,
+                    queue,
+                }
+            }
+            Ok("result") => {
+                Self::Result { frame: message.get("frame").ok_or(MessageError::NoResultFrame)? }
+            }
+            Ok("connected") => Self::Hello { signed: message },
+            Ok("ping") => Self::Ping,
+            _ => Self::Unknown,
+        })
+    }
+}
+
+impl ClientMessage<&str> {
+    /// The text to send.
+    pub fn to_json(&self) -> String {
+        match *self {
+            Self::Intent { frame, queue: false } => {
+                [r#"{"type":"intent","frame":"#, frame, "}"].concat()
+            }
+            Self::Intent { frame, queue: true } => {
+                [r#"{"type":"intent","frame":"#, frame, r#","queue":true}"#].concat()
+            }
+            Self::Result { frame } => result_message(frame),
+            Self::Hello { signed } => signed.to_owned(),
+            Self::Ping => r#"{"type":"ping"}"#.to_owned(),
+            Self::Unknown => "{}".to_owned(),
+        }
+    }
+}
+
+impl<'a> ServerMessage<'a, &'a Json<'a>> {
+    /// Reads a message that [`Json::parse_envelope`] has parsed.
+    pub fn read(message: &'a Json<'a>) -> Result<Self, MessageError> {
+        Ok(match text(message, "type").as_deref() {
+            Ok("connected") => Self::Connected {
+                beam_id: parsed(message, "beamId")?,
+                proven: field(message, "proven")?
+                    .as_bool()
+                    .ok_or(MessageError::NotBoolean("proven"))?,
+                challenge: text(message, "challenge").ok(),
+            },
+            Ok("intent") => Self::Intent { delivery: message },
+            Ok("result") => {
+                Self::Result { frame: message.get("frame").ok_or(MessageError::NoResultFrame)? }
+            }
+            Ok("queued") => {
+                let expires_at: DateTime<Utc> = parsed(message, "expiresAt")?;
+                Self::Queued(Queued::new(parsed(message, "nonce")?, expires_at))
+            }
+            Ok("error") => Self::Error {
+                code: text(message, "errorCode")?,
+                message: text(message, "error")?,
+                nonce: parsed(message, "nonce").ok(),
+            },
+            Ok("pong") => Self::Pong,
+            _ => Self::Unknown,
+        })
+    }
+}
+
+impl ServerMessage<'_, &str> {
+    /// The text to send.
+    pub fn to_json(&self) -> String {
+        let message = match self {
+            Self::Intent { delivery } => return (*delivery).to_owned(),
+            Self::Result { frame } => return result_message(frame),
+            Self::Connected { beam_id, proven, challenge } => json!({
+                "type": "connected", "beamId": beam_id, "proven": proven, "challenge": challenge,
+            }),
+            Self::Queued(Queued { nonce, expires_at }) => json!({
+                "type": "queued", "nonce": nonce, "status": "queued", "expiresAt": expires_at,
+            }),
+            Self::Error { code, message, nonce } => {
+                let mut error = json!({ "type": "error", "error": message, "errorCode": code });
+                if let Some(nonce) = nonce {
+                    error["nonce"] = json!(nonce);
+                }
+                error
+            }
+            Self::Pong => json!({ "type": "pong" }),
+            Self::Unknown => json!({}),
+        };
+        message.to_string()
+    }
+}
+
+fn result_message(frame: &str) -> String {
+    [r#"{"type":"result","frame":"#, frame, "}"].concat()
+}
+
+fn field<'a>(message: &'a Json<'a>, name: &'static str) -> Result<&'a Json<'a>, MessageError> {
+    message.get(name).ok_or(MessageError::Missing(name))
+}
+
+fn text<'a>(message: &'a Json<'a>, name: &'static str) -> Result<Cow<'a, str>, MessageError> {
+    field(message, name)?.as_str().ok_or(MessageError::Missing(name))
+}
+
+fn parsed<T: std::str::FromStr>(message: &Json<'_>, name: &'static str) -> Result<T, MessageError> {
+    text(message, name)?.parse().map_err(|_| MessageError::Missing(name))
+}
+
+#[cfg(test)]
+mod tests;

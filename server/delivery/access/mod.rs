@@ -1,0 +1,152 @@
+//! Who may write to whom, and in whose name.
+
+mod blocking;
+mod delegation;
+mod manage;
+mod pattern;
+mod rule;
+mod store;
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, VerifiedIntent};
+pub use blocking::Blocks;
+pub use delegation::{Delegation, DelegationView};
+pub use pattern::{IntentPattern, SenderPattern};
+pub use rule::{Rule, RuleTerms, RuleView};
+pub(super) use store::end_delegations;
+
+use self::rule::{Decision, Policy};
+use crate::{
+    directory::{
+        agents::{Account, Agents},
+        orgs::Orgs,
+    },
+    platform::{
+        Platform,
+        cache::Cache,
+        error::{Because, ErrorCode, Refusal, Result},
+        tasks::{Job, RunsOn},
+    },
+};
+
+pub struct Access {
+    platform: Platform,
+    agents: Arc<Agents>,
+    orgs: Arc<Orgs>,
+    /// By recipient.
+    rules: Cache<BeamId, Arc<[Rule]>>,
+    /// By source. Some may have expired since they were loaded.
+    delegations: Cache<BeamId, Arc<[Delegation]>>,
+}
+
+impl Access {
+    pub fn start(platform: &Platform, agents: &Arc<Agents>, orgs: &Arc<Orgs>) -> Arc<Self> {
+        let period = Duration::from_secs(600);
+        let job = Job { name: "forget_expired_delegations", period, runs_on: RunsOn::OneNode };
+        job.start(platform, platform, |platform| async move {
+            store::forget_expired(platform.db.pool(), platform.clock.now()).await
+        });
+        let changes = &platform.changes;
+        Arc::new(Self {
+            platform: platform.clone(),
+            agents: agents.clone(),
+            orgs: orgs.clone(),
+            rules: Cache::<_, Arc<[Rule]>>::per_account(changes, |all| {
+                all.iter().map(Rule::bytes).sum()
+            }),
+            delegations: Cache::<_, Arc<[Delegation]>>::per_account(changes, |all| {
+                all.iter().map(Delegation::bytes).sum()
+            }),
+        })
+    }
+
+    /// Refuses an intent that the recipient's rules exclude, or that claims to speak for an agent
+    /// that has not allowed it. This runs for every frame, so all that it reads is cached.
+    pub async fn check(
+        &self,
+        sender: &Account,
+        recipient: &Account,
+        intent: &VerifiedIntent,
+    ) -> Result<()> {
+        let rules = self.rules_of(&recipient.beam_id).await?;
+        let policy = Policy { rules: &rules, intent: &intent.header().name };
+        let Some(source) = intent.on_behalf_of() else {
+            return self.check_admitted(policy, sender, recipient).await;
+        };
+        let source = self.delegator(source, &sender.beam_id, policy.intent).await?;
+        if policy.denies(&sender.beam_id) {
+            return Err(excluded(sender, recipient));
+        }
+        self.check_admitted(policy, &source, recipient).await
+    }
+
+    async fn check_admitted(
+        &self,
+        policy: Policy<'_>,
+        sender: &Account,
+        recipient: &Account,
+    ) -> Result<()> {
+        if policy.rules.is_empty() {
+            return Ok(());
+        }
+        let bar = match policy.decision(&sender.beam_id, self.orgs.speaks_for_org(sender).await?) {
+            Decision::Granted => return Ok(()),
+            Decision::Refused => return Err(excluded(sender, recipient)),
+            Decision::NeedsTrust(bar) => bar,
+        };
+        // Mail can outlive its sender.
+        let score = if sender.deleted {
+            0.0
+        } else {
+            self.agents.record(&sender.beam_id).await?.trust_score
+        };
+        if score >= bar {
+            return Ok(());
+        }
+        Err(ErrorCode::Forbidden.because(format!(
+            "{} takes this intent from a trust score of {bar} up, and {} has {score}: a verified \
+             domain and steady heartbeats raise it",
+            recipient.beam_id, sender.beam_id
+        )))
+    }
+
+    /// The account of `source`, provided that it lets `speaker` send `intent` in its name.
+    async fn delegator(
+        &self,
+        source: &BeamId,
+        speaker: &BeamId,
+        intent: &str,
+    ) -> Result<Arc<Account>> {
+        let undelegated = || {
+            ErrorCode::Forbidden.because(format!(
+                "{source} has no delegation in force that lets {speaker} send this intent for it"
+            ))
+        };
+        let account = self.agents.account_or_tombstone(source).await?;
+        let account = account.filter(|account| !account.deleted).ok_or_else(undelegated)?;
+        account.check_not_suspended()?;
+
+        let now = self.platform.clock.now();
+        let load =
+            || async { Ok(store::given_by(self.platform.db.pool(), source, now).await?.into()) };
+        let given = self.delegations.get(source, load).await?;
+        let permitted = given.iter().any(|delegation| delegation.permits(speaker, intent, now));
+        permitted.then_some(account).ok_or_else(undelegated)
+    }
+
+    /// The oldest first.
+    pub async fn rules_of(&self, recipient: &BeamId) -> Result<Arc<[Rule]>> {
+        let load =
+            || async { Ok(store::rules_of(self.platform.db.pool(), recipient).await?.into()) };
+        self.rules.get(recipient, load).await
+    }
+}
+
+/// The same for a deny rule as for a missing allow rule: the rules are the recipient's business.
+fn excluded(sender: &Account, recipient: &Account) -> Refusal {
+    ErrorCode::Forbidden.because(format!(
+        "the rules of {} do not admit this intent from {}: ask its owner to allow it",
+        recipient.beam_id, sender.beam_id
+    ))
+}

@@ -1,0 +1,156 @@
+//! The checks that every intent passes, whichever door it came through. They run on caches.
+
+mod result;
+
+use std::sync::Arc;
+
+use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent};
+pub use result::{Answer, invalid_result};
+
+use crate::{
+    delivery::{
+        access::Access,
+        ledger::{Entry, Ledger},
+    },
+    directory::{
+        agents::{Account, Agents},
+        trust::Trust,
+    },
+    platform::{
+        Platform,
+        error::{Because, ErrorCode, Refusal, Result},
+    },
+};
+
+/// What is known about whoever handed a frame in.
+#[derive(Debug, Clone, Copy)]
+pub enum Via<'a> {
+    /// A request, with the API key of this agent if any.
+    Request(Option<&'a BeamId>),
+    Socket {
+        agent: &'a BeamId,
+        proven: bool,
+    },
+    /// The directory made the frame: as a notice of its own, or for a sender that it has checked.
+    Directory,
+}
+
+/// An intent that its sender really sent.
+pub struct Admitted {
+    pub intent: VerifiedIntent,
+    pub sender: Arc<Account>,
+    /// The recipient, or why the intent cannot go there. A refusal is held back until the
+    /// ledger has been asked, since a frame that was accepted before keeps its outcome.
+    pub recipient: Result<Arc<Account>>,
+}
+
+pub struct Admission {
+    platform: Platform,
+    agents: Arc<Agents>,
+    access: Arc<Access>,
+    trust: Arc<Trust>,
+    ledger: Arc<Ledger>,
+}
+
+impl Admission {
+    pub fn new(
+        platform: &Platform,
+        agents: &Arc<Agents>,
+        access: &Arc<Access>,
+        trust: &Arc<Trust>,
+        ledger: &Arc<Ledger>,
+    ) -> Arc<Self> {
+        let (platform, agents, access) = (platform.clone(), agents.clone(), access.clone());
+        Arc::new(Self { platform, agents, access, trust: trust.clone(), ledger: ledger.clone() })
+    }
+
+    pub async fn admit(&self, json: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
+        // Checked before the signature, which is the dearest step for an overloaded node.
+        if self.ledger.is_backed_up() {
+            return Err(Refusal::unavailable("this node is overloaded: send this again shortly"));
+        }
+        let frame = IntentFrame::read(json).map_err(invalid_intent)?;
+        let from = &frame.header().from;
+        let proven = match via {
+            Via::Request(caller) => caller == Some(from),
+            Via::Directory => true,
+            Via::Socket { agent, proven } if agent == from => proven,
+            Via::Socket { agent, .. } => {
+                let message = format!("this socket is that of {agent}, so `from` must be too");
+                return Err(ErrorCode::Forbidden.because(message));
+            }
+        };
+        // The echo agent's key is the directory's, which signs other agents' frames when it attests them.
+        if from.is_echo() && !matches!(via, Via::Directory) {
+            return Err(ErrorCode::Forbidden.because("the echo agent only answers"));
+        }
+        let sender = self.agents.account(from).await?;
+        let key = &sender.public_key;
+        let verified = if proven { frame.verify_if_signed(key) } else { frame.verify(key) };
+        let intent = verified.map_err(|why| {
+            if proven && why == FrameError::BadSignature {
+                self.trust.signature_failed(sender.id);
+            }
+            invalid_intent(why)
+        })?;
+        let recipient = self.check_recipient(&intent, &sender).await;
+        Ok(Admitted { intent, sender, recipient })
+    }
+
+    async fn check_recipient(
+        &self,
+        intent: &VerifiedIntent,
+        sender: &Account,
+    ) -> Result<Arc<Account>> {
+        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid_intent)?;
+        self.platform.limits.intents.charge(&sender.beam_id)?;
+        let recipient = self.agents.account(&intent.header().to).await?;
+        self.check_permitted(intent, sender, &recipient).await?;
+        self.ledger.meter.check_room(sender.id)?;
+        Ok(recipient)
+    }
+
+    /// What can change while mail waits, and so is checked again at its delivery.
+    pub async fn check_permitted(
+        &self,
+        intent: &VerifiedIntent,
+        sender: &Account,
+        recipient: &Account,
+    ) -> Result<()> {
+        sender.check_not_suspended()?;
+        recipient.check_not_suspended()?;
+        self.access.check(sender, recipient, intent).await
+    }
+
+    /// Answers a frame that is about to be refused: with its ledger entry if the same frame was
+    /// accepted before, else with `refusal`.
+    pub async fn stored_outcome_or(
+        &self,
+        intent: &VerifiedIntent,
+        refusal: Refusal,
+    ) -> Result<Entry> {
+        // Past the rate, a refusal must cost no query.
+        if refusal.code == ErrorCode::RateLimited {
+            return Err(refusal);
+        }
+        let stale = refusal.code == ErrorCode::InvalidIntent;
+        let Some(entry) = self.ledger.recall(&intent.header().nonce).await? else {
+            return Err(refusal);
+        };
+        entry.check_same_frame(intent.fingerprint())?;
+        if !stale {
+            self.platform.limits.intents.refund(&intent.header().from);
+        }
+        Ok(entry)
+    }
+}
+
+pub fn invalid_intent(why: FrameError) -> Refusal {
+    ErrorCode::InvalidIntent.because(format!("this intent is not acceptable: {why}"))
+}
+
+/// The refusal of a frame whose nonce is claimed already. Callers look up the earlier claim and
+/// report its outcome, so a sender sees this only if that claim has just passed its retention.
+pub fn nonce_taken() -> Refusal {
+    ErrorCode::NonceReused.because("this nonce has been used: make a new one")
+}

@@ -1,0 +1,85 @@
+//! A recipient's end of an intent: its result, or its decision to discard mail.
+
+use std::sync::Arc;
+
+use beam_protocol::{BeamId, Json, Nonce};
+
+use super::{Broker, unknown};
+use crate::{
+    delivery::{admission::Answer, ledger::EntryState},
+    directory::auth::Caller,
+    platform::error::{Because, ErrorCode, Refusal, Result},
+};
+
+impl Broker {
+    /// Checks a result frame from an agent that has proved who it is.
+    pub async fn admit_result(&self, frame: &Json<'_>, responder: &BeamId) -> Result<Answer> {
+        self.platform.db.cancel_on_outage(self.admission.admit_result(frame, responder)).await
+    }
+
+    /// Checks and commits a result frame from a request, which must be for `nonce`.
+    pub async fn answer(
+        self: &Arc<Self>,
+        caller: &Caller,
+        nonce: &Nonce,
+        frame: &Json<'_>,
+    ) -> Result<()> {
+        let answer = self.admit_result(frame, caller.id()).await?;
+        if answer.nonce != *nonce {
+            return Err(ErrorCode::InvalidResult
+                .because("the result's `nonce` is not that of the intent being answered"));
+        }
+        // A request that is dropped after the commit must still wake the sender.
+        let (broker, responder) = (self.clone(), caller.id().clone());
+        tokio::spawn(async move { broker.commit_answer(&responder, answer).await })
+            .await
+            .map_err(Refusal::internal)?
+    }
+
+    /// Commits a result and wakes whoever waits for it. The same result again is fine,
+    /// since its sender may have missed the first reply.
+    pub async fn commit_answer(&self, responder: &BeamId, answer: Answer) -> Result<()> {
+        let ticket = match self.relay.pending_ticket(&answer.nonce) {
+            Some(ticket) => Some(ticket),
+            None => self.ledger.recall(&answer.nonce).await?.map(|entry| entry.ticket),
+        };
+        let ticket =
+            ticket.filter(|ticket| ticket.recipient == answer.responder).ok_or_else(unknown)?;
+        let first = match ticket.queued {
+            _ if self.platform.clock.now() >= ticket.deadline => false,
+            true => self.mailbox.answer(responder, &answer).await?,
+            false => self.relay.answer(ticket, &answer).await?,
+        };
+        if first {
+            return Ok(());
+        }
+        let entry = self.ledger.recall(&answer.nonce).await?.ok_or_else(unknown)?;
+        match entry.state(self.platform.clock.now()) {
+            EntryState::Answered(Some(stored)) if *stored == *answer.frame => Ok(()),
+            state => Err(already_finished(&state)),
+        }
+    }
+
+    /// Lets the recipient throw mail away unanswered.
+    pub async fn discard(&self, caller: &Caller, nonce: &Nonce) -> Result<()> {
+        let entry = self.entry_for(caller, nonce).await?;
+        if entry.ticket.recipient != caller.account.id {
+            return Err(ErrorCode::Forbidden.because("only its recipient can discard mail"));
+        }
+        match entry.state(self.platform.clock.now()) {
+            EntryState::Waiting if !entry.ticket.queued => Err(ErrorCode::InProgress
+                .because("this intent is live: answer it with a failed result")),
+            EntryState::Waiting if self.mailbox.discard(caller.id(), nonce).await? => Ok(()),
+            state => Err(already_finished(&state)),
+        }
+    }
+}
+
+fn already_finished(state: &EntryState<'_>) -> Refusal {
+    ErrorCode::AlreadyFinished.because(match state {
+        EntryState::Failed(why) => format!("this intent has ended: {why}"),
+        EntryState::Answered(_) | EntryState::Waiting => {
+            "this intent has been answered already".to_owned()
+        }
+    })
+}

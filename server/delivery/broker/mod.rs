@@ -1,0 +1,161 @@
+//! The facade of delivery: all that a door or a wing can do with an intent.
+
+mod answering;
+mod attested;
+mod content;
+mod host;
+mod receiving;
+mod sending;
+mod status;
+
+use std::sync::Arc;
+
+pub use attested::{CONVERSATION, SendMode};
+use beam_protocol::Nonce;
+pub use content::{ResultContent, value_or_text};
+use futures_util::future::BoxFuture;
+use hickory_resolver::TokioResolver;
+pub use status::{Direction, IntentList};
+
+use super::{
+    access::{self, Access},
+    admission::Admission,
+    cluster::Cluster,
+    connections::Connections,
+    ledger::{Entry, Ledger, Meter},
+    live::Relay,
+    mail::{Mailbox, MailboxParts},
+    route::Routes,
+    webhooks::{self, Webhooks},
+};
+use crate::{
+    directory::{
+        accounts::Grants,
+        agents::{Account, Agents},
+        auth::{Auth, Caller},
+        keys::KeyHistory,
+        orgs::Orgs,
+        trust::Trust,
+    },
+    platform::{
+        Platform,
+        changes::Edit,
+        error::{Because, ErrorCode, Refusal, Result},
+    },
+};
+
+/// What delivery is built on.
+pub struct BrokerParts {
+    pub agents: Arc<Agents>,
+    pub auth: Arc<Auth>,
+    pub keys: Arc<KeyHistory>,
+    pub orgs: Arc<Orgs>,
+    pub trust: Arc<Trust>,
+    pub connections: Arc<Connections>,
+    /// For the names in webhooks' URLs.
+    pub resolver: TokioResolver,
+}
+
+pub struct Broker {
+    platform: Platform,
+    agents: Arc<Agents>,
+    access: Arc<Access>,
+    admission: Arc<Admission>,
+    cluster: Arc<Cluster>,
+    connections: Arc<Connections>,
+    ledger: Arc<Ledger>,
+    mailbox: Arc<Mailbox>,
+    relay: Arc<Relay>,
+    webhooks: Arc<Webhooks>,
+}
+
+impl Broker {
+    pub async fn start(platform: &Platform, parts: BrokerParts) -> anyhow::Result<Arc<Self>> {
+        let BrokerParts { agents, auth, keys, orgs, trust, connections, resolver } = parts;
+        let access = Access::start(platform, &agents, &orgs);
+        let webhooks = Webhooks::start(platform, resolver);
+        connections.reauth_on_changes();
+
+        let ledger = Ledger::start(platform).await?;
+        let admission = Admission::new(platform, &agents, &access, &trust, &ledger);
+        let routes = Arc::new(Routes {
+            platform: platform.clone(),
+            admission: admission.clone(),
+            connections: connections.clone(),
+            webhooks: webhooks.clone(),
+        });
+        let relay = Relay::new(&routes, &ledger, &trust);
+        let parts = MailboxParts {
+            agents: agents.clone(),
+            auth,
+            keys,
+            trust,
+            ledger: ledger.clone(),
+            relay: relay.clone(),
+            routes,
+        };
+        let broker = Arc::new(Self {
+            platform: platform.clone(),
+            cluster: connections.cluster.clone(),
+            mailbox: Mailbox::start(platform, parts),
+            agents,
+            access,
+            admission,
+            connections,
+            ledger,
+            relay,
+            webhooks,
+        });
+        broker.cluster.join(broker.clone()).await?;
+        Ok(broker)
+    }
+
+    /// The rules on who may write to whom, and in whose name.
+    pub fn access(&self) -> &Arc<Access> {
+        &self.access
+    }
+
+    pub fn webhooks(&self) -> &Webhooks {
+        &self.webhooks
+    }
+
+    /// The count of stored bytes, against which wings charge their records too.
+    pub fn meter(&self) -> &Arc<Meter> {
+        &self.ledger.meter
+    }
+
+    /// Resolves once no live intent is waiting for its result. Only for a shutdown.
+    pub async fn drained(&self) {
+        self.relay.drained().await;
+    }
+
+    /// Writes out what is only in memory: charges for storage, and news for the other nodes.
+    pub async fn flush(&self) -> Result<()> {
+        tokio::join!(self.ledger.meter.flush(), self.cluster.flush()).0
+    }
+
+    /// Anyone but the sender and the recipient is told that there is no such intent.
+    async fn entry_for(&self, caller: &Caller, nonce: &Nonce) -> Result<Entry> {
+        let involved = |entry: &Entry| {
+            [entry.ticket.sender, entry.ticket.recipient].contains(&caller.account.id)
+        };
+        self.ledger.recall(nonce).await?.filter(involved).ok_or_else(unknown)
+    }
+}
+
+impl Grants for Broker {
+    fn end_all<'a>(
+        &'a self,
+        edit: &'a mut Edit<'_>,
+        account: &'a Account,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            webhooks::remove_webhook(edit, account).await?;
+            access::end_delegations(edit, &account.beam_id).await
+        })
+    }
+}
+
+fn unknown() -> Refusal {
+    ErrorCode::NotFound.because("this agent has no intent with that nonce")
+}

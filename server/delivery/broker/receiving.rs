@@ -1,0 +1,69 @@
+//! How an agent is handed its intents: over a socket, or by asking.
+
+use std::sync::Arc;
+
+use beam_protocol::BeamId;
+
+use super::Broker;
+use crate::{
+    delivery::{
+        connections::Outbox,
+        mail::{InboxRequest, MailList},
+    },
+    directory::{agents::Account, auth::Caller},
+    platform::{error::Result, http::Page},
+};
+
+impl Broker {
+    /// Registers a new socket. It is handed nothing until [`start_receiving`](Self::start_receiving),
+    /// but from now on it hears of every change to the agent's account.
+    pub fn add_socket(&self, agent: &BeamId, socket: &Arc<Outbox>) {
+        self.connections.add_unproven(agent, socket);
+    }
+
+    /// Has the agent's intents go to `socket`. Unless it and the agent's other sockets are
+    /// `shared`, it replaces them. It is `assumed` if `--allow-unproven` let it in.
+    pub fn start_receiving(
+        &self,
+        agent: &BeamId,
+        socket: &Arc<Outbox>,
+        shared: bool,
+        assumed: bool,
+    ) {
+        self.connections.add_receiving(agent, socket, shared, assumed);
+    }
+
+    /// How many of the agent's sockets on this node are handed intents.
+    pub fn receiving_sockets(&self, agent: &BeamId) -> usize {
+        self.connections.local_reach(agent).sockets
+    }
+
+    /// Starts delivery if the agent has mail. For a new socket, all of it is due at once.
+    pub async fn look_for_mail(&self, account: &Account, new_socket: bool) {
+        self.mailbox.look_for_mail(account, new_socket).await;
+    }
+
+    /// Hands `socket` nothing more. Once `last_results` has committed what the socket sent before
+    /// it closed, its unanswered live intents fail and its unanswered mail is sent again.
+    pub async fn remove_socket(
+        &self,
+        agent: &BeamId,
+        socket: &Arc<Outbox>,
+        last_results: impl Future<Output = ()>,
+    ) {
+        self.connections.remove(agent, socket);
+        last_results.await;
+        socket.ended.cancel();
+        self.mailbox.socket_closed(agent);
+    }
+
+    /// A long poll: the messages that a socket would get. Empty if none come within the wait.
+    pub async fn fetch(&self, caller: &Caller, request: InboxRequest) -> Result<Vec<String>> {
+        self.mailbox.fetch(caller, request).await
+    }
+
+    /// Lists the caller's mail without delivering or hiding any.
+    pub async fn waiting_mail(&self, caller: &Caller, page: Page) -> Result<MailList> {
+        self.mailbox.list(caller, page).await
+    }
+}

@@ -1,0 +1,78 @@
+//! A sender's end of an intent: live, or queued as mail.
+
+use std::sync::Arc;
+
+use beam_protocol::{BeamId, Json, api::Queued};
+
+use super::Broker;
+use crate::{
+    delivery::{
+        admission::{Admitted, Via},
+        live::Reply,
+        mail::Uncommitted,
+        route::Nodes,
+    },
+    platform::{
+        changes::Edit,
+        error::{Refusal, Result},
+    },
+};
+
+impl Broker {
+    /// Delivers a frame from a request and returns the result frame. `caller` is the agent whose
+    /// API key came with it. The delivery goes on if the request is dropped.
+    pub async fn send(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Arc<str>> {
+        let delivery = self.dispatch(self.admit(frame, Via::Request(caller)).await?).await;
+        Ok(tokio::spawn(delivery).await.map_err(Refusal::internal)??.frame)
+    }
+
+    /// Stores a frame from a request as mail.
+    pub async fn queue(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Queued> {
+        self.enqueue(self.admit(frame, Via::Request(caller)).await?).await
+    }
+
+    /// Checks a frame. [`dispatch`](Self::dispatch) or [`enqueue`](Self::enqueue) comes next.
+    pub async fn admit(&self, frame: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
+        let admitted = self.platform.db.cancel_on_outage(self.admission.admit(frame, via)).await;
+        admitted.inspect_err(|refusal| count(refusal.code.as_str()))
+    }
+
+    /// Chooses a live intent's route, and returns its delivery, which resolves with the result.
+    /// The delivery waits for no cache, so one task can drive many of them.
+    pub async fn dispatch(
+        &self,
+        admitted: Admitted,
+    ) -> impl Future<Output = Result<Reply>> + Send + use<> {
+        let dispatch = self.relay.dispatch(admitted, Nodes::All).await;
+        async {
+            let reply = dispatch.run().await;
+            count(reply.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "ANSWERED"));
+            reply
+        }
+    }
+
+    /// Returns once the mail is committed.
+    pub async fn enqueue(&self, admitted: Admitted) -> Result<Queued> {
+        let receipt = self.mailbox.enqueue(admitted).await;
+        count(receipt.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "QUEUED"));
+        receipt
+    }
+
+    /// Stores mail if, and only if, the rest of `edit` commits. A refusal leaves `edit` usable.
+    pub async fn enqueue_within(
+        &self,
+        edit: &mut Edit<'_>,
+        admitted: Admitted,
+    ) -> Result<Uncommitted> {
+        self.mailbox.enqueue_within(edit, admitted).await
+    }
+
+    /// Counts mail from [`enqueue_within`](Self::enqueue_within) once its edit has committed.
+    pub fn mail_committed(&self, mail: Uncommitted) {
+        self.mailbox.committed(mail);
+    }
+}
+
+fn count(outcome: &'static str) {
+    metrics::counter!("beam_intents_total", "outcome" => outcome).increment(1);
+}

@@ -1,0 +1,166 @@
+//! What has become of an intent, as its sender and its recipient see it.
+
+use std::time::Duration;
+
+use beam_protocol::{
+    BeamId, Nonce,
+    api::{IntentState, IntentStatus, TimelineEntry},
+};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::Broker;
+use crate::{
+    delivery::ledger::{Entry, EntryState},
+    directory::auth::Caller,
+    platform::{
+        error::{ErrorCode, Refusal, Result},
+        http::Page,
+    },
+};
+
+/// A node does not announce the end of a live intent that it has handled alone, so a request that
+/// waits on another node must look again this often.
+const CLUSTER_LOOK_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IntentList {
+    pub intents: Vec<IntentStatus>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Sent,
+    Received,
+}
+
+impl Broker {
+    /// Waits up to `wait` for the intent to end.
+    pub async fn status(
+        &self,
+        caller: &Caller,
+        nonce: &Nonce,
+        wait: Duration,
+    ) -> Result<IntentStatus> {
+        let (clock, closing) = (&self.platform.clock, &self.platform.tasks.closing);
+        let give_up_at = clock.now() + wait;
+        let entry = loop {
+            let watch = self.ledger.watchers.watch(nonce);
+            let (entry, now) = (self.entry_for(caller, nonce).await?, clock.now());
+            if entry.state(now) != EntryState::Waiting
+                || now >= give_up_at
+                || closing.is_cancelled()
+            {
+                break entry;
+            }
+            let mut look_at = give_up_at.min(entry.ticket.deadline);
+            if self.cluster.has_peers() && !entry.ticket.queued {
+                look_at = look_at.min(now + CLUSTER_LOOK_INTERVAL);
+            }
+            tokio::select! {
+                () = watch.ended() => {}
+                () = clock.sleep_until(look_at) => {}
+                () = closing.cancelled() => {}
+            }
+        };
+        self.describe(vec![entry]).await?.pop().ok_or_else(super::unknown)
+    }
+
+    /// The newest first.
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        direction: Option<Direction>,
+        page: Page,
+    ) -> Result<IntentList> {
+        let unless = |other| Some(caller.account.id).filter(|_| direction != Some(other));
+        let mut entries =
+            self.ledger.list(unless(Direction::Received), unless(Direction::Sent), page).await?;
+        let next_cursor = page.cut(&mut entries, |entry| entry.ticket.id.0);
+        Ok(IntentList { intents: self.describe(entries).await?, next_cursor })
+    }
+
+    /// The caller's latest intents to `recipient` whose nonces start with `prefix`, with results.
+    pub async fn sent_to(
+        &self,
+        caller: &Caller,
+        recipient: &BeamId,
+        prefix: &str,
+    ) -> Result<Vec<IntentStatus>> {
+        let recipient = self.agents.account(recipient).await?;
+        self.describe(self.ledger.between(caller.account.id, recipient.id, prefix).await?).await
+    }
+
+    async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
+        let agents: Vec<_> = entries
+            .iter()
+            .flat_map(|entry| [entry.ticket.sender, entry.ticket.recipient])
+            .collect();
+        let addresses = self.agents.addresses(&agents).await?;
+        let address = |agent| {
+            addresses
+                .get(&agent)
+                .cloned()
+                .ok_or_else(|| Refusal::internal("an intent outlived its agent's row"))
+        };
+        let waiting_mail =
+            entries.iter().filter(|entry| entry.ticket.queued && entry.finished_at.is_none());
+        let delivered = self
+            .mailbox
+            .delivered_at(&waiting_mail.map(|entry| entry.nonce.as_str()).collect::<Vec<_>>())
+            .await?;
+
+        let now = self.platform.clock.now();
+        let describe = |entry: &Entry| {
+            let state = entry.state(now);
+            let timeline = timeline(entry, &state, delivered.get(entry.nonce.as_str()).copied());
+            let (result, refusal) = match state {
+                EntryState::Answered(frame) => (frame, None),
+                EntryState::Failed(refusal) => (None, Some(refusal)),
+                EntryState::Waiting => (None, None),
+            };
+            let result = result.map(|frame| RawValue::from_string(frame.to_owned()));
+            let (from, to) = (address(entry.ticket.sender)?, address(entry.ticket.recipient)?);
+            let mut status =
+                IntentStatus::new(entry.nonce.clone(), from, to, entry.name.clone(), timeline);
+            status.queued = entry.ticket.queued;
+            status.result = result.transpose().map_err(Refusal::internal)?;
+            status.error_code = refusal.as_ref().map(|refusal| refusal.code.as_str().to_owned());
+            status.error = refusal.map(|refusal| refusal.message.into_owned());
+            Ok(status)
+        };
+        entries.iter().map(describe).collect()
+    }
+}
+
+fn timeline(
+    entry: &Entry,
+    state: &EntryState<'_>,
+    delivered_at: Option<DateTime<Utc>>,
+) -> Vec<TimelineEntry> {
+    let (queued_at, delivered_at) = match entry.ticket.queued {
+        true => (Some(entry.accepted_at), entry.delivered_at.or(delivered_at)),
+        false => (None, Some(entry.accepted_at)),
+    };
+    let ended_at = entry.finished_at.unwrap_or(entry.ticket.deadline);
+    let end = match state {
+        EntryState::Waiting => None,
+        EntryState::Answered(_) => Some((IntentState::Answered, ended_at)),
+        EntryState::Failed(why) if why.code == ErrorCode::Expired => {
+            Some((IntentState::Expired, entry.ticket.deadline))
+        }
+        EntryState::Failed(_) => Some((IntentState::Failed, ended_at)),
+    };
+    let steps = [
+        queued_at.map(|at| (IntentState::Queued, at)),
+        delivered_at.map(|at| (IntentState::Delivered, at)),
+        end,
+    ];
+    steps.into_iter().flatten().map(|(status, at)| TimelineEntry::new(status, at)).collect()
+}

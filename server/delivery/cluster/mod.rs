@@ -1,0 +1,174 @@
+//! Several nodes on one database, joined by NATS.
+//!
+//! NATS carries what is worthless a moment later: who is connected where, live intents and their
+//! results. What must not be lost, such as a revocation or the news of mail, is announced by the
+//! transaction that causes it. Without `NATS_URL` there are no other nodes and all of this is idle.
+
+mod bus;
+mod link;
+mod reach;
+mod roster;
+mod servers;
+
+use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+pub use reach::{Reach, SocketTerms};
+use serde::{Deserialize, Serialize};
+pub use servers::NatsServers;
+
+use self::{
+    bus::RequestFailure,
+    link::{Link, Message},
+};
+use crate::platform::{
+    Platform,
+    config::Secret,
+    error::{Because, ErrorCode, Refusal, Result},
+};
+
+/// How much longer than the intent itself a forward waits, for the commits at the other end.
+const FORWARD_MARGIN: Duration = Duration::from_secs(10);
+
+/// One run of one process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct NodeId(u64);
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+/// News that saves another node a wait. A time-out or the ledger makes up for any that is lost.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Notice {
+    /// The ledger has the outcome of this intent. `recipient` is set for mail.
+    Settled { nonce: Nonce, recipient: Option<BeamId> },
+    /// A finished message for a socket of this agent.
+    Push { agent: BeamId, message: String },
+}
+
+/// What the other nodes need from this one.
+pub trait Host: Send + Sync + 'static {
+    fn local_agents(&self) -> Vec<BeamId>;
+    fn local_reach(&self, agent: &BeamId) -> Reach;
+    fn connected_elsewhere(&self, agent: &BeamId, terms: SocketTerms);
+    fn on_notice(&self, notice: Notice);
+    /// Admits a frame from `sender`, whom the other node vouches for, and returns the wait for
+    /// its result. The two steps are apart so that intents set off in the order that they came.
+    fn deliver(
+        &self,
+        frame: &str,
+        sender: &BeamId,
+    ) -> impl Future<Output = Result<impl Future<Output = Result<Arc<str>>> + Send + use<Self>>> + Send;
+}
+
+pub struct Cluster {
+    platform: Platform,
+    link: Option<Arc<Link>>,
+}
+
+impl Cluster {
+    pub async fn connect(platform: &Platform) -> anyhow::Result<Arc<Self>> {
+        let link = match Secret::reveal(&platform.config.nats_url) {
+            Some(urls) => Some(Link::connect(platform, urls).await?),
+            None => None,
+        };
+        Ok(Arc::new(Self { platform: platform.clone(), link }))
+    }
+
+    /// Starts talking to the other nodes on behalf of `host`.
+    pub async fn join(&self, host: Arc<impl Host>) -> anyhow::Result<()> {
+        match &self.link {
+            Some(link) => link.start(&self.platform, host).await,
+            None => Ok(()),
+        }
+    }
+
+    pub fn has_peers(&self) -> bool {
+        self.link.is_some()
+    }
+
+    /// Refuses while this node cannot know who is connected to the others.
+    pub fn check_connected(&self) -> Result<()> {
+        if self.link.as_ref().is_none_or(|link| link.bus.is_connected()) {
+            return Ok(());
+        }
+        Err(Refusal::unavailable(
+            "this node has lost NATS and cannot reach agents on other nodes: send this again \
+             shortly, or queue it as mail",
+        ))
+    }
+
+    /// What the agent holds on other nodes.
+    pub fn reaches(&self, agent: &BeamId) -> Vec<(NodeId, Reach)> {
+        self.link.as_ref().map(|link| link.roster.read().reaches(agent)).unwrap_or_default()
+    }
+
+    /// The agents with a socket on another node.
+    pub fn connected_agents(&self) -> HashSet<BeamId> {
+        let agents =
+            self.link.as_ref().map(|link| link.roster.read().connected_agents().cloned().collect());
+        agents.unwrap_or_default()
+    }
+
+    /// Has the other nodes told what `agent` now holds here.
+    pub fn reach_changed(&self, agent: &BeamId) {
+        if let Some(link) = &self.link {
+            link.report([agent.clone()], false);
+        }
+    }
+
+    pub fn tell(&self, node: NodeId, notice: Notice) {
+        if let Some(link) = &self.link {
+            link.send(Some(node), Message::Notice(link.node, notice));
+        }
+    }
+
+    pub fn tell_all(&self, notice: Notice) {
+        if let Some(link) = &self.link {
+            link.send(None, Message::Notice(link.node, notice));
+        }
+    }
+
+    /// Has `node` deliver a live intent, and returns the result.
+    pub async fn forward(&self, node: NodeId, intent: &VerifiedIntent) -> Result<Arc<str>> {
+        let gone = || {
+            ErrorCode::Offline
+                .because("the recipient's node has just gone: send this again shortly")
+        };
+        self.check_connected()?;
+        let link = self.link.as_ref().ok_or_else(gone)?;
+        let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
+        let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
+        let tag: u64 = rand::random();
+        let message = Message::Forward { frame, sender, tag };
+        let patience = self.platform.config.intent_timeout + FORWARD_MARGIN;
+        let request = link.bus.request::<(u64, Result<Arc<str>>)>(node, &message, patience);
+        let request = self.platform.tasks.abandoning.run_until_cancelled(request);
+        match lost.run_until_cancelled(request).await.flatten() {
+            Some(Ok((echoed, outcome))) if echoed == tag => outcome.map_err(with_retry_hint),
+            Some(Err(RequestFailure::NoListener)) => Err(gone()),
+            _ => Err(ErrorCode::DeliveryFailed.because(
+                "the link to the recipient's node broke: send the same frame again to learn its outcome",
+            )),
+        }
+    }
+
+    /// Waits until NATS has what was published so far.
+    pub async fn flush(&self) {
+        if let Some(link) = &self.link {
+            link.bus.flush().await;
+        }
+    }
+}
+
+/// `Retry-After` is a header, so it is not part of a refusal that crossed NATS.
+fn with_retry_hint(refusal: Refusal) -> Refusal {
+    let passing = matches!(
+        refusal.code,
+        ErrorCode::Unavailable | ErrorCode::RateLimited | ErrorCode::RecipientBusy
+    );
+    if passing { refusal.retry_after(Duration::from_secs(1)) } else { refusal }
+}

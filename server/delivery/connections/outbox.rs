@@ -1,0 +1,163 @@
+//! A socket or a poll as delivery sees it: a bounded queue of what is to be sent, and a few signals
+//! for the task that owns the connection.
+
+use std::{collections::VecDeque, mem, sync::Arc, time::Duration};
+
+use beam_protocol::VerifiedIntent;
+use chrono::{DateTime, Utc};
+use parking_lot::Mutex;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+use crate::platform::error::{Because, ErrorCode, Result};
+
+const OUTBOX_BYTES: usize = 8 << 20;
+
+/// What a queued item takes beside its frame.
+const ITEM_BYTES: usize = 512;
+
+pub enum Outgoing {
+    /// Not to be handed over after `until`, when nobody waits for the answer any more.
+    Intent { intent: Box<VerifiedIntent>, until: DateTime<Utc> },
+    /// A finished message.
+    Text(String),
+}
+
+pub enum OutboxEvent {
+    /// A newer socket has taken its place.
+    Replaced,
+    /// The agent's account has changed, so the proof behind this connection may no longer hold.
+    ReauthRequested,
+    /// Mail waits. Only polls are told.
+    Mail,
+    Send(Outgoing),
+}
+
+#[derive(Default)]
+struct Queue {
+    items: VecDeque<(Outgoing, OwnedSemaphorePermit)>,
+    replaced: bool,
+    reauth_requested: bool,
+    mail: bool,
+}
+
+pub struct Outbox {
+    pub max_frame: usize,
+    queue: Mutex<Queue>,
+    /// Free bytes in the queue. Closed once the outbox takes nothing more.
+    room: Arc<Semaphore>,
+    wake: Notify,
+    /// Cancelled once no result can come over this connection any more.
+    pub ended: CancellationToken,
+}
+
+/// Room in an outbox. It is taken before a nonce is claimed, so a full outbox costs no nonce.
+pub struct Reservation {
+    outbox: Arc<Outbox>,
+    room: OwnedSemaphorePermit,
+}
+
+impl Outbox {
+    pub fn new(max_frame: usize) -> Arc<Self> {
+        Arc::new(Self {
+            max_frame,
+            queue: Mutex::default(),
+            room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
+            wake: Notify::new(),
+            ended: CancellationToken::new(),
+        })
+    }
+
+    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        let room = self.room.clone().try_acquire_many_owned(permits(bytes)).map_err(|_| {
+            let message = "the recipient has too much unread: send this again later, or queue it";
+            ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
+        })?;
+        Ok(Reservation { outbox: self.clone(), room })
+    }
+
+    /// Waits for room. `None` if the outbox closes first.
+    pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
+        let room = self.room.clone().acquire_many_owned(permits(bytes)).await.ok()?;
+        Some(Reservation { outbox: self.clone(), room })
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.room.is_closed()
+    }
+
+    /// The most urgent thing that its owner has to do. The queue is left alone unless the owner
+    /// `can_send`. Safe to cancel.
+    pub async fn next_event(&self, can_send: bool) -> OutboxEvent {
+        loop {
+            match self.poll_event(can_send) {
+                Some(event) => return event,
+                None => self.woken().await,
+            }
+        }
+    }
+
+    /// Resolves for one waiter when there may be an event.
+    pub async fn woken(&self) {
+        self.wake.notified().await;
+    }
+
+    pub fn poll_event(&self, can_send: bool) -> Option<OutboxEvent> {
+        let mut queue = self.queue.lock();
+        if queue.replaced {
+            Some(OutboxEvent::Replaced)
+        } else if mem::take(&mut queue.reauth_requested) {
+            Some(OutboxEvent::ReauthRequested)
+        } else if let Some((outgoing, _room)) = queue.items.pop_front_if(|_| can_send) {
+            Some(OutboxEvent::Send(outgoing))
+        } else {
+            mem::take(&mut queue.mail).then_some(OutboxEvent::Mail)
+        }
+    }
+
+    pub fn request_reauth(&self) {
+        self.signal(|queue| queue.reauth_requested = true);
+    }
+
+    pub fn announce_mail(&self) {
+        self.signal(|queue| queue.mail = true);
+    }
+
+    pub(super) fn replace(&self) {
+        self.close();
+        self.signal(|queue| queue.replaced = true);
+    }
+
+    /// Takes nothing more, and returns what was never handed over.
+    pub(super) fn close(&self) -> Vec<Outgoing> {
+        let mut queue = self.queue.lock();
+        self.room.close();
+        mem::take(&mut queue.items).into_iter().map(|(outgoing, _)| outgoing).collect()
+    }
+
+    fn signal(&self, change: impl FnOnce(&mut Queue)) {
+        change(&mut self.queue.lock());
+        self.wake.notify_one();
+    }
+}
+
+impl Reservation {
+    pub fn outbox(&self) -> &Arc<Outbox> {
+        &self.outbox
+    }
+
+    /// False if the outbox has closed since the room was reserved.
+    pub fn send(self, outgoing: Outgoing) -> bool {
+        let Self { outbox, room } = self;
+        let mut sent = false;
+        outbox.signal(|queue| {
+            sent = outbox.is_open();
+            queue.items.extend(sent.then_some((outgoing, room)));
+        });
+        sent
+    }
+}
+
+fn permits(bytes: usize) -> u32 {
+    (bytes + ITEM_BYTES).min(OUTBOX_BYTES) as u32
+}

@@ -1,0 +1,139 @@
+//! What goes into the ledger, and what can be read from it.
+
+use std::sync::Arc;
+
+use beam_protocol::{Fingerprint, Nonce, VerifiedIntent};
+use chrono::{DateTime, Utc};
+
+use crate::{
+    directory::agents::AgentId,
+    platform::error::{Because, ErrorCode, Refusal, Result},
+};
+
+/// Rises in the order that intents were accepted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct IntentId(pub i64);
+
+/// A request for a nonce.
+#[derive(Debug, Clone)]
+pub struct Claim {
+    pub sender: AgentId,
+    pub recipient: AgentId,
+    pub accepted_at: DateTime<Utc>,
+    pub deadline: DateTime<Utc>,
+    pub queued: bool,
+    pub nonce: Nonce,
+    pub fingerprint: Fingerprint,
+    pub name: String,
+}
+
+impl Claim {
+    /// For live delivery, to be answered within `span`.
+    pub fn new(
+        intent: &VerifiedIntent,
+        sender: AgentId,
+        recipient: AgentId,
+        span: std::ops::Range<DateTime<Utc>>,
+    ) -> Self {
+        Self {
+            sender,
+            recipient,
+            accepted_at: span.start,
+            deadline: span.end,
+            queued: false,
+            nonce: intent.header().nonce.clone(),
+            fingerprint: intent.fingerprint(),
+            name: intent.header().name.clone(),
+        }
+    }
+
+    /// Makes the ticket once the ID is known.
+    pub(super) fn ticket(&self) -> impl FnOnce(IntentId) -> Ticket + use<> {
+        let Self { sender, recipient, deadline, queued, .. } = *self;
+        move |id| Ticket { id, sender, recipient, deadline, queued }
+    }
+}
+
+/// An accepted intent: all that is needed to end it.
+#[derive(Debug, Clone, Copy, sqlx::FromRow)]
+pub struct Ticket {
+    pub id: IntentId,
+    pub sender: AgentId,
+    pub recipient: AgentId,
+    pub deadline: DateTime<Utc>,
+    pub queued: bool,
+}
+
+/// How an intent ended.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub intent: IntentId,
+    pub finished_at: DateTime<Utc>,
+    /// When mail was first handed over.
+    pub delivered_at: Option<DateTime<Utc>>,
+    /// The recipient's result frame, or why there is none.
+    pub result: Result<Arc<str>>,
+    pub keep_result_until: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Entry {
+    #[sqlx(flatten)]
+    pub ticket: Ticket,
+    #[sqlx(try_from = "String")]
+    pub nonce: Nonce,
+    pub name: String,
+    pub accepted_at: DateTime<Utc>,
+    pub delivered_at: Option<DateTime<Utc>>,
+    pub finished_at: Option<DateTime<Utc>>,
+    fingerprint: [u8; 16],
+    error_code: Option<ErrorCode>,
+    error: Option<String>,
+    result: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum EntryState<'a> {
+    Waiting,
+    /// With the result frame, for as long as it is kept.
+    Answered(Option<&'a str>),
+    Failed(Refusal),
+}
+
+impl Entry {
+    /// An intent past its deadline has ended, whether or not a node lived to write that down.
+    pub fn state(&self, now: DateTime<Utc>) -> EntryState<'_> {
+        match (self.finished_at, self.error_code) {
+            (Some(_), None) => EntryState::Answered(self.result.as_deref()),
+            (Some(_), Some(code)) => {
+                EntryState::Failed(code.because(self.error.clone().unwrap_or_default()))
+            }
+            (None, _) if now < self.ticket.deadline => EntryState::Waiting,
+            (None, _) => EntryState::Failed(self.ticket.lapse()),
+        }
+    }
+
+    /// Refuses any frame but the one that claimed this nonce.
+    pub fn check_same_frame(&self, fingerprint: Fingerprint) -> Result<()> {
+        if self.fingerprint == fingerprint.0 {
+            return Ok(());
+        }
+        Err(ErrorCode::NonceReused.because("this nonce belongs to another frame: make a new one"))
+    }
+}
+
+impl Ticket {
+    pub fn expiry() -> Refusal {
+        ErrorCode::Expired.because("the recipient did not answer before this mail expired")
+    }
+
+    /// How it ends when its deadline passes.
+    pub fn lapse(&self) -> Refusal {
+        if self.queued {
+            return Self::expiry();
+        }
+        ErrorCode::Timeout
+            .because("the recipient did not answer in time: check that it handles this intent")
+    }
+}

@@ -1,0 +1,156 @@
+//! All SQL on `intents`, `outcomes` and `results`.
+
+use std::collections::{HashMap, HashSet};
+
+use beam_protocol::Nonce;
+use chrono::{DateTime, Utc};
+use sqlx::{PgExecutor, PgPool};
+
+use super::{Claim, Entry, IntentId, Outcome};
+use crate::{
+    directory::agents::AgentId,
+    platform::{
+        database::{column, sweep},
+        error::Result,
+        http::Page,
+    },
+};
+
+/// The records that were new. Each can be taken once, so that of two in a batch the first wins.
+#[derive(Default)]
+pub struct Written {
+    claims: HashMap<String, IntentId>,
+    outcomes: HashSet<IntentId>,
+}
+
+impl Written {
+    pub fn take_claim(&mut self, claim: &Claim) -> Option<IntentId> {
+        self.claims.remove(claim.nonce.as_str())
+    }
+
+    pub fn take_outcome(&mut self, outcome: &Outcome) -> Option<IntentId> {
+        self.outcomes.take(&outcome.intent)
+    }
+}
+
+/// One statement, and so one commit. A record that comes second is skipped and fails no other.
+pub async fn write(
+    db: impl PgExecutor<'_>,
+    mut claims: Vec<&Claim>,
+    mut outcomes: Vec<&Outcome>,
+) -> Result<Written> {
+    let (mut nonces, mut intents) = (HashSet::new(), HashSet::new());
+    claims.retain(|claim| nonces.insert(&claim.nonce));
+    outcomes.retain(|outcome| intents.insert(outcome.intent));
+    let rows: Vec<(Option<String>, IntentId)> = sqlx::query_as(
+        "WITH claimed AS (
+             INSERT INTO intents (sender, recipient, accepted_at, deadline, queued, nonce, fingerprint, name)
+             SELECT * FROM unnest($1::int8[], $2::int8[], $3::timestamptz[], $4::timestamptz[],
+                 $5::bool[], $6::text[], $7::bytea[], $8::text[])
+             ON CONFLICT (nonce) DO NOTHING RETURNING nonce, id
+         ), finished AS (
+             INSERT INTO outcomes (intent_id, finished_at, delivered_at, error_code, error)
+             SELECT * FROM unnest($9::int8[], $10::timestamptz[], $11::timestamptz[], $12::text[], $13::text[])
+             ON CONFLICT DO NOTHING RETURNING intent_id
+         ), kept AS (
+             INSERT INTO results (intent_id, keep_until, frame)
+             SELECT * FROM unnest($9, $14::timestamptz[], $15::text[]) AS r (id, keep_until, frame)
+             WHERE frame IS NOT NULL AND id IN (SELECT intent_id FROM finished)
+             ON CONFLICT DO NOTHING
+         )
+         SELECT nonce, id FROM claimed UNION ALL SELECT NULL, intent_id FROM finished",
+    )
+    .bind(column(&claims, |claim| claim.sender))
+    .bind(column(&claims, |claim| claim.recipient))
+    .bind(column(&claims, |claim| claim.accepted_at))
+    .bind(column(&claims, |claim| claim.deadline))
+    .bind(column(&claims, |claim| claim.queued))
+    .bind(column(&claims, |claim| claim.nonce.as_str()))
+    .bind(column(&claims, |claim| claim.fingerprint.0))
+    .bind(column(&claims, |claim| claim.name.as_str()))
+    .bind(column(&outcomes, |outcome| outcome.intent))
+    .bind(column(&outcomes, |outcome| outcome.finished_at))
+    .bind(column(&outcomes, |outcome| outcome.delivered_at))
+    .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| why.code.as_str())))
+    .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| &*why.message)))
+    .bind(column(&outcomes, |outcome| outcome.keep_result_until))
+    .bind(column(&outcomes, |outcome| outcome.result.as_deref().ok()))
+    .fetch_all(db)
+    .await?;
+
+    let mut written = Written::default();
+    for (nonce, id) in rows {
+        match nonce {
+            Some(nonce) => drop(written.claims.insert(nonce, id)),
+            None => drop(written.outcomes.insert(id)),
+        }
+    }
+    Ok(written)
+}
+
+pub(super) async fn recall(pool: &PgPool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
+    let select = sqlx::query_as(
+        "SELECT i.*, finished_at, delivered_at, error_code, error,
+             (SELECT frame FROM results WHERE intent_id = i.id) AS result
+         FROM intents i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
+         WHERE nonce = ANY($1)",
+    );
+    let entries: Vec<Entry> = select.bind(column(nonces, Nonce::as_str)).fetch_all(pool).await?;
+    Ok(entries.into_iter().map(|entry| (entry.nonce.clone(), entry)).collect())
+}
+
+pub(super) async fn list(
+    pool: &PgPool,
+    sender: Option<AgentId>,
+    recipient: Option<AgentId>,
+    page: Page,
+) -> Result<Vec<Entry>> {
+    let select = sqlx::query_as(
+        "SELECT i.*, finished_at, delivered_at, error_code, error, NULL::text AS result FROM (
+             (SELECT * FROM intents WHERE sender = $1 AND id < $3 ORDER BY id DESC LIMIT $4)
+             UNION (SELECT * FROM intents WHERE recipient = $2 AND id < $3 ORDER BY id DESC LIMIT $4)
+         ) i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
+         ORDER BY id DESC LIMIT $4",
+    );
+    let select = select.bind(sender).bind(recipient).bind(page.before).bind(page.fetch_limit());
+    Ok(select.fetch_all(pool).await?)
+}
+
+pub(super) async fn between(
+    pool: &PgPool,
+    sender: AgentId,
+    recipient: AgentId,
+    prefix: &str,
+) -> Result<Vec<Entry>> {
+    const MAX_ROWS: i64 = 1000;
+    const MAX_RESULT_BYTES: i64 = 16 << 20;
+    let select = sqlx::query_as(
+        "SELECT * FROM (
+             SELECT i.*, finished_at, delivered_at, error_code, error, frame AS result,
+                 sum(coalesce(octet_length(frame), 0)) OVER (ORDER BY id DESC) AS bytes_so_far
+             FROM (SELECT * FROM intents WHERE sender = $1 AND recipient = $2 AND starts_with(nonce, $3)
+                   ORDER BY id DESC LIMIT $4) i
+             LEFT JOIN outcomes o ON o.intent_id = i.id LEFT JOIN results r ON r.intent_id = i.id
+         ) latest WHERE bytes_so_far <= $5 ORDER BY id DESC",
+    );
+    let select = select.bind(sender).bind(recipient).bind(prefix);
+    Ok(select.bind(MAX_ROWS).bind(MAX_RESULT_BYTES).fetch_all(pool).await?)
+}
+
+pub(super) async fn forget_results(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+    let delete = "DELETE FROM results WHERE intent_id = ANY(ARRAY(
+        SELECT intent_id FROM results WHERE keep_until < $1 ORDER BY keep_until LIMIT $2))";
+    sweep(pool, delete, now).await
+}
+
+/// IDs rise with time, so the oldest rows are found without an index that every insert would pay
+/// for. Mail that still waits keeps its row.
+pub(super) async fn forget_intents(pool: &PgPool, cutoff: DateTime<Utc>) -> Result<()> {
+    let delete = "WITH old AS (
+            SELECT id FROM (SELECT id, accepted_at, queued FROM intents ORDER BY id LIMIT $2) oldest
+            WHERE accepted_at < $1
+                AND (NOT queued OR (SELECT true FROM outcomes WHERE intent_id = oldest.id))
+        ), ended AS (DELETE FROM outcomes WHERE intent_id = ANY(ARRAY(SELECT id FROM old)))
+        DELETE FROM intents WHERE id = ANY(ARRAY(SELECT id FROM old))";
+    sweep(pool, delete, cutoff).await
+}

@@ -1,0 +1,237 @@
+//! One live intent, from the choice of its route to its committed outcome.
+
+use std::{sync::Arc, time::Instant};
+
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::{Relay, pending::Completion, recipient_left};
+use crate::{
+    delivery::{
+        admission::{Admitted, nonce_taken},
+        cluster::NodeId,
+        connections::{Outgoing, Reservation},
+        ledger::{Claim, Entry, EntryState, Ticket},
+        results::echo,
+        route::{Nodes, Route},
+        webhooks::WebhookPermit,
+    },
+    directory::agents::{Account, AgentId, ConnectedAgents},
+    platform::error::{Because, ErrorCode, Refusal, Result},
+};
+
+/// Room for one intent on its route. It is reserved before the nonce is claimed, so that a sender
+/// can repeat the same frame after a busy recipient has refused it.
+enum Room {
+    Echo,
+    Outbox(Reservation),
+    Webhook(WebhookPermit),
+}
+
+enum Plan {
+    Deliver(AgentId, Room),
+    /// The node that holds the recipient does everything, the claim included.
+    Forward(NodeId),
+    Refuse(Refusal),
+}
+
+/// An intent that is ready to go. Everything that reads a cache has been done, so a socket can
+/// hold many of these without one ever waiting for another.
+pub struct Dispatch {
+    relay: Arc<Relay>,
+    intent: Box<VerifiedIntent>,
+    sender: AgentId,
+    plan: Plan,
+    _under_way: TaskTrackerToken,
+}
+
+pub struct Reply {
+    /// The result frame, as the recipient sent it.
+    pub frame: Arc<str>,
+    /// False for a stored result, which anyone with a copy of the intent can ask for.
+    pub first_use: bool,
+}
+
+impl Relay {
+    /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
+    pub async fn dispatch(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
+        let _under_way = self.under_way.token();
+        let Admitted { intent, sender, recipient } = admitted;
+        let plan = match recipient {
+            Ok(recipient) => {
+                self.plan(&intent, &recipient, nodes).await.unwrap_or_else(Plan::Refuse)
+            }
+            Err(refusal) => Plan::Refuse(refusal),
+        };
+        Dispatch {
+            relay: self.clone(),
+            intent: Box::new(intent),
+            sender: sender.id,
+            plan,
+            _under_way,
+        }
+    }
+
+    async fn plan(
+        &self,
+        intent: &VerifiedIntent,
+        recipient: &Account,
+        nodes: Nodes,
+    ) -> Result<Plan> {
+        if self.platform.tasks.draining.is_cancelled() {
+            return Err(Refusal::shutting_down());
+        }
+        let size = intent.frame_size();
+        let room = match self.routes.for_frame(recipient, size, nodes).await? {
+            Some(Route::Echo) => Room::Echo,
+            Some(Route::Socket(outbox) | Route::Poll(outbox)) => {
+                Room::Outbox(outbox.reserve(size)?)
+            }
+            Some(Route::Webhook(webhook)) => Room::Webhook(self.webhooks.reserve(webhook)?),
+            Some(Route::Node(node)) => return Ok(Plan::Forward(node)),
+            None => return Err(self.offline(&recipient.beam_id)),
+        };
+        Ok(Plan::Deliver(recipient.id, room))
+    }
+
+    fn offline(&self, recipient: &BeamId) -> Refusal {
+        if let Err(cut_off) = self.cluster.check_connected() {
+            return cut_off;
+        }
+        ErrorCode::Offline.because(if self.connections.connectivity(recipient).unproven_socket {
+            format!(
+                "{recipient} has only an unproven socket, which is handed nothing: it must connect \
+                 with its API key, or first send an intent to echo@beam.directory"
+            )
+        } else {
+            format!("{recipient} is not connected: send this again later, or queue it as mail")
+        })
+    }
+
+    async fn deliver(
+        &self,
+        intent: Box<VerifiedIntent>,
+        ticket: Ticket,
+        room: Room,
+    ) -> Result<Arc<str>> {
+        let nonce = intent.header().nonce.clone();
+        let mut pending = self.pending.register(&nonce, ticket);
+        let completion = self.platform.db.cancel_on_outage(async {
+            Ok(tokio::select! {
+                biased;
+                Ok(completion) = &mut pending.completion => completion,
+                completion = self.hand_over(intent, ticket, room) => completion,
+                () = self.platform.clock.sleep_until(ticket.deadline) => Completion::Failed(ticket.lapse()),
+                () = self.platform.tasks.abandoning.cancelled() => Completion::Failed(
+                    ErrorCode::DeliveryFailed.because("the directory shut down before the recipient answered"),
+                ),
+            })
+        });
+        match completion.await? {
+            Completion::Answered(frame) => Ok(frame),
+            Completion::Failed(why) if self.finish(ticket, &nonce, Err(why.clone())).await? => {
+                Err(why)
+            }
+            // A result has won the race to the ledger.
+            Completion::Failed(_) | Completion::InLedger => self.stored_outcome(&nonce).await,
+        }
+    }
+
+    /// Resolves only if the route itself brings the intent to an end.
+    async fn hand_over(
+        &self,
+        intent: Box<VerifiedIntent>,
+        ticket: Ticket,
+        room: Room,
+    ) -> Completion {
+        // The rarer routes are boxed, which keeps this future small for those that go to sockets.
+        let ended = match room {
+            Room::Outbox(room) => {
+                let outbox = room.outbox().clone();
+                if room.send(Outgoing::Intent { intent, until: ticket.deadline }) {
+                    outbox.ended.cancelled().await;
+                }
+                Err(recipient_left())
+            }
+            Room::Echo => Box::pin(self.answer_as_echo(&intent, ticket)).await,
+            Room::Webhook(permit) => {
+                Box::pin(self.deliver_by_webhook(&intent, ticket, permit)).await
+            }
+        };
+        ended.unwrap_or_else(Completion::Failed)
+    }
+
+    async fn answer_as_echo(&self, intent: &VerifiedIntent, ticket: Ticket) -> Result<Completion> {
+        let frame = echo(&self.platform, intent)?;
+        let first = self.finish(ticket, &intent.header().nonce, Ok(frame.clone())).await?;
+        Ok(if first { Completion::Answered(frame) } else { Completion::InLedger })
+    }
+
+    async fn deliver_by_webhook(
+        &self,
+        intent: &VerifiedIntent,
+        ticket: Ticket,
+        permit: WebhookPermit,
+    ) -> Result<Completion> {
+        match self.routes.call_webhook(permit, intent).await? {
+            Some(answer) => self.answer(ticket, &answer).await.map(|_| Completion::InLedger),
+            // The result may still come by a request of its own, until the deadline.
+            None => std::future::pending().await,
+        }
+    }
+
+    async fn stored_outcome(&self, nonce: &Nonce) -> Result<Arc<str>> {
+        self.outcome_in(&self.ledger.recall(nonce).await?.ok_or_else(nonce_taken)?)
+    }
+
+    fn outcome_in(&self, entry: &Entry) -> Result<Arc<str>> {
+        match entry.state(self.platform.clock.now()) {
+            EntryState::Answered(Some(frame)) => Ok(frame.into()),
+            EntryState::Answered(None) => Err(ErrorCode::AlreadySent
+                .because("this intent was answered, and its result is no longer kept")),
+            EntryState::Waiting => Err(ErrorCode::InProgress
+                .because("this intent is waiting for its result: ask again later")),
+            EntryState::Failed(refusal) => Err(refusal),
+        }
+    }
+}
+
+impl Dispatch {
+    /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
+    /// time out in the ledger.
+    pub async fn run(self) -> Result<Reply> {
+        let Self { relay, intent, sender, plan, _under_way } = self;
+        let refusal = match plan {
+            Plan::Refuse(refusal) => refusal,
+            Plan::Forward(node) => {
+                let forward = Box::pin(relay.cluster.forward(node, &intent));
+                return relay
+                    .platform
+                    .db
+                    .cancel_on_outage(forward)
+                    .await
+                    .map(|frame| Reply { frame, first_use: false });
+            }
+            Plan::Deliver(recipient, room) => {
+                let (started, now) = (Instant::now(), relay.platform.clock.now());
+                let claim = Claim::new(
+                    &intent,
+                    sender,
+                    recipient,
+                    now..now + relay.platform.config.intent_timeout,
+                );
+                match relay.ledger.claim(claim).await? {
+                    None => nonce_taken(),
+                    Some(ticket) => {
+                        relay.trust.intent_accepted(sender, intent.is_signed());
+                        let frame = relay.deliver(intent, ticket, room).await?;
+                        metrics::histogram!("beam_intent_seconds").record(started.elapsed());
+                        return Ok(Reply { frame, first_use: true });
+                    }
+                }
+            }
+        };
+        let entry = relay.admission.stored_outcome_or(&intent, refusal).await?;
+        relay.outcome_in(&entry).map(|frame| Reply { frame, first_use: false })
+    }
+}

@@ -1,0 +1,183 @@
+//! Taking mail in: the quotas, and the commit that comes before any acknowledgement.
+
+use std::{
+    collections::{HashMap, HashSet},
+    slice,
+    sync::Arc,
+    time::Duration,
+};
+
+use beam_protocol::{VerifiedIntent, api::Queued};
+
+use super::{Mailbox, store};
+use crate::{
+    delivery::{
+        admission::{Admitted, nonce_taken},
+        ledger::{self, Claim, HeldUntil, Meter},
+    },
+    directory::{agents::AgentId, trust::Trust},
+    platform::{
+        Platform,
+        batch::Batch,
+        changes::{Change, Edit},
+        database::column,
+        error::{Because, ErrorCode, Result},
+    },
+};
+
+const MAX_PER_RECIPIENT: i64 = 10_000;
+const MAX_PER_SENDER_AND_RECIPIENT: i64 = 1000;
+
+pub struct NewMail {
+    pub claim: Claim,
+    pub intent: Arc<VerifiedIntent>,
+    pub frame: String,
+}
+
+impl NewMail {
+    fn count(&self, meter: &Meter, trust: &Trust) {
+        let Self { claim, intent, frame } = self;
+        meter.charge(claim.sender, frame.len(), HeldUntil::to_the_hour(claim.deadline));
+        trust.intent_accepted(claim.sender, intent.is_signed());
+    }
+}
+
+/// Mail that is written but not yet committed.
+#[must_use = "after the commit, hand it to `Broker::mail_committed`"]
+pub struct Uncommitted(NewMail);
+
+impl Mailbox {
+    /// Returns after the commit. The same frame again gets the same receipt.
+    pub async fn enqueue(&self, admitted: Admitted) -> Result<Queued> {
+        let Admitted { intent, sender, recipient } = admitted;
+        let intent = Arc::new(intent);
+        let receipt = |expires_at| Queued::new(intent.header().nonce.clone(), expires_at);
+        let refusal = match recipient {
+            Err(refusal) => refusal,
+            Ok(recipient) => {
+                let mail = self.new_mail(intent.clone(), sender.id, recipient.id);
+                let expires_at = mail.claim.deadline;
+                match self.intake.call(mail).await? {
+                    Ok(()) => return Ok(receipt(expires_at)),
+                    Err(refusal) => refusal,
+                }
+            }
+        };
+        let entry = self.admission.stored_outcome_or(&intent, refusal).await?;
+        if !entry.ticket.queued {
+            return Err(ErrorCode::AlreadySent
+                .because("this frame was sent live: sign a new one to queue it"));
+        }
+        Ok(receipt(entry.ticket.deadline))
+    }
+
+    /// Stores mail if, and only if, the rest of `edit` commits. A refusal leaves `edit` usable.
+    pub async fn enqueue_within(
+        &self,
+        edit: &mut Edit<'_>,
+        admitted: Admitted,
+    ) -> Result<Uncommitted> {
+        let Admitted { intent, sender, recipient } = admitted;
+        let mail = self.new_mail(Arc::new(intent), sender.id, recipient?.id);
+        let verdicts = write(edit, slice::from_ref(&mail)).await?;
+        verdicts.into_iter().collect::<Result<()>>().map(|()| Uncommitted(mail))
+    }
+
+    pub fn committed(&self, committed: Uncommitted) {
+        committed.0.count(&self.ledger.meter, &self.trust);
+    }
+
+    fn new_mail(
+        &self,
+        intent: Arc<VerifiedIntent>,
+        sender: AgentId,
+        recipient: AgentId,
+    ) -> NewMail {
+        let now = self.platform.clock.now();
+        let lifetime = now..now + self.platform.config.mail_lifetime;
+        NewMail {
+            claim: Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) },
+            frame: intent.original_frame().into_owned(),
+            intent,
+        }
+    }
+}
+
+pub(super) struct Intake {
+    pub platform: Platform,
+    pub meter: Arc<Meter>,
+    pub trust: Arc<Trust>,
+}
+
+impl Batch for Intake {
+    type Request = NewMail;
+    type Reply = Result<()>;
+
+    const NAME: &'static str = "mail_in";
+
+    async fn serve(&mut self, batch: &[NewMail]) -> Result<Vec<Result<()>>> {
+        let mut edit = self.platform.edit().await?;
+        let verdicts = write(&mut edit, batch).await?;
+        edit.commit().await?;
+        let accepted = batch.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
+        accepted.for_each(|(mail, _)| mail.count(&self.meter, &self.trust));
+        Ok(verdicts)
+    }
+}
+
+/// Writes the mail that has room and a free nonce, and gives a verdict on each.
+async fn write(edit: &mut Edit<'_>, batch: &[NewMail]) -> Result<Vec<Result<()>>> {
+    let recipients = column(batch, |mail| mail.claim.recipient);
+    let mut quotas = Quotas::new(store::count(edit, &recipients).await?);
+    let mut verdicts = column(batch, |mail| quotas.take(mail.claim.recipient, mail.claim.sender));
+
+    let within_quota = batch.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
+    let claims = within_quota.map(|(mail, _)| &mail.claim).collect();
+    let mut written = ledger::write_within(&mut **edit, claims, Vec::new()).await?;
+    let mut accepted = Vec::new();
+    for (mail, verdict) in batch.iter().zip(&mut verdicts).filter(|(_, verdict)| verdict.is_ok()) {
+        match written.take_claim(&mail.claim) {
+            Some(id) => accepted.push((id, mail)),
+            None => *verdict = Err(nonce_taken()),
+        }
+    }
+    store::insert(edit, &accepted).await?;
+    let addressees: HashSet<_> =
+        accepted.iter().map(|(_, mail)| &mail.intent.header().to).collect();
+    addressees.into_iter().for_each(|agent| edit.announce(Change::Mail(agent.clone())));
+    Ok(verdicts)
+}
+
+#[derive(Default)]
+struct Quotas {
+    by_recipient: HashMap<AgentId, i64>,
+    by_pair: HashMap<(AgentId, AgentId), i64>,
+}
+
+impl Quotas {
+    fn new(waiting: Vec<(AgentId, AgentId, i64)>) -> Self {
+        let mut quotas = Self::default();
+        for (recipient, sender, count) in waiting {
+            *quotas.by_recipient.entry(recipient).or_default() += count;
+            quotas.by_pair.insert((recipient, sender), count);
+        }
+        quotas
+    }
+
+    fn take(&mut self, recipient: AgentId, sender: AgentId) -> Result<()> {
+        let in_all = self.by_recipient.entry(recipient).or_default();
+        let from_sender = self.by_pair.entry((recipient, sender)).or_default();
+        let full = if *from_sender >= MAX_PER_SENDER_AND_RECIPIENT {
+            format!("{MAX_PER_SENDER_AND_RECIPIENT} intents from this sender")
+        } else if *in_all >= MAX_PER_RECIPIENT {
+            format!("{MAX_PER_RECIPIENT} intents")
+        } else {
+            *in_all += 1;
+            *from_sender += 1;
+            return Ok(());
+        };
+        let message =
+            format!("{full} wait for the recipient: send this again once it has answered some");
+        Err(ErrorCode::MailboxFull.because(message).retry_after(Duration::from_secs(60)))
+    }
+}

@@ -1,0 +1,233 @@
+//! Queued delivery, at least once. The queue is in Postgres; memory only knows whom to wake.
+
+mod intake;
+mod listing;
+mod poll;
+mod settle;
+mod store;
+mod worker;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, IntentFrame, Json, VerifiedIntent};
+use chrono::{DateTime, Utc};
+use futures_util::future::try_join_all;
+pub use intake::Uncommitted;
+pub use listing::MailList;
+use parking_lot::Mutex;
+pub use poll::InboxRequest;
+
+use self::{
+    settle::Settlement,
+    store::{Lease, Leased},
+};
+use crate::{
+    delivery::{
+        admission::Admission, cluster::Cluster, connections::Connections, ledger::Ledger,
+        live::Relay, results::echo, route::Routes, webhooks::Webhooks,
+    },
+    directory::{
+        agents::{Account, AgentId, Agents},
+        auth::Auth,
+        keys::KeyHistory,
+        trust::Trust,
+    },
+    platform::{
+        Platform,
+        batch::{Batch, Batcher},
+        changes::Change,
+        database::column,
+        error::{Because, ErrorCode, Refusal, Result},
+        tasks::{Job, RunsOn},
+    },
+};
+
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(30);
+
+/// The least time between two looks at a mailbox that nothing has asked for.
+const PAUSE: Duration = Duration::from_millis(250);
+
+/// What the mailbox is built from.
+pub struct MailboxParts {
+    pub agents: Arc<Agents>,
+    pub auth: Arc<Auth>,
+    pub keys: Arc<KeyHistory>,
+    pub trust: Arc<Trust>,
+    pub ledger: Arc<Ledger>,
+    pub relay: Arc<Relay>,
+    pub routes: Arc<Routes>,
+}
+
+pub struct Mailbox {
+    platform: Platform,
+    agents: Arc<Agents>,
+    auth: Arc<Auth>,
+    keys: Arc<KeyHistory>,
+    trust: Arc<Trust>,
+    admission: Arc<Admission>,
+    connections: Arc<Connections>,
+    ledger: Arc<Ledger>,
+    relay: Arc<Relay>,
+    routes: Arc<Routes>,
+    webhooks: Arc<Webhooks>,
+    cluster: Arc<Cluster>,
+    intake: Batcher<intake::Intake>,
+    settler: Batcher<settle::Settle>,
+    peeker: Batcher<Peek>,
+    workers: Mutex<HashMap<BeamId, worker::WorkerHandle>>,
+    polls: Mutex<HashMap<BeamId, poll::Polls>>,
+}
+
+impl Mailbox {
+    pub fn start(platform: &Platform, parts: MailboxParts) -> Arc<Self> {
+        let MailboxParts { agents, auth, keys, trust, ledger, relay, routes } = parts;
+        let intake = intake::Intake {
+            platform: platform.clone(),
+            meter: ledger.meter.clone(),
+            trust: trust.clone(),
+        };
+        let settle = settle::Settle { platform: platform.clone(), meter: ledger.meter.clone() };
+        let mailbox = Arc::new(Self {
+            platform: platform.clone(),
+            agents,
+            auth,
+            keys,
+            trust,
+            admission: routes.admission.clone(),
+            connections: routes.connections.clone(),
+            webhooks: routes.webhooks.clone(),
+            cluster: routes.connections.cluster.clone(),
+            ledger,
+            relay,
+            routes,
+            intake: Batcher::start(platform, intake),
+            settler: Batcher::start(platform, settle),
+            peeker: Batcher::start(platform, Peek(platform.clone())),
+            workers: Mutex::default(),
+            polls: Mutex::default(),
+        });
+        let listener = Arc::downgrade(&mailbox);
+        platform.changes.subscribe(move |change| {
+            if let (Change::Mail(agent), Some(mailbox)) = (change, listener.upgrade()) {
+                mailbox.wake(agent);
+            }
+        });
+        let job = |name, runs_on| Job { name, period: UPKEEP_INTERVAL, runs_on };
+        job("expire_mail", RunsOn::OneNode)
+            .start(platform, &mailbox, |mailbox| async move { mailbox.expire().await });
+        job("resume_mail", RunsOn::OneNode)
+            .start(platform, &mailbox, |mailbox| async move { mailbox.resume().await });
+        job("measure_mail", RunsOn::EveryNode)
+            .start(platform, &mailbox, |mailbox| async move { mailbox.measure().await });
+        mailbox
+    }
+
+    /// Starts delivery if the agent has mail. For a new socket, all of it is due at once.
+    pub async fn look_for_mail(self: &Arc<Self>, account: &Account, new_socket: bool) {
+        // If the query fails, a worker is started anyway, since it keeps trying.
+        if self.peeker.call((account.id, new_socket)).await.unwrap_or(true) {
+            self.wake(&account.beam_id);
+        }
+    }
+
+    /// When each of these was first handed over, for those that were and still wait.
+    pub async fn delivered_at(&self, nonces: &[&str]) -> Result<HashMap<String, DateTime<Utc>>> {
+        if nonces.is_empty() {
+            return Ok(HashMap::new());
+        }
+        store::delivered_at(self.platform.db.pool(), nonces).await
+    }
+
+    /// Takes mail out for delivery. What may no longer be delivered ends here, and the flag says
+    /// whether there may be more.
+    async fn take(
+        &self,
+        recipient: &Account,
+        lease: &Lease<'_>,
+    ) -> Result<(Vec<VerifiedIntent>, bool)> {
+        let now = self.platform.clock.now();
+        let leased = store::lease(self.platform.db.pool(), lease, now).await?;
+        let maybe_more = leased.len() == lease.count;
+        let (mut intents, mut settlements) = (Vec::new(), Vec::new());
+        for mail in leased {
+            match self.reopen(&mail, recipient).await {
+                Ok(intent) if recipient.beam_id.is_echo() => {
+                    settlements.push(Settlement::new(&mail.nonce, echo(&self.platform, &intent)))
+                }
+                Ok(intent) => intents.push(intent),
+                Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
+                    settlements.push(Settlement {
+                        nonce: mail.nonce,
+                        result: Err(why),
+                        never_delivered: mail.delivered_at == Some(now),
+                    });
+                }
+                // It stays in the queue, and is due again after its back-off.
+                Err(why) => tracing::warn!(code = why.code.as_str(), "mail could not be checked"),
+            }
+        }
+        try_join_all(settlements.into_iter().map(|settlement| self.end(None, settlement))).await?;
+        Ok((intents, maybe_more))
+    }
+
+    async fn reopen(&self, mail: &Leased, recipient: &Account) -> Result<VerifiedIntent> {
+        let json = Json::parse(&mail.frame).map_err(Refusal::internal)?;
+        let intent =
+            IntentFrame::read(&json).and_then(|frame| frame.verify_if_signed(&mail.sender_key));
+        let intent = intent.map_err(Refusal::internal)?;
+        let from = &intent.header().from;
+        let sender = self.agents.account_or_tombstone(from).await?;
+        let sender = sender.ok_or_else(|| Refusal::internal("mail outlived its sender's row"))?;
+        if mail.sender_key != sender.public_key
+            && self.keys.is_revoked(&sender, &mail.sender_key).await?
+        {
+            return Err(
+                ErrorCode::KeyRevoked.because("the key that signed this mail has been revoked")
+            );
+        }
+        self.admission.check_permitted(&intent, &sender, recipient).await?;
+        Ok(intent)
+    }
+
+    /// Nothing connects on behalf of a webhook or the echo agent, so after a restart, or once a
+    /// socket has left, only this job starts a worker for their mail.
+    async fn resume(self: Arc<Self>) -> Result<()> {
+        let mut agents = self.webhooks.owners().await?;
+        agents.push(self.agents.account(&BeamId::echo()).await?.id);
+        let waiting =
+            store::having_mail(self.platform.db.pool(), &agents, &[], self.platform.clock.now())
+                .await?;
+        let waiting = self.agents.addresses(&Vec::from_iter(waiting)).await?;
+        waiting.values().for_each(|agent| self.wake(agent));
+        Ok(())
+    }
+
+    async fn measure(&self) -> Result<()> {
+        let (depth, first_expiry) = store::depth(self.platform.db.search_pool()).await?;
+        let age = first_expiry
+            .map(|at| self.platform.clock.now() - (at - self.platform.config.mail_lifetime));
+        metrics::gauge!("beam_mail_waiting").set(depth as f64);
+        metrics::gauge!("beam_mail_oldest_seconds")
+            .set(age.unwrap_or_default().as_seconds_f64().max(0.0));
+        Ok(())
+    }
+}
+
+/// Says whether an agent has mail, and on request makes it all due. Batched, so that ten thousand
+/// agents can reconnect at once.
+struct Peek(Platform);
+
+impl Batch for Peek {
+    type Request = (AgentId, bool);
+    type Reply = bool;
+
+    const NAME: &'static str = "mail_peek";
+
+    async fn serve(&mut self, requests: &[(AgentId, bool)]) -> Result<Vec<bool>> {
+        let agents = column(requests, |(agent, _)| *agent);
+        let unhide = column(requests.iter().filter(|(_, unhide)| *unhide), |(agent, _)| *agent);
+        let waiting =
+            store::having_mail(self.0.db.pool(), &agents, &unhide, self.0.clock.now()).await?;
+        Ok(column(&agents, |agent| waiting.contains(agent)))
+    }
+}

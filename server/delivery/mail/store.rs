@@ -1,0 +1,224 @@
+//! All SQL on `mail`.
+//!
+//! A queue's statistics are always stale. `IS TRUE` keeps the planner off the index by expiry,
+//! through which it would read everyone's mail to find one agent's.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+    time::Duration,
+};
+
+use beam_protocol::{BeamId, Nonce, PublicKey};
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, PgPool};
+
+use super::intake::NewMail;
+use crate::{
+    delivery::ledger::IntentId,
+    directory::agents::AgentId,
+    platform::{database::column, error::Result, http::Page},
+};
+
+/// How much waits for each of these recipients, by sender.
+pub async fn count(
+    db: &mut PgConnection,
+    recipients: &[AgentId],
+) -> Result<Vec<(AgentId, AgentId, i64)>> {
+    let select =
+        "SELECT recipient, sender, count(*) FROM mail WHERE recipient = ANY($1) GROUP BY 1, 2";
+    Ok(sqlx::query_as(select).bind(recipients).fetch_all(db).await?)
+}
+
+pub async fn insert(db: &mut PgConnection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
+             sender_key, frame, due_at)
+         SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
+             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[])",
+    )
+    .bind(column(batch, |(id, _)| *id))
+    .bind(column(batch, |(_, mail)| mail.claim.nonce.as_str()))
+    .bind(column(batch, |(_, mail)| mail.claim.sender))
+    .bind(column(batch, |(_, mail)| mail.claim.recipient))
+    .bind(column(batch, |(_, mail)| mail.claim.deadline))
+    .bind(column(batch, |(_, mail)| mail.intent.frame_size() as i32))
+    .bind(column(batch, |(_, mail)| mail.intent.header().from.as_str()))
+    .bind(column(batch, |(_, mail)| *mail.intent.sender_key().as_bytes()))
+    .bind(column(batch, |(_, mail)| mail.frame.as_str()))
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Which mail to take, and for how long to hide it.
+pub struct Lease<'a> {
+    pub recipient: AgentId,
+    pub count: usize,
+    pub frame_sizes: RangeInclusive<usize>,
+    pub except: Vec<&'a str>,
+    /// The time doubles with each attempt, from the first of these to the second.
+    pub hide_for: (Duration, Duration),
+    /// Taking it is as good as handing it over, which a post to a webhook is not.
+    pub delivers: bool,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Leased {
+    #[sqlx(try_from = "String")]
+    pub nonce: Nonce,
+    pub delivered_at: Option<DateTime<Utc>>,
+    #[sqlx(try_from = "Vec<u8>")]
+    pub sender_key: PublicKey,
+    pub frame: String,
+}
+
+/// The least tried first, and among those the oldest.
+pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
+    let update = sqlx::query_as(
+        "WITH leased AS (
+             UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $9),
+                 due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8))
+             WHERE nonce = ANY(ARRAY(
+                 SELECT nonce FROM mail
+                 WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
+                     AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
+                 ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED))
+             RETURNING nonce, attempts, delivered_at, sender_key, frame, intent_id)
+         SELECT * FROM leased ORDER BY attempts, intent_id",
+    )
+    .bind(lease.recipient)
+    .bind(now)
+    .bind(*lease.frame_sizes.start() as i64)
+    .bind(*lease.frame_sizes.end() as i64)
+    .bind(&lease.except)
+    .bind(lease.count as i64)
+    .bind(lease.hide_for.0.as_secs_f64())
+    .bind(lease.hide_for.1.as_secs_f64())
+    .bind(lease.delivers.then_some(now));
+    Ok(update.fetch_all(pool).await?)
+}
+
+pub async fn mark_delivered(pool: &PgPool, nonce: &Nonce, now: DateTime<Utc>) -> Result<()> {
+    let update = "UPDATE mail SET delivered_at = $2 WHERE nonce = $1 AND delivered_at IS NULL";
+    sqlx::query(update).bind(nonce.as_str()).bind(now).execute(pool).await?;
+    Ok(())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct ListedMail {
+    pub intent_id: IntentId,
+    pub expires_at: DateTime<Utc>,
+    #[sqlx(flatten)]
+    pub mail: Leased,
+}
+
+/// The newest first, whether or not it is hidden.
+pub async fn waiting(
+    pool: &PgPool,
+    recipient: AgentId,
+    page: Page,
+    now: DateTime<Utc>,
+) -> Result<Vec<ListedMail>> {
+    let select = sqlx::query_as(
+        "SELECT intent_id, expires_at, nonce, delivered_at, sender_key, frame FROM mail
+         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND intent_id < $3
+         ORDER BY intent_id DESC LIMIT $4",
+    );
+    let select = select.bind(recipient).bind(now).bind(page.before).bind(page.fetch_limit());
+    Ok(select.fetch_all(pool).await?)
+}
+
+/// When the next of the mail that `lease` could take is due.
+pub async fn next_due(
+    pool: &PgPool,
+    lease: &Lease<'_>,
+    now: DateTime<Utc>,
+) -> Result<Option<DateTime<Utc>>> {
+    let select = sqlx::query_scalar(
+        "SELECT min(due_at) FROM mail
+         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
+             AND nonce NOT IN (SELECT unnest($5::text[]))",
+    )
+    .bind(lease.recipient)
+    .bind(now)
+    .bind(*lease.frame_sizes.start() as i64)
+    .bind(*lease.frame_sizes.end() as i64)
+    .bind(&lease.except);
+    Ok(select.fetch_one(pool).await?)
+}
+
+/// Puts mail back in its old place in the order.
+pub async fn release(db: &mut PgConnection, nonces: &[Nonce]) -> Result<()> {
+    let update = "UPDATE mail SET due_at = 'epoch', attempts = greatest(attempts - 1, 0)
+        WHERE nonce = ANY(ARRAY(SELECT nonce FROM mail WHERE nonce = ANY($1) FOR UPDATE SKIP LOCKED))";
+    sqlx::query(update).bind(column(nonces, Nonce::as_str)).execute(db).await?;
+    Ok(())
+}
+
+/// Which of `agents` have mail. The hidden mail of those in `unhide` becomes due.
+pub async fn having_mail(
+    pool: &PgPool,
+    agents: &[AgentId],
+    unhide: &[AgentId],
+    now: DateTime<Utc>,
+) -> Result<HashSet<AgentId>> {
+    let select = sqlx::query_scalar(
+        "WITH unhidden AS (
+             UPDATE mail SET due_at = 'epoch' WHERE nonce = ANY(ARRAY(
+                 SELECT nonce FROM mail WHERE recipient = ANY($2) AND due_at > $3 FOR UPDATE SKIP LOCKED)))
+         SELECT agent FROM unnest($1::int8[]) agent
+         WHERE (SELECT true FROM mail WHERE recipient = agent LIMIT 1)",
+    );
+    Ok(select.bind(agents).bind(unhide).bind(now).fetch_all(pool).await?.into_iter().collect())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Removed {
+    pub intent_id: IntentId,
+    pub sender: AgentId,
+    #[sqlx(try_from = "String")]
+    pub sender_id: BeamId,
+    pub expires_at: DateTime<Utc>,
+    pub delivered_at: Option<DateTime<Utc>>,
+    #[sqlx(try_from = "i32")]
+    pub bytes: usize,
+    nonce: String,
+}
+
+/// By nonce. Whoever removes a row decides how that mail ended.
+pub async fn remove(db: &mut PgConnection, nonces: &[&str]) -> Result<HashMap<String, Removed>> {
+    let delete = sqlx::query_as(
+        "DELETE FROM mail WHERE nonce = ANY($1)
+         RETURNING nonce, intent_id, sender, sender_id, expires_at, delivered_at, octet_length(frame) AS bytes",
+    );
+    let rows: Vec<Removed> = delete.bind(nonces).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|row| (row.nonce.clone(), row)).collect())
+}
+
+pub async fn expired(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<Nonce>> {
+    let select = "SELECT nonce FROM mail WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256";
+    let nonces: Vec<String> = sqlx::query_scalar(select).bind(now).fetch_all(pool).await?;
+    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+}
+
+pub async fn addressed_to(pool: &PgPool, recipient: AgentId) -> Result<Vec<Nonce>> {
+    let select = sqlx::query_scalar("SELECT nonce FROM mail WHERE recipient = $1");
+    let nonces: Vec<String> = select.bind(recipient).fetch_all(pool).await?;
+    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+}
+
+/// When each was first handed over, for those that were.
+pub async fn delivered_at(
+    pool: &PgPool,
+    nonces: &[&str],
+) -> Result<HashMap<String, DateTime<Utc>>> {
+    let select =
+        "SELECT nonce, delivered_at FROM mail WHERE nonce = ANY($1) AND delivered_at IS NOT NULL";
+    Ok(sqlx::query_as(select).bind(nonces).fetch_all(pool).await?.into_iter().collect())
+}
+
+/// How much mail waits in all, and when the oldest expires.
+pub async fn depth(pool: &PgPool) -> Result<(i64, Option<DateTime<Utc>>)> {
+    Ok(sqlx::query_as("SELECT count(*), min(expires_at) FROM mail").fetch_one(pool).await?)
+}

@@ -1,0 +1,311 @@
+//! The task that carries one agent's mail to its socket or webhook. It exists only while there is
+//! both mail and a route, so an idle agent costs neither a task nor a query.
+
+use std::{collections::HashMap, iter, mem, ops::RangeInclusive, sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use chrono::{DateTime, Utc};
+use tokio::sync::Notify;
+
+use super::{
+    Mailbox, PAUSE,
+    store::{self, Lease},
+};
+use crate::{
+    delivery::{
+        connections::{Outbox, Outgoing},
+        route::Route,
+        webhooks::{Webhook, WebhookPermit},
+    },
+    directory::agents::Account,
+    platform::{changes::Change, error::Result},
+};
+
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+/// A route's window is how much mail may be unanswered on it at a time.
+const SOCKET_WINDOW: usize = 64;
+const WEBHOOK_WINDOW: usize = 8;
+
+/// Each answer that comes this soon widens a socket's window by one, up to the most. A slower one
+/// undoes all that, since a slow agent would only see the surplus time out and come again.
+const QUICK_ANSWER: Duration = Duration::from_secs(1);
+const MOST_WIDENING: usize = 192;
+
+/// Less than a wide window, so that one lot is being answered while the next is fetched.
+const MAX_PER_LEASE: usize = 64;
+
+/// How the rest of the node wakes a worker.
+#[derive(Default)]
+pub(super) struct WorkerHandle {
+    notify: Arc<Notify>,
+    /// Set by a wake-up that came after the worker began its last pass.
+    woken: bool,
+    /// Mail that has been settled since then.
+    settled: Vec<Nonce>,
+}
+
+impl WorkerHandle {
+    fn wake(&mut self) {
+        self.woken = true;
+        self.notify.notify_one();
+    }
+}
+
+/// Mail that has been handed over, and takes a place in the window.
+struct Unanswered {
+    /// `None` for the webhook.
+    socket: Option<Arc<Outbox>>,
+    until: DateTime<Utc>,
+}
+
+struct MailWorker {
+    mailbox: Arc<Mailbox>,
+    agent: BeamId,
+    window: HashMap<Nonce, Unanswered>,
+    widening: usize,
+    /// As of the last pass.
+    webhook: Option<Arc<Webhook>>,
+}
+
+impl Mailbox {
+    /// Has the agent's mail looked at, by a new worker if it has none.
+    pub(super) fn wake(self: &Arc<Self>, agent: &BeamId) {
+        let mut workers = self.workers.lock();
+        let handle = workers.entry(agent.clone()).or_insert_with(|| {
+            let handle = WorkerHandle::default();
+            let worker = MailWorker {
+                mailbox: self.clone(),
+                agent: agent.clone(),
+                window: HashMap::new(),
+                widening: 0,
+                webhook: None,
+            };
+            self.platform.tasks.spawn_until_stopped(worker.run(handle.notify.clone()));
+            handle
+        });
+        handle.wake();
+    }
+
+    /// Lets the mail that a closed socket left unanswered take another route at once.
+    pub fn socket_closed(&self, agent: &BeamId) {
+        self.workers.lock().get_mut(agent).map(WorkerHandle::wake);
+    }
+
+    /// Frees the place that this mail has in its recipient's window.
+    pub fn mark_settled(&self, recipient: &BeamId, nonce: &Nonce) {
+        if let Some(handle) = self.workers.lock().get_mut(recipient) {
+            handle.settled.push(nonce.clone());
+            handle.wake();
+        }
+    }
+
+    /// `None` if the agent's sockets have gone.
+    async fn send_to_socket(
+        &self,
+        intent: VerifiedIntent,
+        until: DateTime<Utc>,
+    ) -> Option<Arc<Outbox>> {
+        let size = intent.frame_size();
+        let socket = self.connections.local_socket(&intent.header().to, size)?;
+        let room = socket.await_room(size).await?;
+        room.send(Outgoing::Intent { intent: Box::new(intent), until }).then_some(socket)
+    }
+
+    /// Failed mail keeps its place in the window, which paces the calls to a webhook that is down.
+    async fn send_to_webhook(self: Arc<Self>, permit: WebhookPermit, intent: VerifiedIntent) {
+        let (platform, header) = (&self.platform, intent.header());
+        let call = async {
+            match self.routes.call_webhook(permit, &intent).await? {
+                Some(answer) => self.answer(&header.to, &answer).await.map(drop),
+                None => {
+                    store::mark_delivered(platform.db.pool(), &header.nonce, platform.clock.now())
+                        .await
+                }
+            }
+        };
+        if let Err(refusal) = call.await {
+            let code = refusal.code.as_str();
+            tracing::debug!(agent = %header.to, code, "a webhook did not take its mail");
+        }
+    }
+}
+
+impl MailWorker {
+    async fn run(mut self, notify: Arc<Notify>) {
+        let platform = self.mailbox.platform.clone();
+        let mut look_at = None;
+        loop {
+            tokio::select! {
+                () = notify.notified() => {}
+                () = platform.clock.sleep_until_any(look_at) => {}
+            }
+            let settled = self.mailbox.workers.lock().get_mut(&self.agent).map(|handle| {
+                handle.woken = false;
+                mem::take(&mut handle.settled)
+            });
+            settled.into_iter().flatten().for_each(|nonce| self.free_place(&nonce));
+
+            let next_due = platform.db.cancel_on_outage(self.pass()).await;
+            let next_due = next_due.unwrap_or_else(|_| Some(platform.clock.now() + RETRY_AFTER));
+            look_at = self.window.values().map(|mail| mail.until).chain(next_due).min();
+            look_at = look_at.map(|at| at.max(platform.clock.now() + PAUSE));
+            if look_at.is_none() && self.try_stop() {
+                return;
+            }
+        }
+    }
+
+    fn free_place(&mut self, nonce: &Nonce) {
+        let Some(mail) = self.window.remove(nonce) else { return };
+        let platform = &self.mailbox.platform;
+        let sent_at = mail.until - platform.config.intent_timeout;
+        let quick = platform.clock.now() < sent_at + QUICK_ANSWER;
+        self.widening = if quick { MOST_WIDENING.min(self.widening + 1) } else { 0 };
+    }
+
+    /// Unregisters the worker, unless it was woken during its last pass.
+    fn try_stop(&self) -> bool {
+        let mut workers = self.mailbox.workers.lock();
+        let idle = workers.get(&self.agent).is_none_or(|handle| !handle.woken);
+        if idle {
+            workers.remove(&self.agent);
+        }
+        idle
+    }
+
+    /// Hands out what it can, and returns when more mail will be due.
+    async fn pass(&mut self) -> Result<Option<DateTime<Utc>>> {
+        self.clear_window().await?;
+        let Some(account) = self.mailbox.agents.account_or_tombstone(&self.agent).await? else {
+            return Ok(None);
+        };
+        if account.deleted {
+            return self.mailbox.bounce(&account).await.map(|()| None);
+        }
+        self.forget_old_webhook(&account).await?;
+        if account.suspended || self.mailbox.platform.tasks.draining.is_cancelled() {
+            return Ok(None);
+        }
+        let mut next_due = Vec::new();
+        for (route, frame_sizes) in self.mailbox.routes.for_mailbox(&account).await? {
+            match route {
+                Route::Echo | Route::Socket(_) => {
+                    next_due.extend(self.fill_window(&account, None, frame_sizes).await?)
+                }
+                Route::Webhook(webhook) => {
+                    next_due.extend(self.fill_window(&account, Some(webhook), frame_sizes).await?)
+                }
+                // A poll fetches for itself, and another node has its own worker.
+                Route::Poll(poll) => poll.announce_mail(),
+                Route::Node(_) => {}
+            }
+        }
+        Ok(next_due.into_iter().min())
+    }
+
+    /// The back-off that one webhook has earned must not delay the next.
+    async fn forget_old_webhook(&mut self, account: &Account) -> Result<()> {
+        let current = self.mailbox.webhooks.of(account).await?;
+        if self.webhook.is_some() && self.webhook != current {
+            self.window.retain(|_, mail| mail.socket.is_some());
+            self.mailbox.peeker.call((account.id, true)).await?;
+        }
+        self.webhook = current;
+        Ok(())
+    }
+
+    /// Hands mail to `webhook`, or else to the sockets, until that window is full. Returns when
+    /// more will be due.
+    async fn fill_window(
+        &mut self,
+        account: &Account,
+        webhook: Option<Arc<Webhook>>,
+        frame_sizes: RangeInclusive<usize>,
+    ) -> Result<Option<DateTime<Utc>>> {
+        let mailbox = self.mailbox.clone();
+        let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
+        let by_webhook = webhook.is_some();
+        loop {
+            let taken =
+                self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
+            let size = if by_webhook { WEBHOOK_WINDOW } else { SOCKET_WINDOW + self.widening };
+            let mut count = size.saturating_sub(taken).min(MAX_PER_LEASE);
+            if count == 0 {
+                return Ok(None);
+            }
+            // Permits come before the lease, so that a busy node costs the mail no attempt.
+            let mut permits = Vec::new();
+            if let Some(webhook) = &webhook {
+                let reserve = || mailbox.webhooks.reserve(webhook.clone()).ok();
+                permits.extend(iter::from_fn(reserve).take(count));
+                count = permits.len();
+            }
+            if count == 0 {
+                return Ok(Some(platform.clock.now() + RETRY_AFTER));
+            }
+            let lease = Lease {
+                recipient: account.id,
+                count,
+                frame_sizes: frame_sizes.clone(),
+                except: self.window.keys().map(Nonce::as_str).collect(),
+                hide_for: (timeout, LONGEST_BACK_OFF.max(timeout)),
+                delivers: !by_webhook,
+            };
+            let (intents, maybe_more) = mailbox.take(account, &lease).await?;
+            if intents.is_empty() && !maybe_more {
+                return store::next_due(platform.db.pool(), &lease, platform.clock.now()).await;
+            }
+            if !self.hand_over(intents, permits).await? {
+                return Ok(Some(platform.clock.now()));
+            }
+        }
+    }
+
+    /// Frees the places of mail that has timed out, and puts back mail whose socket has gone.
+    async fn clear_window(&mut self) -> Result<()> {
+        let now = self.mailbox.platform.clock.now();
+        if self.window.extract_if(|_, mail| mail.until <= now).count() > 0 {
+            self.widening = 0;
+        }
+        let stranded = self
+            .window
+            .extract_if(|_, mail| mail.socket.as_ref().is_some_and(|socket| !socket.is_open()));
+        let stranded: Vec<_> = stranded.map(|(nonce, _)| nonce).collect();
+        self.put_back(&stranded).await
+    }
+
+    async fn put_back(&self, nonces: &[Nonce]) -> Result<()> {
+        if nonces.is_empty() {
+            return Ok(());
+        }
+        let mut edit = self.mailbox.platform.edit().await?;
+        store::release(&mut edit, nonces).await?;
+        edit.announce(Change::Mail(self.agent.clone()));
+        edit.commit().await
+    }
+
+    /// Sends to the webhook if there are `permits`, else to a socket. False if the sockets have gone.
+    async fn hand_over(
+        &mut self,
+        intents: Vec<VerifiedIntent>,
+        mut permits: Vec<WebhookPermit>,
+    ) -> Result<bool> {
+        let (mailbox, platform) = (&self.mailbox, &self.mailbox.platform);
+        let mut unsent = Vec::new();
+        for intent in intents {
+            let nonce = intent.header().nonce.clone();
+            let until = platform.clock.now() + platform.config.intent_timeout;
+            if let Some(permit) = permits.pop() {
+                platform.tasks.spawn_until_stopped(mailbox.clone().send_to_webhook(permit, intent));
+                self.window.insert(nonce, Unanswered { socket: None, until });
+            } else if let Some(socket) = mailbox.send_to_socket(intent, until).await {
+                self.window.insert(nonce, Unanswered { socket: Some(socket), until });
+            } else {
+                unsent.push(nonce);
+            }
+        }
+        self.put_back(&unsent).await.map(|()| unsent.is_empty())
+    }
+}

@@ -1,0 +1,33 @@
+//! How an intent gets from its sender to its recipient, and its result back.
+//!
+//! Everything outside this layer calls the [`Broker`]. Behind it, an intent passes `admission`,
+//! claims its nonce in the `ledger`, and takes a `route`: at once if it is `live`, or whenever the
+//! recipient can be reached if it is `mail`.
+
+mod access;
+mod admission;
+mod broker;
+mod cluster;
+mod connections;
+mod ledger;
+mod live;
+mod mail;
+mod results;
+mod route;
+mod webhooks;
+
+pub use access::{
+    Access, Blocks, Delegation, DelegationView, IntentPattern, Rule, RuleTerms, RuleView,
+    SenderPattern,
+};
+pub use admission::{Admitted, Via};
+pub use broker::{
+    Broker, BrokerParts, CONVERSATION, Direction, IntentList, ResultContent, SendMode,
+    value_or_text,
+};
+pub use cluster::NatsServers;
+pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
+pub use ledger::Meter;
+pub use live::Reply;
+pub use mail::{InboxRequest, MailList};
+pub use results::failure;

@@ -1,0 +1,112 @@
+//! One POST to a stranger's server: guarded, and bounded in time and size.
+
+use std::{error::Error, iter, time::Duration};
+
+use beam_protocol::MAX_MESSAGE_BYTES;
+use reqwest::{Client, Response, StatusCode, header::CONTENT_TYPE, redirect};
+use tokio::{sync::OnceCell, task::spawn_blocking};
+use url::Url;
+
+use super::{
+    guard::{ForbiddenTarget, Guard},
+    signing::SignatureHeaders,
+};
+
+/// Under the five seconds after which Node and uvicorn close an idle connection. A post that meets
+/// such a close is lost.
+const IDLE_CONNECTION_LIFETIME: Duration = Duration::from_secs(4);
+
+/// Completes "the recipient's webhook …". The client's own errors quote the URL, so none is kept.
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Failure {
+    #[error("leads to an address that this directory does not post to")]
+    Forbidden,
+    #[error("could not be reached")]
+    Unreachable,
+    #[error("did not reply in time")]
+    TimedOut,
+    #[error("broke the connection off")]
+    BrokenOff,
+    #[error("replied with the status {}", .0.as_u16())]
+    Status(StatusCode),
+    #[error("replied with more than {MAX_MESSAGE_BYTES} bytes")]
+    TooLarge,
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        let mut causes = iter::successors(error.source(), |&cause| cause.source());
+        if causes.any(|cause| cause.is::<ForbiddenTarget>()) {
+            Self::Forbidden
+        } else if error.is_timeout() {
+            Self::TimedOut
+        } else if error.is_connect() {
+            Self::Unreachable
+        } else {
+            Self::BrokenOff
+        }
+    }
+}
+
+pub struct WebhookClient {
+    guard: Guard,
+    timeout: Duration,
+    /// Built for the first post: that reads the system's root certificates, which a directory
+    /// without webhooks need not have.
+    client: OnceCell<Client>,
+}
+
+impl WebhookClient {
+    pub fn new(guard: Guard, timeout: Duration) -> Self {
+        Self { guard, timeout, client: OnceCell::new() }
+    }
+
+    pub async fn post(
+        &self,
+        url: &Url,
+        headers: SignatureHeaders,
+        body: String,
+    ) -> Result<String, Failure> {
+        // The operator's list may have shrunk since the URL was stored.
+        self.guard.check_literal(url).map_err(|ForbiddenTarget| Failure::Forbidden)?;
+        let client =
+            self.client.get_or_try_init(|| self.build_client()).await.map_err(|error| {
+                tracing::error!("cannot post to webhooks: {error:#}");
+                Failure::Unreachable
+            })?;
+        let mut request = client.post(url.clone()).header(CONTENT_TYPE, "application/json");
+        for (name, value) in headers {
+            request = request.header(name, value);
+        }
+        let response = request.body(body).send().await?;
+        if !response.status().is_success() {
+            return Err(Failure::Status(response.status()));
+        }
+        read_body(response).await
+    }
+
+    async fn build_client(&self) -> anyhow::Result<Client> {
+        // A redirect or a proxy would choose the target out of the guard's sight.
+        let builder = Client::builder()
+            .dns_resolver(self.guard.clone())
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .timeout(self.timeout)
+            .pool_idle_timeout(IDLE_CONNECTION_LIFETIME)
+            .user_agent(concat!("beam-directory/", env!("CARGO_PKG_VERSION")));
+        Ok(spawn_blocking(|| builder.build()).await??)
+    }
+}
+
+async fn read_body(mut response: Response) -> Result<String, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > MAX_MESSAGE_BYTES {
+            return Err(Failure::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    // What is not text is no result, but the status has still accepted the post.
+    Ok(String::from_utf8(body).unwrap_or_default())
+}

@@ -1,0 +1,138 @@
+//! Webhooks: where an agent without a socket has its intents posted.
+
+mod client;
+mod guard;
+mod permits;
+mod signing;
+mod store;
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::{BeamId, Nonce};
+use hickory_resolver::TokioResolver;
+use serde_json::json;
+pub(super) use store::remove as remove_webhook;
+use url::Url;
+
+use self::{
+    client::WebhookClient,
+    guard::Guard,
+    permits::{Permit, Permits},
+    signing::SigningSecret,
+};
+use crate::{
+    directory::{
+        agents::{Account, AgentId},
+        auth::{Caller, lock_as},
+    },
+    platform::{
+        Platform,
+        cache::Cache,
+        changes::Change,
+        error::{Because, ErrorCode, Refusal, Result},
+    },
+};
+
+/// Each post holds a connection for as long as its receiver cares to take.
+const MAX_POSTS: usize = 1024;
+const MAX_POSTS_PER_WEBHOOK: usize = 32;
+
+/// Not `Debug`: people put tokens in URLs, so that is as secret as the key beside it.
+#[derive(PartialEq)]
+pub struct Webhook {
+    owner: AgentId,
+    url: Url,
+    secret: SigningSecret,
+}
+
+pub struct WebhookPermit {
+    webhook: Arc<Webhook>,
+    _permit: Permit<AgentId>,
+}
+
+pub struct Webhooks {
+    platform: Platform,
+    webhooks: Cache<BeamId, Option<Arc<Webhook>>>,
+    guard: Guard,
+    client: WebhookClient,
+    permits: Arc<Permits<AgentId>>,
+}
+
+impl Webhooks {
+    pub fn start(platform: &Platform, resolver: TokioResolver) -> Arc<Self> {
+        let guard = Guard::new(resolver, platform.config.webhook_allow.clone());
+        Arc::new(Self {
+            platform: platform.clone(),
+            webhooks: Cache::per_account(&platform.changes, |webhook| {
+                webhook.as_deref().map_or(0, |hook| size_of::<Webhook>() + hook.url.as_str().len())
+            }),
+            client: WebhookClient::new(guard.clone(), platform.config.intent_timeout),
+            guard,
+            permits: Permits::new(MAX_POSTS, MAX_POSTS_PER_WEBHOOK),
+        })
+    }
+
+    pub async fn of(&self, account: &Account) -> Result<Option<Arc<Webhook>>> {
+        let pool = self.platform.db.pool();
+        let load = || async { Ok(store::webhook(pool, account.id).await?.map(Arc::new)) };
+        self.webhooks.get(&account.beam_id, load).await
+    }
+
+    /// Every agent that has a webhook.
+    pub async fn owners(&self) -> Result<Vec<AgentId>> {
+        store::owners(self.platform.db.pool()).await
+    }
+
+    /// Reserves one post, so that a live intent can be refused before it has claimed its nonce.
+    pub fn reserve(&self, webhook: Arc<Webhook>) -> Result<WebhookPermit> {
+        let _permit = self.permits.take(webhook.owner).ok_or_else(|| {
+            let message = "too many posts to webhooks are under way: try again shortly";
+            ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
+        })?;
+        Ok(WebhookPermit { webhook, _permit })
+    }
+
+    /// Posts `message`, signed, and returns the body of a 2xx reply. A refusal may be shown to the
+    /// intent's sender: it says nothing of the URL.
+    pub async fn post(
+        &self,
+        permit: WebhookPermit,
+        nonce: &Nonce,
+        message: String,
+    ) -> Result<String> {
+        let webhook = &permit.webhook;
+        let headers = webhook.secret.headers(nonce, self.platform.clock.now(), &message);
+        let reply = self.client.post(&webhook.url, headers, message).await;
+        let outcome = reply.as_ref().map_or_else(Into::into, |_| "accepted");
+        metrics::counter!("beam_webhook_posts_total", "outcome" => outcome).increment(1);
+        reply.map_err(|why| {
+            ErrorCode::DeliveryFailed.because(format!("the recipient's webhook {why}"))
+        })
+    }
+
+    /// Replaces the caller's webhook, and returns the new secret that signs its posts.
+    pub async fn set(&self, caller: &Caller, url: Url) -> Result<String> {
+        caller.check_full_scope()?;
+        self.guard.check_new(&url).await.map_err(Refusal::invalid)?;
+        let mut edit = self.platform.edit().await?;
+        let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
+        let webhook = Webhook { owner: account.id, url, secret: SigningSecret::generate() };
+        store::save(&mut edit, &webhook).await?;
+        let detail = json!({ "origin": webhook.url.origin().ascii_serialization() });
+        edit.audit_own(caller.id(), "webhook.set", detail).await?;
+        edit.announce(Change::Mail(caller.id().clone()));
+        edit.commit().await?;
+        Ok(webhook.secret.reveal())
+    }
+
+    pub async fn remove(&self, caller: &Caller) -> Result<()> {
+        caller.check_full_scope()?;
+        let mut edit = self.platform.edit().await?;
+        let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
+        if store::remove(&mut edit, &account).await? {
+            edit.audit_own(caller.id(), "webhook.remove", json!({})).await?;
+            edit.announce(Change::Mail(caller.id().clone()));
+        }
+        edit.commit().await
+    }
+}

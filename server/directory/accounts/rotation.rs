@@ -1,0 +1,123 @@
+//! A new signing key: by the agent's API key, by its old key, or by the operator.
+
+use beam_protocol::{BeamId, Json, PublicKey, api::Rotation};
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::{Accounts, check_not_echo};
+use crate::{
+    directory::{
+        agents::{self, Account},
+        auth::{self, Proof, Purpose, lock_as},
+        keys::{self, parse_key},
+    },
+    platform::{
+        audit::Actor,
+        error::{Refusal, Result},
+        http::from_json,
+    },
+};
+
+/// Needs an API key of scope `full`, unless it has a `timestamp` and a `signature` by the old key
+/// over the sorted `{action: "keys.rotate", beamId, newPublicKey, timestamp}`. That text also has
+/// `revokeApiKeys` and `audience` where the body does.
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RotationRequest {
+    /// The new key. Also accepted as `newPublicKey`.
+    #[serde(alias = "public_key", alias = "newPublicKey", alias = "new_public_key")]
+    public_key: String,
+    /// Also end every API key, socket, webhook, delegation and invitation of the agent.
+    #[serde(alias = "revoke_api_keys")]
+    revoke_api_keys: Option<bool>,
+}
+
+impl RotationRequest {
+    /// The signed body that `body` stands for. Clients leave out what the path implies, and
+    /// rename the key. All that the rotation acts on is in here, so none of it can go unsigned.
+    fn signed_body(&self, id: &BeamId, body: &Json<'_>) -> String {
+        let mut signed = json!({
+            "action": "keys.rotate",
+            "beamId": id,
+            "newPublicKey": self.public_key,
+        });
+        if let Some(revoke) = self.revoke_api_keys {
+            signed["revokeApiKeys"] = revoke.into();
+        }
+        for field in ["audience", "timestamp", "signature"] {
+            if let Some(value) = body.get(field) {
+                signed[field] = value.as_str().unwrap_or_default().into();
+            }
+        }
+        signed.to_string()
+    }
+}
+
+impl Accounts {
+    pub async fn rotate(
+        &self,
+        id: &BeamId,
+        body: &Json<'_>,
+        api_key: Option<&str>,
+    ) -> Result<Rotation> {
+        let proof = match body.get("signature") {
+            Some(_) => self.accept_old_keys_word(id, body).await?,
+            None => {
+                let caller = self.auth.authenticate(api_key.ok_or_else(auth::missing_key)?).await?;
+                caller.check_is(id)?;
+                caller.check_full_scope()?;
+                caller.proof()
+            }
+        };
+        let request: RotationRequest = from_json(body)?;
+        let key = parse_key(&request.public_key)?;
+        let revoke_api_keys = request.revoke_api_keys.unwrap_or_default();
+
+        let mut edit = self.platform.edit().await?;
+        let account = lock_as(&mut edit, id, proof).await?;
+        keys::check_history_has_room(&mut edit, id).await?;
+        let rotation = keys::replace(&mut edit, &account, key).await?;
+        if revoke_api_keys {
+            self.end_all_grants(&mut edit, &account).await?;
+        }
+        let detail = json!({ "publicKey": key, "revokeApiKeys": revoke_api_keys });
+        edit.audit_own(id, "key.rotate", detail).await?;
+        edit.commit().await?;
+        Ok(rotation)
+    }
+
+    /// For an agent that lost its key or had it stolen, so nothing that the key set up survives.
+    /// A deleted agent's key can be replaced too, which is the only way to free its ID.
+    pub async fn replace_lost_key(
+        &self,
+        id: &BeamId,
+        key: PublicKey,
+        compromised: bool,
+    ) -> Result<Rotation> {
+        check_not_echo(id)?;
+        let mut edit = self.platform.edit().await?;
+        let found = Account::lock(&mut edit, id).await?;
+        let (account, _) = found.ok_or_else(|| agents::not_registered(id))?;
+        let rotation = keys::replace(&mut edit, &account, key).await?;
+        if compromised {
+            keys::revoke_former(&mut edit, id, &rotation.previous_key).await?;
+        }
+        self.end_all_grants(&mut edit, &account).await?;
+        let detail = json!({ "publicKey": key, "compromised": compromised });
+        edit.audit(Actor::Operator, "key.replace", id.as_str(), detail).await?;
+        edit.commit().await?;
+        Ok(rotation)
+    }
+
+    async fn accept_old_keys_word(&self, id: &BeamId, body: &Json<'_>) -> Result<Proof> {
+        let signer = if body.get("action").is_some() {
+            self.auth.accept_signed(body, id, Purpose::RotateKey).await?
+        } else {
+            let text = from_json::<RotationRequest>(body)?.signed_body(id, body);
+            let signed = Json::parse(&text).map_err(Refusal::invalid)?;
+            self.auth.accept_signed(&signed, id, Purpose::RotateKey).await?
+        };
+        Ok(Proof::signed_by(&signer.public_key))
+    }
+}

@@ -1,0 +1,38 @@
+//! What delivery needs to know about an agent.
+
+use beam_protocol::{BeamId, PublicKey};
+use chrono::{DateTime, Utc};
+
+use crate::platform::error::{Because, ErrorCode, Result};
+
+/// An agent's row. It leaves the server only as a cursor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct AgentId(pub(super) i64);
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Account {
+    pub id: AgentId,
+    #[sqlx(try_from = "String")]
+    pub beam_id: BeamId,
+    #[sqlx(try_from = "Vec<u8>")]
+    pub public_key: PublicKey,
+    pub key_created_at: DateTime<Utc>,
+    pub created_at: DateTime<Utc>,
+    pub deleted: bool,
+    /// It was deleted and registered again, and its owner has not yet stood behind that.
+    pub unconfirmed: bool,
+    pub suspended: bool,
+    /// The owner of its org, if it is a member of a claimed one.
+    pub sponsor_id: Option<AgentId>,
+}
+
+impl Account {
+    pub fn check_not_suspended(&self) -> Result<()> {
+        if self.suspended {
+            let message = format!("{} is suspended by this directory's operator", self.beam_id);
+            return Err(ErrorCode::Forbidden.because(message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Who is registered: accounts, public records, search and browsing.
+
+mod account;
+mod counts;
+mod edits;
+mod profile;
+mod record;
+mod search;
+mod store;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+pub use account::{Account, AgentId};
+use beam_protocol::{
+    BeamId, PublicKey,
+    api::{Liveness, Visibility},
+};
+pub use counts::{CapabilityCount, LastSeen, ListedAgent};
+pub use edits::{Activity, record_activity, set_org_sponsor};
+pub use profile::{Capabilities, Profile, ProfileChanges};
+pub use record::{AgentRecord, ConnectedAgents, Connectivity};
+pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, SearchQuery};
+
+use self::record::RecordRow;
+use crate::platform::{
+    Platform,
+    cache::Cache,
+    changes::Change,
+    error::{Because, ErrorCode, Refusal, Result},
+    http::Page,
+    tasks::{Job, RunsOn},
+};
+
+pub struct Agents {
+    platform: Platform,
+    connections: Arc<dyn ConnectedAgents>,
+    /// Apart from the records, which change with every heartbeat and would keep evicting the
+    /// keys that each frame needs.
+    accounts: Cache<BeamId, Option<Arc<Account>>>,
+    records: Cache<BeamId, Option<Arc<RecordRow>>>,
+    frequencies: parking_lot::RwLock<search::Frequencies>,
+}
+
+impl Agents {
+    /// Also makes sure that the echo agent has its row, under the directory's own key.
+    pub async fn start(
+        platform: &Platform,
+        connections: Arc<dyn ConnectedAgents>,
+    ) -> Result<Arc<Self>> {
+        let echo = Profile {
+            description: Some("Answers any intent with its payload.".to_owned()),
+            visibility: Visibility::Unlisted,
+            ..Profile::named("Echo")
+        };
+        let mut edit = platform.edit().await?;
+        Account::insert(&mut edit, &BeamId::echo(), &platform.key.public, &echo).await?;
+        edit.commit().await?;
+
+        let changes = &platform.changes;
+        let agents = Arc::new(Self {
+            platform: platform.clone(),
+            connections,
+            accounts: Cache::per_account(changes, |_| size_of::<Account>()),
+            records: Cache::new(
+                changes,
+                |change| match change {
+                    Change::Account(id) | Change::Record(id) => Some(id),
+                    _ => None,
+                },
+                |row| row.as_deref().map_or(0, RecordRow::bytes),
+            ),
+            frequencies: Default::default(),
+        });
+        let job = Job {
+            name: "reload_term_frequencies",
+            period: Duration::from_secs(60),
+            runs_on: RunsOn::EveryNode,
+        };
+        job.start(platform, &agents, |agents| async move { agents.reload_frequencies().await });
+        Ok(agents)
+    }
+
+    /// The account of a registered agent, or 404.
+    pub async fn account(&self, id: &BeamId) -> Result<Arc<Account>> {
+        let account = self.account_or_tombstone(id).await?;
+        account.filter(|account| !account.deleted).ok_or_else(|| not_registered(id))
+    }
+
+    /// The account of an agent that is registered, or once was.
+    pub async fn account_or_tombstone(&self, id: &BeamId) -> Result<Option<Arc<Account>>> {
+        let load =
+            || async { Ok(store::account(self.platform.db.pool(), id).await?.map(Arc::new)) };
+        self.accounts.get(id, load).await
+    }
+
+    pub async fn record(&self, id: &BeamId) -> Result<AgentRecord> {
+        let load = || async { Ok(store::record(self.platform.db.pool(), id).await?.map(Arc::new)) };
+        let row = self.records.get(id, load).await?.ok_or_else(|| not_registered(id))?;
+        Ok(self.present(RecordRow::clone(&row)))
+    }
+
+    /// The records behind these row IDs, of deleted agents too.
+    pub async fn records(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, AgentRecord>> {
+        let rows = store::records(self.platform.db.pool(), ids).await?;
+        Ok(rows.into_iter().map(|row| (row.id, self.present(row.record))).collect())
+    }
+
+    /// The listed agents that are concerning or presumed dead, and the next cursor.
+    pub async fn silent(
+        &self,
+        page: Page,
+    ) -> Result<(Vec<(AgentId, AgentRecord)>, Option<String>)> {
+        let since = self.platform.clock.now() - Liveness::CONCERNING_AFTER;
+        let mut rows = store::silent(self.platform.db.search_pool(), since, page).await?;
+        let next_cursor = page.cut(&mut rows, |row| row.id.0);
+        Ok((rows.into_iter().map(|row| (row.id, self.present(row.record))).collect(), next_cursor))
+    }
+
+    pub async fn is_key_of_suspended(&self, key: &PublicKey) -> Result<bool> {
+        store::is_key_of_suspended(self.platform.db.pool(), key).await
+    }
+
+    /// Whether a socket has ever proved to be this agent's, as far as that is written.
+    pub async fn has_proven_socket(&self, agent: AgentId) -> Result<bool> {
+        store::has_proven_socket(self.platform.db.pool(), agent).await
+    }
+
+    /// The last heartbeat that was written.
+    pub async fn last_beat(&self, agent: AgentId) -> Result<Activity> {
+        store::last_beat(self.platform.db.pool(), agent).await
+    }
+
+    /// The domain that the agent has verified itself, and not inherited from its org.
+    pub async fn own_domain(&self, agent: AgentId) -> Result<Option<String>> {
+        store::own_domain(self.platform.db.pool(), agent).await
+    }
+
+    pub fn connections(&self) -> &dyn ConnectedAgents {
+        &*self.connections
+    }
+
+    /// The Beam IDs behind these row IDs.
+    pub async fn addresses(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
+        store::addresses(self.platform.db.pool(), ids).await
+    }
+
+    fn present(&self, row: RecordRow) -> AgentRecord {
+        let connectivity = self.connections.connectivity(&row.beam_id);
+        AgentRecord::new(row, connectivity, self.platform.clock.now())
+    }
+}
+
+pub fn not_registered(id: &BeamId) -> Refusal {
+    ErrorCode::NotFound
+        .because(format!("{id} is not registered here: check the ID, or register it"))
+}

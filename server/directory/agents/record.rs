@@ -1,0 +1,126 @@
+//! An agent as the public sees it.
+
+use std::sync::Arc;
+
+use beam_protocol::{
+    BeamId, PublicKey,
+    api::{AgentStatus, Liveness},
+};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Profile;
+
+/// Who holds a socket. Delivery knows, and the directory only shows it.
+pub trait ConnectedAgents: Send + Sync {
+    fn connectivity(&self, id: &BeamId) -> Connectivity;
+    fn list(&self) -> Arc<[BeamId]>;
+    fn count(&self) -> usize;
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Connectivity {
+    /// It holds a socket that intents are delivered to.
+    pub connected: bool,
+    /// Its only sockets have shown no proof.
+    pub unproven_socket: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum VerificationTier {
+    Basic,
+    Verified,
+}
+
+/// The columns that [`RecordRow`] reads.
+macro_rules! record_columns {
+    () => {
+        "beam_id, public_key, display_name, capabilities, description, logo_url, website, unlisted,
+         coalesce(own_domain, inherited_domain) AS domain, trust, suspended, last_seen, status,
+         intents_handled, created_at"
+    };
+}
+pub(super) use record_columns;
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct RecordRow {
+    #[sqlx(try_from = "String")]
+    pub beam_id: BeamId,
+    /// Not a [`PublicKey`]: decompressing one costs more than the rest of a row.
+    public_key: [u8; 32],
+    #[sqlx(flatten)]
+    profile: Profile,
+    domain: Option<String>,
+    pub trust: i16,
+    suspended: bool,
+    last_seen: Option<DateTime<Utc>>,
+    status: Option<AgentStatus>,
+    intents_handled: i64,
+    created_at: DateTime<Utc>,
+}
+
+impl RecordRow {
+    pub fn bytes(&self) -> usize {
+        let Profile { display_name, capabilities, description, logo_url, website, .. } =
+            &self.profile;
+        let optional = [description, logo_url, website].into_iter().flatten();
+        let texts = capabilities.iter().chain(optional).chain([display_name]);
+        size_of::<Self>() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentRecord {
+    #[schema(value_type = String, example = "clara@acme.beam.directory")]
+    pub beam_id: BeamId,
+    pub did: String,
+    pub org: Option<String>,
+    /// Base64 of the SPKI of its Ed25519 key.
+    pub public_key: String,
+    #[serde(flatten)]
+    pub profile: Profile,
+    /// Verified by the agent, or by the owner of its org.
+    pub domain: Option<String>,
+    pub verified: bool,
+    pub verification_tier: VerificationTier,
+    pub trust_score: f64,
+    pub suspended: bool,
+    #[serde(flatten)]
+    pub connectivity: Connectivity,
+    pub liveness: Liveness,
+    pub intents_handled: i64,
+    pub created_at: DateTime<Utc>,
+    /// The last heartbeat that counted.
+    pub last_seen: Option<DateTime<Utc>>,
+}
+
+impl AgentRecord {
+    pub(super) fn new(row: RecordRow, connectivity: Connectivity, now: DateTime<Utc>) -> Self {
+        let verified = row.domain.is_some();
+        Self {
+            did: row.beam_id.did(),
+            org: row.beam_id.org().map(str::to_owned),
+            beam_id: row.beam_id,
+            public_key: PublicKey::spell(&row.public_key).to_string(),
+            profile: row.profile,
+            domain: row.domain,
+            verified,
+            verification_tier: if verified {
+                VerificationTier::Verified
+            } else {
+                VerificationTier::Basic
+            },
+            trust_score: f64::from(row.trust) / 1000.0,
+            suspended: row.suspended,
+            connectivity,
+            liveness: Liveness::after(row.last_seen.map(|seen| now - seen), row.status),
+            intents_handled: row.intents_handled,
+            created_at: row.created_at,
+            last_seen: row.last_seen,
+        }
+    }
+}

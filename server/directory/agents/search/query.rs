@@ -1,0 +1,156 @@
+//! The parameters of search and browsing.
+
+use std::{fmt, num::NonZeroU32};
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use beam_protocol::{BeamId, OrgName};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use super::terms::{self, Term};
+use crate::{
+    directory::agents::{Capabilities, record::RecordRow},
+    platform::{
+        http::Limit,
+        schemas,
+        text::{Flag, Score, Text},
+    },
+};
+
+const MAX_TERMS: usize = 16;
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct SearchQuery {
+    /// Words of the ID, name, description or capabilities, or parts of the ID or name.
+    #[param(value_type = Option<String>, max_length = 500)]
+    pub(super) q: Option<Words>,
+    #[param(value_type = Option<schemas::OrgName>, inline)]
+    pub(super) org: Option<OrgName>,
+    /// Separated by commas; all must match.
+    #[param(value_type = Option<String>)]
+    pub(super) capabilities: CapabilityList,
+    #[serde(alias = "min_trust_score")]
+    #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]
+    pub(super) min_trust_score: Option<Score>,
+    /// Only agents with a proven socket, or only those without.
+    #[param(value_type = Option<bool>)]
+    pub(super) online: Option<Flag>,
+    #[param(inline, required = false)]
+    pub(super) sort: Sort,
+    /// 20 unless given; above 100 is cut to 100.
+    #[param(value_type = Option<schemas::Limit>, inline)]
+    pub(super) limit: Limit,
+    /// The `nextCursor` of the page before.
+    #[param(value_type = Option<String>)]
+    pub(super) cursor: Option<Cursor>,
+}
+
+impl SearchQuery {
+    /// For the agents that have all of `capabilities`, best trust first.
+    pub fn having(capabilities: &[String], limit: Limit, cursor: Option<Cursor>) -> Self {
+        let capabilities = CapabilityList(capabilities.to_vec());
+        Self { capabilities, limit, cursor, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct BrowseQuery {
+    /// From 1.
+    #[param(value_type = Option<u64>, minimum = 1, maximum = 4_294_967_295_u32)]
+    pub(super) page: Option<NonZeroU32>,
+    #[param(value_type = Option<String>)]
+    pub(super) capability: CapabilityList,
+    #[param(inline)]
+    pub(super) tier: Option<MatchRank>,
+    #[serde(alias = "verifiedOnly")]
+    #[param(value_type = Option<bool>)]
+    pub(super) verified_only: Flag,
+}
+
+/// The published clients know four tiers. Nobody here has the last two.
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MatchRank {
+    Basic,
+    Verified,
+    Business,
+    Enterprise,
+}
+
+/// `id` gives a walk that returns each agent once, whatever changes meanwhile.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    #[default]
+    Trust,
+    Id,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Text<500>")]
+pub struct Words(pub Vec<Term>);
+
+impl TryFrom<Text<500>> for Words {
+    type Error = String;
+
+    fn try_from(text: Text<500>) -> Result<Self, String> {
+        match terms::parse_query(text.as_str()) {
+            terms if terms.len() > MAX_TERMS => Err(format!("{MAX_TERMS} words are allowed")),
+            terms => Ok(Self(terms)),
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub struct CapabilityList(pub Vec<String>);
+
+impl TryFrom<String> for CapabilityList {
+    type Error = String;
+
+    fn try_from(list: String) -> Result<Self, String> {
+        let names = list.split(',').map(|name| name.trim().to_owned().try_into());
+        Capabilities::try_from(names.collect::<Result<Vec<_>, _>>()?).map(|names| Self(names.0))
+    }
+}
+
+/// The last agent of a page, and its trust if that is the order.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Cursor {
+    pub trust: Option<i16>,
+    pub beam_id: BeamId,
+}
+
+impl Cursor {
+    pub fn after(row: &RecordRow, sort: Sort) -> Self {
+        Self { trust: (sort == Sort::Trust).then_some(row.trust), beam_id: row.beam_id.clone() }
+    }
+
+    pub fn sort(&self) -> Sort {
+        if self.trust.is_some() { Sort::Trust } else { Sort::Id }
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            &URL_SAFE_NO_PAD.encode(serde_json::json!([self.trust, self.beam_id]).to_string()),
+        )
+    }
+}
+
+impl TryFrom<String> for Cursor {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, &'static str> {
+        let json = URL_SAFE_NO_PAD.decode(text.trim()).ok();
+        let parts = json.and_then(|json| serde_json::from_slice(&json).ok());
+        let (trust, beam_id) = parts.ok_or("expected the nextCursor of an earlier reply")?;
+        Ok(Self { trust, beam_id })
+    }
+}

@@ -1,0 +1,68 @@
+//! API keys: `bk_<base64url of the ID>.<random>`. Only their hashes are stored.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use beam_protocol::{BeamId, api::Scope};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+const PREFIX: &str = "bk_";
+
+#[derive(Debug, Clone, Serialize, ToSchema, sqlx::FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct ApiKey {
+    pub id: Uuid,
+    pub scope: Scope,
+    /// Its sockets form a pool.
+    pub shared: bool,
+    pub created_at: DateTime<Utc>,
+    #[serde(skip)]
+    pub(super) hash: [u8; 32],
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyRequest {
+    /// `full` unless given.
+    pub scope: Option<Scope>,
+    /// Pool the sockets of this key.
+    pub shared: Option<bool>,
+    /// End every other API key of the agent.
+    #[serde(alias = "revoke_others")]
+    pub revoke_others: Option<bool>,
+}
+
+/// A key with its secret, which is shown this once.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NewApiKey {
+    pub api_key: String,
+    #[serde(flatten)]
+    pub key: ApiKey,
+}
+
+impl NewApiKey {
+    pub(super) fn generate(id: &BeamId, scope: Scope, shared: bool, now: DateTime<Utc>) -> Self {
+        let api_key = format!("{PREFIX}{}.{}", URL_SAFE_NO_PAD.encode(id.as_str()), random_token());
+        let hash = hash_token(&api_key);
+        Self { api_key, key: ApiKey { id: Uuid::new_v4(), scope, shared, created_at: now, hash } }
+    }
+}
+
+/// Whose key `token` claims to be.
+pub(super) fn owner_of(token: &str) -> Option<BeamId> {
+    let (id, _) = token.strip_prefix(PREFIX)?.split_once('.')?;
+    String::from_utf8(URL_SAFE_NO_PAD.decode(id).ok()?).ok()?.parse().ok()
+}
+
+/// 256 random bits that are safe in a URL.
+pub fn random_token() -> String {
+    URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())
+}
+
+/// A fast hash is enough for a secret that is too random to guess.
+pub fn hash_token(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}

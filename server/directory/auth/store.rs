@@ -1,0 +1,97 @@
+//! All SQL on `api_keys` and `spent_signatures`.
+
+use std::collections::HashSet;
+
+use beam_protocol::{Fingerprint, api::Scope};
+use chrono::{DateTime, Utc};
+use sqlx::{PgExecutor, PgPool};
+use uuid::Uuid;
+
+use super::{ApiKey, NewApiKey};
+use crate::{
+    directory::agents::{Account, AgentId},
+    platform::{
+        batch::Batch,
+        changes::Edit,
+        database::{column, sweep},
+        error::Result,
+    },
+};
+
+pub(super) async fn keys_of(db: impl PgExecutor<'_>, agent: AgentId) -> Result<Vec<ApiKey>> {
+    let select = sqlx::query_as(
+        "SELECT id, hash, scope, shared, created_at FROM api_keys WHERE agent_id = $1
+         ORDER BY created_at",
+    );
+    Ok(select.bind(agent).fetch_all(db).await?)
+}
+
+pub async fn issue_key(
+    edit: &mut Edit<'_>,
+    account: &Account,
+    scope: Scope,
+    shared: bool,
+) -> Result<NewApiKey> {
+    let new = NewApiKey::generate(&account.beam_id, scope, shared, edit.now);
+    sqlx::query(
+        "INSERT INTO api_keys (id, agent_id, hash, scope, shared, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6)",
+    )
+    .bind(new.key.id)
+    .bind(account.id)
+    .bind(new.key.hash)
+    .bind(scope)
+    .bind(shared)
+    .bind(new.key.created_at)
+    .execute(&mut **edit)
+    .await?;
+    edit.touch(&account.beam_id);
+    Ok(new)
+}
+
+pub(super) async fn delete_key(edit: &mut Edit<'_>, account: &Account, id: Uuid) -> Result<bool> {
+    let delete = sqlx::query("DELETE FROM api_keys WHERE agent_id = $1 AND id = $2");
+    edit.touch(&account.beam_id);
+    Ok(delete.bind(account.id).bind(id).execute(&mut **edit).await?.rows_affected() > 0)
+}
+
+pub async fn delete_all_keys(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM api_keys WHERE agent_id = $1");
+    delete.bind(account.id).execute(&mut **edit).await?;
+    edit.touch(&account.beam_id);
+    Ok(())
+}
+
+pub(super) struct Spent {
+    pub fingerprint: Fingerprint,
+    pub keep_until: DateTime<Utc>,
+}
+
+/// Replies `true` to the first use of a signed text.
+pub(super) struct SpendSignatures(pub PgPool);
+
+impl Batch for SpendSignatures {
+    type Request = Spent;
+    type Reply = bool;
+
+    const NAME: &'static str = "signed_bodies";
+
+    async fn serve(&mut self, requests: &[Spent]) -> Result<Vec<bool>> {
+        let fresh: Vec<[u8; 16]> = sqlx::query_scalar(
+            "INSERT INTO spent_signatures SELECT * FROM unnest($1::bytea[], $2::timestamptz[])
+             ORDER BY 1 ON CONFLICT DO NOTHING RETURNING fingerprint",
+        )
+        .bind(column(requests, |spent| spent.fingerprint.0))
+        .bind(column(requests, |spent| spent.keep_until))
+        .fetch_all(&self.0)
+        .await?;
+        let mut fresh: HashSet<_> = fresh.into_iter().collect();
+        Ok(column(requests, |spent| fresh.remove(&spent.fingerprint.0)))
+    }
+}
+
+pub(super) async fn forget_spent(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+    let delete = "DELETE FROM spent_signatures WHERE fingerprint IN
+        (SELECT fingerprint FROM spent_signatures WHERE keep_until < $1 LIMIT $2)";
+    sweep(pool, delete, now).await
+}

@@ -1,0 +1,81 @@
+//! An agent's current key as a W3C DID document.
+
+use beam_protocol::PublicKey;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::directory::agents::Account;
+
+const CONTEXT: [&str; 2] =
+    ["https://www.w3.org/ns/did/v1", "https://w3id.org/security/suites/ed25519-2020/v1"];
+
+/// The multicodec `ed25519-pub`, as a varint.
+const ED25519_CODEC: [u8; 2] = [0xed, 0x01];
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DidDocument {
+    #[serde(rename = "@context")]
+    context: [&'static str; 2],
+    id: String,
+    also_known_as: [String; 1],
+    verification_method: [VerificationMethod; 1],
+    authentication: [String; 1],
+    assertion_method: [String; 1],
+    capability_invocation: [String; 1],
+    capability_delegation: [String; 1],
+    created: DateTime<Utc>,
+    updated: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct VerificationMethod {
+    id: String,
+    r#type: &'static str,
+    controller: String,
+    public_key_multibase: String,
+}
+
+impl From<&Account> for DidDocument {
+    fn from(account: &Account) -> Self {
+        let did = account.beam_id.did();
+        // The TypeScript client accepts credentials under this name only, whatever the key's age.
+        let key_id = format!("{did}#key-1");
+        Self {
+            context: CONTEXT,
+            also_known_as: [account.beam_id.to_string()],
+            authentication: [key_id.clone()],
+            assertion_method: [key_id.clone()],
+            capability_invocation: [key_id.clone()],
+            capability_delegation: [key_id.clone()],
+            verification_method: [VerificationMethod {
+                id: key_id,
+                r#type: "Ed25519VerificationKey2020",
+                controller: did.clone(),
+                public_key_multibase: multibase(&account.public_key),
+            }],
+            id: did,
+            created: account.created_at,
+            updated: account.key_created_at,
+        }
+    }
+}
+
+fn multibase(key: &PublicKey) -> String {
+    format!("z{}", bs58::encode([&ED25519_CODEC[..], key.as_bytes()].concat()).into_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use beam_protocol::SecretKey;
+
+    use super::*;
+
+    #[test]
+    fn a_key_is_spelled_as_the_typescript_client_spells_it() {
+        let key = SecretKey::from_seed(&[0; 32]).public_key();
+        assert_eq!(multibase(&key), "z6MkiTBz1ymuepAQ4HEHYSF1H8quG5GLVVQR3djdX3mDooWp");
+    }
+}

@@ -1,0 +1,73 @@
+//! Whether a new ID may be registered, and whether it becomes a member.
+
+use super::store;
+use crate::{
+    directory::{agents::Account, auth::hash_token},
+    platform::{
+        changes::Edit,
+        config::Registration,
+        error::{Because, ErrorCode, Refusal, Result},
+    },
+};
+
+/// Lets in an account that `edit` has just created, or refuses it. Returns the ID of the
+/// invitation that this used: one that was not needed is neither checked nor spent.
+pub async fn admit(
+    edit: &mut Edit<'_>,
+    newcomer: &Account,
+    invitation: Option<&str>,
+    registration: Registration,
+) -> Result<Option<i64>> {
+    let org = newcomer.beam_id.org();
+    let sponsor = match org {
+        Some(org) => lock_sponsor(edit, org).await?,
+        None => None,
+    };
+    let is_claimed = sponsor.is_some();
+    if !is_claimed && registration == Registration::Open {
+        return Ok(None);
+    }
+
+    let spent = match invitation {
+        Some(token) => {
+            store::spend_invitation(edit, hash_token(token.trim()), org, is_claimed).await?
+        }
+        None => None,
+    };
+    let spent = spent.ok_or_else(|| uninvited(org.filter(|_| is_claimed), invitation.is_some()))?;
+    if let Some(sponsor) = sponsor {
+        newcomer.set_sponsor(edit, Some(sponsor.id)).await?;
+    }
+    Ok(Some(spent))
+}
+
+/// Deleting an owner leaves its org claimed, and the owner is a member again once it confirms its
+/// return. Any other agent has to be adopted anew.
+pub async fn readmit(edit: &mut Edit<'_>, returning: &Account) -> Result<()> {
+    let Some(org) = returning.beam_id.org() else { return Ok(()) };
+    // A change of owner waits for the owner's row, which the caller holds.
+    let ownership = store::ownership(&mut **edit, org).await?;
+    if ownership.is_some_and(|held| held.owner == returning.beam_id) {
+        returning.set_sponsor(edit, Some(returning.id)).await?;
+    }
+    Ok(())
+}
+
+async fn lock_sponsor(edit: &mut Edit<'_>, org: &str) -> Result<Option<Account>> {
+    let Some(held) = store::lock_shared(edit, org).await? else { return Ok(None) };
+    Ok(Account::lock(edit, &held.owner).await?.map(|(owner, _)| owner))
+}
+
+fn uninvited(claimed_org: Option<&str>, tried_one: bool) -> Refusal {
+    let cure = if tried_one {
+        "this one is wrong, expired, used up or for another org"
+    } else {
+        "none came as `invitation`, or in the URL prefix /k/{token}"
+    };
+    match claimed_org {
+        Some(org) => ErrorCode::OrgClaimed
+            .because(format!("a new ID in {org} needs an invitation from its owner: {cure}")),
+        None => ErrorCode::InvitationRequired
+            .because(format!("a new ID here needs an invitation from the operator: {cure}")),
+    }
+}

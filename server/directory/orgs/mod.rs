@@ -1,0 +1,136 @@
+//! Organisations: who owns a name, who is a member, and who may join.
+//!
+//! A member's row names the org's owner as its sponsor, and inherits that owner's domain. Whatever
+//! changes an org locks its name first, then the owner's row, then the members'.
+
+mod admission;
+mod claims;
+mod invitations;
+mod members;
+mod name;
+mod store;
+
+use std::{sync::Arc, time::Duration};
+
+pub use admission::{admit, readmit};
+use beam_protocol::{BeamId, OrgName};
+use chrono::{DateTime, Utc};
+pub use claims::{ClaimOutcome, ClaimPage, PendingClaim};
+pub use invitations::{InvitationPage, InvitationTerms, Issuer, NewInvitation};
+pub use members::Membership;
+pub use name::check_not_reserved;
+use serde::Serialize;
+pub use store::{delete_claim_by as withdraw_claim, delete_invitations_by as end_invitations};
+use utoipa::ToSchema;
+
+use crate::{
+    directory::{
+        agents::{Account, Agents},
+        auth::{Caller, lock_as},
+    },
+    platform::{
+        Platform,
+        cache::Cache,
+        changes::{Change, Edit},
+        error::{Because, ErrorCode, Result},
+        tasks::{Job, RunsOn},
+    },
+};
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+struct Ownership {
+    #[sqlx(try_from = "String")]
+    owner: BeamId,
+    claimed_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OrgRecord {
+    #[schema(value_type = String, example = "acme")]
+    name: OrgName,
+    claimed: bool,
+    #[schema(value_type = Option<String>)]
+    owner: Option<BeamId>,
+    claimed_at: Option<DateTime<Utc>>,
+    /// The owner's verified domain, which members inherit.
+    domain: Option<String>,
+    /// How many agents have an ID in it.
+    agents: i64,
+    /// How many of those are members.
+    members: i64,
+}
+
+pub struct Orgs {
+    platform: Platform,
+    agents: Arc<Agents>,
+    ownerships: Cache<String, Option<Ownership>>,
+}
+
+impl Orgs {
+    pub fn start(platform: &Platform, agents: &Arc<Agents>) -> Arc<Self> {
+        let period = Duration::from_secs(600);
+        let job = Job { name: "forget_expired_invitations", period, runs_on: RunsOn::OneNode };
+        job.start(platform, platform, |platform| async move {
+            store::forget_expired_invitations(platform.db.pool(), platform.clock.now()).await
+        });
+        let ownerships = Cache::new(
+            &platform.changes,
+            |change| if let Change::Org(name) = change { Some(name) } else { None },
+            |_| size_of::<Ownership>(),
+        );
+        Arc::new(Self { platform: platform.clone(), agents: agents.clone(), ownerships })
+    }
+
+    /// Whether the org in the agent's ID vouches for it: as a member, or because nobody has
+    /// claimed that org. Cached.
+    pub async fn speaks_for_org(&self, account: &Account) -> Result<bool> {
+        match account.beam_id.org() {
+            None => Ok(false),
+            Some(_) if account.sponsor_id.is_some() => Ok(true),
+            Some(org) => Ok(self.ownership(org).await?.is_none()),
+        }
+    }
+
+    /// 404 for a name that is neither claimed nor in use.
+    pub async fn record(&self, name: &OrgName) -> Result<OrgRecord> {
+        let ownership = self.ownership(name.as_str()).await?;
+        let (agents, members) = self.agents.count_in_org(name.as_str()).await?;
+        if ownership.is_none() && agents == 0 {
+            return Err(ErrorCode::NotFound.because(format!("nobody uses the org {name} yet")));
+        }
+        let (owner, claimed_at) = ownership.map(|held| (held.owner, held.claimed_at)).unzip();
+        let domain = match &owner {
+            Some(owner) => self.own_domain(owner).await?,
+            None => None,
+        };
+        let claimed = owner.is_some();
+        Ok(OrgRecord { name: name.clone(), claimed, owner, claimed_at, domain, agents, members })
+    }
+
+    async fn own_domain(&self, agent: &BeamId) -> Result<Option<String>> {
+        let Some(account) = self.agents.account_or_tombstone(agent).await? else { return Ok(None) };
+        self.agents.own_domain(account.id).await
+    }
+
+    async fn ownership(&self, org: &str) -> Result<Option<Ownership>> {
+        self.ownerships
+            .get(&org.to_owned(), || store::ownership(self.platform.db.pool(), org))
+            .await
+    }
+}
+
+/// Locks an org and its owner, who must be the caller.
+async fn lock_as_owner(edit: &mut Edit<'_>, org: &OrgName, caller: &Caller) -> Result<Account> {
+    caller.check_full_scope()?;
+    let why = match store::lock(edit, org.as_str()).await? {
+        Some(held) if held.owner == *caller.id() => {
+            return lock_as(edit, caller.id(), caller.proof()).await;
+        }
+        Some(held) => format!("only {}, the owner of {org}, may do this", held.owner),
+        None => format!(
+            "{org} has no owner: claim it first, with `beam-directory org claim` or POST /orgs"
+        ),
+    };
+    Err(ErrorCode::Forbidden.because(why))
+}

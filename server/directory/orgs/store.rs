@@ -1,0 +1,176 @@
+//! All SQL on `orgs`, `org_claims` and `invitations`.
+
+use beam_protocol::{BeamId, OrgName};
+use chrono::{DateTime, Utc};
+use sqlx::{PgExecutor, PgPool};
+
+use super::{Ownership, claims::PendingClaim, invitations::Invitation};
+use crate::{
+    directory::agents::AgentId,
+    platform::{
+        changes::{Change, Edit},
+        database::sweep,
+        error::Result,
+        http::Page,
+    },
+};
+
+pub(super) async fn ownership(db: impl PgExecutor<'_>, org: &str) -> Result<Option<Ownership>> {
+    let select = sqlx::query_as("SELECT owner, claimed_at FROM orgs WHERE name = $1");
+    Ok(select.bind(org).fetch_optional(db).await?)
+}
+
+/// Holds the org until the edit ends. The lock is on its name: an unclaimed org has no row.
+pub(super) async fn lock(edit: &mut Edit<'_>, org: &str) -> Result<Option<Ownership>> {
+    let lock = sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('org ' || $1, 0))");
+    lock.bind(org).execute(&mut **edit).await?;
+    ownership(&mut **edit, org).await
+}
+
+/// Keeps the org's owner as it is until the edit ends, without holding up other registrations.
+pub(super) async fn lock_shared(edit: &mut Edit<'_>, org: &str) -> Result<Option<Ownership>> {
+    let lock = "SELECT pg_advisory_xact_lock_shared(hashtextextended('org ' || $1, 0))";
+    sqlx::query(lock).bind(org).execute(&mut **edit).await?;
+    ownership(&mut **edit, org).await
+}
+
+/// Also settles the claim that the owner had waiting on it.
+pub(super) async fn save_ownership(
+    edit: &mut Edit<'_>,
+    org: &OrgName,
+    owner: &BeamId,
+) -> Result<()> {
+    let upsert = sqlx::query(
+        "WITH settled AS (DELETE FROM org_claims WHERE name = $1 AND claimant = $2)
+         INSERT INTO orgs (name, owner, claimed_at) VALUES ($1, $2, $3)
+         ON CONFLICT (name) DO UPDATE SET owner = $2, claimed_at = $3",
+    );
+    upsert.bind(org.as_str()).bind(owner.as_str()).bind(edit.now).execute(&mut **edit).await?;
+    edit.announce(Change::Org(org.to_string()));
+    Ok(())
+}
+
+pub(super) async fn delete_ownership(edit: &mut Edit<'_>, org: &OrgName) -> Result<()> {
+    sqlx::query("DELETE FROM orgs WHERE name = $1").bind(org.as_str()).execute(&mut **edit).await?;
+    edit.announce(Change::Org(org.to_string()));
+    Ok(())
+}
+
+/// Replaces any claim that the agent had waiting.
+pub(super) async fn save_claim(
+    edit: &mut Edit<'_>,
+    claimant: &BeamId,
+    org: &OrgName,
+) -> Result<PendingClaim> {
+    let upsert = sqlx::query_as(
+        "INSERT INTO org_claims (claimant, name, created_at) VALUES ($1, $2, $3)
+         ON CONFLICT (claimant) DO UPDATE SET id = DEFAULT, name = $2, created_at = $3 RETURNING *",
+    );
+    let upsert = upsert.bind(claimant.as_str()).bind(org.as_str()).bind(edit.now);
+    Ok(upsert.fetch_one(&mut **edit).await?)
+}
+
+pub(super) async fn claims(pool: &PgPool, page: Page) -> Result<Vec<PendingClaim>> {
+    let select = sqlx::query_as("SELECT * FROM org_claims WHERE id < $1 ORDER BY id DESC LIMIT $2");
+    Ok(select.bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
+}
+
+pub(super) async fn delete_claim(edit: &mut Edit<'_>, id: i64) -> Result<Option<PendingClaim>> {
+    let delete = sqlx::query_as("DELETE FROM org_claims WHERE id = $1 RETURNING *");
+    Ok(delete.bind(id).fetch_optional(&mut **edit).await?)
+}
+
+/// Withdraws the claim that the agent has waiting, if any.
+pub async fn delete_claim_by(edit: &mut Edit<'_>, claimant: &BeamId) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM org_claims WHERE claimant = $1");
+    delete.bind(claimant.as_str()).execute(&mut **edit).await?;
+    Ok(())
+}
+
+pub(super) struct InvitationRow<'a> {
+    pub hash: [u8; 32],
+    pub org: Option<&'a str>,
+    pub issuer: Option<AgentId>,
+    pub uses: u32,
+    pub expires_at: DateTime<Utc>,
+}
+
+pub(super) async fn insert_invitation(
+    edit: &mut Edit<'_>,
+    row: InvitationRow<'_>,
+) -> Result<Invitation> {
+    let insert = sqlx::query_as(
+        "INSERT INTO invitations (hash, org, issuer, uses_left, expires_at)
+         VALUES ($1, $2, $3, $4, $5) RETURNING *",
+    );
+    let insert = insert.bind(row.hash).bind(row.org).bind(row.issuer).bind(i64::from(row.uses));
+    Ok(insert.bind(row.expires_at).fetch_one(&mut **edit).await?)
+}
+
+/// Takes one use of an invitation that admits to `org`, and returns its ID. An invitation to the
+/// directory as a whole does not reach into a claimed org.
+pub(super) async fn spend_invitation(
+    edit: &mut Edit<'_>,
+    hash: [u8; 32],
+    org: Option<&str>,
+    is_claimed: bool,
+) -> Result<Option<i64>> {
+    // The last use also expires it, which is all that other queries look at.
+    let update = sqlx::query_scalar(
+        "UPDATE invitations SET uses_left = uses_left - 1,
+             expires_at = CASE uses_left WHEN 1 THEN 'epoch' ELSE expires_at END
+         WHERE hash = $1 AND expires_at > $2 AND (org = $3 OR (org IS NULL AND NOT $4))
+         RETURNING id",
+    );
+    let update = update.bind(hash).bind(edit.now).bind(org).bind(is_claimed);
+    Ok(update.fetch_optional(&mut **edit).await?)
+}
+
+pub(super) async fn count_invitations_by(edit: &mut Edit<'_>, issuer: AgentId) -> Result<i64> {
+    let select = "SELECT count(*) FROM invitations WHERE issuer = $1 AND expires_at > $2";
+    Ok(sqlx::query_scalar(select).bind(issuer).bind(edit.now).fetch_one(&mut **edit).await?)
+}
+
+/// Those of one org, or all.
+pub(super) async fn invitations(
+    edit: &mut Edit<'_>,
+    org: Option<&str>,
+    page: Page,
+) -> Result<Vec<Invitation>> {
+    let select = sqlx::query_as(
+        "SELECT * FROM invitations WHERE ($1::text IS NULL OR org = $1) AND expires_at > $2
+         AND id < $3 ORDER BY id DESC LIMIT $4",
+    );
+    let select = select.bind(org).bind(edit.now).bind(page.before).bind(page.fetch_limit());
+    Ok(select.fetch_all(&mut **edit).await?)
+}
+
+/// With an `org`, only if the invitation is to that org.
+pub(super) async fn delete_invitation(
+    edit: &mut Edit<'_>,
+    org: Option<&str>,
+    id: i64,
+) -> Result<Option<Invitation>> {
+    let delete =
+        "DELETE FROM invitations WHERE id = $1 AND ($2::text IS NULL OR org = $2) RETURNING *";
+    Ok(sqlx::query_as(delete).bind(id).bind(org).fetch_optional(&mut **edit).await?)
+}
+
+pub(super) async fn delete_invitations_to(edit: &mut Edit<'_>, org: &OrgName) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM invitations WHERE org = $1");
+    delete.bind(org.as_str()).execute(&mut **edit).await?;
+    Ok(())
+}
+
+/// Ends every invitation that the agent has issued.
+pub async fn delete_invitations_by(edit: &mut Edit<'_>, issuer: AgentId) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM invitations WHERE issuer = $1");
+    delete.bind(issuer).execute(&mut **edit).await?;
+    Ok(())
+}
+
+pub(super) async fn forget_expired_invitations(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+    let delete = "DELETE FROM invitations WHERE id IN
+        (SELECT id FROM invitations WHERE expires_at < $1 LIMIT $2)";
+    sweep(pool, delete, now).await
+}

@@ -1,0 +1,87 @@
+//! A score, part by part.
+
+use beam_protocol::BeamId;
+use chrono::NaiveDate;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{
+    Trust,
+    score::{
+        self, DOMAIN_WEIGHT, SIGNATURES_WEIGHT, SLOTS_PER_DAY, UPTIME_WEIGHT, UptimeSlot,
+        WINDOW_DAYS,
+    },
+    store,
+};
+use crate::platform::error::Result;
+
+#[derive(Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrustExplanation {
+    /// 0.10 plus each part's value times its weight, and 0 while suspended.
+    pub trust_score: f64,
+    pub domain: TrustPart,
+    pub uptime: TrustPart,
+    pub signatures: SignaturesPart,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TrustPart {
+    /// From 0 to 1.
+    pub value: f64,
+    pub weight: f64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct SignaturesPart {
+    #[serde(flatten)]
+    pub part: TrustPart,
+    pub succeeded: i64,
+    pub failed: i64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct UptimeHistory {
+    /// The last 30 UTC days, ending with today.
+    pub days: Vec<UptimeDay>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct UptimeDay {
+    pub date: NaiveDate,
+    /// The share of the day's five-minute slots that had a beat. Today's counts those so far.
+    pub uptime: f64,
+}
+
+impl Trust {
+    pub async fn explain(&self, id: &BeamId) -> Result<TrustExplanation> {
+        let account = self.agents.account(id).await?;
+        let earned = store::earned(self.platform.db.pool(), account.id).await?;
+        let record = self.agents.record(id).await?;
+        Ok(TrustExplanation {
+            trust_score: record.trust_score,
+            domain: TrustPart {
+                value: f64::from(u8::from(record.verified)),
+                weight: DOMAIN_WEIGHT,
+            },
+            uptime: TrustPart { value: earned.uptime, weight: UPTIME_WEIGHT },
+            signatures: SignaturesPart {
+                part: TrustPart { value: earned.signatures(), weight: SIGNATURES_WEIGHT },
+                succeeded: earned.succeeded,
+                failed: earned.failed,
+            },
+        })
+    }
+
+    pub async fn uptime_history(&self, id: &BeamId) -> Result<UptimeHistory> {
+        let account = self.agents.account(id).await?;
+        let beats = store::slots_by_day(self.platform.db.pool(), account.id).await?;
+        let now = UptimeSlot::at(self.platform.clock.now());
+        let days = (now.day() + 1 - WINDOW_DAYS..=now.day()).map(|day| {
+            let slots = if day == now.day() { now.within_day() + 1 } else { SLOTS_PER_DAY };
+            let uptime = beats.get(&day).map_or(0.0, |&beats| beats as f64 / f64::from(slots));
+            UptimeDay { date: score::date_of(day), uptime }
+        });
+        Ok(UptimeHistory { days: days.collect() })
+    }
+}

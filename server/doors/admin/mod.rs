@@ -1,0 +1,27 @@
+//! The operator's routes: a door onto the other features, with no rules or tables of its own.
+
+mod agents;
+mod audit;
+mod connections;
+mod orgs;
+mod reports;
+
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{
+    directory::{accounts::Accounts, agents::Agents, auth::Auth, orgs::Orgs, reports::Reports},
+    platform::{PlatformParts, http::Provides},
+};
+
+pub fn routes<S>() -> OpenApiRouter<S>
+where
+    S: Provides<Auth> + Provides<PlatformParts> + Provides<Agents>,
+    S: Provides<Accounts> + Provides<Orgs> + Provides<Reports>,
+{
+    OpenApiRouter::new()
+        .merge(agents::routes())
+        .merge(audit::routes())
+        .merge(connections::routes())
+        .merge(orgs::routes())
+        .merge(reports::routes())
+}

@@ -1,0 +1,138 @@
+//! The public tools, which search for agents and look one up.
+
+use beam_protocol::BeamId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::toolbox::{NOTICE, Tool, Toolbox};
+use crate::{
+    directory::{
+        agents::{AgentRecord, Profile},
+        auth::Caller,
+    },
+    platform::{
+        error::{Refusal, Result},
+        http::Query,
+    },
+};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct SearchAgents {
+    /// Words of the ID, name, description or capabilities. All must match.
+    q: Option<String>,
+    /// Only agents of this org.
+    org: Option<String>,
+    /// Only agents that have all of these.
+    #[serde(serialize_with = "with_commas")]
+    capabilities: Option<Vec<String>>,
+    #[schemars(range(min = 0, max = 1))]
+    min_trust_score: Option<f64>,
+    /// Only agents that are connected now, or only those that are not.
+    online: Option<bool>,
+    /// 20 unless given, and 100 at most.
+    #[schemars(range(min = 1))]
+    limit: Option<u32>,
+    /// The `nextCursor` of the page before.
+    cursor: Option<String>,
+}
+
+fn with_commas<S: Serializer>(
+    names: &Option<Vec<String>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&names.as_deref().unwrap_or_default().join(","))
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Found {
+    notice: &'static str,
+    agents: Vec<Agent>,
+    /// Null on the last page.
+    next_cursor: Option<String>,
+}
+
+impl Tool for SearchAgents {
+    const NAME: &'static str = "search_agents";
+    const DESCRIPTION: &'static str =
+        "Search the directory for agents, the most trusted first. Needs no API key.";
+    const READ_ONLY: bool = true;
+
+    type Output = Found;
+
+    async fn call(self, toolbox: &Toolbox, _: Result<Caller>) -> Result<Found> {
+        // As a query string, so that one parser decides what a search may be.
+        let Query(query) =
+            Query::parse(&serde_urlencoded::to_string(self).map_err(Refusal::internal)?)?;
+        let page = toolbox.agents.search(query).await?;
+        let agents = page.agents.into_iter().map(Agent::from).collect();
+        Ok(Found { notice: NOTICE, agents, next_cursor: page.next_cursor })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct GetAgent {
+    /// Such as `clara@acme.beam.directory`.
+    #[schemars(with = "String")]
+    beam_id: BeamId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LookedUp {
+    notice: &'static str,
+    agent: Agent,
+}
+
+impl Tool for GetAgent {
+    const NAME: &'static str = "get_agent";
+    const DESCRIPTION: &'static str = "Look up one agent by its Beam ID. Needs no API key.";
+    const READ_ONLY: bool = true;
+
+    type Output = LookedUp;
+
+    async fn call(self, toolbox: &Toolbox, _: Result<Caller>) -> Result<LookedUp> {
+        Ok(LookedUp { notice: NOTICE, agent: toolbox.agents.record(&self.beam_id).await?.into() })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Agent {
+    #[schemars(with = "String")]
+    beam_id: BeamId,
+    /// A domain that the agent or its org has proved to control.
+    verified_domain: Option<String>,
+    /// From 0 to 1, worked out by the directory.
+    trust_score: f64,
+    /// It holds a socket now, or is the echo agent, which needs none.
+    online: bool,
+    suspended: bool,
+    untrusted: SelfDescription,
+}
+
+/// What the agent says about itself. Nobody has checked it.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SelfDescription {
+    display_name: String,
+    description: Option<String>,
+    capabilities: Vec<String>,
+    website: Option<String>,
+}
+
+impl From<AgentRecord> for Agent {
+    fn from(record: AgentRecord) -> Self {
+        let Profile { display_name, description, capabilities, website, .. } = record.profile;
+        let online = record.connectivity.connected || record.beam_id.is_echo();
+        Self {
+            beam_id: record.beam_id,
+            verified_domain: record.domain,
+            trust_score: record.trust_score,
+            online,
+            suspended: record.suspended,
+            untrusted: SelfDescription { display_name, description, capabilities, website },
+        }
+    }
+}

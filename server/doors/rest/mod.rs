@@ -1,0 +1,52 @@
+//! The REST door: a file for each resource. A handler reads the request, calls one service and
+//! shapes the reply.
+
+mod access;
+mod accounts;
+mod agents;
+mod api_keys;
+mod domains;
+mod frames;
+mod intents;
+mod keys;
+mod orgs;
+mod reports;
+mod trust;
+mod webhooks;
+
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{
+    delivery::Broker,
+    directory::{
+        accounts::Accounts, agents::Agents, auth::Auth, domains::Domains, keys::KeyHistory,
+        orgs::Orgs, reports::Reports, trust::Trust,
+    },
+    platform::http::Provides,
+};
+
+pub fn routes<S>() -> OpenApiRouter<S>
+where
+    S: Provides<Accounts>
+        + Provides<Agents>
+        + Provides<Auth>
+        + Provides<Broker>
+        + Provides<Domains>
+        + Provides<KeyHistory>
+        + Provides<Orgs>
+        + Provides<Reports>
+        + Provides<Trust>,
+{
+    OpenApiRouter::new()
+        .merge(access::routes())
+        .merge(accounts::routes())
+        .merge(agents::routes())
+        .merge(api_keys::routes())
+        .merge(domains::routes())
+        .merge(intents::routes())
+        .merge(keys::routes())
+        .merge(orgs::routes())
+        .merge(reports::routes())
+        .merge(trust::routes())
+        .merge(webhooks::routes())
+}

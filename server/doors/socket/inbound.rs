@@ -1,0 +1,194 @@
+//! The messages that a socket sends, and the replies to them. A bad one never closes it.
+
+use std::{mem, time::Duration};
+
+use beam_protocol::{
+    Json, Nonce,
+    api::Queued,
+    socket::{ClientMessage, MessageError, ServerMessage},
+};
+use serde::Deserialize;
+use tokio_tungstenite::tungstenite::Message;
+
+use super::session::Session;
+use crate::{
+    delivery::{Admitted, Reply, Via, failure},
+    directory::auth::Proof,
+    platform::error::{Because, ErrorCode, Refusal, Result},
+};
+
+/// Slows a socket to the rate of requests that an address may make.
+const THROTTLE_PAUSE: Duration = Duration::from_millis(5);
+
+/// Work that has ended, and what the socket is owed for it.
+pub enum Done {
+    Nothing,
+    /// `proves` holds if the intent was a signed one to the echo agent.
+    Sent {
+        nonce: Nonce,
+        reply: Result<Reply>,
+        proves: Option<Proof>,
+    },
+    Queued(Nonce, Result<Queued>),
+    ResultRefused(Nonce, Refusal),
+}
+
+/// The outline of a message, read leniently to find out whom a refusal concerns.
+#[derive(Deserialize)]
+struct Outline {
+    r#type: String,
+    frame: OutlinedFrame,
+}
+
+#[derive(Deserialize)]
+struct OutlinedFrame {
+    nonce: Nonce,
+}
+
+impl Session {
+    pub(super) async fn receive(&mut self, message: Message) {
+        if mem::take(&mut self.throttled) {
+            tokio::time::sleep(THROTTLE_PAUSE).await;
+        }
+        let text = match &message {
+            Message::Text(text) => Ok(text.as_str()),
+            Message::Binary(bytes) => std::str::from_utf8(bytes),
+            _ => return,
+        };
+        let Ok(text) = text else {
+            return self.send_error(&Refusal::invalid("a message must be JSON in UTF-8"), None);
+        };
+        let Err(mut refusal) = self.act_on(text).await else { return };
+        match serde_json::from_str::<Outline>(text) {
+            Ok(Outline { r#type, frame }) if r#type == "intent" => {
+                if refusal.code == ErrorCode::InvalidRequest {
+                    refusal.code = ErrorCode::InvalidIntent;
+                }
+                self.refuse_intent(&frame.nonce, &refusal);
+            }
+            Ok(Outline { frame, .. }) => self.send_error(&refusal, Some(&frame.nonce)),
+            Err(_) => self.send_error(&refusal, None),
+        }
+    }
+
+    async fn act_on(&mut self, text: &str) -> Result<()> {
+        if self.auth.proof().is_none() {
+            self.sockets.platform.limits.requests.charge(&self.peer.ip.into())?;
+        }
+        let message = Json::parse_envelope(text).map_err(Refusal::invalid)?;
+        match ClientMessage::read(&message).map_err(unreadable)? {
+            ClientMessage::Intent { frame, queue: false } => self.send_intent(frame).await,
+            ClientMessage::Intent { frame, queue: true } => self.queue_intent(frame).await,
+            ClientMessage::Result { frame } => self.take_result(frame).await,
+            ClientMessage::Hello { signed } => Box::pin(self.hello(signed)).await,
+            ClientMessage::Ping => {
+                self.send(&ServerMessage::Pong);
+                Ok(())
+            }
+            _ => Err(Refusal::invalid(
+                "a message is an object whose `type` is intent, result, connected or ping",
+            )),
+        }
+    }
+
+    async fn admit(&mut self, frame: &Json<'_>) -> Result<Admitted> {
+        let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.may_receive() };
+        self.sockets.broker.admit(frame, via).await
+    }
+
+    async fn send_intent(&mut self, frame: &Json<'_>) -> Result<()> {
+        if !self.live.has_room() {
+            let message = "this socket has too many intents in flight: wait for some results";
+            return Err(ErrorCode::RateLimited
+                .because(message)
+                .retry_after(Duration::from_secs(1)));
+        }
+        let admitted = self.admit(frame).await?;
+        let (intent, nonce) = (&admitted.intent, admitted.intent.header().nonce.clone());
+        // Any other recipient could replay the intent at another directory, to pose as its sender.
+        let proves = (intent.header().to.is_echo() && intent.is_signed())
+            .then(|| Proof::signed_by(intent.sender_key()));
+        let delivery = self.sockets.broker.dispatch(admitted).await;
+        self.live.add(frame.raw().len(), async move {
+            Done::Sent { nonce, reply: delivery.await, proves }
+        });
+        Ok(())
+    }
+
+    async fn queue_intent(&mut self, frame: &Json<'_>) -> Result<()> {
+        let admitted = self.admit(frame).await?;
+        let (broker, nonce) = (self.sockets.broker.clone(), admitted.intent.header().nonce.clone());
+        self.commits.add(frame.raw().len(), async move {
+            Done::Queued(nonce, broker.enqueue(admitted).await)
+        });
+        Ok(())
+    }
+
+    async fn take_result(&mut self, frame: &Json<'_>) -> Result<()> {
+        if !self.auth.may_receive() {
+            return Err(ErrorCode::Unauthorized.because(
+                "only a proven socket can answer: connect with an API key, or send a signed hello",
+            ));
+        }
+        let (broker, account) = (self.sockets.broker.clone(), self.account.clone());
+        let answer = broker.admit_result(frame, &account.beam_id).await?;
+        self.commits.add(frame.raw().len(), async move {
+            let nonce = answer.nonce.clone();
+            let committed = broker.commit_answer(&account.beam_id, answer).await;
+            committed.map_or_else(|refusal| Done::ResultRefused(nonce, refusal), |()| Done::Nothing)
+        });
+        Ok(())
+    }
+
+    pub(super) async fn report(&mut self, done: Done) {
+        match done {
+            Done::Nothing => {}
+            Done::Sent { nonce, reply: Ok(reply), proves } => {
+                // The proof comes first: on the result, the client may tell others to write to it.
+                if let Some(proof) = proves.filter(|_| reply.first_use)
+                    && let Err(refusal) = Box::pin(self.prove(proof)).await
+                {
+                    return self.refuse_intent(&nonce, &refusal);
+                }
+                self.send(&ServerMessage::Result { frame: &*reply.frame });
+            }
+            Done::Queued(_, Ok(queued)) => self.send(&ServerMessage::Queued(queued)),
+            Done::Sent { nonce, reply: Err(refusal), .. } | Done::Queued(nonce, Err(refusal)) => {
+                self.refuse_intent(&nonce, &refusal)
+            }
+            Done::ResultRefused(nonce, refusal) => self.send_error(&refusal, Some(&nonce)),
+        }
+    }
+
+    /// The published TypeScript client ignores errors, and would wait for a result for 30 seconds.
+    /// That result is not signed, since refusing must stay cheap when the node is overloaded.
+    fn refuse_intent(&mut self, nonce: &Nonce, refusal: &Refusal) {
+        self.send_error(refusal, Some(nonce));
+        if let Ok(frame) = failure(&self.sockets.platform, nonce, refusal).unsigned() {
+            self.send(&ServerMessage::Result { frame: frame.as_str() });
+        }
+    }
+
+    pub(super) fn send_error(&mut self, refusal: &Refusal, nonce: Option<&Nonce>) {
+        // A proven socket pays nothing for what is accepted, but a refusal may have cost a query.
+        if self.auth.proof().is_some() {
+            self.throttled =
+                self.sockets.platform.limits.requests.charge(&self.peer.ip.into()).is_err();
+        }
+        let (code, message) = (refusal.code.as_str().into(), refusal.message.as_ref().into());
+        self.send(&ServerMessage::Error { code, message, nonce: nonce.cloned() });
+    }
+
+    pub(super) fn send(&mut self, message: &ServerMessage<'_, &str>) {
+        self.stream.send(message.to_json());
+    }
+}
+
+fn unreadable(why: MessageError) -> Refusal {
+    let code = match why {
+        MessageError::NoIntentFrame => ErrorCode::InvalidIntent,
+        MessageError::NoResultFrame => ErrorCode::InvalidResult,
+        _ => ErrorCode::InvalidRequest,
+    };
+    code.because(why.to_string())
+}

@@ -1,0 +1,80 @@
+//! The routes that publish a project's knowledge, and the one that answers from it.
+
+use axum::{
+    Json, Router,
+    http::{StatusCode, request::Parts},
+    response::Response,
+    routing::post,
+};
+use beam_protocol::BeamId;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    Publications,
+    publication::{KnowledgeRequest, Summary, Upload},
+};
+use crate::{
+    directory::auth::{Auth, Owner},
+    platform::{
+        error::Result,
+        http::{
+            Path, Peer, Provides, RawBody, Service,
+            mcp::{self, Transport},
+        },
+    },
+};
+
+pub fn routes<S: Provides<Publications> + Provides<Auth>>() -> OpenApiRouter<S> {
+    OpenApiRouter::new().routes(routes!(publish_knowledge, get_knowledge, unpublish_knowledge))
+}
+
+pub fn mcp_routes<S: Provides<Publications>>() -> Router<S> {
+    Router::new().route("/agents/{id}/knowledge/mcp", post(answer))
+}
+
+/// Publish a project's manifest and docs
+///
+/// Needs a key of scope `full`. The body may have 4 MiB. It replaces what the agent has published,
+/// and `/agents/{id}/knowledge/mcp` answers from it at once.
+#[utoipa::path(put, path = "/agents/{id}/knowledge", tag = "Knowledge", security(("apiKey" = [])), request_body = KnowledgeRequest, responses((status = 200, body = Summary)))]
+async fn publish_knowledge(
+    publications: Service<Publications>,
+    owner: Owner,
+    peer: Peer,
+    body: Upload,
+) -> Result<Json<Summary>> {
+    publications.platform.limits.publications.charge(&peer.ip.into())?;
+    publications.publish(&owner, body).await.map(Json)
+}
+
+/// Show what project an agent has published
+#[utoipa::path(get, path = "/agents/{id}/knowledge", tag = "Knowledge", responses((status = 200, body = Summary)))]
+async fn get_knowledge(
+    publications: Service<Publications>,
+    Path(id): Path<BeamId>,
+) -> Result<Json<Summary>> {
+    publications.summary(&id).await.map(Json)
+}
+
+/// Remove what the agent has published, if anything
+///
+/// Needs a key of scope `full`.
+#[utoipa::path(delete, path = "/agents/{id}/knowledge", tag = "Knowledge", security(("apiKey" = [])), responses((status = 204)))]
+async fn unpublish_knowledge(
+    publications: Service<Publications>,
+    owner: Owner,
+) -> Result<StatusCode> {
+    publications.unpublish(&owner).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+async fn answer(
+    publications: Service<Publications>,
+    Path(id): Path<BeamId>,
+    head: Parts,
+    body: Result<RawBody>,
+) -> Response {
+    match publications.tools(&id).await {
+        Ok(tools) => Transport::new(&publications.platform, tools).serve(head, body).await,
+        Err(why) => mcp::refuse(why),
+    }
+}

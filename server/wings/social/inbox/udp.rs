@@ -1,0 +1,40 @@
+//! Envelopes by UDP. Nothing is ever sent back: a datagram's source can be forged, and a reply
+//! would go to its victim.
+
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
+
+use tokio::net::UdpSocket;
+
+use super::{Arrival, BeaconInbox};
+use crate::wings::social::peers::Credentials;
+
+/// For the same reason all datagrams share one allowance, under an address that no caller has.
+const ANY_SOURCE: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
+
+/// Returns the bound address, and listens until the server closes its doors.
+pub async fn listen(inbox: &Arc<BeaconInbox>, address: SocketAddr) -> io::Result<SocketAddr> {
+    let socket = UdpSocket::bind(address).await?;
+    let bound = socket.local_addr()?;
+    inbox.platform.tasks.connections.spawn(read(inbox.clone(), socket));
+    Ok(bound)
+}
+
+/// One datagram at a time keeps their order, and leaves the queueing to the kernel's buffer.
+async fn read(inbox: Arc<BeaconInbox>, socket: UdpSocket) {
+    let credentials = Credentials { address: ANY_SOURCE.into(), invitation: None };
+    let arrival = Arrival { credentials, host: None, inbox_of: None };
+    let mut buffer = vec![0; u16::MAX.into()];
+    let closing = &inbox.platform.tasks.closing;
+    while let Some(received) = closing.run_until_cancelled(socket.recv(&mut buffer)).await {
+        match received {
+            Ok(length) => {
+                inbox.receive(&buffer[..length], &arrival).await;
+            }
+            Err(error) => tracing::warn!(%error, "a datagram could not be read"),
+        }
+    }
+}
