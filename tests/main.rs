@@ -24,4 +24,5 @@ mod operations;
 mod presence;
 mod published;
 mod relay;
+mod released;
 mod social;

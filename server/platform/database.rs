@@ -80,7 +80,7 @@ impl Database {
         self.reachable.send_replace(reachable);
     }
 
-    /// Runs `work`, but gives up as soon as Postgres is known to be away. A query to a silent
+    /// Runs `work`, but gives up as soon as Postgres is known to be unreachable. A query to a silent
     /// host would otherwise hang for as long as TCP keeps trying.
     pub async fn cancel_on_outage<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         if !self.is_reachable() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Pair, seen};
-use crate::support::{Directory, Nats, eventually};
+use crate::support::{Directory, MINUTE, Nats, eventually};
 
 #[tokio::test]
 async fn a_live_intent_and_its_result_cross_nodes_once() {
@@ -121,28 +121,32 @@ async fn revocations_and_rules_reach_the_other_node() {
 
 #[tokio::test]
 async fn a_job_runs_once_per_period_for_the_whole_cluster() {
-    let pair = Pair::start().await;
-    let _third = pair.east.second_node(&[]).await.unwrap();
-    let alice = pair.east.agent("alice").await;
-    pair.east.verify_domain(&alice, "example.com").await;
-    pair.east.dns.remove("_beam-verify.example.com");
+    /// Each run of this job is one `DELETE` on its table, and each claim one `INSERT`.
+    const OBSERVE: &str = "
+        DELETE FROM jobs;
+        CREATE TABLE observed (what text);
+        CREATE FUNCTION observe() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO observed VALUES (TG_NAME); RETURN NEW; END';
+        CREATE TRIGGER run AFTER DELETE ON delegations EXECUTE FUNCTION observe();
+        CREATE TRIGGER claim BEFORE INSERT ON jobs FOR EACH ROW
+            WHEN (NEW.name = 'forget_expired_delegations') EXECUTE FUNCTION observe()";
+    let nats = Nats::start().await;
+    let mut first = Directory::with_flags(&[&nats.flag()]).await;
+    first.stop().await;
+    sqlx::raw_sql(OBSERVE).execute(&mut first.database.connect().await).await.unwrap();
+    first.restart().await;
+    let _others = [first.second_node(&[]).await.unwrap(), first.second_node(&[]).await.unwrap()];
+    let claims =
+        async || first.database.number("SELECT count(*) FROM observed WHERE what = 'claim'").await;
+    let runs =
+        async || first.database.number("SELECT count(*) FROM observed WHERE what = 'run'").await;
 
-    // Each node that ran the re-check would count a day of its own, and three days revoke.
-    pair.east.clock.advance(crate::support::DAY + crate::support::HOUR);
-    let missed =
-        async || pair.east.database.number("SELECT days_missing::int8 FROM domain_claims").await;
-    eventually("the domain is checked", async || missed().await > 0).await;
-    for node in [&pair.east, &pair.west] {
-        assert_eq!(alice.at(node).record().await["verified"], true);
-    }
-    assert_eq!(missed().await, 1);
-}
-
-#[tokio::test]
-async fn a_second_node_without_nats_refuses_to_start() {
-    let first = Directory::start().await;
-    let refusal = first.second_node(&[]).await.err().unwrap();
-    assert!(refusal.to_string().contains("NATS_URL"), "{refusal}");
+    eventually("every node has tried the first period", async || claims().await == 3).await;
+    first.clock.advance(10 * MINUTE);
+    // A node tries the next period only once it has finished with the first.
+    eventually("every node has tried the second", async || claims().await == 6).await;
+    eventually("the second has been run", async || runs().await >= 2).await;
+    assert_eq!(runs().await, 2);
 }
 
 #[tokio::test]

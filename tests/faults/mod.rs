@@ -23,6 +23,7 @@ use crate::support::eventually;
 
 const SOCKET_SENDERS: usize = 6;
 const HTTP_SENDERS: usize = 2;
+const MAIL_PATIENCE_SECONDS: u32 = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -97,7 +98,7 @@ async fn run(nodes: usize, kinds: &[Fault]) {
     await_traffic(&record, 100).await;
     stop.cancel();
     sending.join_all().await;
-    drain(&rig, &recipients).await;
+    drain(&rig).await;
     assert!(receiving.try_join_next().is_none(), "a recipient has panicked");
 
     let verdict = record.verdict();
@@ -121,20 +122,19 @@ async fn await_traffic(record: &Record, count: u64) {
     }
 }
 
-async fn drain(rig: &Rig, recipients: &[Recipient]) {
-    // Longer than fetched mail is hidden from a poller whose reply was lost.
-    let (mut patience, mut before) = (90, i64::MAX);
+/// Waits for the mailboxes to empty by themselves. Mail may sit out its back-off, but once it is
+/// due, only a lost wake-up can leave it lying.
+async fn drain(rig: &Rig) {
+    let mut patience = MAIL_PATIENCE_SECONDS;
+    let mut before = i64::MAX;
     loop {
         let waiting = rig.database.number("SELECT count(*) FROM mail").await;
         if waiting == 0 {
             return;
         }
-        if waiting == before {
-            patience -= 1;
-            assert!(patience > 0, "{waiting} pieces of mail are stuck");
-            // A new socket gets at once what would otherwise sit out its back-off.
-            recipients.iter().for_each(|recipient| recipient.upset(Upset::Drop));
-        }
+        let due = rig.database.number("SELECT count(*) FROM mail WHERE due_at <= now()").await;
+        patience = if due > 0 && waiting == before { patience - 1 } else { MAIL_PATIENCE_SECONDS };
+        assert!(patience > 0, "{due} pieces of mail are due, and nothing delivers them");
         before = waiting;
         sleep(Duration::from_secs(1)).await;
     }

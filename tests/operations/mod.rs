@@ -1,7 +1,7 @@
 //! What an operator relies on: backups, checks, metrics, logs, and the files in `deploy/`.
 
 mod backup;
-mod command;
+pub mod command;
 mod connections;
 pub mod daemon;
 mod doctor;
@@ -12,4 +12,3 @@ mod pgbouncer;
 // They call from a second loopback address, which other systems lack.
 #[cfg(target_os = "linux")]
 mod proxies;
-mod upgrade;

@@ -5,7 +5,7 @@ mod dashboard;
 mod desk;
 mod hook;
 mod hosted;
-mod laptop;
+pub mod laptop;
 mod mcp;
 mod scripts;
 mod sharing;

@@ -99,8 +99,7 @@ async fn a_recipient_that_stops_reading_is_closed_and_holds_up_nobody() {
         }
     };
     patiently("the stalled recipient is dropped", flood).await;
-    // The close frame queues behind what it did not read, and may be given up on.
-    assert!(matches!(unread.closed().await, Some(1013) | None));
+    assert_eq!(unread.closed().await, Some(1013));
 }
 
 #[tokio::test]

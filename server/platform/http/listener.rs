@@ -29,7 +29,7 @@ use crate::platform::{
 /// The most that a request's line and headers may take.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 
-/// ConnectionCaps over a cap that are told why. Any more are just closed.
+/// Connections over a cap that are told why. Any more are just closed.
 const MAX_BEING_REFUSED: usize = 64;
 
 /// Room for every agent of a node that reconnects at once. The kernel may allow less.

@@ -1,0 +1,114 @@
+//! What an earlier release stored opens whole. The files here were written by those releases.
+
+use std::{fs, path::Path};
+
+use chrono::Utc;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::terminal::{Terminal, succeed},
+    operations::command::beam,
+    presence::laptop::Laptop,
+    social::Peer,
+    support::{Database, Process, each},
+};
+
+const ALICE: &str = "alice@acme.beam.directory";
+const ALICES_KEY: &str = "MC4CAQAwBQYDK2VwBCIEIOZIxjfUuEXCwMURqxBMIWtAyauqdw0KLWiYjiivORn3";
+const ALICES_API_KEY: &str =
+    "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.B0pVJhjFi9CmB0fgOESNHFOuqlEvF4WxQ_iwzSUI0Dk";
+
+fn released(name: &str) -> String {
+    format!("{}/tests/released/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The backups' mail and results live for 90 years.
+async fn restored(backup: &str) -> (Process, Database) {
+    let database = Database::create().await;
+    let url = database.url.as_str();
+    beam(&["restore", &released(backup)]).env("DATABASE_URL", url).succeeds().await;
+    let keep = ["--keep-intent-log=90y", "--keep-mail-results=90y", "--mail-lifetime=90y"];
+    (Process::serve(&[&["--database-url", url], &keep[..]].concat()).await, database)
+}
+
+/// Alice has a profile, an API key, a rule against Eve, and mail from Bob.
+#[tokio::test]
+async fn a_directory_from_before_the_wings_is_migrated_whole() {
+    let (node, _database) = restored("schema-5.dump").await;
+
+    let alice = node.with_key(ALICES_API_KEY);
+    let record = alice.get(&format!("/agents/{ALICE}")).await.ok();
+    assert_eq!(record["capabilities"], json!(["coding"]));
+    let mail = alice.get(&format!("/agents/{ALICE}/inbox")).await.ok();
+    assert_eq!(mail["intents"][0]["frame"]["payload"]["kept"], "über");
+    let eve = node.agent("eve").await;
+    let unwanted = eve.sign(&eve.draft(&ALICE.parse().unwrap(), "{}"));
+    eve.queue(unwanted).await.refused(403, "FORBIDDEN");
+
+    let peer = Peer::holding(ALICES_KEY.parse().unwrap(), &node);
+    assert_eq!(peer.send("link", json!({ "beam_id": ALICE })).await, "ok");
+    assert_eq!(peer.send("mayday", json!({})).await, "ok");
+    assert_eq!(node.get("/beacon/maydays").await.ok()["maydays"][0]["beamId"], ALICE);
+}
+
+/// Alice has the same, and has also answered mail from Bob and delegated to him.
+#[tokio::test]
+async fn a_directory_of_schema_9_opens_with_its_identity_file() {
+    let (node, _database) = restored("schema-9/backup.dump").await;
+    let terminal = Terminal::at(&node);
+    let identity = released("schema-9/identity.json");
+    let as_alice = async |command: &[&str]| {
+        terminal.json(&[command, &["--identity", &identity]].concat()).await
+    };
+
+    assert_eq!(as_alice(&["lookup"]).await["capabilities"], json!(["coding"]));
+    assert_eq!(as_alice(&["inbox"]).await[0]["payload"]["kept"], "über");
+    assert_eq!(
+        each(&as_alice(&["acl", "list"]).await, "allowedFrom"),
+        json!(["eve@acme.beam.directory"])
+    );
+    let alice = node.with_key(
+        "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.bWfmMKXY_QV6cXu9tjkrtDsLJp660CpNVKt2IRdMZQs",
+    );
+    let answered = alice.get("/intents/answered").await.ok();
+    assert_eq!(answered["result"]["payload"]["kept"], "für immer");
+    node.get("/agents/bcn_b2ac541dad90@beacon.beam.directory").await.ok();
+}
+
+#[tokio::test]
+async fn beacon_key_files_open() {
+    let (node, _database) = restored("schema-9/backup.dump").await;
+    let terminal = Terminal::at(&node);
+    for (file, id) in [("plain.key", "bcn_b2ac541dad90"), ("encrypted.key", "bcn_f666f362a85d")] {
+        let key = released(&format!("schema-9/{file}"));
+        let mut command = terminal.command(&["beacon", "heartbeat", "send", "--key", &key]);
+        succeed(command.env("BEACON_PASSWORD", "released")).await;
+        node.get(&format!("/agents/{id}@beacon.beam.directory")).await.ok();
+    }
+}
+
+#[tokio::test]
+async fn a_presence_home_opens() {
+    let (node, _database) = restored("schema-9/backup.dump").await;
+    let terminal = Terminal::at(&node);
+    let (from, home) = (released("schema-9/presence-home"), terminal.path("home"));
+    fs::create_dir(&home).unwrap();
+    // The activity has long lapsed, and the directory and the identity file are elsewhere now.
+    let now = Utc::now().timestamp_millis().to_string();
+    for name in ["activity.jsonl", "machine.id", "sharing.json"] {
+        let text = fs::read_to_string(Path::new(&from).join(name)).unwrap();
+        let text =
+            text.replace("1798313684307", &now).replace("http://127.0.0.1:4200", &terminal.url);
+        let text = text.replace("/srv/shop/identity.json", &released("schema-9/identity.json"));
+        fs::write(home.join(name), text).unwrap();
+    }
+
+    let laptop = Laptop::start(terminal, &[]).await;
+    assert_eq!(
+        each(&Value::from(laptop.activities().await), "target"),
+        json!(["/srv/shop/cart.rs"])
+    );
+    assert!(laptop.sharing_status().await.to_string().contains(ALICE));
+    let machine = fs::read_to_string(home.join("machine.id")).unwrap();
+    assert_eq!(machine.trim(), "4cb5f3ea-4075-456d-a8d6-86f02b1c9daa");
+}
