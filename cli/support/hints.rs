@@ -1,11 +1,15 @@
 //! The flags that cure a refusal. The directory cannot name them, since it serves every client.
 
 use beam_client::{ErrorCode, Refusal};
+use beam_protocol::beacon::Reason;
 
 /// The refusal as someone at a terminal should read it.
 pub fn with_hint(refusal: &Refusal) -> Refusal {
     let mut refusal = refusal.clone();
-    refusal.message.push_str(match refusal.error_code() {
+    // A Beacon inbox has codes of its own.
+    let closed = refusal.code == Reason::RegistrationClosed.to_string();
+    let code = refusal.error_code().or(closed.then_some(ErrorCode::InvitationRequired));
+    refusal.message.push_str(match code {
         Some(ErrorCode::Offline | ErrorCode::RecipientBusy) => "; --queue leaves it in the mailbox",
         Some(ErrorCode::OrgClaimed | ErrorCode::InvitationRequired) => {
             "; give it with --invitation"
