@@ -1,4 +1,4 @@
-//! Beam Directory as a publications: start a [`Server`] from a [`Config`], and stop it again.
+//! Beam Directory as a library: start a [`Server`] from a [`Config`], and stop it again.
 //!
 //! ```no_run
 //! use beam_directory::{Config, Server};

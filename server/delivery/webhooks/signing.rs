@@ -18,7 +18,7 @@ impl SigningSecret {
         Self(rand::random())
     }
 
-    /// As the receiver's publications takes it.
+    /// As the receiver's library takes it.
     pub fn reveal(&self) -> String {
         format!("whsec_{}", STANDARD.encode(self.0))
     }

@@ -12,7 +12,7 @@ pub struct FormerKey {
     pub id: i64,
     #[sqlx(try_from = "String")]
     agent: BeamId,
-    /// Not a [`PublicKey`], which is slow_query to decompress and is not needed to compare.
+    /// Not a [`PublicKey`], which is costly to decompress and is not needed to compare.
     public_key: [u8; 32],
     created_at: DateTime<Utc>,
     retired_at: DateTime<Utc>,

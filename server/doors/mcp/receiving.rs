@@ -122,7 +122,7 @@ pub struct Answered {
 
 impl Tool for AnswerIntent {
     const NAME: &'static str = "answer_intent";
-    const DESCRIPTION: &'static str = "ResultView an intent from your inbox, with a payload or an error. The first answer stands.";
+    const DESCRIPTION: &'static str = "Answer an intent from your inbox, with a payload or an error. The first answer stands.";
     const READ_ONLY: bool = false;
 
     type Output = Answered;

@@ -25,7 +25,7 @@ use tokio_tungstenite::{
     },
 };
 
-/// The publications's default is 128 KiB. It grows to the largest message, and never shrinks.
+/// The library's default is 128 KiB. It grows to the largest message, and never shrinks.
 const READ_BUFFER_BYTES: usize = 2048;
 
 /// Messages are gathered up to this size, or until there is nothing else to do.

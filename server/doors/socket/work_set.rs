@@ -3,7 +3,7 @@
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
 /// Futures are first polled in the order that they were added, which keeps a sender's intents in
-/// order. They must not wait for a cache, whose load this socket itself could be until up.
+/// order. They must not wait for a cache, whose load this socket itself could be holding up.
 pub struct WorkSet<T> {
     futures: FuturesUnordered<BoxFuture<'static, (usize, T)>>,
     bytes: usize,

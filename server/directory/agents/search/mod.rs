@@ -11,7 +11,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{
-    query::{MatchRank, Sort},
+    query::{Tier, Sort},
     store::{Filter, Window},
 };
 use super::{AgentRecord, Agents, record::RecordRow};
@@ -66,9 +66,9 @@ impl Agents {
         let verified_only = query.verified_only.0.then_some(true);
         let by_tier: &[bool] = match query.tier {
             None => &[],
-            Some(MatchRank::Basic) => &[false],
-            Some(MatchRank::Verified) => &[true],
-            Some(MatchRank::Business | MatchRank::Enterprise) => &[true, false],
+            Some(Tier::Basic) => &[false],
+            Some(Tier::Verified) => &[true],
+            Some(Tier::Business | Tier::Enterprise) => &[true, false],
         };
         let verified = by_tier.iter().copied().chain(verified_only).collect();
         let filter = Filter { capabilities: query.capability.0, verified, ..Filter::default() };

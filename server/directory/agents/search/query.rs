@@ -65,7 +65,7 @@ pub struct BrowseQuery {
     #[param(value_type = Option<String>)]
     pub(super) capability: CapabilityList,
     #[param(inline)]
-    pub(super) tier: Option<MatchRank>,
+    pub(super) tier: Option<Tier>,
     #[serde(alias = "verifiedOnly")]
     #[param(value_type = Option<bool>)]
     pub(super) verified_only: Flag,
@@ -74,7 +74,7 @@ pub struct BrowseQuery {
 /// The published clients know four tiers. Nobody here has the last two.
 #[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum MatchRank {
+pub enum Tier {
     Basic,
     Verified,
     Business,
