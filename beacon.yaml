@@ -90,6 +90,7 @@ canonical_docs:
   - {path: examples/README.md, role: tutorial}
   - {path: docs/differences.md, role: decisions}
   - {path: docs/configuration.md, role: operations}
+  - {path: docs/limits.md, role: operations}
   - {path: docs/deploying.md, role: operations}
   - {path: docs/operating.md, role: operations}
   - {path: docs/scaling.md, role: operations}

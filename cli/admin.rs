@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use beam_client::{BeamId, OldKey, Operator, OrgName, PublicKey};
+use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
 use crate::{
@@ -52,6 +53,13 @@ enum Command {
     },
     /// List the agents that hold a socket
     Connections(Paging),
+    /// List the agents by the bytes that they store, the largest first
+    Storage(Paging),
+    /// Remove for good the mail that an agent has sent, the results that it wrote and its records
+    Purge {
+        /// The agent
+        id: BeamId,
+    },
     /// List the open reports
     Reports(Paging),
     /// Mark a report as dealt with
@@ -121,6 +129,11 @@ impl Admin {
                 output.show(&rotation, Text::new().line(format_args!("{id} now signs with {key}")))
             }
             Command::Connections(paging) => connections(&operator, paging, output).await,
+            Command::Storage(paging) => storage(&operator, paging, output).await,
+            Command::Purge { id } => {
+                operator.purge(&id).await?;
+                output.done(format_args!("What {id} stored is gone."))
+            }
             Command::Reports(paging) => reports(&operator, paging, output).await,
             Command::CloseReport { id } => {
                 operator.close_report(&id).await?;
@@ -157,6 +170,15 @@ async fn connections(operator: &Operator, paging: Paging, output: Output) -> Res
     let page = operator.connections(paging.cursor.as_deref()).await?;
     let text = Text::table(&["ID", "SOCKET"], &page.items, "Nobody is connected.", |text, one| {
         text.row(&[&one.beam_id, &if one.unproven_socket { "unproven" } else { "proven" }])
+    });
+    output.show(&page, text.more(page.next_cursor.as_deref()))
+}
+
+async fn storage(operator: &Operator, paging: Paging, output: Output) -> Result<()> {
+    let page = operator.storage(paging.cursor.as_deref()).await?;
+    let heading = ["ID", "IN ALL", "RESULTS"];
+    let text = Text::table(&heading, &page.items, "Nothing is stored.", |text, one| {
+        text.row(&[&one.beam_id, &ByteSize(one.bytes), &ByteSize(one.result_bytes)])
     });
     output.show(&page, text.more(page.next_cursor.as_deref()))
 }

@@ -36,8 +36,12 @@ impl Serve {
         // Before the start, so that an early signal still ends in an orderly stop.
         let mut interrupt = Interrupt::watch()?;
         let server = Server::start(self.config).await?;
-        interrupt.received().await;
+        let has_failed = tokio::select! {
+            _ = interrupt.received() => false,
+            () = server.failed() => true,
+        };
         server.stop().await;
+        anyhow::ensure!(!has_failed, "the server has failed: its log says why");
         Ok(())
     }
 

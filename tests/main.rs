@@ -18,6 +18,7 @@ mod examples;
 mod faults;
 mod knowledge;
 mod layering;
+mod limits;
 mod mailbox;
 mod openapi;
 mod operations;

@@ -55,7 +55,7 @@ pub use beam_protocol::{
     OrgName, PublicKey, SecretKey, Signature,
     api::{
         AgentStatus, Delegation, Effect, ErrorCode, IntentState, Liveness, Queued, Rotation, Rule,
-        Scope, TimelineEntry, Visibility,
+        Scope, StorageHolder, TimelineEntry, Visibility,
     },
 };
 pub use client::{Client, Heartbeat, Message, OtherProofs, Registered, SignedResult, Thread};

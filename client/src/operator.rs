@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use beam_protocol::{BeamId, OrgName, PublicKey};
+use beam_protocol::{BeamId, OrgName, PublicKey, api::StorageHolder};
 use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,16 @@ impl Operator {
     pub async fn connections(&self, cursor: Option<&str>) -> Result<Page<ConnectedAgent>> {
         let request = self.request(Method::GET, &[&"admin", &"connections"]);
         request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// The agents by the bytes that they store, the largest first.
+    pub async fn storage(&self, cursor: Option<&str>) -> Result<Page<StorageHolder>> {
+        self.request(Method::GET, &[&"admin", &"storage"]).query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Removes an agent's waiting mail, its results and its records. Its account stays.
+    pub async fn purge(&self, agent: &BeamId) -> Result<()> {
+        self.request(Method::DELETE, &[&"admin", &"agents", agent, &"storage"]).done().await
     }
 
     /// The open reports, newest first.

@@ -20,6 +20,11 @@ tests:
       - { series: 'up{job="beam-directory",instance="c"}', values: 0+0x60 }
       - { series: 'beam_database_up{job="beam-directory",instance="a"}', values: 1x60 }
       - { series: 'beam_database_up{job="beam-directory",instance="b"}', values: 0+0x60 }
+      - { series: 'beam_ready{job="beam-directory",instance="a"}', values: 0+0x60 }
+      - { series: 'beam_database_errors_total{job="beam-directory",instance="a",cause="disk_full"}', values: 0+1x60 }
+      - { series: 'beam_disk_free_bytes{job="beam-directory",instance="a"}', values: 1000000x60 }
+      - { series: 'beam_memory_bytes{job="beam-directory",instance="a"}', values: 90x60 }
+      - { series: 'beam_memory_limit_bytes{job="beam-directory",instance="a"}', values: 100x60 }
       - { series: 'beam_nats_up{job="beam-directory",instance="b"}', values: 0+0x60 }
       - { series: 'beam_cluster_nodes{job="beam-directory",instance="a"}', values: 1x60 }
       - { series: 'beam_cluster_nodes{job="beam-directory",instance="b"}', values: 1x60 }
@@ -39,6 +44,10 @@ tests:
         exp_samples:
           - { labels: '{alertname="BeamNodeDown"}', value: 1 }
           - { labels: '{alertname="BeamDatabaseAway"}', value: 1 }
+          - { labels: '{alertname="BeamWritesStuck"}', value: 1 }
+          - { labels: '{alertname="BeamDiskFull"}', value: 1 }
+          - { labels: '{alertname="BeamDiskNearlyFull"}', value: 1 }
+          - { labels: '{alertname="BeamMemoryNearlyFull"}', value: 1 }
           - { labels: '{alertname="BeamNatsAway"}', value: 1 }
           - { labels: '{alertname="BeamClusterSplit"}', value: 1 }
           - { labels: '{alertname="BeamInternalErrors"}', value: 1 }

@@ -17,6 +17,37 @@ groups:
           summary: "{{ $labels.instance }} has lost Postgres and refuses every request"
           description: Run `beam-directory doctor` there. The node resumes by itself.
 
+      - alert: BeamWritesStuck
+        expr: beam_ready == 0 and beam_database_up == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} reaches Postgres, but its writes do not get through"
+          description: Its log has the cause. Look in pg_locks for a lock that is held for long.
+
+      - alert: BeamDiskFull
+        expr: increase(beam_database_errors_total{cause="disk_full"}[5m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: The disk of Postgres is full
+          description: Free some space. `beam-directory admin storage` shows who stores most.
+
+      - alert: BeamDiskNearlyFull
+        expr: beam_disk_free_bytes < 2 ^ 30
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B free for its data"
+          description: Enlarge the disk, or lower BEAM_MAX_STORED_BYTES and BEAM_MAX_LOG_BYTES.
+
+      - alert: BeamMemoryNearlyFull
+        expr: beam_memory_bytes / beam_memory_limit_bytes > 0.7
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Callers hold {{ $value | humanizePercentage }} of their memory on {{ $labels.instance }}"
+          description: Every caller's share is small by now. Raise BEAM_MAX_MEMORY, or add a node.
+
       - alert: BeamNatsAway
         expr: beam_nats_up == 0
         for: 1m
@@ -47,8 +78,8 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Intents are refused for lack of storage
-          description: A sender is at BEAM_MAX_SENDER_BYTES, or everyone at BEAM_MAX_STORED_BYTES.
+          summary: Mail is refused for lack of storage
+          description: A sender is at BEAM_MAX_SENDER_BYTES, or the directory at BEAM_MAX_STORED_BYTES.
 
       - alert: BeamStorageNearlyFull
         expr: max by (job) (beam_stored_bytes / beam_stored_limit_bytes) > 0.8
@@ -56,7 +87,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Mail and results take {{ $value | humanizePercentage }} of their limit"
-          description: Raise BEAM_MAX_STORED_BYTES, or shorten BEAM_KEEP_MAIL_RESULTS.
+          description: See `beam-directory admin storage`, or raise BEAM_MAX_STORED_BYTES.
 
       - alert: BeamConnectionsNearlyFull
         expr: beam_connections / beam_connections_limit > 0.8

@@ -18,11 +18,11 @@ use crate::{
         PlatformParts,
         clock::Clock,
         config::{Config, Secret},
-        database::{self, Database},
+        database::{self, Database, monitor},
         directory_key::DirectoryKey,
         http,
         limits::Limits,
-        monitor,
+        memory::Memory,
         postgres::PrivatePostgres,
         tasks::Tasks,
         telemetry,
@@ -57,12 +57,13 @@ impl Server {
             format!("cannot listen on {}: choose another --listen", config.listen)
         })?;
         let (options, postgres) = find_database(&config).await?;
-        let db = Database::open(options, config.database_connections).await?;
+        let db = Database::open(options, &config).await?;
         let tasks = Tasks::default();
         let stop_on_drop = [&tasks.closing, &tasks.stopped].map(|stage| stage.clone().drop_guard());
         let platform = Arc::new(PlatformParts {
             key: DirectoryKey::load_or_create(db.pool()).await?,
             limits: Limits::new(config.rate_limits, &clock),
+            memory: Memory::new(&config),
             changes: Default::default(),
             config,
             clock,
@@ -82,7 +83,8 @@ impl Server {
         };
         let address = listener.local_addr()?;
         let listener = TcpListener::from_std(listener)?;
-        tokio::spawn(http::serve(platform, listener, router::router(&services)));
+        let serving = http::serve(platform.clone(), listener, router::router(&services));
+        tokio::spawn(platform.tasks.essential(serving));
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
         Ok(Self { address, beacon_udp_address, services, _stop_on_drop: stop_on_drop, postgres })
     }
@@ -95,6 +97,12 @@ impl Server {
     /// The same for Beacon envelopes by UDP, if it takes them.
     pub fn beacon_udp_address(&self) -> Option<SocketAddr> {
         self.beacon_udp_address
+    }
+
+    /// Resolves if a fault of its own leaves the server unable to work. It is then no longer
+    /// ready, and should be stopped and started again.
+    pub async fn failed(&self) {
+        self.services.platform.tasks.failed.cancelled().await;
     }
 
     /// Finishes what is in flight, closes the sockets, and writes what was only in memory.

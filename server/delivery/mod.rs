@@ -22,7 +22,7 @@ pub use access::{
 };
 pub use admission::{Admitted, Via};
 pub use broker::{
-    Broker, BrokerParts, CONVERSATION, Direction, IntentList, ResultContent, SendMode,
+    Broker, BrokerParts, CONVERSATION, Direction, IntentList, ResultContent, SendMode, StoragePage,
     value_or_text,
 };
 pub use cluster::NatsServers;

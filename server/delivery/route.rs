@@ -15,7 +15,7 @@ use crate::{
     directory::agents::Account,
     platform::{
         Platform,
-        error::{Refusal, Result},
+        error::{Because, ErrorCode, Refusal, Result},
     },
 };
 
@@ -94,21 +94,31 @@ impl Routes {
     }
 
     /// Posts `intent` to its recipient's webhook. `None` if the webhook has accepted it without
-    /// giving a valid result, which the recipient may still send later.
+    /// giving a result, which the recipient may still send later.
     pub async fn call_webhook(
         &self,
-        permit: WebhookPermit,
+        permit: &mut WebhookPermit,
         intent: &VerifiedIntent,
     ) -> Result<Option<Answer>> {
         let (to, nonce) = (intent.header().to.clone(), intent.header().nonce.clone());
         let delivery = Delivery::new(intent, &self.platform.key.secret, self.platform.clock.now());
-        let reply =
-            self.webhooks.post(permit, &nonce, delivery.to_json(PayloadName::Payload)).await?;
-        // The check may load an account into the cache. If a socket's task ran it, that same task
-        // could be waiting for the load while it no longer drives it.
-        let admission = self.admission.clone();
-        let check =
-            tokio::spawn(async move { admission.result_in_reply(&reply, &to, &nonce).await });
-        Ok(check.await.map_err(Refusal::internal)?.unwrap_or_default())
+        let call = async {
+            let message = delivery.to_json(PayloadName::Payload);
+            let reply = self.webhooks.post(permit, &nonce, message).await?;
+
+            // The check may load an account into the cache. If a socket's task ran it, that same
+            // task could be waiting for the load while it no longer drives it.
+            let admission = self.admission.clone();
+            let check =
+                tokio::spawn(async move { admission.result_in_reply(&reply, &to, &nonce).await });
+            check.await.map_err(Refusal::internal)?.map_err(|why| {
+                let message = format!("the reply of the recipient's webhook was refused: {why}");
+                ErrorCode::DeliveryFailed.because(message)
+            })
+        };
+        call.await.inspect_err(|why| {
+            let (agent, cause) = (&intent.header().to, &*why.message);
+            tracing::info!(%agent, cause, "a post to a webhook has failed");
+        })
     }
 }

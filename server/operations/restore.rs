@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use super::store::{Location, Store, succeeded};
-use crate::platform::monitor::NODE_LOCK;
+use crate::platform::database::monitor::NODE_LOCK;
 
 const ARCHIVE_MAGIC: &[u8] = b"PGDMP";
 const NOT_A_BACKUP: &str = "this is not a file that `beam-directory backup` wrote";

@@ -9,17 +9,20 @@ use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::Value;
-use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::{
     Platform,
     changes::Edit,
-    database::sweep,
+    database::{Pool, sweep},
     error::Result,
     http::Page,
     tasks::{Job, RunsOn},
 };
+
+/// How many entries are kept of one actor doing one thing to one subject. An agent that repeats a
+/// change without end fills no disk, and pushes out no entry about anything else.
+const MAX_ALIKE: i64 = 1000;
 
 /// Who made a change.
 #[derive(Debug, Clone, Copy)]
@@ -67,13 +70,18 @@ impl Edit<'_> {
         detail: Value,
     ) -> Result<()> {
         sqlx::query(
-            "INSERT INTO audit_log (at, actor, action, subject, detail) VALUES ($1, $2, $3, $4, $5)",
+            "WITH surplus AS (
+                 DELETE FROM audit_log WHERE id = ANY(ARRAY(
+                     SELECT id FROM audit_log WHERE subject = $4 AND actor = $2 AND action = $3
+                     ORDER BY id DESC OFFSET $6 - 1 LIMIT 10)))
+             INSERT INTO audit_log (at, actor, action, subject, detail) VALUES ($1, $2, $3, $4, $5)",
         )
         .bind(self.now)
         .bind(actor.to_string())
         .bind(action)
         .bind(subject)
         .bind(detail)
+.bind(MAX_ALIKE)
         .execute(&mut **self)
         .await?;
         Ok(())
@@ -87,7 +95,7 @@ impl Edit<'_> {
 }
 
 /// The newest first.
-pub async fn list(pool: &PgPool, subject: Option<&str>, page: Page) -> Result<Vec<AuditEntry>> {
+pub async fn list(pool: &Pool, subject: Option<&str>, page: Page) -> Result<Vec<AuditEntry>> {
     let entries = sqlx::query_as(
         "SELECT * FROM audit_log WHERE id < $1 AND ($2::text IS NULL OR subject = $2)
          ORDER BY id DESC LIMIT $3",

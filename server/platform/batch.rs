@@ -3,26 +3,40 @@
 //! No timer is involved. A lone request goes at once, and batches form by themselves from what
 //! arrives while the previous one is being written.
 
-use tokio::sync::{mpsc, oneshot};
+use std::{iter, time::Duration};
+
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
 
 use super::{
     Platform,
     error::{ErrorCode, Refusal, Result},
+    tasks::contain_panic,
 };
 
-const MAX_BATCH: usize = 256;
+/// What waits here is charged to its callers' memory, for as long as they wait with it.
 const QUEUE_LENGTH: usize = 4096;
+/// A statement holds several copies of its batch.
+const MAX_BATCH_BYTES: usize = 4 << 20;
+const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Serves many requests at once.
 pub trait Batch: Send + 'static {
     type Request: Send + Sync;
     type Reply: Send;
-
-    /// Names it in the metrics.
+    /// Names it in the metrics and the log.
     const NAME: &'static str;
+    const MAX_REQUESTS: usize = 256;
 
-    /// Returns one reply for each request, in order. It may be called again after a failure, even
-    /// one that hid a commit.
+    /// The size of a request that may be large.
+    fn bytes(_: &Self::Request) -> usize {
+        0
+    }
+
+    /// Returns one reply for each request, in order. It must reach its tables even with no
+    /// requests, which is how a batcher that has failed learns that it works again.
     fn serve(
         &mut self,
         requests: &[Self::Request],
@@ -34,32 +48,11 @@ type Waiting<B> = (<B as Batch>::Request, oneshot::Sender<Result<<B as Batch>::R
 pub struct Batcher<B: Batch>(mpsc::Sender<Waiting<B>>);
 
 impl<B: Batch> Batcher<B> {
-    pub fn start(platform: &Platform, mut batch: B) -> Self {
-        let (sender, mut queue) = mpsc::channel::<Waiting<B>>(QUEUE_LENGTH);
-        let platform = platform.clone();
-        platform.clone().tasks.spawn_until_stopped(async move {
-            let mut waiting = Vec::new();
-            while queue.recv_many(&mut waiting, MAX_BATCH).await > 0 {
-                metrics::histogram!("beam_commit_batch_size", "writer" => B::NAME)
-                    .record(waiting.len() as f64);
-                let (requests, callers): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
-                // A caller that has left needs no reply.
-                match platform.db.cancel_on_outage(serve_with_retry(&mut batch, &requests)).await {
-                    Ok(replies) => callers.into_iter().zip(replies).for_each(|(caller, reply)| {
-                        let _ = caller.send(Ok(reply));
-                    }),
-                    Err(refusal) => callers.into_iter().for_each(|caller| {
-                        let _ = caller.send(Err(refusal.clone()));
-                    }),
-                }
-            }
-        });
+    pub fn start(platform: &Platform, batch: B) -> Self {
+        let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
+        let task = Task { platform: platform.clone(), batch, queue, is_stuck: false };
+        platform.tasks.spawn_until_stopped(task.run());
         Self(sender)
-    }
-
-    /// Whether so much waits that new work should be refused rather than made to wait.
-    pub fn is_backed_up(&self) -> bool {
-        self.0.capacity() < QUEUE_LENGTH / 2
     }
 
     /// Requests are served in the order of their first poll.
@@ -70,13 +63,78 @@ impl<B: Batch> Batcher<B> {
     }
 }
 
-/// Two writers can deadlock over the same few keys, which must not fail everyone else's requests.
-async fn serve_with_retry<B: Batch>(
-    batch: &mut B,
-    requests: &[B::Request],
-) -> Result<Vec<B::Reply>> {
-    match batch.serve(requests).await {
-        Err(refusal) if refusal.code == ErrorCode::Unavailable => batch.serve(requests).await,
-        served => served,
+struct Task<B: Batch> {
+    platform: Platform,
+    batch: B,
+    queue: mpsc::Receiver<Waiting<B>>,
+    /// The last batch did not get through, although the database answers.
+    is_stuck: bool,
+}
+
+impl<B: Batch> Task<B> {
+    async fn run(mut self) {
+        while let Some(waiting) = self.next_batch().await {
+            let (requests, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let served = self.serve(&requests).await;
+            let failed = served.as_ref().is_err_and(|why| why.code == ErrorCode::Unavailable);
+            self.report(failed && self.platform.db.is_reachable());
+
+            // A caller that has left needs no reply.
+            match served {
+                Ok(replies) => iter::zip(callers, replies).for_each(|(caller, reply)| {
+                    let _ = caller.send(Ok(reply));
+                }),
+                Err(refusal) => {
+                    // Those behind would each sit out the same time-out, one batch after another.
+                    let behind = iter::from_fn(|| self.queue.try_recv().ok());
+                    let behind = behind.take(if failed { QUEUE_LENGTH } else { 0 });
+                    for caller in callers.into_iter().chain(behind.map(|(_, caller)| caller)) {
+                        let _ = caller.send(Err(refusal.clone()));
+                    }
+                }
+            }
+        }
+    }
+
+    /// While it is stuck no traffic may come, since the node is not ready. Then this is empty.
+    async fn next_batch(&mut self) -> Option<Vec<Waiting<B>>> {
+        let first = match self.is_stuck {
+            false => self.queue.recv().await?,
+            true => match timeout(PROBE_INTERVAL, self.queue.recv()).await {
+                Ok(first) => first?,
+                Err(_) => return Some(Vec::new()),
+            },
+        };
+        let (mut bytes, mut waiting) = (B::bytes(&first.0), vec![first]);
+        while waiting.len() < B::MAX_REQUESTS
+            && bytes < MAX_BATCH_BYTES
+            && let Ok(next) = self.queue.try_recv()
+        {
+            bytes += B::bytes(&next.0);
+            waiting.push(next);
+        }
+        metrics::histogram!("beam_commit_batch_size", "writer" => B::NAME)
+            .record(waiting.len() as f64);
+        Some(waiting)
+    }
+
+    /// Two writers can deadlock over the same few keys, which must not fail everyone else's
+    /// requests. No other failure is tried again: it may have hidden a commit, and the claims in
+    /// the batch would then lose to themselves.
+    async fn serve(&mut self, requests: &[B::Request]) -> Result<Vec<B::Reply>> {
+        let attempts = async {
+            match self.batch.serve(requests).await {
+                Err(refusal) if refusal.is_conflict() => self.batch.serve(requests).await,
+                served => served,
+            }
+        };
+        contain_panic(self.platform.db.cancel_on_outage(attempts)).await
+    }
+
+    fn report(&mut self, is_stuck: bool) {
+        if self.is_stuck != is_stuck {
+            self.is_stuck = is_stuck;
+            self.platform.db.set_stuck(B::NAME, is_stuck);
+        }
     }
 }

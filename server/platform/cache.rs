@@ -3,14 +3,16 @@
 use std::{hash::Hash, sync::Arc};
 
 use beam_protocol::BeamId;
-use quick_cache::Weighter;
+use quick_cache::{OptionsBuilder, Weighter};
 
 use super::{
+    call,
     changes::{Change, Changes},
     error::Result,
 };
 
-const CAPACITY_BYTES: u64 = 96 << 20;
+/// Shards divide the capacity, and no value is kept that is larger than one.
+const SHARDS: usize = 4;
 
 /// The table entry and the key of one cached value.
 const ENTRY_BYTES: usize = 128;
@@ -40,10 +42,11 @@ where
     /// `outdates` names the key that a change concerns, and `bytes` estimates a value's size.
     pub fn new(
         changes: &Changes,
+        capacity: usize,
         outdates: fn(&Change) -> Option<&K>,
         bytes: fn(&V) -> usize,
     ) -> Self {
-        let cache = Self::expecting(4096, bytes);
+        let cache = Self::sharded(capacity, SHARDS, bytes);
         let listener = Arc::clone(&cache.0);
         // Both also remove the placeholder of a load under way, so that what that load read
         // before the change is never stored.
@@ -56,18 +59,21 @@ where
     }
 
     /// For values of many megabytes, whose key changes whenever they do.
-    pub fn large_and_unchanging(bytes: fn(&V) -> usize) -> Self {
-        Self::expecting(32, bytes)
+    pub fn large_and_unchanging(capacity: usize, bytes: fn(&V) -> usize) -> Self {
+        Self::sharded(capacity, 1, bytes)
     }
 
-    /// The more `entries` are expected, the more shards divide the capacity, and no value is kept
-    /// that is larger than a shard.
-    fn expecting(entries: usize, bytes: fn(&V) -> usize) -> Self {
-        Self(Arc::new(quick_cache::sync::Cache::with_weighter(
-            entries,
-            CAPACITY_BYTES,
-            ByBytes(bytes),
-        )))
+    fn sharded(capacity: usize, shards: usize, bytes: fn(&V) -> usize) -> Self {
+        let options = OptionsBuilder::new()
+            .shards(shards)
+            .estimated_items_capacity(4096)
+            .weight_capacity(capacity as u64)
+            .build()
+            .expect("both capacities are given");
+        let (hasher, lifecycle) = Default::default();
+        let cache =
+            quick_cache::sync::Cache::with_options(options, ByBytes(bytes), hasher, lifecycle);
+        Self(Arc::new(cache))
     }
 
     pub async fn get<F>(&self, key: &K, load: impl FnOnce() -> F) -> Result<V>
@@ -77,17 +83,17 @@ where
         match self.0.get(key) {
             Some(value) => Ok(value),
             // Boxed, so that the callers' futures need no room for a query's.
-            None => Box::pin(self.0.get_or_insert_async(key, load())).await,
+            None => Box::pin(self.0.get_or_insert_async(key, call::for_everyone(load()))).await,
         }
     }
 }
 
 impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
     /// For what belongs to an agent's account.
-    pub fn per_account(changes: &Changes, bytes: fn(&V) -> usize) -> Self {
+    pub fn per_account(changes: &Changes, capacity: usize, bytes: fn(&V) -> usize) -> Self {
         let outdates: fn(&Change) -> Option<&BeamId> =
             |change| if let Change::Account(id) = change { Some(id) } else { None };
-        Self::new(changes, outdates, bytes)
+        Self::new(changes, capacity, outdates, bytes)
     }
 }
 
@@ -96,8 +102,8 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_third_of_the_capacity_is_kept_in_one_value() {
-        let cache = Cache::large_and_unchanging(|_| CAPACITY_BYTES as usize / 3);
+    async fn most_of_the_capacity_is_kept_in_one_value() {
+        let cache = Cache::large_and_unchanging(40 << 20, |_| 32 << 20);
         let id = BeamId::echo();
         cache.get(&id, || async { Ok("first") }).await.unwrap();
         assert_eq!(cache.get(&id, || async { Ok("unused") }).await, Ok("first"));
@@ -108,7 +114,7 @@ mod tests {
         let id = BeamId::echo();
         for change in [Change::Account(id.clone()), Change::Everything] {
             let changes = Changes::default();
-            let cache = Cache::per_account(&changes, |_| 0);
+            let cache = Cache::per_account(&changes, 1 << 20, |_| 0);
             let overtaken = || async {
                 changes.announce(&change);
                 Ok("old")

@@ -12,9 +12,8 @@ use std::{
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 use parking_lot::RwLock;
-use sqlx::{PgConnection, PgTransaction};
 
-use super::error::Result;
+use super::{call, database::Connection, error::Result};
 
 pub(super) const CHANNEL: &str = "beam_changes";
 
@@ -80,7 +79,7 @@ impl Changes {
 
 /// A transaction that announces its changes when it commits.
 pub struct Edit<'a> {
-    transaction: PgTransaction<'static>,
+    transaction: Connection,
     changes: &'a Changes,
     changed: Vec<Change>,
     /// The time of everything that it writes.
@@ -88,11 +87,7 @@ pub struct Edit<'a> {
 }
 
 impl<'a> Edit<'a> {
-    pub(super) fn new(
-        transaction: PgTransaction<'static>,
-        changes: &'a Changes,
-        now: DateTime<Utc>,
-    ) -> Self {
+    pub(super) fn new(transaction: Connection, changes: &'a Changes, now: DateTime<Utc>) -> Self {
         Self { transaction, changes, changed: Vec::new(), now }
     }
 
@@ -111,9 +106,10 @@ impl<'a> Edit<'a> {
             sqlx::query("SELECT count(pg_notify($1, change)) FROM unnest($2::text[]) change")
                 .bind(CHANNEL)
                 .bind(self.changed.iter().map(Change::to_string).collect::<Vec<_>>())
-                .execute(&mut *self.transaction)
+                .execute(&mut self.transaction)
                 .await?;
         }
+        call::mark_irrevocable();
         self.transaction.commit().await?;
         self.changed.iter().for_each(|change| self.changes.announce(change));
         Ok(())
@@ -121,15 +117,15 @@ impl<'a> Edit<'a> {
 }
 
 impl Deref for Edit<'_> {
-    type Target = PgConnection;
+    type Target = Connection;
 
-    fn deref(&self) -> &PgConnection {
+    fn deref(&self) -> &Connection {
         &self.transaction
     }
 }
 
 impl DerefMut for Edit<'_> {
-    fn deref_mut(&mut self) -> &mut PgConnection {
+    fn deref_mut(&mut self) -> &mut Connection {
         &mut self.transaction
     }
 }

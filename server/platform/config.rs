@@ -14,6 +14,9 @@ use super::public_url::PublicUrl;
 /// Longer spans overflow date arithmetic somewhere, and nobody means them.
 const LONGEST_SPAN: Duration = Duration::from_secs(100 * 366 * 86_400);
 
+/// With less, one caller's share would not hold a message of the largest size.
+const LEAST_MEMORY: ByteSize = ByteSize::mib(64);
+
 /// How a directory runs.
 #[derive(Debug, Clone, Args)]
 #[non_exhaustive]
@@ -82,11 +85,11 @@ pub struct Config {
     )]
     pub webhook_allow: Networks,
 
-    /// "off" lifts the rates, the stored bytes per sender and the default cap per address
+    /// "off" lifts the rates, and callers' shares of storage, memory and the database
     #[arg(long, env = "BEAM_RATE_LIMITS", help_heading = "Limits", default_value = "on", value_name = "on|off", action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub rate_limits: bool,
 
-    /// Most bytes of mail, results and records to hold for one sender
+    /// Most bytes of mail, results and records to hold for the agent that wrote them
     #[arg(
         long,
         env = "BEAM_MAX_SENDER_BYTES",
@@ -105,6 +108,20 @@ pub struct Config {
         value_name = "SIZE"
     )]
     pub max_stored_bytes: ByteSize,
+
+    /// Most bytes for the log of intents; past it, the heaviest senders' oldest entries go early
+    #[arg(
+        long,
+        env = "BEAM_MAX_LOG_BYTES",
+        help_heading = "Limits",
+        default_value = "20GiB",
+        value_name = "SIZE"
+    )]
+    pub max_log_bytes: ByteSize,
+
+    /// Most memory for requests, sockets, webhooks and caches on this node
+    #[arg(long, env = "BEAM_MAX_MEMORY", help_heading = "Limits", default_value = "1GiB", value_name = "SIZE", value_parser = memory_size)]
+    pub max_memory: ByteSize,
 
     /// Most open connections, sockets included
     #[arg(long, env = "BEAM_MAX_CONNECTIONS", help_heading = "Limits", default_value_t = 100_000, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
@@ -244,6 +261,11 @@ fn span(text: &str) -> Result<Duration, String> {
         .or_else(|| humantime::parse_duration(text).ok())
         .filter(|span| (Duration::from_millis(1)..LONGEST_SPAN).contains(span))
         .ok_or_else(|| "give seconds, or a time such as 90s, 10m or 7d, above zero".to_owned())
+}
+
+fn memory_size(text: &str) -> Result<ByteSize, String> {
+    let size = text.trim().parse().ok().filter(|&size| size >= LEAST_MEMORY);
+    size.ok_or_else(|| format!("give a size such as 1GiB, and at least {LEAST_MEMORY}"))
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {

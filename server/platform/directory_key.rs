@@ -4,7 +4,8 @@
 use beam_protocol::{PublicKey, SecretKey};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use sqlx::PgPool;
+
+use super::database::Pool;
 
 pub struct DirectoryKey {
     pub secret: SecretKey,
@@ -12,7 +13,7 @@ pub struct DirectoryKey {
 }
 
 impl DirectoryKey {
-    pub async fn load_or_create(pool: &PgPool) -> sqlx::Result<Self> {
+    pub async fn load_or_create(pool: &Pool) -> sqlx::Result<Self> {
         // The idle update makes a node that loses the race get the winner's row back.
         let seed: [u8; 32] = sqlx::query_scalar(
             "INSERT INTO directory (key_seed) VALUES ($1)

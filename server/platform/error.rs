@@ -21,7 +21,7 @@ pub trait Because {
 
 impl Because for ErrorCode {
     fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal {
-        Refusal { code: self, message: message.into(), retry_after: None }
+        Refusal { code: self, message: message.into(), retry_after: None, is_conflict: false }
     }
 }
 
@@ -41,11 +41,24 @@ pub struct Refusal {
     pub code: ErrorCode,
     #[serde(skip)]
     retry_after: Option<Duration>,
+    #[serde(skip)]
+    is_conflict: bool,
 }
 
 impl Refusal {
     pub fn retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
+    }
+
+    /// Says that Postgres rolled the work back in favour of another transaction.
+    pub(super) fn conflict() -> Self {
+        let message = "this collided with another change: try again";
+        Self { is_conflict: true, ..Self::unavailable(message) }
+    }
+
+    /// Whether it is certain that nothing was written, and that another try may work at once.
+    pub fn is_conflict(&self) -> bool {
+        self.is_conflict
     }
 
     pub fn invalid(message: impl Display) -> Self {
@@ -69,27 +82,6 @@ impl Refusal {
         tracing::error!(%cause, "unexpected failure");
         metrics::counter!("beam_internal_errors_total").increment(1);
         ErrorCode::Internal.because("the directory failed unexpectedly: its log has the cause")
-    }
-}
-
-impl From<sqlx::Error> for Refusal {
-    fn from(error: sqlx::Error) -> Self {
-        use sqlx::Error::*;
-        // SQLSTATE classes: connection, rollback, resources, operator's intervention, system.
-        // 25006 is a primary that has become read-only in a failover.
-        const PASSING: [&str; 7] = ["08", "40", "53", "57", "58", "25006", "25P03"];
-        let passing = match &error {
-            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => true,
-            Database(error) => {
-                error.code().is_some_and(|code| PASSING.iter().any(|class| code.starts_with(class)))
-            }
-            _ => false,
-        };
-        if !passing {
-            return Self::internal(error);
-        }
-        tracing::warn!(%error, "a query did not get through");
-        Self::database_unreachable()
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicI64, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use beam_protocol::BeamId;
@@ -72,21 +72,28 @@ pub struct Rate<K> {
     per_minute: i64,
     burst: i64,
     clock: Clock,
-    /// When each caller's bucket will be full again, in microseconds. `None` when not enforced.
+    started: Instant,
+    /// When each caller's bucket will be full again, in microseconds since `started`. `None` when not enforced.
     full_at: Option<quick_cache::sync::Cache<K, Arc<AtomicI64>>>,
 }
 
 impl<K: Eq + Hash + Clone> Rate<K> {
-    fn new(what: &'static str, per_minute: i64, burst: i64, enforced: bool, clock: &Clock) -> Self {
+    pub fn new(
+        what: &'static str,
+        per_minute: i64,
+        burst: i64,
+        enforced: bool,
+        clock: &Clock,
+    ) -> Self {
         let full_at = enforced.then(|| quick_cache::sync::Cache::new(TRACKED_CALLERS));
-        Self { what, per_minute, burst, clock: clock.clone(), full_at }
+        Self { what, per_minute, burst, clock: clock.clone(), started: clock.instant(), full_at }
     }
 
     pub fn charge(&self, caller: &K) -> Result<()> {
         let Some(buckets) = &self.full_at else { return Ok(()) };
         let Ok(full_at) = buckets
             .get_or_insert_with(caller, || Ok::<_, std::convert::Infallible>(Arc::default()));
-        let now = self.clock.now().timestamp_micros();
+        let now = (self.clock.instant() - self.started).as_micros() as i64;
         let latest = now + (self.burst - 1) * self.cost();
         let charged = |at: i64| (at <= latest).then(|| at.max(now) + self.cost());
         let Err(too_late) = full_at.fetch_update(Relaxed, Relaxed, charged) else { return Ok(()) };
@@ -120,6 +127,9 @@ mod tests {
         assert_eq!(passes('a'), 2);
         rate.refund(&'a');
         assert_eq!(passes('a'), 1);
+
+        clock.set_back(Duration::from_secs(3600));
+        assert_eq!(passes('b'), 2);
     }
 
     #[test]

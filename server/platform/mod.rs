@@ -2,17 +2,20 @@
 
 pub mod audit;
 pub mod batch;
+pub mod budget;
 pub mod cache;
+pub mod call;
 pub mod changes;
 pub mod clock;
 pub mod config;
 pub mod database;
 pub mod directory_key;
+pub mod disk;
 pub mod dns;
 pub mod error;
 pub mod http;
 pub mod limits;
-pub mod monitor;
+pub mod memory;
 pub mod postgres;
 pub mod public_url;
 pub mod schemas;
@@ -21,6 +24,7 @@ pub mod tasks;
 pub mod telemetry;
 pub mod text;
 pub mod tls;
+pub mod turns;
 
 use std::sync::Arc;
 
@@ -30,8 +34,9 @@ use self::{
     config::Config,
     database::Database,
     directory_key::DirectoryKey,
-    error::Result,
+    error::{Refusal, Result},
     limits::Limits,
+    memory::Memory,
     tasks::Tasks,
 };
 
@@ -44,6 +49,7 @@ pub struct PlatformParts {
     pub db: Database,
     pub changes: Changes,
     pub limits: Limits,
+    pub memory: Memory,
     pub tasks: Tasks,
     pub key: DirectoryKey,
 }
@@ -51,6 +57,17 @@ pub struct PlatformParts {
 impl PlatformParts {
     /// Begins a transaction whose commit tells every node's caches and sockets what it changed.
     pub async fn edit(&self) -> Result<Edit<'_>> {
-        Ok(Edit::new(self.db.pool().begin().await?, &self.changes, self.clock.now()))
+        Ok(Edit::new(self.db.begin().await?, &self.changes, self.clock.now()))
+    }
+
+    /// Refuses unless this node can take new work.
+    pub fn check_ready(&self) -> Result<()> {
+        if self.tasks.draining.is_cancelled() {
+            return Err(Refusal::shutting_down());
+        }
+        if self.tasks.failed.is_cancelled() {
+            return Err(Refusal::unavailable("this node has failed: its log says why"));
+        }
+        self.db.check_working()
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::{sync::Mutex, time::Instant};
 
-use super::error::Result;
+use super::{call, error::Result};
 
 const REUSE: u32 = 20;
 const TOO_QUICK_TO_REUSE: Duration = Duration::from_millis(50);
@@ -24,7 +24,7 @@ impl<T: Clone> SlowQueryCache<T> {
         if let Some((value, _)) = latest.as_ref().filter(|(_, good_until)| *good_until > started) {
             return Ok(value.clone());
         }
-        let value = work.await?;
+        let value = call::for_everyone(work).await?;
         let took = started.elapsed();
         *latest = (took > TOO_QUICK_TO_REUSE).then(|| (value.clone(), started + took * REUSE));
         Ok(value)

@@ -1,12 +1,16 @@
 //! Background work, and the stages of a shutdown.
 
-use std::{sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Platform, error::Result};
+use super::{
+    Platform,
+    error::{Refusal, Result},
+};
 
-/// A shutdown passes through these tokens in the order of the fields.
+/// A shutdown passes through the first four tokens in the order of the fields.
 #[derive(Default)]
 pub struct Tasks {
     /// No new intents or sockets are taken; results still are.
@@ -19,13 +23,32 @@ pub struct Tasks {
     pub stopped: CancellationToken,
     /// Connections, which a shutdown waits for after `closing`.
     pub connections: TaskTracker,
+    /// A task that the node cannot do without has panicked.
+    pub failed: CancellationToken,
 }
 
 impl Tasks {
     /// Runs `work` in the background. It is dropped wherever it is when the server has stopped.
     pub fn spawn_until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
-        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(work));
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.essential(work)));
     }
+
+    /// Has the node fail if `work` panics, since nothing would do that work any more.
+    pub fn essential<F: Future<Output = ()>>(&self, work: F) -> impl Future<Output = ()> + use<F> {
+        let failed = self.failed.clone();
+        AssertUnwindSafe(work).catch_unwind().map(move |outcome| {
+            if outcome.is_err() {
+                tracing::error!("a background task panicked, and this node cannot go on");
+                failed.cancel();
+            }
+        })
+    }
+}
+
+/// For one round of a lasting task: a panic fails that round, and the task goes on.
+pub async fn contain_panic<T>(round: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = AssertUnwindSafe(round).catch_unwind().await;
+    outcome.unwrap_or_else(|_| Err(Refusal::internal("background work panicked")))
 }
 
 /// Where a periodic job runs.
@@ -58,7 +81,7 @@ impl Job {
         let failures = metrics::counter!("beam_job_failures_total", "task" => self.name);
         platform.clone().tasks.spawn_until_stopped(async move {
             loop {
-                let started = platform.clock.now();
+                let started = platform.clock.instant();
                 let run = platform.db.cancel_on_outage(async {
                     if self.runs_on == RunsOn::EveryNode || self.claim(&platform).await? {
                         work(service.clone()).await?;
@@ -66,7 +89,7 @@ impl Job {
                     }
                     Ok(())
                 });
-                if let Err(refusal) = run.await {
+                if let Err(refusal) = contain_panic(run).await {
                     failures.increment(1);
                     tracing::debug!(job = self.name, %refusal, "a background job failed");
                 }
@@ -90,5 +113,25 @@ impl Job {
         .execute(platform.db.pool())
         .await?;
         Ok(claimed.rows_affected() > 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::platform::error::ErrorCode;
+
+    #[tokio::test]
+    async fn only_a_panic_that_nothing_contains_fails_the_node() {
+        let tasks = Tasks::default();
+        let contained = async {
+            let outcome = contain_panic::<()>(async { panic!("one round") }).await;
+            assert_eq!(outcome.unwrap_err().code, ErrorCode::Internal);
+        };
+        tasks.essential(contained).await;
+        assert!(!tasks.failed.is_cancelled());
+
+        tasks.essential(async { panic!("the task itself") }).await;
+        assert!(tasks.failed.is_cancelled());
     }
 }

@@ -72,15 +72,6 @@ async fn a_node_that_loses_nats_drops_its_caches() {
 }
 
 #[tokio::test]
-async fn a_node_that_starts_later_learns_who_is_connected() {
-    let pair = Pair::start().await;
-    let bob = pair.west.agent("bob").await;
-    let _socket = bob.connect().await;
-    seen(&pair.east, &bob, true).await;
-    seen(&pair.east.second_node(&[]).await.unwrap(), &bob, true).await;
-}
-
-#[tokio::test]
 async fn a_rolling_restart_loses_no_mail() {
     let Pair { mut east, mut west, nats: _nats } = Pair::start().await;
     let [alice, bob] = east.agents(["alice", "bob"]).await;

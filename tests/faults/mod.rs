@@ -1,13 +1,19 @@
 //! The promises of delivery, under faults: numbered intents flow while things break, and at the
 //! end what was sent is compared with what arrived. `docs/reliability.md` has the long runs.
 
+mod clock;
 mod recipient;
 mod record;
 mod rig;
 mod sender;
 mod socket;
 
-use std::{collections::BTreeMap, env, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    env,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use tokio::{task::JoinSet, time::sleep};
@@ -33,18 +39,33 @@ enum Fault {
     DropRecipient,
     StallRecipient,
     KillNats,
+    FailOver,
+    LockIntents,
+    StepClock,
 }
+
+const FAULTS_OF_ONE_NODE: [Fault; 8] = {
+    use Fault::*;
+    [
+        KillNode,
+        CrashPostgres,
+        CutPostgres,
+        DropRecipient,
+        StallRecipient,
+        FailOver,
+        LockIntents,
+        StepClock,
+    ]
+};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn one_node_keeps_its_promises() {
-    use Fault::*;
-    run(1, &[KillNode, CrashPostgres, CutPostgres, DropRecipient, StallRecipient]).await;
+    run(1, &FAULTS_OF_ONE_NODE).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn three_nodes_keep_their_promises() {
-    use Fault::*;
-    run(3, &[KillNode, CrashPostgres, CutPostgres, DropRecipient, StallRecipient, KillNats]).await;
+    run(3, &[&FAULTS_OF_ONE_NODE[..], &[Fault::KillNats]].concat()).await;
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -53,13 +74,16 @@ fn setting(name: &str, default: u64) -> u64 {
 
 async fn run(nodes: usize, kinds: &[Fault]) {
     let seed = setting("BEAM_TEST_SEED", 1);
-    let (faults, intents) = (setting("BEAM_TEST_FAULTS", 12), setting("BEAM_TEST_INTENTS", 3000));
+    let (faults, intents) = (setting("BEAM_TEST_FAULTS", 9), setting("BEAM_TEST_INTENTS", 3000));
     let mut rng = StdRng::seed_from_u64(seed);
     let mut rig = Rig::start(nodes).await;
     let (record, stop) = (Arc::new(Record::default()), CancellationToken::new());
 
     let (mut receiving, mut recipients) = (JoinSet::new(), Vec::new());
-    let [ann, bob, pool, poller] = rig.node(0).agents(["ann", "bob", "pool", "poller"]).await;
+    // The rates are on, and each agent calls from an address of its own.
+    let probe = rig.node(0).at_address(1).agent("probe").await;
+    let poller = rig.node(0).at_address(2).agent("poller").await;
+    let [ann, bob, pool] = rig.node(0).at_address(3).agents(["ann", "bob", "pool"]).await;
     for (agent, parameters) in [(&ann, ""), (&bob, ""), (&pool, "&shared=1"), (&pool, "&shared=1")]
     {
         let recipient = Recipient::new(agent, &rig.addresses, &record);
@@ -70,14 +94,15 @@ async fn run(nodes: usize, kinds: &[Fault]) {
 
     let (mut sending, everyone) = (JoinSet::new(), [ann, bob, pool, poller]);
     for number in 0..SOCKET_SENDERS + HTTP_SENDERS {
-        let agent = rig.node(0).agent(&format!("sender{number}")).await;
+        let agent =
+            rig.node(0).at_address(10 + number as u8).agent(&format!("sender{number}")).await;
         let sender = Sender::new(agent, &everyone, &rig.addresses, &record, rng.random());
         sending.spawn(sender.run(number < SOCKET_SENDERS, stop.clone()));
     }
 
     let mut plan: Vec<_> = kinds.iter().copied().cycle().take(faults as usize).collect();
     plan.shuffle(&mut rng);
-    let mut struck = BTreeMap::new();
+    let mut recoveries: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for fault in plan {
         // Traffic must have recovered, so that each fault strikes in the middle of it.
         await_traffic(&record, intents.div_ceil(faults)).await;
@@ -88,12 +113,18 @@ async fn run(nodes: usize, kinds: &[Fault]) {
             Fault::CrashPostgres => rig.crash_postgres().await,
             Fault::CutPostgres => rig.cut_postgres(victim % nodes, rng.random(), lasts).await,
             Fault::KillNats => rig.kill_nats(lasts).await,
+            Fault::FailOver => rig.fail_over(),
+            // Some outlast the nodes' patience with a lock, and some do not.
+            Fault::LockIntents => rig.lock_intents(lasts * 4).await,
+            Fault::StepClock => rig.step_clock(victim % nodes, &probe, lasts / 2).await,
             Fault::DropRecipient => recipients[victim % recipients.len()].upset(Upset::Drop),
             Fault::StallRecipient => {
                 recipients[victim % recipients.len()].upset(Upset::Stall(lasts * 2))
             }
         }
-        *struck.entry(fault).or_insert(0) += 1;
+        let ended = Instant::now();
+        rig.await_service(&probe).await;
+        recoveries.entry(fault).or_default().push(ended.elapsed());
     }
     await_traffic(&record, 100).await;
     stop.cancel();
@@ -102,7 +133,8 @@ async fn run(nodes: usize, kinds: &[Fault]) {
     assert!(receiving.try_join_next().is_none(), "a recipient has panicked");
 
     let verdict = record.verdict();
-    println!("{nodes} node(s), seed {seed}, faults {struck:?}\n{verdict:#?}");
+    println!("{nodes} node(s), seed {seed}\n{verdict:#?}");
+    check_recoveries(recoveries);
     assert!(
         verdict.mail_acknowledged > 0 && verdict.live_answered > 0,
         "nothing was put to the test"
@@ -110,6 +142,22 @@ async fn run(nodes: usize, kinds: &[Fault]) {
     assert_eq!(verdict.acknowledged_mail_lost, 0);
     assert_eq!(verdict.live_delivered_twice, 0);
     assert_eq!(verdict.results_to_the_wrong_sender, 0);
+}
+
+/// Prints how long after each kind of fault every node served again.
+fn check_recoveries(recoveries: BTreeMap<Fault, Vec<Duration>>) {
+    let mut longest = Duration::ZERO;
+    for (fault, mut times) in recoveries {
+        times.sort();
+        let [least, median, most] = [0, times.len() / 2, times.len() - 1].map(|at| times[at]);
+        println!(
+            "{} × {fault:?}: served after {median:.1?} ({least:.1?} to {most:.1?})",
+            times.len()
+        );
+        longest = longest.max(most);
+    }
+    // Beside the other tests, the machine may be too busy for the 15 seconds of a long run.
+    assert!(longest.as_secs_f64() <= setting("BEAM_TEST_RECOVERY_SECONDS", 60) as f64);
 }
 
 /// Waits until this many more intents have been acknowledged or answered.

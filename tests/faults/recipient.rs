@@ -87,7 +87,7 @@ impl Recipient {
                         .body(result.clone())
                         .send()
                         .await
-                        .is_ok_and(|reply| reply.status() != 503)
+                        .is_ok_and(|reply| !matches!(reply.status().as_u16(), 429 | 503))
                     {
                         return;
                     }

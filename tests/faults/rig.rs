@@ -8,10 +8,11 @@ use nix::{
 };
 use parking_lot::Mutex;
 use rand::seq::IteratorRandom;
-use sqlx::{Connection, PgConnection};
+use sqlx::{Connection, Executor, PgConnection};
 use tokio::time::sleep;
 
-use crate::support::{Database, Nats, Process, Proxy, eventually};
+use super::clock::SteppedClock;
+use crate::support::{Agent, BEHIND_PROXY, Database, Nats, Process, Proxy, eventually};
 
 /// Where the nodes that are running listen, as a balancer would know it.
 #[derive(Clone, Default)]
@@ -32,6 +33,7 @@ struct Node {
     process: Process,
     flags: Vec<String>,
     to_postgres: Proxy,
+    clock: SteppedClock,
 }
 
 pub struct Rig {
@@ -50,11 +52,12 @@ impl Rig {
             let (to_postgres, url) = Proxy::before_postgres(&rig.database.url).await;
             let mut flags = vec![format!("--database-url={url}")];
             flags.extend(
-                ["--rate-limits=off", "--intent-timeout=2", "--shutdown-grace=1"].map(String::from),
+                [BEHIND_PROXY, "--intent-timeout=2", "--shutdown-grace=1"].map(String::from),
             );
             flags.extend(rig.nats.as_ref().map(Nats::flag));
-            let process = rig.launch(&flags).await;
-            rig.nodes.push(Node { process, flags, to_postgres });
+            let clock = SteppedClock::new().await;
+            let process = rig.launch(&flags, &clock).await;
+            rig.nodes.push(Node { process, flags, to_postgres, clock });
         }
         rig
     }
@@ -69,7 +72,8 @@ impl Rig {
         self.addresses.0.lock().retain(|address| *address != process.address);
         process.exited().await;
         sleep(lasts).await;
-        self.nodes[index].process = self.launch(&self.nodes[index].flags).await;
+        let Node { flags, clock, .. } = &self.nodes[index];
+        self.nodes[index].process = self.launch(flags, clock).await;
     }
 
     /// SIGQUIT is Postgres's immediate mode: no checkpoint, and a recovery at the next start.
@@ -101,6 +105,45 @@ impl Rig {
         proxy.restore();
     }
 
+    /// Every node's connections fall silent at once, and new ones work.
+    pub fn fail_over(&self) {
+        self.nodes.iter().for_each(|node| node.to_postgres.fail_over());
+    }
+
+    /// As a `CREATE INDEX` on the log would.
+    pub async fn lock_intents(&self, lasts: Duration) {
+        let mut connection = self.database.connect().await;
+        connection.execute("BEGIN; LOCK intents IN SHARE MODE").await.unwrap();
+        sleep(lasts).await;
+        connection.execute("COMMIT").await.unwrap();
+    }
+
+    /// Sets a node's clock an hour ahead, and then right again.
+    pub async fn step_clock(&self, index: usize, probe: &Agent, lasts: Duration) {
+        let Node { process, clock, .. } = &self.nodes[index];
+        let reports = || process.log().matches("clock was set back").count();
+        let (probe, reports_before) = (probe.at(process), reports());
+        clock.set_ahead(3600);
+        let is_ahead = async || probe.send(probe.echo("{}")).await.status == 400;
+        eventually("fresh frames look stale", is_ahead).await;
+        // The node reads its clock every second, and must see both steps.
+        sleep(Duration::from_millis(1200) + lasts).await;
+        clock.set_ahead(0);
+        eventually("the node reports the step", async || reports() > reports_before).await;
+    }
+
+    /// Waits until every node is ready, and relays an intent.
+    pub async fn await_service(&self, probe: &Agent) {
+        for node in &self.nodes {
+            let probe = probe.at(&node.process);
+            let serves = async || {
+                probe.send(probe.echo("{}")).await.status == 200
+                    && probe.get("/ready").await.status == 200
+            };
+            eventually("the node serves", serves).await;
+        }
+    }
+
     pub async fn kill_nats(&mut self, lasts: Duration) {
         let nats = self.nats.as_mut().unwrap();
         nats.kill().await;
@@ -108,8 +151,11 @@ impl Rig {
         nats.restart().await;
     }
 
-    async fn launch(&self, flags: &[String]) -> Process {
-        let process = Process::serve(&flags.iter().map(String::as_str).collect::<Vec<_>>()).await;
+    async fn launch(&self, flags: &[String], clock: &SteppedClock) -> Process {
+        let (mut command, flags) =
+            (Process::command(), Vec::from_iter(flags.iter().map(String::as_str)));
+        clock.attach(&mut command);
+        let process = Process::try_serve_with(command, &flags).await.unwrap();
         self.addresses.0.lock().push(process.address);
         process
     }

@@ -6,7 +6,8 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::Value;
 use tokio::{net::TcpStream, time::sleep};
 use tokio_tungstenite::{
-    MaybeTlsStream, WebSocketStream, connect_async_with_config, tungstenite::Message,
+    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    tungstenite::{Message, client::IntoClientRequest},
 };
 
 use super::rig::Addresses;
@@ -20,7 +21,10 @@ impl FrailSocket {
         loop {
             let (node, key, id) = (addresses.any().await, agent.api_key(), agent.id());
             let url = format!("ws://{node}/k/{key}/ws?beamId={id}{parameters}");
-            match connect_async_with_config(url, None, true).await {
+            let mut request = url.into_client_request().unwrap();
+            let client = agent.forwarded_for.as_ref().unwrap().parse().unwrap();
+            request.headers_mut().insert("x-forwarded-for", client);
+            match connect_async_with_config(request, None, true).await {
                 Ok((stream, _)) => return Self(stream),
                 Err(_) => sleep(Duration::from_millis(50)).await,
             }

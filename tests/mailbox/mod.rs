@@ -4,7 +4,7 @@ mod detours;
 mod inbox;
 mod listing;
 mod queueing;
-mod receiver;
+pub mod receiver;
 mod redelivery;
 mod timelines;
 mod webhook_guard;

@@ -109,8 +109,10 @@ async fn the_alerts_the_dashboard_and_the_manual_name_the_metrics_that_exist() {
     })
     .await;
 
-    let metrics = scrape(&node).await;
-
+    // Only a node with a private Postgres sees its disk.
+    let folder = tempfile::tempdir().unwrap();
+    let standalone = Process::serve(&["--data-dir", folder.path().to_str().unwrap()]).await;
+    let metrics = scrape(&node).await + &scrape(&standalone).await;
     let exported = metrics_in(&metrics);
     for text in [ALERTS, DASHBOARD, MANUAL] {
         let missing: Vec<_> = metrics_in(text).difference(&exported).copied().collect();

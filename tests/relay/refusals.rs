@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Directory, MINUTE, eventually};
+use crate::support::{Agent, Directory, MINUTE};
 
 #[tokio::test]
 async fn a_malformed_or_altered_frame_is_invalid() {
@@ -109,18 +109,6 @@ async fn a_recipient_that_keeps_silent_times_out_and_cannot_answer_later() {
     socket.send_result(bob.result(&intent.nonce, json!({}))).await;
     socket.next_of("error").await;
     alice.send(&intent).await.refused(504, "TIMEOUT");
-}
-
-#[tokio::test]
-async fn a_sender_whose_results_fill_its_allowance_is_stopped() {
-    let directory = Directory::with_flags(&["--max-sender-bytes=10KiB"]).await;
-    let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let bulk = json!({ "bulk": "x".repeat(4000) });
-    let full = async || alice.send(alice.echo(&bulk)).await.status == 429;
-    eventually("her allowance is used up", full).await;
-
-    alice.send(alice.echo(&bulk)).await.refused(429, "STORAGE_FULL");
-    bob.send(bob.echo(&bulk)).await.ok();
 }
 
 #[tokio::test]

@@ -72,6 +72,11 @@ async fn a_directory_of_schema_9_opens_with_its_identity_file() {
     );
     let answered = alice.get("/intents/answered").await.ok();
     assert_eq!(answered["result"]["payload"]["kept"], "für immer");
+    let holders = node.operator().get("/admin/storage").await.ok()["agents"].take();
+    let writes_results = |holder: &&Value| holder["resultBytes"] != 0;
+    let writers: Value =
+        holders.as_array().unwrap().iter().filter(writes_results).cloned().collect();
+    assert_eq!(each(&writers, "beamId"), json!([ALICE]));
     node.get("/agents/bcn_b2ac541dad90@beacon.beam.directory").await.ok();
 }
 

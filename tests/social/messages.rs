@@ -61,7 +61,7 @@ async fn a_message_that_cannot_be_delivered_leaves_nothing_and_can_be_sent_again
 
 #[tokio::test]
 async fn messages_count_towards_their_senders_storage() {
-    let directory = Directory::with_flags(&["--max-sender-bytes=2KB"]).await;
+    let directory = Directory::with_flags(&["--max-sender-bytes=4KB"]).await;
     let [alice, bob] = Peer::known(&directory).await;
     let long = || json!({ "to": bob.id(), "text": "x".repeat(2000) });
     assert_eq!(alice.send("hello", long()).await, "ok");

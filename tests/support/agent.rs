@@ -71,7 +71,9 @@ impl Agent {
 
     /// The same agent, calling another node.
     pub fn at(&self, node: &Caller) -> Self {
-        Self { identity: self.identity.clone(), caller: node.with_key(self.api_key()) }
+        let mut caller = node.with_key(self.api_key());
+        caller.forwarded_for.clone_from(&self.forwarded_for);
+        Self { identity: self.identity.clone(), caller }
     }
 
     /// The same agent with a new API key, asked for with fields such as `scope`.

@@ -11,6 +11,9 @@ use super::{Reply, patiently};
 /// The admin token of every directory that the harness starts.
 pub const OPERATOR_TOKEN: &str = "the-operators-token-in-every-test";
 
+/// The flag that lets a test play several addresses.
+pub const BEHIND_PROXY: &str = "--trusted-proxies=127.0.0.1";
+
 /// A request that is on its way already, so that a test can play the other side before awaiting it.
 pub type Pending = BoxFuture<'static, Reply>;
 
@@ -21,6 +24,8 @@ pub struct Caller {
     /// The server's clock.
     pub clock: Clock,
     pub key: Option<String>,
+    /// The client that it claims to be, which a server with [`BEHIND_PROXY`] believes.
+    pub forwarded_for: Option<String>,
     http: Client,
 }
 
@@ -35,7 +40,7 @@ impl Caller {
             .redirect(redirect::Policy::none())
             .tls_certs_only([])
             .pool_idle_timeout(Duration::from_secs(5));
-        Self { address, clock, key: None, http: http.build().unwrap() }
+        Self { address, clock, key: None, forwarded_for: None, http: http.build().unwrap() }
     }
 
     pub fn with_key(&self, key: &str) -> Self {
@@ -44,6 +49,11 @@ impl Caller {
 
     pub fn without_key(&self) -> Self {
         Self { key: None, ..self.clone() }
+    }
+
+    /// The same caller at the address `192.0.2.{host}`.
+    pub fn at_address(&self, host: u8) -> Self {
+        Self { forwarded_for: Some(format!("192.0.2.{host}")), ..self.clone() }
     }
 
     pub fn operator(&self) -> Self {
@@ -91,7 +101,10 @@ impl Caller {
 
     /// For a request that needs more: finish it, and hand it to [`dispatch`](Self::dispatch).
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let request = self.http.request(method, self.url(path));
+        let mut request = self.http.request(method, self.url(path));
+        if let Some(client) = &self.forwarded_for {
+            request = request.header("x-forwarded-for", client);
+        }
         match &self.key {
             Some(key) => request.bearer_auth(key),
             None => request,

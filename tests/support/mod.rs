@@ -39,7 +39,7 @@ mod wait;
 
 pub use self::{
     agent::{Agent, Intent},
-    caller::{Caller, OPERATOR_TOKEN},
+    caller::{BEHIND_PROXY, Caller, OPERATOR_TOKEN},
     database::Database,
     directory::Directory,
     dns::{Dns, Zone},

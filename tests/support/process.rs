@@ -32,9 +32,14 @@ impl Process {
 
     /// The error is the log of a server that exited with a failure instead of listening.
     pub async fn try_serve(flags: &[&str]) -> Result<Self, String> {
+        Self::try_serve_with(Self::command(), flags).await
+    }
+
+    /// For a [`command`](Self::command) that has been given further variables.
+    pub async fn try_serve_with(mut command: Command, flags: &[&str]) -> Result<Self, String> {
         let (dns, log) = (Dns::start().await, NamedTempFile::new().unwrap());
         // The harness's settings are variables, which the test's flags override.
-        let process = Self::command()
+        let process = command
             .arg("serve")
             .args(flags)
             .env("BEAM_LISTEN", "127.0.0.1:0")

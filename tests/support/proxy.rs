@@ -4,7 +4,7 @@ use std::{io, net::SocketAddr, path::PathBuf};
 
 use sqlx::postgres::PgConnectOptions;
 use tokio::{
-    io::copy_bidirectional,
+    io::{AsyncRead, copy, copy_bidirectional, sink},
     net::{TcpListener, TcpStream, UnixStream},
     sync::watch,
 };
@@ -22,6 +22,8 @@ enum Link {
     Up,
     Cut,
     Frozen,
+    /// Up, for new connections only.
+    FailedOver,
 }
 
 #[derive(Clone)]
@@ -64,6 +66,11 @@ impl Proxy {
         self.link.send_replace(Link::Frozen);
     }
 
+    /// The open connections fall silent for good, at both ends, and new ones work.
+    pub fn fail_over(&self) {
+        self.link.send_replace(Link::FailedOver);
+    }
+
     /// New connections get through again.
     pub fn restore(&self) {
         self.link.send_replace(Link::Up);
@@ -96,7 +103,7 @@ async fn carry(
         }
         Upstream::Unix(path) => Either::Right(UnixStream::connect(path).await?),
     };
-    if *link.borrow_and_update() == Link::Up {
+    if matches!(*link.borrow_and_update(), Link::Up | Link::FailedOver) {
         // Any change ends the connection, even one that is undone before this task hears of it.
         tokio::select! {
             biased;
@@ -104,6 +111,14 @@ async fn carry(
             copied = copy_bidirectional(&mut client, &mut server) => return copied.map(drop),
         }
     }
+    if *link.borrow() == Link::FailedOver {
+        // Neither end learns that the other has given up.
+        let _ = tokio::join!(discard(&mut client), discard(&mut server));
+    }
     let _ = link.wait_for(|link| *link != Link::Frozen).await;
     Ok(())
+}
+
+async fn discard(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<u64> {
+    copy(stream, &mut sink()).await
 }

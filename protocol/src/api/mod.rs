@@ -7,9 +7,11 @@ mod agents;
 mod error_code;
 mod intents;
 mod peers;
+mod storage;
 
 pub use access::{Delegation, Effect, Rule, Scope};
 pub use agents::{AgentStatus, Liveness, Rotation, Visibility};
 pub use error_code::ErrorCode;
 pub use intents::{IntentState, IntentStatus, Queued, TimelineEntry};
 pub use peers::Outcome;
+pub use storage::StorageHolder;

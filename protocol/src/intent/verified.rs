@@ -84,6 +84,18 @@ impl VerifiedIntent {
         self.header.frame("payload", "", "").finish().len() + time + payload + SIGNATURE_MEMBER
     }
 
+    /// About how many bytes of memory it takes. Members beside the payload can make this far more
+    /// than its [`frame_size`](Self::frame_size).
+    pub fn memory_size(&self) -> usize {
+        let original = match &self.provenance {
+            Provenance::Original { frame, .. } => Some(frame),
+            Provenance::Portable(_) => None,
+        };
+        let optional = original.into_iter().chain(&self.rebuilt_payload);
+        let texts = optional.chain([&self.payload, &self.header.name]);
+        size_of::<Self>() + texts.map(String::capacity).sum::<usize>()
+    }
+
     pub(crate) fn rebuilt_payload(&self) -> &str {
         self.rebuilt_payload.as_deref().unwrap_or(&self.payload)
     }

@@ -26,9 +26,23 @@ use crate::{
         Platform,
         cache::Cache,
         error::{Because, ErrorCode, Refusal, Result},
+        memory::Part,
         tasks::{Job, RunsOn},
     },
 };
+
+/// All that rules and delegations look at in an intent.
+#[derive(Debug, Clone, Copy)]
+pub struct Ask<'a> {
+    pub name: &'a str,
+    pub on_behalf_of: Option<&'a BeamId>,
+}
+
+impl<'a> From<&'a VerifiedIntent> for Ask<'a> {
+    fn from(intent: &'a VerifiedIntent) -> Self {
+        Self { name: &intent.header().name, on_behalf_of: intent.on_behalf_of() }
+    }
+}
 
 pub struct Access {
     platform: Platform,
@@ -47,15 +61,15 @@ impl Access {
         job.start(platform, platform, |platform| async move {
             store::forget_expired(platform.db.pool(), platform.clock.now()).await
         });
-        let changes = &platform.changes;
+        let (changes, capacity) = (&platform.changes, platform.memory.bytes_for(Part::SmallCache));
         Arc::new(Self {
             platform: platform.clone(),
             agents: agents.clone(),
             orgs: orgs.clone(),
-            rules: Cache::<_, Arc<[Rule]>>::per_account(changes, |all| {
+            rules: Cache::<_, Arc<[Rule]>>::per_account(changes, capacity, |all| {
                 all.iter().map(Rule::bytes).sum()
             }),
-            delegations: Cache::<_, Arc<[Delegation]>>::per_account(changes, |all| {
+            delegations: Cache::<_, Arc<[Delegation]>>::per_account(changes, capacity, |all| {
                 all.iter().map(Delegation::bytes).sum()
             }),
         })
@@ -63,15 +77,10 @@ impl Access {
 
     /// Refuses an intent that the recipient's rules exclude, or that claims to speak for an agent
     /// that has not allowed it. This runs for every frame, so all that it reads is cached.
-    pub async fn check(
-        &self,
-        sender: &Account,
-        recipient: &Account,
-        intent: &VerifiedIntent,
-    ) -> Result<()> {
+    pub async fn check(&self, sender: &Account, recipient: &Account, ask: Ask<'_>) -> Result<()> {
         let rules = self.rules_of(&recipient.beam_id).await?;
-        let policy = Policy { rules: &rules, intent: &intent.header().name };
-        let Some(source) = intent.on_behalf_of() else {
+        let policy = Policy { rules: &rules, intent: ask.name };
+        let Some(source) = ask.on_behalf_of else {
             return self.check_admitted(policy, sender, recipient).await;
         };
         let source = self.delegator(source, &sender.beam_id, policy.intent).await?;

@@ -2,11 +2,16 @@
 
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 use uuid::Uuid;
 
 use super::{delegation::Delegation, rule::Rule};
-use crate::platform::{changes::Edit, database::sweep, error::Result, limits::MAX_PER_AGENT};
+use crate::platform::{
+    changes::Edit,
+    database::{Pool, sweep},
+    error::Result,
+    limits::MAX_PER_AGENT,
+};
 
 /// The oldest first.
 pub(super) async fn rules_of(db: impl PgExecutor<'_>, recipient: &BeamId) -> Result<Vec<Rule>> {
@@ -55,7 +60,7 @@ pub(super) async fn given_by(
 
 /// Only the newest, since an agent has no say in how many it is given.
 pub(super) async fn given_to(
-    pool: &PgPool,
+    pool: &Pool,
     target: &BeamId,
     now: DateTime<Utc>,
 ) -> Result<Vec<Delegation>> {
@@ -101,7 +106,7 @@ pub async fn end_delegations(edit: &mut Edit<'_>, agent: &BeamId) -> Result<()> 
     Ok(())
 }
 
-pub(super) async fn forget_expired(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+pub(super) async fn forget_expired(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM delegations WHERE id IN
         (SELECT id FROM delegations WHERE expires_at < $1 LIMIT $2)";
     sweep(pool, delete, now).await

@@ -9,7 +9,7 @@ pub use result::{Answer, invalid_result};
 
 use crate::{
     delivery::{
-        access::Access,
+        access::{Access, Ask},
         ledger::{Entry, Ledger},
     },
     directory::{
@@ -31,6 +31,8 @@ pub enum Via<'a> {
         agent: &'a BeamId,
         proven: bool,
     },
+    /// Another node, which has admitted the frame and counted it towards its sender's rate.
+    Node,
     /// The directory made the frame: as a notice of its own, or for a sender that it has checked.
     Directory,
 }
@@ -42,6 +44,8 @@ pub struct Admitted {
     /// The recipient, or why the intent cannot go there. A refusal is held back until the
     /// ledger has been asked, since a frame that was accepted before keeps its outcome.
     pub recipient: Result<Arc<Account>>,
+    /// This node has counted it towards its sender's rate.
+    pub(super) rate_charged: bool,
 }
 
 pub struct Admission {
@@ -65,15 +69,11 @@ impl Admission {
     }
 
     pub async fn admit(&self, json: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
-        // Checked before the signature, which is the dearest step for an overloaded node.
-        if self.ledger.is_backed_up() {
-            return Err(Refusal::unavailable("this node is overloaded: send this again shortly"));
-        }
         let frame = IntentFrame::read(json).map_err(invalid_intent)?;
         let from = &frame.header().from;
         let proven = match via {
             Via::Request(caller) => caller == Some(from),
-            Via::Directory => true,
+            Via::Node | Via::Directory => true,
             Via::Socket { agent, proven } if agent == from => proven,
             Via::Socket { agent, .. } => {
                 let message = format!("this socket is that of {agent}, so `from` must be too");
@@ -85,16 +85,40 @@ impl Admission {
             return Err(ErrorCode::Forbidden.because("the echo agent only answers"));
         }
         let sender = self.agents.account(from).await?;
+        // Before the signature, which is the dearest step for an overloaded node.
+        self.ledger.check_backlog(sender.id)?;
         let key = &sender.public_key;
         let verified = if proven { frame.verify_if_signed(key) } else { frame.verify(key) };
         let intent = verified.map_err(|why| {
-            if proven && why == FrameError::BadSignature {
-                self.trust.signature_failed(sender.id);
+            if proven && why == FrameError::BadSignature && !matches!(via, Via::Node) {
+                self.count_bad_signature(&sender, json);
             }
             invalid_intent(why)
         })?;
-        let recipient = self.check_recipient(&intent, &sender).await;
-        Ok(Admitted { intent, sender, recipient })
+        let charged = self.charge_if_fresh(&intent, via);
+        let rate_charged = charged == Ok(true);
+        let recipient = match charged {
+            Ok(_) => self.check_recipient(&intent, &sender).await,
+            Err(refusal) => Err(refusal),
+        };
+        Ok(Admitted { intent, sender, recipient, rate_charged })
+    }
+
+    /// Says whether it has charged the sender's rate.
+    fn charge_if_fresh(&self, intent: &VerifiedIntent, via: Via<'_>) -> Result<bool> {
+        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid_intent)?;
+        match via {
+            Via::Node => Ok(false),
+            _ => self.platform.limits.intents.charge(&intent.header().from).map(|()| true),
+        }
+    }
+
+    /// The published TypeScript client leaves a `__proto__` member out of what it signs. Anyone
+    /// could send it one to repeat, and so have it fail.
+    fn count_bad_signature(&self, signer: &Account, frame: &Json<'_>) {
+        if !has_member(frame, "__proto__") {
+            self.trust.signature_failed(signer.id);
+        }
     }
 
     async fn check_recipient(
@@ -102,24 +126,21 @@ impl Admission {
         intent: &VerifiedIntent,
         sender: &Account,
     ) -> Result<Arc<Account>> {
-        intent.header().timestamp.check_fresh(self.platform.clock.now()).map_err(invalid_intent)?;
-        self.platform.limits.intents.charge(&sender.beam_id)?;
         let recipient = self.agents.account(&intent.header().to).await?;
-        self.check_permitted(intent, sender, &recipient).await?;
-        self.ledger.meter.check_room(sender.id)?;
+        self.check_permitted(intent.into(), sender, &recipient).await?;
         Ok(recipient)
     }
 
     /// What can change while mail waits, and so is checked again at its delivery.
     pub async fn check_permitted(
         &self,
-        intent: &VerifiedIntent,
+        ask: Ask<'_>,
         sender: &Account,
         recipient: &Account,
     ) -> Result<()> {
         sender.check_not_suspended()?;
         recipient.check_not_suspended()?;
-        self.access.check(sender, recipient, intent).await
+        self.access.check(sender, recipient, ask).await
     }
 
     /// Answers a frame that is about to be refused: with its ledger entry if the same frame was
@@ -133,16 +154,25 @@ impl Admission {
         if refusal.code == ErrorCode::RateLimited {
             return Err(refusal);
         }
-        let stale = refusal.code == ErrorCode::InvalidIntent;
         let Some(entry) = self.ledger.recall(&intent.header().nonce).await? else {
             return Err(refusal);
         };
         entry.check_same_frame(intent.fingerprint())?;
-        if !stale {
-            self.platform.limits.intents.refund(&intent.header().from);
-        }
         Ok(entry)
     }
+
+    /// Whoever holds a copy of a frame can send it again, and that must cost its sender nothing.
+    pub fn refund_replay(&self, intent: &VerifiedIntent, rate_charged: bool) {
+        if rate_charged {
+            self.platform.limits.intents.refund(&intent.header().from);
+        }
+    }
+}
+
+fn has_member(json: &Json<'_>, name: &str) -> bool {
+    let (members, items) = (json.members().unwrap_or_default(), json.items().unwrap_or_default());
+    members.iter().any(|(key, value)| key.is(name) || has_member(value, name))
+        || items.iter().any(|item| has_member(item, name))
 }
 
 pub fn invalid_intent(why: FrameError) -> Refusal {

@@ -10,8 +10,8 @@ use crate::{
     platform::error::{Because, ErrorCode, Refusal, Result},
 };
 
-/// A result from an agent that has proved who it is. Whether it may answer this intent is for the
-/// ledger to say.
+/// A result that is known to be its responder's. Whether that agent may answer this intent is for
+/// the ledger to say.
 pub struct Answer {
     pub responder: AgentId,
     pub nonce: Nonce,
@@ -20,14 +20,33 @@ pub struct Answer {
     pub signed: bool,
 }
 
+impl Answer {
+    pub fn check_is_for(&self, nonce: &Nonce) -> Result<()> {
+        let message = "the result's `nonce` is not that of the intent being answered";
+        (self.nonce == *nonce)
+            .then_some(())
+            .ok_or_else(|| ErrorCode::InvalidResult.because(message))
+    }
+}
+
 impl Admission {
-    pub async fn admit_result(&self, json: &Json<'_>, responder: &BeamId) -> Result<Answer> {
+    /// Unless the responder is `proven` to be who hands it in, only a signature makes it theirs.
+    pub async fn admit_result(
+        &self,
+        json: &Json<'_>,
+        responder: &BeamId,
+        proven: bool,
+    ) -> Result<Answer> {
         let result = ResultFrame::read(json).map_err(invalid_result)?;
         let account = self.agents.account(responder).await?;
         account.check_not_suspended()?;
         let signed = result.is_signed();
-        if signed && let Err(why) = result.verify(&account.public_key) {
-            self.trust.signature_failed(account.id);
+        if (signed || !proven)
+            && let Err(why) = result.verify(&account.public_key)
+        {
+            if proven {
+                self.count_bad_signature(&account, json);
+            }
             return Err(invalid_result(why));
         }
         Ok(Answer {
@@ -53,8 +72,8 @@ impl Admission {
         else {
             return Ok(None);
         };
-        let answer = self.admit_result(frame, responder).await?;
-        Ok(Some(answer).filter(|answer| answer.nonce == *nonce))
+        let answer = self.admit_result(frame, responder, true).await?;
+        answer.check_is_for(nonce).map(|()| Some(answer))
     }
 }
 

@@ -1,39 +1,36 @@
 //! A recipient's end of an intent: its result, or its decision to discard mail.
 
-use std::sync::Arc;
-
 use beam_protocol::{BeamId, Json, Nonce};
 
 use super::{Broker, unknown};
 use crate::{
     delivery::{admission::Answer, ledger::EntryState},
     directory::auth::Caller,
-    platform::error::{Because, ErrorCode, Refusal, Result},
+    platform::{
+        call,
+        error::{Because, ErrorCode, Refusal, Result},
+    },
 };
 
 impl Broker {
-    /// Checks a result frame from an agent that has proved who it is.
-    pub async fn admit_result(&self, frame: &Json<'_>, responder: &BeamId) -> Result<Answer> {
-        self.platform.db.cancel_on_outage(self.admission.admit_result(frame, responder)).await
+    /// Checks a result frame. It must be signed unless `responder` is `proven` to have sent it.
+    pub async fn admit_result(
+        &self,
+        frame: &Json<'_>,
+        responder: &BeamId,
+        proven: bool,
+    ) -> Result<Answer> {
+        self.platform
+            .db
+            .cancel_on_outage(self.admission.admit_result(frame, responder, proven))
+            .await
     }
 
     /// Checks and commits a result frame from a request, which must be for `nonce`.
-    pub async fn answer(
-        self: &Arc<Self>,
-        caller: &Caller,
-        nonce: &Nonce,
-        frame: &Json<'_>,
-    ) -> Result<()> {
-        let answer = self.admit_result(frame, caller.id()).await?;
-        if answer.nonce != *nonce {
-            return Err(ErrorCode::InvalidResult
-                .because("the result's `nonce` is not that of the intent being answered"));
-        }
-        // A request that is dropped after the commit must still wake the sender.
-        let (broker, responder) = (self.clone(), caller.id().clone());
-        tokio::spawn(async move { broker.commit_answer(&responder, answer).await })
-            .await
-            .map_err(Refusal::internal)?
+    pub async fn answer(&self, caller: &Caller, nonce: &Nonce, frame: &Json<'_>) -> Result<()> {
+        let answer = self.admit_result(frame, caller.id(), true).await?;
+        answer.check_is_for(nonce)?;
+        call::uninterrupted(self.commit_answer(caller.id(), answer)).await
     }
 
     /// Commits a result and wakes whoever waits for it. The same result again is fine,
@@ -55,7 +52,7 @@ impl Broker {
         }
         let entry = self.ledger.recall(&answer.nonce).await?.ok_or_else(unknown)?;
         match entry.state(self.platform.clock.now()) {
-            EntryState::Answered(Some(stored)) if *stored == *answer.frame => Ok(()),
+            EntryState::Answered(Some(stored)) if *stored == answer.frame => Ok(()),
             state => Err(already_finished(&state)),
         }
     }

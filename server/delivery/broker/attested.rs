@@ -1,6 +1,6 @@
 //! Sending and answering for an agent that has proved itself but cannot sign a frame.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use beam_protocol::{BeamId, IntentDraft, Json, ResultDraft, api::IntentStatus};
 
@@ -72,11 +72,7 @@ impl Broker {
         self.admit(&Json::parse(&text).map_err(Refusal::internal)?, Via::Directory).await
     }
 
-    pub async fn answer_unsigned(
-        self: &Arc<Self>,
-        caller: &Caller,
-        mut draft: ResultDraft,
-    ) -> Result<()> {
+    pub async fn answer_unsigned(&self, caller: &Caller, mut draft: ResultDraft) -> Result<()> {
         draft.timestamp = self.platform.clock.now().into();
         let text = draft.unsigned().map_err(invalid_result)?;
         self.answer(caller, &draft.nonce, &Json::parse(&text).map_err(Refusal::internal)?).await

@@ -1,14 +1,13 @@
 //! Delivery on behalf of the other nodes.
 
-use std::sync::Arc;
-
 use beam_protocol::{BeamId, Json};
 
 use super::Broker;
 use crate::{
     delivery::{
         admission::Via,
-        cluster::{Host, Notice, Reach, SocketTerms},
+        cluster::{Forwarded, Host, Notice, Reach, SocketTerms},
+        live::Ending,
         route::Nodes,
     },
     platform::error::{Refusal, Result},
@@ -40,17 +39,20 @@ impl Host for Broker {
     }
 
     /// The frame passes every check again, as there is no other way to a `VerifiedIntent`.
-    async fn deliver(
-        &self,
-        frame: &str,
-        sender: &BeamId,
-    ) -> Result<impl Future<Output = Result<Arc<str>>> + Send + use<>> {
+    async fn deliver(&self, frame: &str) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
         let json = Json::parse(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
-            let admitted = self.admission.admit(&json, Via::Request(Some(sender))).await?;
+            let admitted = self.admission.admit(&json, Via::Node).await?;
             Ok(self.relay.dispatch(admitted, Nodes::ThisOnly).await)
         });
         let dispatch = dispatch.await?;
-        Ok(async { dispatch.run().await.map(|reply| reply.frame) })
+        Ok(async {
+            let ending = dispatch.run().await;
+            let was_replay = matches!(ending, Ok(Ending::Replay(_)));
+            Forwarded {
+                result: ending.and_then(Ending::reply).map(|reply| reply.frame),
+                was_replay,
+            }
+        })
     }
 }

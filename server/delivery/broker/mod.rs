@@ -7,6 +7,7 @@ mod host;
 mod receiving;
 mod sending;
 mod status;
+mod storage;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ pub use content::{ResultContent, value_or_text};
 use futures_util::future::BoxFuture;
 use hickory_resolver::TokioResolver;
 pub use status::{Direction, IntentList};
+pub use storage::StoragePage;
 
 use super::{
     access::{self, Access},
@@ -86,6 +88,7 @@ impl Broker {
         });
         let relay = Relay::new(&routes, &ledger, &trust);
         let parts = MailboxParts {
+            access: access.clone(),
             agents: agents.clone(),
             auth,
             keys,

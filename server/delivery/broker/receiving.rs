@@ -44,16 +44,18 @@ impl Broker {
     }
 
     /// Hands `socket` nothing more. Once `last_results` has committed what the socket sent before
-    /// it closed, its unanswered live intents fail and its unanswered mail is sent again.
+    /// it closed, its unanswered live intents fail and its unanswered mail is sent again. Their
+    /// senders are told `why` it closed, if that could concern them.
     pub async fn remove_socket(
         &self,
         agent: &BeamId,
         socket: &Arc<Outbox>,
+        why: Option<&'static str>,
         last_results: impl Future<Output = ()>,
     ) {
         self.connections.remove(agent, socket);
         last_results.await;
-        socket.ended.cancel();
+        socket.end(why);
         self.mailbox.socket_closed(agent);
     }
 

@@ -8,14 +8,11 @@ use super::Broker;
 use crate::{
     delivery::{
         admission::{Admitted, Via},
-        live::Reply,
+        live::{Ending, Reply},
         mail::Uncommitted,
         route::Nodes,
     },
-    platform::{
-        changes::Edit,
-        error::{Refusal, Result},
-    },
+    platform::{call, changes::Edit, error::Result},
 };
 
 impl Broker {
@@ -23,7 +20,7 @@ impl Broker {
     /// API key came with it. The delivery goes on if the request is dropped.
     pub async fn send(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Arc<str>> {
         let delivery = self.dispatch(self.admit(frame, Via::Request(caller)).await?).await;
-        Ok(tokio::spawn(delivery).await.map_err(Refusal::internal)??.frame)
+        Ok(call::uninterrupted(delivery).await?.frame)
     }
 
     /// Stores a frame from a request as mail.
@@ -45,7 +42,7 @@ impl Broker {
     ) -> impl Future<Output = Result<Reply>> + Send + use<> {
         let dispatch = self.relay.dispatch(admitted, Nodes::All).await;
         async {
-            let reply = dispatch.run().await;
+            let reply = dispatch.run().await.and_then(Ending::reply);
             count(reply.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "ANSWERED"));
             reply
         }
@@ -53,7 +50,7 @@ impl Broker {
 
     /// Returns once the mail is committed.
     pub async fn enqueue(&self, admitted: Admitted) -> Result<Queued> {
-        let receipt = self.mailbox.enqueue(admitted).await;
+        let receipt = call::uninterrupted(self.mailbox.enqueue(admitted)).await;
         count(receipt.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "QUEUED"));
         receipt
     }

@@ -16,6 +16,7 @@ use crate::{
     delivery::ledger::{Entry, EntryState},
     directory::auth::Caller,
     platform::{
+        call,
         error::{ErrorCode, Refusal, Result},
         http::Page,
     },
@@ -49,17 +50,17 @@ impl Broker {
         wait: Duration,
     ) -> Result<IntentStatus> {
         let (clock, closing) = (&self.platform.clock, &self.platform.tasks.closing);
-        let give_up_at = clock.now() + wait;
+        let give_up_at = clock.instant() + wait;
         let entry = loop {
             let watch = self.ledger.watchers.watch(nonce);
-            let (entry, now) = (self.entry_for(caller, nonce).await?, clock.now());
-            if entry.state(now) != EntryState::Waiting
+            let (entry, now) = (self.entry_for(caller, nonce).await?, clock.instant());
+            if entry.state(clock.now()) != EntryState::Waiting
                 || now >= give_up_at
                 || closing.is_cancelled()
             {
                 break entry;
             }
-            let mut look_at = give_up_at.min(entry.ticket.deadline);
+            let mut look_at = give_up_at.min(clock.instant_of(entry.ticket.deadline));
             if self.cluster.has_peers() && !entry.ticket.queued {
                 look_at = look_at.min(now + CLUSTER_LOOK_INTERVAL);
             }
@@ -69,7 +70,17 @@ impl Broker {
                 () = closing.cancelled() => {}
             }
         };
-        self.describe(vec![entry]).await?.pop().ok_or_else(super::unknown)
+        if let EntryState::Answered(Some(result)) = entry.state(clock.now()) {
+            // In the entry, in the status and in the reply.
+            call::hold(3 * result.len())?;
+        }
+        let ticket = entry.ticket;
+        let status = self.describe(vec![entry]).await?.pop().ok_or_else(super::unknown)?;
+        if ticket.queued && ticket.sender == caller.account.id && status.result.is_some() {
+            // If this fails the result is only kept longer, which is no reason to withhold it.
+            let _ = self.ledger.results.mark_fetched(ticket.id).await;
+        }
+        Ok(status)
     }
 
     /// The newest first.
@@ -125,7 +136,7 @@ impl Broker {
                 EntryState::Failed(refusal) => (None, Some(refusal)),
                 EntryState::Waiting => (None, None),
             };
-            let result = result.map(|frame| RawValue::from_string(frame.to_owned()));
+            let result = result.map(|frame| RawValue::from_string(frame.to_string()));
             let (from, to) = (address(entry.ticket.sender)?, address(entry.ticket.recipient)?);
             let mut status =
                 IntentStatus::new(entry.nonce.clone(), from, to, entry.name.clone(), timeline);

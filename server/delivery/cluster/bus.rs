@@ -9,11 +9,14 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use futures_util::stream::Select;
 use serde::{Serialize, de::DeserializeOwned};
 use subtle::ConstantTimeEq;
+use tokio::sync::watch;
 
 use super::{NatsServers, NodeId};
 use crate::platform::{Platform, changes::Change, directory_key::hmac_sha256};
 
 const SEAL_BYTES: usize = 32;
+/// Past this many messages that NATS has not taken, a publisher waits with its own.
+const MAX_UNWRITTEN: usize = 128;
 
 pub(super) enum RequestFailure {
     /// Nobody has seen the request.
@@ -27,6 +30,7 @@ pub(super) struct Bus {
     /// Differs between directories, so that several can share one NATS.
     prefix: String,
     secret: [u8; 32],
+    connection_changes: watch::Receiver<()>,
 }
 
 impl Bus {
@@ -34,9 +38,11 @@ impl Bus {
     pub async fn connect(platform: &Platform, urls: &str) -> anyhow::Result<Self> {
         let servers = NatsServers::parse(urls)?;
         let observer = std::sync::Arc::downgrade(platform);
+        let (changed, connection_changes) = watch::channel(());
         let options = servers
             .options()
             .retry_on_initial_connect()
+            .client_capacity(MAX_UNWRITTEN)
             .ping_interval(Duration::from_secs(1))
             .reconnect_delay_callback(|attempts| {
                 Duration::from_millis(100) * attempts.min(5) as u32
@@ -44,6 +50,9 @@ impl Bus {
             .event_callback(move |event| {
                 if let Some(platform) = observer.upgrade() {
                     observe(&platform, &event);
+                }
+                if matches!(event, Event::Connected | Event::Disconnected) {
+                    changed.send_replace(());
                 }
                 async {}
             });
@@ -54,11 +63,17 @@ impl Bus {
                 URL_SAFE_NO_PAD.encode(&platform.key.public.as_bytes()[..9])
             ),
             secret: platform.key.derive("cluster"),
+            connection_changes,
         })
     }
 
     pub fn is_connected(&self) -> bool {
         self.client.connection_state() == async_nats::connection::State::Connected
+    }
+
+    /// Is told whenever NATS is reached or lost.
+    pub fn connection_changes(&self) -> watch::Receiver<()> {
+        self.connection_changes.clone()
     }
 
     /// The subject of one node, or of all.

@@ -1,34 +1,34 @@
-//! The tasks that talk to the other nodes: one listens, one reports, one delivers for them.
+//! The tasks that talk to the other nodes: one listens, one reports, and one catches up with them.
 
 use std::{collections::HashSet, mem, sync::Arc, time::Duration};
 
-use async_nats::Subject;
 use beam_protocol::BeamId;
 use futures_util::{Stream, StreamExt};
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 use tokio::{
-    sync::{Notify, Semaphore, mpsc},
-    time::{Instant, timeout},
+    sync::{Notify, watch},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{
     Host, NodeId, Notice,
     bus::Bus,
+    forwarding::{Deliveries, Forward},
     roster::{Roster, RosterReport},
 };
-use crate::platform::{
-    Platform,
-    error::{Refusal, Result},
-};
+use crate::platform::{Platform, database::monitor};
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Keeps a report well below the megabyte that NATS takes.
 const AGENTS_PER_REPORT: usize = 1000;
 
-const QUEUE_LENGTH: usize = 4096;
-const MAX_DELIVERIES_FOR_OTHERS: usize = 65_536;
+/// Large messages may fill only half of this, which leaves the small ones their room.
+const MAX_UNSENT_BYTES: usize = 16 << 20;
+const MESSAGE_BYTES: usize = 512;
+const CATCH_UP_PATIENCE: Duration = Duration::from_secs(3);
+const CATCH_UP_LOOK_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Message {
@@ -38,18 +38,16 @@ pub(super) enum Message {
     SendFullReport,
     /// With the node that it came from.
     Notice(NodeId, Notice),
-    Forward {
-        frame: String,
-        sender: BeamId,
-        /// Comes back with the outcome, so that no reply can pass for another's.
-        tag: u64,
-    },
+    Forward(Forward),
 }
 
-struct Forwarded {
-    frame: String,
-    sender: BeamId,
-    reply_to: (Subject, u64),
+impl Message {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Notice(_, Notice::Push { message, .. }) => MESSAGE_BYTES + message.len(),
+            _ => MESSAGE_BYTES,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -58,12 +56,15 @@ struct Unsent {
     agents: HashSet<BeamId>,
     full: bool,
     messages: Vec<(Option<NodeId>, Message)>,
+    message_bytes: usize,
 }
 
 pub(super) struct Link {
     pub node: NodeId,
     pub bus: Bus,
     pub roster: RwLock<Roster>,
+    /// Whether the roster has had time to fill since NATS was last reached.
+    pub has_caught_up: watch::Sender<bool>,
     unsent: Mutex<Unsent>,
     wake: Notify,
 }
@@ -74,26 +75,25 @@ impl Link {
             node: NodeId(rand::random()),
             bus: Bus::connect(platform, urls).await?,
             roster: RwLock::default(),
+            has_caught_up: watch::Sender::new(false),
             unsent: Mutex::default(),
             wake: Notify::new(),
         }))
     }
 
+    /// Returns once it has heard the other nodes, or has waited long enough for them or for NATS.
     pub async fn start(
         self: &Arc<Self>,
         platform: &Platform,
         host: Arc<impl Host>,
     ) -> anyhow::Result<()> {
-        let (forward, forwarded) = mpsc::channel(QUEUE_LENGTH);
         let messages = self.bus.subscribe(self.node).await?;
-        self.report([], true);
-        self.send(None, Message::SendFullReport);
-        platform.tasks.spawn_until_stopped(self.clone().listen(messages, host.clone(), forward));
-        platform
-            .tasks
-            .spawn_until_stopped(self.clone().deliver_for_others(forwarded, host.clone()));
+        let deliveries = Deliveries::new(platform, self, &host);
+        platform.tasks.spawn_until_stopped(self.clone().listen(messages, host.clone(), deliveries));
+        platform.tasks.spawn_until_stopped(self.clone().keep_up(platform.clone()));
         platform.tasks.spawn_until_stopped(self.clone().publish_unsent(host));
         tracing::info!(node = %self.node, "joining the cluster");
+        let _ = timeout(CATCH_UP_PATIENCE, self.has_caught_up.subscribe().wait_for(|&it| it)).await;
         Ok(())
     }
 
@@ -107,7 +107,10 @@ impl Link {
     /// To one node or to all. Dropped if too much is waiting.
     pub fn send(&self, to: Option<NodeId>, message: Message) {
         let mut unsent = self.unsent.lock();
-        if unsent.messages.len() < QUEUE_LENGTH {
+        let bytes = message.bytes();
+        let most = if bytes > 8 * MESSAGE_BYTES { MAX_UNSENT_BYTES / 2 } else { MAX_UNSENT_BYTES };
+        if unsent.message_bytes + bytes <= most {
+            unsent.message_bytes += bytes;
             unsent.messages.push((to, message));
         }
         self.wake.notify_one();
@@ -116,7 +119,7 @@ impl Link {
     async fn publish_unsent(self: Arc<Self>, host: Arc<impl Host>) {
         let (mut number, mut report_due) = (0, Instant::now());
         loop {
-            let Unsent { mut agents, mut full, messages } = mem::take(&mut *self.unsent.lock());
+            let Unsent { mut agents, mut full, messages, .. } = mem::take(&mut *self.unsent.lock());
             if full {
                 agents.extend(host.local_agents());
             }
@@ -131,6 +134,7 @@ impl Link {
                     number,
                     full: mem::take(&mut full),
                     agents: reaches.collect(),
+                    more: agents.peek().is_some(),
                 };
                 self.bus.publish(self.bus.subject(None), &Message::Report(report)).await;
                 (number, report_due) = (number + 1, Instant::now() + REPORT_INTERVAL);
@@ -151,11 +155,11 @@ impl Link {
     }
 
     /// Never waits for the database, or a slow query would cost the other nodes their leases.
-    async fn listen(
+    async fn listen<H: Host>(
         self: Arc<Self>,
         mut messages: impl Stream<Item = async_nats::Message> + Unpin,
-        host: Arc<impl Host>,
-        forward: mpsc::Sender<Forwarded>,
+        host: Arc<H>,
+        deliveries: Deliveries<H>,
     ) {
         while let Some(sealed) = messages.next().await {
             match (self.bus.open(&sealed), sealed.reply) {
@@ -166,11 +170,8 @@ impl Link {
                     host.on_notice(notice)
                 }
                 (Some(Message::SendFullReport), _) => self.report([], true),
-                (Some(Message::Forward { frame, sender, tag }), Some(subject)) => {
-                    let reply_to = (subject, tag);
-                    if let Err(full) = forward.try_send(Forwarded { frame, sender, reply_to }) {
-                        self.reply(full.into_inner().reply_to, Err(overloaded())).await;
-                    }
+                (Some(Message::Forward(forward)), Some(subject)) => {
+                    deliveries.start(forward, subject).await
                 }
                 _ => {}
             }
@@ -186,34 +187,29 @@ impl Link {
         }
     }
 
-    async fn deliver_for_others(
-        self: Arc<Self>,
-        mut forwarded: mpsc::Receiver<Forwarded>,
-        host: Arc<impl Host>,
-    ) {
-        let room = Arc::new(Semaphore::new(MAX_DELIVERIES_FOR_OTHERS));
-        while let Some(Forwarded { frame, sender, reply_to }) = forwarded.recv().await {
-            let Ok(place) = room.clone().try_acquire_owned() else {
-                self.reply(reply_to, Err(overloaded())).await;
-                continue;
-            };
-            let (link, admitted) = (self.clone(), host.deliver(&frame, &sender).await);
-            let mut delivery = Box::pin(async move {
-                link.reply(reply_to, async { admitted?.await }.await).await;
-                drop(place);
-            });
-            // The first poll takes its place in the queue of claims.
-            if futures_util::poll!(&mut delivery).is_pending() {
-                tokio::spawn(delivery);
+    /// Whenever NATS is reached, asks the other nodes who is connected to them, and waits to hear.
+    async fn keep_up(self: Arc<Self>, platform: Platform) {
+        let mut connection_changes = self.bus.connection_changes();
+        loop {
+            self.has_caught_up.send_replace(false);
+            if self.bus.is_connected() {
+                self.report([], true);
+                self.send(None, Message::SendFullReport);
+                // A node that has just died may still be counted, and will never be heard.
+                let _ = timeout(CATCH_UP_PATIENCE, self.hear_every_node(&platform)).await;
+                self.has_caught_up.send_replace(true);
+            }
+            if connection_changes.changed().await.is_err() {
+                return std::future::pending().await;
             }
         }
     }
 
-    async fn reply(&self, (to, tag): (Subject, u64), outcome: Result<Arc<str>>) {
-        self.bus.publish(to, &(tag, outcome)).await;
+    /// Postgres knows how many nodes there are, since each holds its lock.
+    async fn hear_every_node(&self, platform: &Platform) {
+        let nodes = monitor::count_nodes(platform).await.unwrap_or(usize::MAX);
+        while self.roster.read().complete_nodes() + 1 < nodes {
+            sleep(CATCH_UP_LOOK_INTERVAL).await;
+        }
     }
-}
-
-fn overloaded() -> Refusal {
-    Refusal::unavailable("the recipient's node is overloaded: send this again shortly")
 }

@@ -5,6 +5,7 @@
 //! transaction that causes it. Without `NATS_URL` there are no other nodes and all of this is idle.
 
 mod bus;
+mod forwarding;
 mod link;
 mod reach;
 mod roster;
@@ -13,12 +14,14 @@ mod servers;
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+pub use forwarding::Forwarded;
 pub use reach::{Reach, SocketTerms};
 use serde::{Deserialize, Serialize};
 pub use servers::NatsServers;
 
 use self::{
     bus::RequestFailure,
+    forwarding::{Forward, ForwardReply},
     link::{Link, Message},
 };
 use crate::platform::{
@@ -55,13 +58,12 @@ pub trait Host: Send + Sync + 'static {
     fn local_reach(&self, agent: &BeamId) -> Reach;
     fn connected_elsewhere(&self, agent: &BeamId, terms: SocketTerms);
     fn on_notice(&self, notice: Notice);
-    /// Admits a frame from `sender`, whom the other node vouches for, and returns the wait for
+    /// Admits a frame whose sender the other node vouches for, and returns the wait for
     /// its result. The two steps are apart so that intents set off in the order that they came.
     fn deliver(
         &self,
         frame: &str,
-        sender: &BeamId,
-    ) -> impl Future<Output = Result<impl Future<Output = Result<Arc<str>>> + Send + use<Self>>> + Send;
+    ) -> impl Future<Output = Result<impl Future<Output = Forwarded> + Send + use<Self>>> + Send;
 }
 
 pub struct Cluster {
@@ -91,7 +93,18 @@ impl Cluster {
     }
 
     /// Refuses while this node cannot know who is connected to the others.
-    pub fn check_connected(&self) -> Result<()> {
+    pub fn check_roster(&self) -> Result<()> {
+        self.check_connected()?;
+        if self.link.as_ref().is_none_or(|link| *link.has_caught_up.borrow()) {
+            return Ok(());
+        }
+        Err(Refusal::unavailable(
+            "this node has yet to hear who is connected to the others: send this again shortly, \
+             or queue it as mail",
+        ))
+    }
+
+    fn check_connected(&self) -> Result<()> {
         if self.link.as_ref().is_none_or(|link| link.bus.is_connected()) {
             return Ok(());
         }
@@ -133,7 +146,7 @@ impl Cluster {
     }
 
     /// Has `node` deliver a live intent, and returns the result.
-    pub async fn forward(&self, node: NodeId, intent: &VerifiedIntent) -> Result<Arc<str>> {
+    pub async fn forward(&self, node: NodeId, intent: &VerifiedIntent) -> Result<Forwarded> {
         let gone = || {
             ErrorCode::Offline
                 .because("the recipient's node has just gone: send this again shortly")
@@ -143,12 +156,14 @@ impl Cluster {
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
         let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
         let tag: u64 = rand::random();
-        let message = Message::Forward { frame, sender, tag };
+        let message = Message::Forward(Forward { frame, sender, tag, hears_of_replays: true });
         let patience = self.platform.config.intent_timeout + FORWARD_MARGIN;
-        let request = link.bus.request::<(u64, Result<Arc<str>>)>(node, &message, patience);
+        let request = link.bus.request(node, &message, patience);
         let request = self.platform.tasks.abandoning.run_until_cancelled(request);
         match lost.run_until_cancelled(request).await.flatten() {
-            Some(Ok((echoed, outcome))) if echoed == tag => outcome.map_err(with_retry_hint),
+            Some(Ok(ForwardReply(echoed, result, was_replay))) if echoed == tag => {
+                Ok(Forwarded { result: result.map_err(with_retry_hint), was_replay })
+            }
             Some(Err(RequestFailure::NoListener)) => Err(gone()),
             _ => Err(ErrorCode::DeliveryFailed.because(
                 "the link to the recipient's node broke: send the same frame again to learn its outcome",

@@ -22,12 +22,16 @@ pub(super) struct RosterReport {
     #[serde(rename = "afresh")]
     pub full: bool,
     pub agents: Vec<(BeamId, Reach)>,
+    /// The next report follows at once, with agents that did not fit in this one.
+    #[serde(default)]
+    pub more: bool,
 }
 
 struct Node {
     agents: HashMap<BeamId, Reach>,
     /// `None` while the copy may be wrong.
     next_number: Option<u64>,
+    awaits_more: bool,
     heard_at: Instant,
     lost: CancellationToken,
 }
@@ -41,6 +45,7 @@ impl Roster {
         let node = self.0.entry(report.node).or_insert_with(|| Node {
             agents: HashMap::new(),
             next_number: None,
+            awaits_more: false,
             heard_at: now,
             lost: CancellationToken::new(),
         });
@@ -49,7 +54,7 @@ impl Roster {
             node.agents.clear();
         }
         node.next_number = (in_step || report.full).then_some(report.number + 1);
-        node.heard_at = now;
+        (node.awaits_more, node.heard_at) = (report.more, now);
         for (agent, reach) in &report.agents {
             if reach.is_empty() {
                 node.agents.remove(agent);
@@ -81,6 +86,11 @@ impl Roster {
         agents.filter(|(_, reach)| reach.sockets > 0).map(|(agent, _)| agent)
     }
 
+    /// How many nodes' agents are all known.
+    pub fn complete_nodes(&self) -> usize {
+        self.0.values().filter(|node| node.next_number.is_some() && !node.awaits_more).count()
+    }
+
     pub fn node_count(&self) -> usize {
         self.0.len()
     }
@@ -93,7 +103,13 @@ mod tests {
     fn report(number: u64, full: bool, agents: &[&str]) -> RosterReport {
         let reach = Reach { sockets: 1, ..Reach::default() };
         let agent = |name| (format!("{name}@beam.directory").parse().unwrap(), reach);
-        RosterReport { node: NodeId(1), number, full, agents: agents.iter().map(agent).collect() }
+        RosterReport {
+            node: NodeId(1),
+            number,
+            full,
+            agents: agents.iter().map(agent).collect(),
+            more: false,
+        }
     }
 
     fn names(roster: &Roster) -> Vec<&str> {
@@ -110,7 +126,9 @@ mod tests {
         assert_eq!(names(&roster), ["ann", "bob"]);
         assert!(!roster.apply(&report(3, false, &[]), now));
         assert!(!roster.apply(&report(4, false, &[]), now));
+        assert_eq!(roster.complete_nodes(), 0);
         assert!(roster.apply(&report(5, true, &["bob"]), now));
+        assert_eq!(roster.complete_nodes(), 1);
         assert_eq!(names(&roster), ["bob"]);
     }
 

@@ -71,9 +71,11 @@ impl AgentConnections {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::platform::{config::Config, memory::Memory};
 
     fn connect(own: &mut AgentConnections, shared: bool, max_frame: usize) -> Arc<Outbox> {
-        let outbox = Outbox::new(max_frame);
+        let memory = Memory::new(&Config::from_flags([""; 0]).unwrap());
+        let outbox = Outbox::new(max_frame, memory.of_node());
         own.add_receiving(
             &outbox,
             SocketTerms { shared, assumed: false, since: own.terms.since + 1 },

@@ -11,7 +11,7 @@ use std::{
 };
 
 use beam_protocol::BeamId;
-pub use outbox::{Outbox, OutboxEvent, Outgoing, Reservation};
+pub use outbox::{Outbox, OutboxEvent, Outgoing, Reservation, recipient_left};
 use parking_lot::Mutex;
 use rand::seq::IteratorRandom;
 
@@ -165,7 +165,7 @@ impl Connections {
             return self.cluster.tell(node, Notice::Push { agent: agent.clone(), message });
         }
         let socket = self.local_socket(agent, 0);
-        if let Some(room) = socket.and_then(|socket| socket.reserve(message.len()).ok()) {
+        if let Some(room) = socket.and_then(|socket| socket.reserve(message.capacity()).ok()) {
             room.send(Outgoing::Text(message));
         }
     }

@@ -1,15 +1,22 @@
 //! A socket or a poll as delivery sees it: a bounded queue of what is to be sent, and a few signals
 //! for the task that owns the connection.
 
-use std::{collections::VecDeque, mem, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
 
 use beam_protocol::VerifiedIntent;
-use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::platform::error::{Because, ErrorCode, Result};
+use crate::platform::{
+    budget::{Allowance, Charge, Need},
+    error::{Because, ErrorCode, Refusal, Result},
+};
 
 const OUTBOX_BYTES: usize = 8 << 20;
 
@@ -18,7 +25,7 @@ const ITEM_BYTES: usize = 512;
 
 pub enum Outgoing {
     /// Not to be handed over after `until`, when nobody waits for the answer any more.
-    Intent { intent: Box<VerifiedIntent>, until: DateTime<Utc> },
+    Intent { intent: Box<VerifiedIntent>, until: Instant },
     /// A finished message.
     Text(String),
 }
@@ -33,9 +40,12 @@ pub enum OutboxEvent {
     Send(Outgoing),
 }
 
+/// What one item takes of its outbox, and of its recipient's memory.
+type Room = (OwnedSemaphorePermit, Charge);
+
 #[derive(Default)]
 struct Queue {
-    items: VecDeque<(Outgoing, OwnedSemaphorePermit)>,
+    items: VecDeque<(Outgoing, Room)>,
     replaced: bool,
     reauth_requested: bool,
     mail: bool,
@@ -46,40 +56,68 @@ pub struct Outbox {
     queue: Mutex<Queue>,
     /// Free bytes in the queue. Closed once the outbox takes nothing more.
     room: Arc<Semaphore>,
+    /// The recipient's share of the node's memory.
+    memory: Allowance,
     wake: Notify,
     /// Cancelled once no result can come over this connection any more.
-    pub ended: CancellationToken,
+    ended: CancellationToken,
+    end_cause: OnceLock<&'static str>,
 }
 
 /// Room in an outbox. It is taken before a nonce is claimed, so a full outbox costs no nonce.
 pub struct Reservation {
     outbox: Arc<Outbox>,
-    room: OwnedSemaphorePermit,
+    room: Room,
 }
 
 impl Outbox {
-    pub fn new(max_frame: usize) -> Arc<Self> {
+    pub fn new(max_frame: usize, memory: Allowance) -> Arc<Self> {
         Arc::new(Self {
             max_frame,
             queue: Mutex::default(),
             room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
+            memory,
             wake: Notify::new(),
             ended: CancellationToken::new(),
+            end_cause: OnceLock::new(),
         })
     }
 
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        let room = self.room.clone().try_acquire_many_owned(permits(bytes)).map_err(|_| {
+        let permit = self.room.clone().try_acquire_many_owned(permits(bytes)).ok();
+        let charge = || self.memory.clone().charge(bytes + ITEM_BYTES, Need::New).ok();
+        let room = permit.and_then(|permit| Some((permit, charge()?))).ok_or_else(|| {
             let message = "the recipient has too much unread: send this again later, or queue it";
             ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
         })?;
         Ok(Reservation { outbox: self.clone(), room })
     }
 
-    /// Waits for room. `None` if the outbox closes first.
+    /// Waits for room for what is in memory already. `None` if the outbox closes first.
     pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        let room = self.room.clone().acquire_many_owned(permits(bytes)).await.ok()?;
-        Some(Reservation { outbox: self.clone(), room })
+        let permit = self.room.clone().acquire_many_owned(permits(bytes)).await.ok()?;
+        let charge = self.memory.clone().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
+        Some(Reservation { outbox: self.clone(), room: (permit, charge) })
+    }
+
+    pub fn memory(&self) -> &Allowance {
+        &self.memory
+    }
+
+    /// Says that no result can come over this connection any more, and perhaps why.
+    pub(in crate::delivery) fn end(&self, cause: Option<&'static str>) {
+        if let Some(cause) = cause {
+            self.end_cause.get_or_init(|| cause);
+        }
+        self.ended.cancel();
+    }
+
+    /// Resolves at the [`end`](Self::end), with the refusal of what is still unanswered.
+    pub(in crate::delivery) async fn ended(&self) -> Refusal {
+        self.ended.cancelled().await;
+        self.end_cause
+            .get()
+            .map_or_else(recipient_left, |&cause| ErrorCode::DeliveryFailed.because(cause))
     }
 
     pub fn is_open(&self) -> bool {
@@ -109,6 +147,9 @@ impl Outbox {
         } else if mem::take(&mut queue.reauth_requested) {
             Some(OutboxEvent::ReauthRequested)
         } else if let Some((outgoing, _room)) = queue.items.pop_front_if(|_| can_send) {
+            if queue.items.is_empty() {
+                queue.items.shrink_to(4);
+            }
             Some(OutboxEvent::Send(outgoing))
         } else {
             mem::take(&mut queue.mail).then_some(OutboxEvent::Mail)
@@ -160,4 +201,9 @@ impl Reservation {
 
 fn permits(bytes: usize) -> u32 {
     (bytes + ITEM_BYTES).min(OUTBOX_BYTES) as u32
+}
+
+pub fn recipient_left() -> Refusal {
+    ErrorCode::DeliveryFailed
+        .because("the recipient went away before it answered, and may have acted on the intent")
 }

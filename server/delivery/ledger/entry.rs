@@ -5,6 +5,7 @@ use std::sync::Arc;
 use beam_protocol::{Fingerprint, Nonce, VerifiedIntent};
 use chrono::{DateTime, Utc};
 
+use super::ChargedResult;
 use crate::{
     directory::agents::AgentId,
     platform::error::{Because, ErrorCode, Refusal, Result},
@@ -69,12 +70,13 @@ pub struct Ticket {
 #[derive(Debug, Clone)]
 pub struct Outcome {
     pub intent: IntentId,
+    pub sender: AgentId,
+    pub queued: bool,
     pub finished_at: DateTime<Utc>,
     /// When mail was first handed over.
     pub delivered_at: Option<DateTime<Utc>>,
     /// The recipient's result frame, or why there is none.
-    pub result: Result<Arc<str>>,
-    pub keep_result_until: DateTime<Utc>,
+    pub result: Result<ChargedResult>,
 }
 
 #[derive(Debug, Clone, sqlx::FromRow)]
@@ -90,14 +92,15 @@ pub struct Entry {
     fingerprint: [u8; 16],
     error_code: Option<ErrorCode>,
     error: Option<String>,
-    result: Option<String>,
+    /// Shared, since many callers in one batch may ask for the same large result.
+    result: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum EntryState<'a> {
     Waiting,
     /// With the result frame, for as long as it is kept.
-    Answered(Option<&'a str>),
+    Answered(Option<&'a Arc<str>>),
     Failed(Refusal),
 }
 
@@ -105,7 +108,7 @@ impl Entry {
     /// An intent past its deadline has ended, whether or not a node lived to write that down.
     pub fn state(&self, now: DateTime<Utc>) -> EntryState<'_> {
         match (self.finished_at, self.error_code) {
-            (Some(_), None) => EntryState::Answered(self.result.as_deref()),
+            (Some(_), None) => EntryState::Answered(self.result.as_ref()),
             (Some(_), Some(code)) => {
                 EntryState::Failed(code.because(self.error.clone().unwrap_or_default()))
             }

@@ -5,67 +5,78 @@
 
 mod entry;
 mod meter;
+mod results;
+mod retention;
 mod store;
 mod watchers;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use beam_protocol::Nonce;
 pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket};
-pub use meter::{HeldUntil, Meter};
-use sqlx::PgPool;
+pub use meter::{HeldUntil, Meter, PendingCharge};
+pub use results::ChargedResult;
 pub use store::write as write_within;
 
-use self::watchers::Watchers;
+use self::{results::Results, watchers::Watchers};
 use crate::{
     directory::agents::AgentId,
     platform::{
         Platform,
         batch::{Batch, Batcher},
-        database::column,
-        error::Result,
+        budget::{Allowance, Budget, Need, Share, Terms},
+        database::{Pool, column},
+        error::{ErrorCode, Refusal, Result},
         http::Page,
-        tasks::{Job, RunsOn},
     },
 };
+
+/// With more claims than this waiting for their commit, the node is overloaded.
+const MAX_WAITING_CLAIMS: usize = 2560;
+const SENDER: Share = Share::of_free(4.0, OVERLOADED);
+const OVERLOADED: &str = "this node is overloaded: send this again shortly";
 
 pub struct Ledger {
     platform: Platform,
     writer: Batcher<Write>,
     reader: Batcher<Recall>,
+    waiting_claims: Arc<Budget>,
     pub meter: Arc<Meter>,
+    pub results: Arc<Results>,
     pub watchers: Watchers,
 }
 
 impl Ledger {
     pub async fn start(platform: &Platform) -> Result<Arc<Self>> {
-        let job = Job {
-            name: "forget_intents",
-            period: Duration::from_secs(60),
-            runs_on: RunsOn::OneNode,
-        };
-        job.start(platform, platform, |platform| async move {
-            let (pool, now) = (platform.db.pool(), platform.clock.now());
-            store::forget_results(pool, now).await?;
-            store::forget_intents(pool, now - platform.config.keep_intent_log).await
-        });
+        retention::start(platform);
+        let meter = Meter::start(platform).await?;
         let pool = platform.db.pool();
         Ok(Arc::new(Self {
             platform: platform.clone(),
             writer: Batcher::start(platform, Write(pool.clone())),
             reader: Batcher::start(platform, Recall(pool.clone())),
-            meter: Meter::start(platform).await?,
+            waiting_claims: Budget::new(Terms {
+                name: "claims",
+                limit: MAX_WAITING_CLAIMS,
+                floor: 16,
+                full: Refusal::unavailable(OVERLOADED),
+                over_share: ErrorCode::Unavailable,
+            }),
+            results: Results::start(platform, &meter),
+            meter,
             watchers: Watchers::default(),
         }))
     }
 
-    pub fn is_backed_up(&self) -> bool {
-        self.writer.is_backed_up()
+    /// Refuses a sender that has its share of the claims that wait, rather than let it wait longer.
+    pub fn check_backlog(&self, sender: AgentId) -> Result<()> {
+        self.claims_of(sender).charge(1, Need::New).map(drop)
     }
 
     /// Commits the claim to a nonce. `None` if the nonce is taken.
     pub async fn claim(&self, claim: Claim) -> Result<Option<Ticket>> {
         let ticket = claim.ticket();
+        let _waiting = self.claims_of(claim.sender).charge(1, Need::Unavoidable)?;
         Ok(self.writer.call(Record::Claim(claim)).await?.map(ticket))
     }
 
@@ -98,6 +109,10 @@ impl Ledger {
     ) -> Result<Vec<Entry>> {
         store::between(self.platform.db.search_pool(), sender, recipient, prefix).await
     }
+
+    fn claims_of(&self, sender: AgentId) -> Allowance {
+        self.waiting_claims.allowance([SENDER.held_by(sender)])
+    }
 }
 
 enum Record {
@@ -106,13 +121,20 @@ enum Record {
 }
 
 /// Replies with the intent's ID to each record that was the first of its kind.
-struct Write(PgPool);
+struct Write(Pool);
 
 impl Batch for Write {
     type Request = Record;
     type Reply = Option<IntentId>;
 
     const NAME: &'static str = "ledger";
+
+    fn bytes(record: &Record) -> usize {
+        match record {
+            Record::Outcome(Outcome { result: Ok(result), .. }) => result.frame.len(),
+            _ => 0,
+        }
+    }
 
     async fn serve(&mut self, records: &[Record]) -> Result<Vec<Option<IntentId>>> {
         let (mut claims, mut outcomes) = (Vec::new(), Vec::new());
@@ -130,13 +152,15 @@ impl Batch for Write {
     }
 }
 
-struct Recall(PgPool);
+struct Recall(Pool);
 
 impl Batch for Recall {
     type Request = Nonce;
     type Reply = Option<Entry>;
 
     const NAME: &'static str = "recall";
+    /// Each may bring a result of the largest size.
+    const MAX_REQUESTS: usize = 64;
 
     async fn serve(&mut self, nonces: &[Nonce]) -> Result<Vec<Option<Entry>>> {
         let found = store::recall(&self.0, nonces).await?;

@@ -1,16 +1,15 @@
-//! All SQL on `intents`, `outcomes` and `results`.
+//! The SQL that writes and reads `intents`, `outcomes` and `results`.
 
 use std::collections::{HashMap, HashSet};
 
 use beam_protocol::Nonce;
-use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 
 use super::{Claim, Entry, IntentId, Outcome};
 use crate::{
     directory::agents::AgentId,
     platform::{
-        database::{column, sweep},
+        database::{Pool, column},
         error::Result,
         http::Page,
     },
@@ -42,6 +41,7 @@ pub async fn write(
     let (mut nonces, mut intents) = (HashSet::new(), HashSet::new());
     claims.retain(|claim| nonces.insert(&claim.nonce));
     outcomes.retain(|outcome| intents.insert(outcome.intent));
+    let results = column(&outcomes, |outcome| outcome.result.as_ref().ok());
     let rows: Vec<(Option<String>, IntentId)> = sqlx::query_as(
         "WITH claimed AS (
              INSERT INTO intents (sender, recipient, accepted_at, deadline, queued, nonce, fingerprint, name)
@@ -53,8 +53,9 @@ pub async fn write(
              SELECT * FROM unnest($9::int8[], $10::timestamptz[], $11::timestamptz[], $12::text[], $13::text[])
              ON CONFLICT DO NOTHING RETURNING intent_id
          ), kept AS (
-             INSERT INTO results (intent_id, keep_until, frame)
-             SELECT * FROM unnest($9, $14::timestamptz[], $15::text[]) AS r (id, keep_until, frame)
+             INSERT INTO results (intent_id, written_at, keep_until, frame, writer, bytes, sender, queued, fetched)
+             SELECT *, NOT queued FROM unnest($9, $10, $14::timestamptz[], $15::text[], $16::int8[],
+                 $17::int8[], $18::int8[], $19::bool[]) AS r (id, at, until, frame, writer, bytes, sender, queued)
              WHERE frame IS NOT NULL AND id IN (SELECT intent_id FROM finished)
              ON CONFLICT DO NOTHING
          )
@@ -73,8 +74,12 @@ pub async fn write(
     .bind(column(&outcomes, |outcome| outcome.delivered_at))
     .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| why.code.as_str())))
     .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| &*why.message)))
-    .bind(column(&outcomes, |outcome| outcome.keep_result_until))
-    .bind(column(&outcomes, |outcome| outcome.result.as_deref().ok()))
+    .bind(column(&results, |result| result.map(|result| result.keep_until.0)))
+    .bind(column(&results, |result| result.map(|result| &*result.frame)))
+    .bind(column(&results, |result| result.map(|result| result.writer)))
+    .bind(column(&results, |result| result.map(|result| result.cost)))
+    .bind(column(&outcomes, |outcome| outcome.sender))
+    .bind(column(&outcomes, |outcome| outcome.queued))
     .fetch_all(db)
     .await?;
 
@@ -88,7 +93,7 @@ pub async fn write(
     Ok(written)
 }
 
-pub(super) async fn recall(pool: &PgPool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
+pub(super) async fn recall(pool: &Pool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
     let select = sqlx::query_as(
         "SELECT i.*, finished_at, delivered_at, error_code, error,
              (SELECT frame FROM results WHERE intent_id = i.id) AS result
@@ -100,7 +105,7 @@ pub(super) async fn recall(pool: &PgPool, nonces: &[Nonce]) -> Result<HashMap<No
 }
 
 pub(super) async fn list(
-    pool: &PgPool,
+    pool: &Pool,
     sender: Option<AgentId>,
     recipient: Option<AgentId>,
     page: Page,
@@ -117,7 +122,7 @@ pub(super) async fn list(
 }
 
 pub(super) async fn between(
-    pool: &PgPool,
+    pool: &Pool,
     sender: AgentId,
     recipient: AgentId,
     prefix: &str,
@@ -135,22 +140,4 @@ pub(super) async fn between(
     );
     let select = select.bind(sender).bind(recipient).bind(prefix);
     Ok(select.bind(MAX_ROWS).bind(MAX_RESULT_BYTES).fetch_all(pool).await?)
-}
-
-pub(super) async fn forget_results(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
-    let delete = "DELETE FROM results WHERE intent_id = ANY(ARRAY(
-        SELECT intent_id FROM results WHERE keep_until < $1 ORDER BY keep_until LIMIT $2))";
-    sweep(pool, delete, now).await
-}
-
-/// IDs rise with time, so the oldest rows are found without an index that every insert would pay
-/// for. Mail that still waits keeps its row.
-pub(super) async fn forget_intents(pool: &PgPool, cutoff: DateTime<Utc>) -> Result<()> {
-    let delete = "WITH old AS (
-            SELECT id FROM (SELECT id, accepted_at, queued FROM intents ORDER BY id LIMIT $2) oldest
-            WHERE accepted_at < $1
-                AND (NOT queued OR (SELECT true FROM outcomes WHERE intent_id = oldest.id))
-        ), ended AS (DELETE FROM outcomes WHERE intent_id = ANY(ARRAY(SELECT id FROM old)))
-        DELETE FROM intents WHERE id = ANY(ARRAY(SELECT id FROM old))";
-    sweep(pool, delete, cutoff).await
 }

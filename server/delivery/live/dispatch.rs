@@ -5,12 +5,12 @@ use std::{sync::Arc, time::Instant};
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use super::{Relay, pending::Completion, recipient_left};
+use super::{Relay, pending::Completion};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
-        cluster::NodeId,
-        connections::{Outgoing, Reservation},
+        cluster::{Forwarded, NodeId},
+        connections::{Outgoing, Reservation, recipient_left},
         ledger::{Claim, Entry, EntryState, Ticket},
         results::echo,
         route::{Nodes, Route},
@@ -41,8 +41,28 @@ pub struct Dispatch {
     relay: Arc<Relay>,
     intent: Box<VerifiedIntent>,
     sender: AgentId,
+    rate_charged: bool,
     plan: Plan,
     _under_way: TaskTrackerToken,
+}
+
+/// How a dispatch has ended, if the intent was neither refused nor failed just now.
+pub enum Ending {
+    Answered(Arc<str>),
+    /// Another node has delivered it.
+    AnsweredElsewhere(Arc<str>),
+    /// The same frame was accepted before, and this is its outcome.
+    Replay(Result<Arc<str>>),
+}
+
+impl Ending {
+    pub fn reply(self) -> Result<Reply> {
+        match self {
+            Self::Answered(frame) => Ok(Reply { frame, first_use: true }),
+            Self::AnsweredElsewhere(frame) => Ok(Reply { frame, first_use: false }),
+            Self::Replay(outcome) => outcome.map(|frame| Reply { frame, first_use: false }),
+        }
+    }
 }
 
 pub struct Reply {
@@ -56,7 +76,7 @@ impl Relay {
     /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
     pub async fn dispatch(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
         let _under_way = self.under_way.token();
-        let Admitted { intent, sender, recipient } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged } = admitted;
         let plan = match recipient {
             Ok(recipient) => {
                 self.plan(&intent, &recipient, nodes).await.unwrap_or_else(Plan::Refuse)
@@ -67,6 +87,7 @@ impl Relay {
             relay: self.clone(),
             intent: Box::new(intent),
             sender: sender.id,
+            rate_charged,
             plan,
             _under_way,
         }
@@ -81,13 +102,13 @@ impl Relay {
         if self.platform.tasks.draining.is_cancelled() {
             return Err(Refusal::shutting_down());
         }
-        let size = intent.frame_size();
-        let room = match self.routes.for_frame(recipient, size, nodes).await? {
+        let bytes = intent.memory_size();
+        let room = match self.routes.for_frame(recipient, intent.frame_size(), nodes).await? {
             Some(Route::Echo) => Room::Echo,
             Some(Route::Socket(outbox) | Route::Poll(outbox)) => {
-                Room::Outbox(outbox.reserve(size)?)
+                Room::Outbox(outbox.reserve(bytes)?)
             }
-            Some(Route::Webhook(webhook)) => Room::Webhook(self.webhooks.reserve(webhook)?),
+            Some(Route::Webhook(webhook)) => Room::Webhook(self.webhooks.reserve(webhook, bytes)?),
             Some(Route::Node(node)) => return Ok(Plan::Forward(node)),
             None => return Err(self.offline(&recipient.beam_id)),
         };
@@ -95,7 +116,7 @@ impl Relay {
     }
 
     fn offline(&self, recipient: &BeamId) -> Refusal {
-        if let Err(cut_off) = self.cluster.check_connected() {
+        if let Err(cut_off) = self.cluster.check_roster() {
             return cut_off;
         }
         ErrorCode::Offline.because(if self.connections.connectivity(recipient).unproven_socket {
@@ -113,6 +134,7 @@ impl Relay {
         intent: Box<VerifiedIntent>,
         ticket: Ticket,
         room: Room,
+        until: Instant,
     ) -> Result<Arc<str>> {
         let nonce = intent.header().nonce.clone();
         let mut pending = self.pending.register(&nonce, ticket);
@@ -120,8 +142,8 @@ impl Relay {
             Ok(tokio::select! {
                 biased;
                 Ok(completion) = &mut pending.completion => completion,
-                completion = self.hand_over(intent, ticket, room) => completion,
-                () = self.platform.clock.sleep_until(ticket.deadline) => Completion::Failed(ticket.lapse()),
+                completion = self.hand_over(intent, ticket, room, until) => completion,
+                () = self.platform.clock.sleep_until(until) => Completion::Failed(ticket.lapse()),
                 () = self.platform.tasks.abandoning.cancelled() => Completion::Failed(
                     ErrorCode::DeliveryFailed.because("the directory shut down before the recipient answered"),
                 ),
@@ -143,15 +165,14 @@ impl Relay {
         intent: Box<VerifiedIntent>,
         ticket: Ticket,
         room: Room,
+        until: Instant,
     ) -> Completion {
         // The rarer routes are boxed, which keeps this future small for those that go to sockets.
         let ended = match room {
             Room::Outbox(room) => {
                 let outbox = room.outbox().clone();
-                if room.send(Outgoing::Intent { intent, until: ticket.deadline }) {
-                    outbox.ended.cancelled().await;
-                }
-                Err(recipient_left())
+                let sent = room.send(Outgoing::Intent { intent, until });
+                Err(if sent { outbox.ended().await } else { recipient_left() })
             }
             Room::Echo => Box::pin(self.answer_as_echo(&intent, ticket)).await,
             Room::Webhook(permit) => {
@@ -163,7 +184,9 @@ impl Relay {
 
     async fn answer_as_echo(&self, intent: &VerifiedIntent, ticket: Ticket) -> Result<Completion> {
         let frame = echo(&self.platform, intent)?;
-        let first = self.finish(ticket, &intent.header().nonce, Ok(frame.clone())).await?;
+        // The echo only repeats what the sender wrote, so the sender pays for it.
+        let result = Ok((frame.clone(), ticket.sender));
+        let first = self.finish(ticket, &intent.header().nonce, result).await?;
         Ok(if first { Completion::Answered(frame) } else { Completion::InLedger })
     }
 
@@ -171,12 +194,15 @@ impl Relay {
         &self,
         intent: &VerifiedIntent,
         ticket: Ticket,
-        permit: WebhookPermit,
+        mut permit: WebhookPermit,
     ) -> Result<Completion> {
-        match self.routes.call_webhook(permit, intent).await? {
+        match self.routes.call_webhook(&mut permit, intent).await? {
             Some(answer) => self.answer(ticket, &answer).await.map(|_| Completion::InLedger),
             // The result may still come by a request of its own, until the deadline.
-            None => std::future::pending().await,
+            None => {
+                drop(permit);
+                std::future::pending().await
+            }
         }
     }
 
@@ -186,7 +212,7 @@ impl Relay {
 
     fn outcome_in(&self, entry: &Entry) -> Result<Arc<str>> {
         match entry.state(self.platform.clock.now()) {
-            EntryState::Answered(Some(frame)) => Ok(frame.into()),
+            EntryState::Answered(Some(frame)) => Ok(frame.clone()),
             EntryState::Answered(None) => Err(ErrorCode::AlreadySent
                 .because("this intent was answered, and its result is no longer kept")),
             EntryState::Waiting => Err(ErrorCode::InProgress
@@ -199,39 +225,41 @@ impl Relay {
 impl Dispatch {
     /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
     /// time out in the ledger.
-    pub async fn run(self) -> Result<Reply> {
-        let Self { relay, intent, sender, plan, _under_way } = self;
+    pub async fn run(self) -> Result<Ending> {
+        let Self { relay, intent, sender, rate_charged, plan, _under_way } = self;
+        let Relay { platform, admission, ledger, .. } = &*relay;
         let refusal = match plan {
             Plan::Refuse(refusal) => refusal,
             Plan::Forward(node) => {
                 let forward = Box::pin(relay.cluster.forward(node, &intent));
-                return relay
-                    .platform
-                    .db
-                    .cancel_on_outage(forward)
-                    .await
-                    .map(|frame| Reply { frame, first_use: false });
+                let Forwarded { result, was_replay } =
+                    platform.db.cancel_on_outage(forward).await?;
+                if !was_replay {
+                    return result.map(Ending::AnsweredElsewhere);
+                }
+                admission.refund_replay(&intent, rate_charged);
+                return Ok(Ending::Replay(result));
             }
             Plan::Deliver(recipient, room) => {
-                let (started, now) = (Instant::now(), relay.platform.clock.now());
-                let claim = Claim::new(
-                    &intent,
-                    sender,
-                    recipient,
-                    now..now + relay.platform.config.intent_timeout,
-                );
-                match relay.ledger.claim(claim).await? {
+                let (started, now) = (platform.clock.instant(), platform.clock.now());
+                let timeout = platform.config.intent_timeout;
+                match ledger
+                    .claim(Claim::new(&intent, sender, recipient, now..now + timeout))
+                    .await?
+                {
                     None => nonce_taken(),
                     Some(ticket) => {
                         relay.trust.intent_accepted(sender, intent.is_signed());
-                        let frame = relay.deliver(intent, ticket, room).await?;
-                        metrics::histogram!("beam_intent_seconds").record(started.elapsed());
-                        return Ok(Reply { frame, first_use: true });
+                        let frame = relay.deliver(intent, ticket, room, started + timeout).await?;
+                        metrics::histogram!("beam_intent_seconds")
+                            .record(platform.clock.instant() - started);
+                        return Ok(Ending::Answered(frame));
                     }
                 }
             }
         };
-        let entry = relay.admission.stored_outcome_or(&intent, refusal).await?;
-        relay.outcome_in(&entry).map(|frame| Reply { frame, first_use: false })
+        let entry = admission.stored_outcome_or(&intent, refusal).await?;
+        admission.refund_replay(&intent, rate_charged);
+        Ok(Ending::Replay(relay.outcome_in(&entry)))
     }
 }

@@ -5,25 +5,22 @@ mod pending;
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, Nonce, REPLAY_WINDOW};
-pub use dispatch::Reply;
+use beam_protocol::{BeamId, Nonce};
+pub use dispatch::{Ending, Reply};
 use tokio_util::task::TaskTracker;
 
 use self::pending::{Completion, PendingIntents};
 use super::{
     admission::{Admission, Answer},
     cluster::{Cluster, Notice},
-    connections::{Connections, Outbox, Outgoing},
-    ledger::{HeldUntil, Ledger, Outcome, Ticket},
+    connections::{Connections, Outbox, Outgoing, recipient_left},
+    ledger::{Ledger, Outcome, Ticket},
     route::Routes,
     webhooks::Webhooks,
 };
 use crate::{
-    directory::trust::Trust,
-    platform::{
-        Platform,
-        error::{Because, ErrorCode, Refusal, Result},
-    },
+    directory::{agents::AgentId, trust::Trust},
+    platform::{Platform, error::Result},
 };
 
 pub struct Relay {
@@ -64,7 +61,8 @@ impl Relay {
     /// Commits the result of a live intent, and then passes it to whoever waits. False if the
     /// intent had ended already.
     pub async fn answer(&self, ticket: Ticket, answer: &Answer) -> Result<bool> {
-        let first = self.finish(ticket, &answer.nonce, Ok(answer.frame.clone())).await?;
+        let result = Ok((answer.frame.clone(), answer.responder));
+        let first = self.finish(ticket, &answer.nonce, result).await?;
         if first {
             self.trust.intent_answered(ticket.recipient, answer.signed);
         }
@@ -97,37 +95,36 @@ impl Relay {
         self.under_way.wait().await;
     }
 
+    /// `result` is a frame with the agent that wrote it, or why there is none.
     async fn finish(
         &self,
         ticket: Ticket,
         nonce: &Nonce,
-        result: Result<Arc<str>>,
+        result: Result<(Arc<str>, AgentId)>,
     ) -> Result<bool> {
-        let finished_at = self.platform.clock.now();
-        let keep_result_until =
-            finished_at + REPLAY_WINDOW + self.platform.config.keep_live_results;
-        let bytes = result.as_ref().map(|frame| frame.len()).ok();
+        let (result, charge) = match result {
+            Ok((frame, writer)) => {
+                let (result, charge) = self.ledger.results.charge(frame, writer, false).await?;
+                (Ok(result), Some(charge))
+            }
+            Err(why) => {
+                tracing::debug!(code = why.code.as_str(), %why, "a live intent has failed");
+                (Err(why), None)
+            }
+        };
         let outcome = Outcome {
             intent: ticket.id,
-            finished_at,
+            sender: ticket.sender,
+            queued: false,
+            finished_at: self.platform.clock.now(),
             delivered_at: None,
             result,
-            keep_result_until,
         };
         let first = self.ledger.finish(outcome).await?;
-        if let Some(bytes) = bytes.filter(|_| first) {
-            self.ledger.meter.charge(
-                ticket.sender,
-                bytes,
-                HeldUntil::to_the_minute(keep_result_until),
-            );
+        if let Some(charge) = charge.filter(|_| first) {
+            charge.confirm();
         }
         self.ledger.watchers.wake(nonce);
         Ok(first)
     }
-}
-
-fn recipient_left() -> Refusal {
-    ErrorCode::DeliveryFailed
-        .because("the recipient went away before it answered, and may have acted on the intent")
 }

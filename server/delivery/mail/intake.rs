@@ -8,20 +8,21 @@ use std::{
 };
 
 use beam_protocol::{VerifiedIntent, api::Queued};
+use chrono::{DateTime, Utc};
 
 use super::{Mailbox, store};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
-        ledger::{self, Claim, HeldUntil, Meter},
+        ledger::{self, Claim, HeldUntil, PendingCharge},
     },
-    directory::{agents::AgentId, trust::Trust},
+    directory::agents::{Account, AgentId},
     platform::{
         Platform,
         batch::Batch,
         changes::{Change, Edit},
         database::column,
-        error::{Because, ErrorCode, Result},
+        error::{Because, ErrorCode, Refusal, Result},
     },
 };
 
@@ -34,36 +35,23 @@ pub struct NewMail {
     pub frame: String,
 }
 
-impl NewMail {
-    fn count(&self, meter: &Meter, trust: &Trust) {
-        let Self { claim, intent, frame } = self;
-        meter.charge(claim.sender, frame.len(), HeldUntil::to_the_hour(claim.deadline));
-        trust.intent_accepted(claim.sender, intent.is_signed());
-    }
-}
-
 /// Mail that is written but not yet committed.
 #[must_use = "after the commit, hand it to `Broker::mail_committed`"]
-pub struct Uncommitted(NewMail);
+pub struct Uncommitted(Arc<NewMail>, PendingCharge);
 
 impl Mailbox {
     /// Returns after the commit. The same frame again gets the same receipt.
-    pub async fn enqueue(&self, admitted: Admitted) -> Result<Queued> {
-        let Admitted { intent, sender, recipient } = admitted;
+    pub async fn enqueue(self: &Arc<Self>, admitted: Admitted) -> Result<Queued> {
+        let Admitted { intent, sender, recipient, rate_charged } = admitted;
         let intent = Arc::new(intent);
         let receipt = |expires_at| Queued::new(intent.header().nonce.clone(), expires_at);
-        let refusal = match recipient {
+        let refusal = match self.store_new(&intent, &sender, recipient).await {
+            Ok(expires_at) => return Ok(receipt(expires_at)),
+            Err(refusal) if refusal.code == ErrorCode::Unavailable => return Err(refusal),
             Err(refusal) => refusal,
-            Ok(recipient) => {
-                let mail = self.new_mail(intent.clone(), sender.id, recipient.id);
-                let expires_at = mail.claim.deadline;
-                match self.intake.call(mail).await? {
-                    Ok(()) => return Ok(receipt(expires_at)),
-                    Err(refusal) => refusal,
-                }
-            }
         };
         let entry = self.admission.stored_outcome_or(&intent, refusal).await?;
+        self.admission.refund_replay(&intent, rate_charged);
         if !entry.ticket.queued {
             return Err(ErrorCode::AlreadySent
                 .because("this frame was sent live: sign a new one to queue it"));
@@ -73,60 +61,88 @@ impl Mailbox {
 
     /// Stores mail if, and only if, the rest of `edit` commits. A refusal leaves `edit` usable.
     pub async fn enqueue_within(
-        &self,
+        self: &Arc<Self>,
         edit: &mut Edit<'_>,
         admitted: Admitted,
     ) -> Result<Uncommitted> {
-        let Admitted { intent, sender, recipient } = admitted;
-        let mail = self.new_mail(Arc::new(intent), sender.id, recipient?.id);
-        let verdicts = write(edit, slice::from_ref(&mail)).await?;
-        verdicts.into_iter().collect::<Result<()>>().map(|()| Uncommitted(mail))
+        let Admitted { intent, sender, recipient, .. } = admitted;
+        let recipient = recipient?;
+        let mail = self.new_mail(Arc::new(intent), sender.id, recipient.id)?;
+        let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
+        if is_full(&verdict) {
+            // For the next try. Waiting for it would hold up this edit's connection.
+            self.start_eviction(recipient);
+        }
+        verdict.map(|()| mail)
     }
 
-    pub fn committed(&self, committed: Uncommitted) {
-        committed.0.count(&self.ledger.meter, &self.trust);
+    pub fn committed(&self, Uncommitted(mail, charge): Uncommitted) {
+        charge.confirm();
+        self.trust.intent_accepted(mail.claim.sender, mail.intent.is_signed());
     }
 
+    /// Returns when the mail expires.
+    async fn store_new(
+        self: &Arc<Self>,
+        intent: &Arc<VerifiedIntent>,
+        sender: &Account,
+        recipient: Result<Arc<Account>>,
+    ) -> Result<DateTime<Utc>> {
+        let recipient = recipient?;
+        let mail = self.new_mail(intent.clone(), sender.id, recipient.id)?;
+        let mut verdict = self.intake.call(mail.0.clone()).await?;
+        if is_full(&verdict)
+            && let Some(eviction) = self.start_eviction(recipient)
+            && eviction.await.map_err(Refusal::internal)?? > 0
+        {
+            verdict = self.intake.call(mail.0.clone()).await?;
+        }
+        let expires_at = verdict.map(|()| mail.0.claim.deadline)?;
+        self.committed(mail);
+        Ok(expires_at)
+    }
+
+    /// Refuses mail that its sender has no room for.
     fn new_mail(
         &self,
         intent: Arc<VerifiedIntent>,
         sender: AgentId,
         recipient: AgentId,
-    ) -> NewMail {
+    ) -> Result<Uncommitted> {
         let now = self.platform.clock.now();
         let lifetime = now..now + self.platform.config.mail_lifetime;
-        NewMail {
-            claim: Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) },
-            frame: intent.original_frame().into_owned(),
-            intent,
-        }
+        let claim = Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) };
+        let frame = intent.original_frame().into_owned();
+        let until = HeldUntil::to_the_hour(claim.deadline);
+        let charge = self.ledger.meter.charge_mail(sender, frame.len(), until)?;
+        Ok(Uncommitted(Arc::new(NewMail { claim, intent, frame }), charge))
     }
 }
 
-pub(super) struct Intake {
-    pub platform: Platform,
-    pub meter: Arc<Meter>,
-    pub trust: Arc<Trust>,
+fn is_full(verdict: &Result<()>) -> bool {
+    verdict.as_ref().is_err_and(|why| why.code == ErrorCode::MailboxFull)
 }
 
-impl Batch for Intake {
-    type Request = NewMail;
-    type Reply = Result<()>;
+pub(super) struct Intake(pub Platform);
 
+impl Batch for Intake {
+    type Request = Arc<NewMail>;
+    type Reply = Result<()>;
     const NAME: &'static str = "mail_in";
 
-    async fn serve(&mut self, batch: &[NewMail]) -> Result<Vec<Result<()>>> {
-        let mut edit = self.platform.edit().await?;
+    fn bytes(mail: &Arc<NewMail>) -> usize {
+        mail.frame.len()
+    }
+
+    async fn serve(&mut self, batch: &[Arc<NewMail>]) -> Result<Vec<Result<()>>> {
+        let mut edit = self.0.edit().await?;
         let verdicts = write(&mut edit, batch).await?;
-        edit.commit().await?;
-        let accepted = batch.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
-        accepted.for_each(|(mail, _)| mail.count(&self.meter, &self.trust));
-        Ok(verdicts)
+        edit.commit().await.map(|()| verdicts)
     }
 }
 
 /// Writes the mail that has room and a free nonce, and gives a verdict on each.
-async fn write(edit: &mut Edit<'_>, batch: &[NewMail]) -> Result<Vec<Result<()>>> {
+async fn write(edit: &mut Edit<'_>, batch: &[Arc<NewMail>]) -> Result<Vec<Result<()>>> {
     let recipients = column(batch, |mail| mail.claim.recipient);
     let mut quotas = Quotas::new(store::count(edit, &recipients).await?);
     let mut verdicts = column(batch, |mail| quotas.take(mail.claim.recipient, mail.claim.sender));
@@ -137,7 +153,7 @@ async fn write(edit: &mut Edit<'_>, batch: &[NewMail]) -> Result<Vec<Result<()>>
     let mut accepted = Vec::new();
     for (mail, verdict) in batch.iter().zip(&mut verdicts).filter(|(_, verdict)| verdict.is_ok()) {
         match written.take_claim(&mail.claim) {
-            Some(id) => accepted.push((id, mail)),
+            Some(id) => accepted.push((id, &**mail)),
             None => *verdict = Err(nonce_taken()),
         }
     }

@@ -43,6 +43,7 @@ impl Mailbox {
         caller.account.check_not_suspended()?;
         let (pool, now) = (self.platform.db.pool(), self.platform.clock.now());
         let mut rows = store::waiting(pool, caller.account.id, page, now).await?;
+        let page = page.fitting(&rows, |row| row.mail.frame.len());
         let next_cursor = page.cut(&mut rows, |row| row.intent_id.0);
         let mut mail = Vec::new();
         for row in rows {

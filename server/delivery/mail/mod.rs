@@ -1,5 +1,7 @@
 //! Queued delivery, at least once. The queue is in Postgres; memory only knows whom to wake.
 
+mod clock_steps;
+mod eviction;
 mod intake;
 mod listing;
 mod poll;
@@ -7,11 +9,15 @@ mod settle;
 mod store;
 mod worker;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use beam_protocol::{BeamId, IntentFrame, Json, VerifiedIntent};
 use chrono::{DateTime, Utc};
-use futures_util::future::try_join_all;
+use futures_util::future::{Either, try_join_all};
 pub use intake::Uncommitted;
 pub use listing::MailList;
 use parking_lot::Mutex;
@@ -23,8 +29,8 @@ use self::{
 };
 use crate::{
     delivery::{
-        admission::Admission, cluster::Cluster, connections::Connections, ledger::Ledger,
-        live::Relay, results::echo, route::Routes, webhooks::Webhooks,
+        access::Access, admission::Admission, cluster::Cluster, connections::Connections,
+        ledger::Ledger, live::Relay, results::echo, route::Routes, webhooks::Webhooks,
     },
     directory::{
         agents::{Account, AgentId, Agents},
@@ -38,6 +44,7 @@ use crate::{
         changes::Change,
         database::column,
         error::{Because, ErrorCode, Refusal, Result},
+        limits::Rate,
         tasks::{Job, RunsOn},
     },
 };
@@ -49,6 +56,7 @@ const PAUSE: Duration = Duration::from_millis(250);
 
 /// What the mailbox is built from.
 pub struct MailboxParts {
+    pub access: Arc<Access>,
     pub agents: Arc<Agents>,
     pub auth: Arc<Auth>,
     pub keys: Arc<KeyHistory>,
@@ -60,6 +68,7 @@ pub struct MailboxParts {
 
 pub struct Mailbox {
     platform: Platform,
+    access: Arc<Access>,
     agents: Arc<Agents>,
     auth: Arc<Auth>,
     keys: Arc<KeyHistory>,
@@ -74,21 +83,19 @@ pub struct Mailbox {
     intake: Batcher<intake::Intake>,
     settler: Batcher<settle::Settle>,
     peeker: Batcher<Peek>,
+    /// How often a full mailbox is searched for mail that could never be delivered.
+    evictions: Rate<AgentId>,
     workers: Mutex<HashMap<BeamId, worker::WorkerHandle>>,
     polls: Mutex<HashMap<BeamId, poll::Polls>>,
 }
 
 impl Mailbox {
     pub fn start(platform: &Platform, parts: MailboxParts) -> Arc<Self> {
-        let MailboxParts { agents, auth, keys, trust, ledger, relay, routes } = parts;
-        let intake = intake::Intake {
-            platform: platform.clone(),
-            meter: ledger.meter.clone(),
-            trust: trust.clone(),
-        };
+        let MailboxParts { access, agents, auth, keys, trust, ledger, relay, routes } = parts;
         let settle = settle::Settle { platform: platform.clone(), meter: ledger.meter.clone() };
         let mailbox = Arc::new(Self {
             platform: platform.clone(),
+            access,
             agents,
             auth,
             keys,
@@ -100,9 +107,10 @@ impl Mailbox {
             ledger,
             relay,
             routes,
-            intake: Batcher::start(platform, intake),
+            intake: Batcher::start(platform, intake::Intake(platform.clone())),
             settler: Batcher::start(platform, settle),
             peeker: Batcher::start(platform, Peek(platform.clone())),
+            evictions: Rate::new("searches of a full mailbox", 30, 1, true, &platform.clock),
             workers: Mutex::default(),
             polls: Mutex::default(),
         });
@@ -119,6 +127,7 @@ impl Mailbox {
             .start(platform, &mailbox, |mailbox| async move { mailbox.resume().await });
         job("measure_mail", RunsOn::EveryNode)
             .start(platform, &mailbox, |mailbox| async move { mailbox.measure().await });
+        clock_steps::start_watching(platform);
         mailbox
     }
 
@@ -147,27 +156,42 @@ impl Mailbox {
     ) -> Result<(Vec<VerifiedIntent>, bool)> {
         let now = self.platform.clock.now();
         let leased = store::lease(self.platform.db.pool(), lease, now).await?;
-        let maybe_more = leased.len() == lease.count;
-        let (mut intents, mut settlements) = (Vec::new(), Vec::new());
+        let maybe_more = !leased.is_empty();
+        let (mut intents, mut endings) = (Vec::new(), Vec::new());
         for mail in leased {
             match self.reopen(&mail, recipient).await {
+                // The echo only repeats what the sender wrote, so the sender pays for it.
                 Ok(intent) if recipient.beam_id.is_echo() => {
-                    settlements.push(Settlement::new(&mail.nonce, echo(&self.platform, &intent)))
+                    endings.push(Either::Left(async move {
+                        let nonce = &mail.nonce;
+                        match echo(&self.platform, &intent) {
+                            Ok(frame) => {
+                                self.end_with_result(&recipient.beam_id, nonce, frame, mail.sender)
+                                    .await
+                            }
+                            Err(why) => self.end(None, Settlement::failed(nonce, why), None).await,
+                        }
+                    }))
                 }
                 Ok(intent) => intents.push(intent),
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
-                    settlements.push(Settlement {
-                        nonce: mail.nonce,
-                        result: Err(why),
-                        never_delivered: mail.delivered_at == Some(now),
-                    });
+                    let never_delivered = mail.delivered_at == Some(now);
+                    let settlement =
+                        Settlement { nonce: mail.nonce, result: Err(why), never_delivered };
+                    endings.push(Either::Right(self.end(None, settlement, None)));
                 }
                 // It stays in the queue, and is due again after its back-off.
                 Err(why) => tracing::warn!(code = why.code.as_str(), "mail could not be checked"),
             }
         }
-        try_join_all(settlements.into_iter().map(|settlement| self.end(None, settlement))).await?;
+        try_join_all(endings).await?;
         Ok((intents, maybe_more))
+    }
+
+    /// When the next of the mail that `lease` could take is due.
+    async fn next_due(&self, lease: &Lease<'_>) -> Result<Option<Instant>> {
+        let (pool, clock) = (self.platform.db.pool(), &self.platform.clock);
+        Ok(store::next_due(pool, lease, clock.now()).await?.map(|due| clock.instant_of(due)))
     }
 
     async fn reopen(&self, mail: &Leased, recipient: &Account) -> Result<VerifiedIntent> {
@@ -175,9 +199,7 @@ impl Mailbox {
         let intent =
             IntentFrame::read(&json).and_then(|frame| frame.verify_if_signed(&mail.sender_key));
         let intent = intent.map_err(Refusal::internal)?;
-        let from = &intent.header().from;
-        let sender = self.agents.account_or_tombstone(from).await?;
-        let sender = sender.ok_or_else(|| Refusal::internal("mail outlived its sender's row"))?;
+        let sender = self.sender_of_mail(&intent.header().from).await?;
         if mail.sender_key != sender.public_key
             && self.keys.is_revoked(&sender, &mail.sender_key).await?
         {
@@ -185,8 +207,13 @@ impl Mailbox {
                 ErrorCode::KeyRevoked.because("the key that signed this mail has been revoked")
             );
         }
-        self.admission.check_permitted(&intent, &sender, recipient).await?;
+        self.admission.check_permitted((&intent).into(), &sender, recipient).await?;
         Ok(intent)
+    }
+
+    async fn sender_of_mail(&self, id: &BeamId) -> Result<Arc<Account>> {
+        let sender = self.agents.account_or_tombstone(id).await?;
+        sender.ok_or_else(|| Refusal::internal("mail outlived its sender's row"))
     }
 
     /// Nothing connects on behalf of a webhook or the echo agent, so after a restart, or once a

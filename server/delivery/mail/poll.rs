@@ -1,21 +1,20 @@
 //! Receiving without a socket: a long poll for mail and live intents.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use beam_protocol::{BeamId, Delivery, PayloadName, VerifiedIntent};
-use chrono::{DateTime, Utc};
 
-use super::{
-    Mailbox, PAUSE,
-    store::{self, Lease},
-};
+use super::{Mailbox, PAUSE, store::Lease};
 use crate::{
     delivery::{
         connections::{Outbox, OutboxEvent, Outgoing},
         route::ANY_FRAME,
     },
     directory::auth::Caller,
-    platform::{error::Result, limits::check_room},
+    platform::{call, error::Result, http::MAX_PAGE_BYTES, limits::check_room},
 };
 
 /// How long fetched mail is hidden.
@@ -35,7 +34,7 @@ pub struct InboxRequest {
 pub(super) struct Polls {
     outbox: Arc<Outbox>,
     waiting: i64,
-    last_ended: DateTime<Utc>,
+    last_ended: Instant,
 }
 
 struct OpenPoll<'a> {
@@ -54,27 +53,32 @@ impl Mailbox {
         let (clock, tasks) = (&self.platform.clock, &self.platform.tasks);
         caller.account.check_not_suspended()?;
         let poll = self.open_poll(caller.id())?;
-        let give_up_at = clock.now() + request.wait;
-        let mut mail_due = Some(clock.now());
+        let give_up_at = clock.instant() + request.wait;
+        let mut mail_due = Some(clock.instant());
         loop {
             self.auth.recheck(caller.id(), Some(caller.proof())).await?;
-            let mut intents = Vec::new();
-            while intents.len() < request.limit
+            call::check_share()?;
+            let (mut intents, mut bytes) = (Vec::new(), 0);
+            let has_room = |count, bytes| count < request.limit && bytes < MAX_PAGE_BYTES;
+            while has_room(intents.len(), bytes)
                 && let Some(event) = poll.outbox.poll_event(true)
             {
                 match event {
                     OutboxEvent::Send(Outgoing::Intent { intent, until })
-                        if until > clock.now() =>
+                        if until > clock.instant() =>
                     {
-                        intents.push(*intent)
+                        bytes += intent.memory_size();
+                        intents.push(*intent);
                     }
                     OutboxEvent::Mail | OutboxEvent::ReauthRequested => {
-                        mail_due = Some(clock.now())
+                        mail_due = Some(clock.instant())
                     }
                     OutboxEvent::Send(_) | OutboxEvent::Replaced => {}
                 }
             }
-            if intents.len() < request.limit && mail_due.is_some_and(|due| due <= clock.now()) {
+            call::count(|| bytes);
+            if has_room(intents.len(), bytes) && mail_due.is_some_and(|due| due <= clock.instant())
+            {
                 match self.add_mail(caller, &mut intents, request.limit).await {
                     Ok(next_due) => mail_due = next_due,
                     Err(refusal) if intents.is_empty() => return Err(refusal),
@@ -82,7 +86,10 @@ impl Mailbox {
                     Err(_) => {}
                 }
             }
-            if !intents.is_empty() || clock.now() >= give_up_at || tasks.closing.is_cancelled() {
+            if !intents.is_empty() || clock.instant() >= give_up_at || tasks.closing.is_cancelled()
+            {
+                // What it has taken would be lost with a refusal of the reply.
+                call::mark_irrevocable();
                 let render = |intent| {
                     Delivery::new(intent, &self.platform.key.secret, clock.now())
                         .to_json(request.form)
@@ -103,7 +110,7 @@ impl Mailbox {
         caller: &Caller,
         intents: &mut Vec<VerifiedIntent>,
         limit: usize,
-    ) -> Result<Option<DateTime<Utc>>> {
+    ) -> Result<Option<Instant>> {
         let (account, count) = (&caller.account, limit - intents.len());
         if !self.peeker.call((account.id, false)).await? {
             return Ok(None);
@@ -122,10 +129,8 @@ impl Mailbox {
             if !intents.is_empty() {
                 return Ok(None);
             } else if !maybe_more {
-                let now = self.platform.clock.now();
-                return Ok(store::next_due(self.platform.db.pool(), &lease, now)
-                    .await?
-                    .map(|due| due.max(now + PAUSE)));
+                let soonest = self.platform.clock.instant() + PAUSE;
+                return Ok(self.next_due(&lease).await?.map(|due| due.max(soonest)));
             }
         }
     }
@@ -133,10 +138,11 @@ impl Mailbox {
     fn open_poll<'a>(self: &'a Arc<Self>, agent: &'a BeamId) -> Result<OpenPoll<'a>> {
         let mut all = self.polls.lock();
         let polls = all.entry(agent.clone()).or_insert_with(|| {
-            let outbox = Outbox::new(ANY_FRAME);
+            let memory = self.platform.memory.of_agent(agent, call::address());
+            let outbox = Outbox::new(ANY_FRAME, memory);
             self.connections.add_poll(agent, &outbox);
             self.platform.tasks.spawn_until_stopped(self.clone().linger(agent.clone()));
-            Polls { outbox, waiting: 0, last_ended: self.platform.clock.now() }
+            Polls { outbox, waiting: 0, last_ended: self.platform.clock.instant() }
         });
         check_room(polls.waiting, "open polls on one node")?;
         polls.waiting += 1;
@@ -151,8 +157,8 @@ impl Mailbox {
     }
 
     /// Returns when to ask again, unless they have lapsed.
-    fn end_polls_if_lapsed(&self, agent: &BeamId) -> Option<DateTime<Utc>> {
-        let (mut all, now) = (self.polls.lock(), self.platform.clock.now());
+    fn end_polls_if_lapsed(&self, agent: &BeamId) -> Option<Instant> {
+        let (mut all, now) = (self.polls.lock(), self.platform.clock.instant());
         let polls = all.get(agent)?;
         let until = if polls.waiting > 0 { now } else { polls.last_ended } + LINGER;
         if until <= now {
@@ -166,7 +172,7 @@ impl Drop for OpenPoll<'_> {
     fn drop(&mut self) {
         if let Some(polls) = self.mailbox.polls.lock().get_mut(self.agent) {
             polls.waiting -= 1;
-            polls.last_ended = self.mailbox.platform.clock.now();
+            polls.last_ended = self.mailbox.platform.clock.instant();
             // This poll may have taken a wake-up and left work behind.
             if polls.waiting > 0 {
                 self.outbox.announce_mail();

@@ -10,14 +10,15 @@ use crate::{
     delivery::{
         admission::Answer,
         cluster::Notice,
-        ledger::{self, HeldUntil, Meter, Outcome, Ticket},
+        ledger::{self, ChargedResult, HeldUntil, Meter, Outcome, PendingCharge, Ticket},
         results::failure,
         route::Nodes,
     },
-    directory::agents::Account,
+    directory::agents::{Account, AgentId},
     platform::{
         Platform,
         batch::Batch,
+        call,
         database::column,
         error::{Because, ErrorCode, Refusal, Result},
     },
@@ -25,25 +26,24 @@ use crate::{
 
 pub(super) struct Settlement {
     pub nonce: Nonce,
-    pub result: Result<Arc<str>>,
+    pub result: Result<ChargedResult>,
     /// It was taken out for delivery once, and then held back.
     pub never_delivered: bool,
 }
 
 impl Settlement {
-    pub fn new(nonce: &Nonce, result: Result<Arc<str>>) -> Self {
-        Self { nonce: nonce.clone(), result, never_delivered: false }
+    pub fn failed(nonce: &Nonce, why: Refusal) -> Self {
+        Self { nonce: nonce.clone(), result: Err(why), never_delivered: false }
     }
 }
 
 impl Mailbox {
     /// False if the mail had ended already.
     pub async fn answer(&self, recipient: &BeamId, answer: &Answer) -> Result<bool> {
-        let first = self
-            .end(Some(recipient), Settlement::new(&answer.nonce, Ok(answer.frame.clone())))
-            .await?;
+        let Answer { responder, nonce, frame, signed } = answer;
+        let first = self.end_with_result(recipient, nonce, frame.clone(), *responder).await?;
         if first {
-            self.trust.intent_answered(answer.responder, answer.signed);
+            self.trust.intent_answered(*responder, *signed);
         }
         Ok(first)
     }
@@ -51,7 +51,7 @@ impl Mailbox {
     /// False if the mail had ended already.
     pub async fn discard(&self, recipient: &BeamId, nonce: &Nonce) -> Result<bool> {
         let discarded = ErrorCode::Discarded.because("the recipient discarded this mail");
-        self.end(Some(recipient), Settlement::new(nonce, Err(discarded))).await
+        self.end(Some(recipient), Settlement::failed(nonce, discarded), None).await
     }
 
     pub(super) async fn expire(&self) -> Result<()> {
@@ -61,8 +61,7 @@ impl Mailbox {
             if expired.is_empty() {
                 return Ok(());
             }
-            let end = |nonce| self.end(None, Settlement::new(nonce, Err(Ticket::expiry())));
-            try_join_all(expired.iter().map(end)).await?;
+            self.fail_all(None, &expired, &Ticket::expiry()).await?;
         }
     }
 
@@ -70,10 +69,38 @@ impl Mailbox {
     /// operator gives the ID to next.
     pub(super) async fn bounce(&self, recipient: &Account) -> Result<()> {
         let gone = ErrorCode::NotFound.because("the recipient was deleted before it answered");
-        let end =
-            |nonce| self.end(Some(&recipient.beam_id), Settlement::new(nonce, Err(gone.clone())));
         let waiting = store::addressed_to(self.platform.db.pool(), recipient.id).await?;
-        try_join_all(waiting.iter().map(end)).await.map(drop)
+        self.fail_all(Some(recipient), &waiting, &gone).await
+    }
+
+    pub(super) async fn fail_all(
+        &self,
+        recipient: Option<&Account>,
+        nonces: &[Nonce],
+        why: &Refusal,
+    ) -> Result<()> {
+        const AT_ONCE: usize = 256;
+
+        let recipient = recipient.map(|recipient| &recipient.beam_id);
+        for nonces in nonces.chunks(AT_ONCE) {
+            let fail = |nonce| self.end(recipient, Settlement::failed(nonce, why.clone()), None);
+            try_join_all(nonces.iter().map(fail)).await?;
+        }
+        Ok(())
+    }
+
+    /// `writer` is charged for the result.
+    pub(super) async fn end_with_result(
+        &self,
+        recipient: &BeamId,
+        nonce: &Nonce,
+        frame: Arc<str>,
+        writer: AgentId,
+    ) -> Result<bool> {
+        let (result, charge) = self.ledger.results.charge(frame, writer, true).await?;
+        let settlement =
+            Settlement { nonce: nonce.clone(), result: Ok(result), never_delivered: false };
+        self.end(Some(recipient), settlement, Some(charge)).await
     }
 
     /// Commits the end, and then tells the sender and whoever else waits for it.
@@ -81,14 +108,19 @@ impl Mailbox {
         &self,
         recipient: Option<&BeamId>,
         settlement: Settlement,
+        charge: Option<PendingCharge>,
     ) -> Result<bool> {
         let (nonce, result) = (settlement.nonce.clone(), settlement.result.clone());
-        let sender = self.settler.call(settlement).await?;
+        let result = result.map(|result| result.frame);
+        let sender = call::uninterrupted(self.settler.call(settlement)).await?;
         self.ledger.watchers.wake(&nonce);
         if let Some(recipient) = recipient {
             self.mark_settled(recipient, &nonce);
         }
         let Some(sender) = sender else { return Ok(false) };
+        if let Some(charge) = charge {
+            charge.confirm();
+        }
         let outcome = result.as_ref().map_or_else(|why| why.code.as_str(), |_| "ANSWERED");
         metrics::counter!("beam_mail_finished_total", "outcome" => outcome).increment(1);
         if self.connections.reaches(&sender).any(|reach| reach.sockets > 0) {
@@ -118,23 +150,27 @@ impl Batch for Settle {
 
     const NAME: &'static str = "mail_out";
 
+    fn bytes(settlement: &Settlement) -> usize {
+        settlement.result.as_ref().map_or(0, |result| result.frame.len())
+    }
+
     async fn serve(&mut self, settlements: &[Settlement]) -> Result<Vec<Option<BeamId>>> {
         let mut edit = self.platform.edit().await?;
         let mut removed =
             store::remove(&mut edit, &column(settlements, |settlement| settlement.nonce.as_str()))
                 .await?;
-        let keep_result_until = edit.now + self.platform.config.keep_mail_results;
         let ended = column(settlements, |settlement| {
             let mail = removed.remove(settlement.nonce.as_str())?;
             let outcome = Outcome {
                 intent: mail.intent_id,
+                sender: mail.sender,
+                queued: true,
                 finished_at: edit.now,
                 delivered_at: mail
                     .delivered_at
                     .filter(|_| !settlement.never_delivered)
                     .or(settlement.result.is_ok().then_some(edit.now)),
                 result: settlement.result.clone(),
-                keep_result_until,
             };
             Some((mail, outcome))
         });
@@ -142,15 +178,12 @@ impl Batch for Settle {
         ledger::write_within(&mut *edit, Vec::new(), outcomes).await?;
         edit.commit().await?;
 
-        for (mail, outcome) in ended.iter().flatten() {
-            self.meter.refund(mail.sender, mail.bytes, HeldUntil::to_the_hour(mail.expires_at));
-            if let Ok(frame) = &outcome.result {
-                self.meter.charge(
-                    mail.sender,
-                    frame.len(),
-                    HeldUntil::to_the_hour(keep_result_until),
-                );
-            }
+        for (mail, _) in ended.iter().flatten() {
+            self.meter.refund_mail(
+                mail.sender,
+                mail.bytes,
+                HeldUntil::to_the_hour(mail.expires_at),
+            );
         }
         Ok(ended.into_iter().map(|ended| ended.map(|(mail, _)| mail.sender_id)).collect())
     }

@@ -11,18 +11,21 @@ use std::{
 
 use beam_protocol::{BeamId, Nonce, PublicKey};
 use chrono::{DateTime, Utc};
-use sqlx::{PgConnection, PgPool};
 
 use super::intake::NewMail;
 use crate::{
     delivery::ledger::IntentId,
     directory::agents::AgentId,
-    platform::{database::column, error::Result, http::Page},
+    platform::{
+        database::{Connection, Pool, column},
+        error::Result,
+        http::{MAX_PAGE_BYTES, Page},
+    },
 };
 
 /// How much waits for each of these recipients, by sender.
 pub async fn count(
-    db: &mut PgConnection,
+    db: &mut Connection,
     recipients: &[AgentId],
 ) -> Result<Vec<(AgentId, AgentId, i64)>> {
     let select =
@@ -30,12 +33,12 @@ pub async fn count(
     Ok(sqlx::query_as(select).bind(recipients).fetch_all(db).await?)
 }
 
-pub async fn insert(db: &mut PgConnection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
+pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
     sqlx::query(
         "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
-             sender_key, frame, due_at)
+             sender_key, frame, name, on_behalf_of, due_at)
          SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
-             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[])",
+             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[], $10::text[], $11::text[])",
     )
     .bind(column(batch, |(id, _)| *id))
     .bind(column(batch, |(_, mail)| mail.claim.nonce.as_str()))
@@ -46,6 +49,8 @@ pub async fn insert(db: &mut PgConnection, batch: &[(IntentId, &NewMail)]) -> Re
     .bind(column(batch, |(_, mail)| mail.intent.header().from.as_str()))
     .bind(column(batch, |(_, mail)| *mail.intent.sender_key().as_bytes()))
     .bind(column(batch, |(_, mail)| mail.frame.as_str()))
+    .bind(column(batch, |(_, mail)| mail.claim.name.as_str()))
+    .bind(column(batch, |(_, mail)| mail.intent.on_behalf_of().map(BeamId::as_str)))
     .execute(db)
     .await?;
     Ok(())
@@ -67,24 +72,30 @@ pub struct Lease<'a> {
 pub struct Leased {
     #[sqlx(try_from = "String")]
     pub nonce: Nonce,
+    pub sender: AgentId,
     pub delivered_at: Option<DateTime<Utc>>,
     #[sqlx(try_from = "Vec<u8>")]
     pub sender_key: PublicKey,
     pub frame: String,
 }
 
-/// The least tried first, and among those the oldest.
-pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
+/// The least tried first, and among those the oldest, up to about a page of bytes.
+pub async fn lease(pool: &Pool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
     let update = sqlx::query_as(
         "WITH leased AS (
              UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $9),
                  due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8))
              WHERE nonce = ANY(ARRAY(
-                 SELECT nonce FROM mail
-                 WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
-                     AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
-                 ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED))
-             RETURNING nonce, attempts, delivered_at, sender_key, frame, intent_id)
+                 SELECT nonce FROM (
+                     SELECT nonce, sum(bytes) OVER (ORDER BY attempts, intent_id) - bytes AS before
+                     FROM (
+                         SELECT nonce, attempts, intent_id, greatest(frame_size, octet_length(frame)) AS bytes
+                         FROM mail
+                         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
+                             AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
+                         ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED) due
+                 ) counted WHERE before < $10))
+             RETURNING nonce, sender, attempts, delivered_at, sender_key, frame, intent_id)
          SELECT * FROM leased ORDER BY attempts, intent_id",
     )
     .bind(lease.recipient)
@@ -95,11 +106,12 @@ pub async fn lease(pool: &PgPool, lease: &Lease<'_>, now: DateTime<Utc>) -> Resu
     .bind(lease.count as i64)
     .bind(lease.hide_for.0.as_secs_f64())
     .bind(lease.hide_for.1.as_secs_f64())
-    .bind(lease.delivers.then_some(now));
+    .bind(lease.delivers.then_some(now))
+.bind(MAX_PAGE_BYTES as i64);
     Ok(update.fetch_all(pool).await?)
 }
 
-pub async fn mark_delivered(pool: &PgPool, nonce: &Nonce, now: DateTime<Utc>) -> Result<()> {
+pub async fn mark_delivered(pool: &Pool, nonce: &Nonce, now: DateTime<Utc>) -> Result<()> {
     let update = "UPDATE mail SET delivered_at = $2 WHERE nonce = $1 AND delivered_at IS NULL";
     sqlx::query(update).bind(nonce.as_str()).bind(now).execute(pool).await?;
     Ok(())
@@ -113,25 +125,28 @@ pub struct ListedMail {
     pub mail: Leased,
 }
 
-/// The newest first, whether or not it is hidden.
+/// The newest first, whether or not it is hidden. It ends with the first that is past a page of bytes.
 pub async fn waiting(
-    pool: &PgPool,
+    pool: &Pool,
     recipient: AgentId,
     page: Page,
     now: DateTime<Utc>,
 ) -> Result<Vec<ListedMail>> {
     let select = sqlx::query_as(
-        "SELECT intent_id, expires_at, nonce, delivered_at, sender_key, frame FROM mail
-         WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND intent_id < $3
-         ORDER BY intent_id DESC LIMIT $4",
+        "SELECT intent_id, expires_at, nonce, sender, delivered_at, sender_key, frame FROM (
+             SELECT *, sum(octet_length(frame)) OVER (ORDER BY intent_id DESC) AS bytes_so_far
+             FROM (SELECT * FROM mail
+                 WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND intent_id < $3
+                 ORDER BY intent_id DESC LIMIT $4) newest
+         ) counted WHERE bytes_so_far - octet_length(frame) <= $5 ORDER BY intent_id DESC",
     );
     let select = select.bind(recipient).bind(now).bind(page.before).bind(page.fetch_limit());
-    Ok(select.fetch_all(pool).await?)
+    Ok(select.bind(MAX_PAGE_BYTES as i64).fetch_all(pool).await?)
 }
 
 /// When the next of the mail that `lease` could take is due.
 pub async fn next_due(
-    pool: &PgPool,
+    pool: &Pool,
     lease: &Lease<'_>,
     now: DateTime<Utc>,
 ) -> Result<Option<DateTime<Utc>>> {
@@ -149,16 +164,23 @@ pub async fn next_due(
 }
 
 /// Puts mail back in its old place in the order.
-pub async fn release(db: &mut PgConnection, nonces: &[Nonce]) -> Result<()> {
+pub async fn release(db: &mut Connection, nonces: &[Nonce]) -> Result<()> {
     let update = "UPDATE mail SET due_at = 'epoch', attempts = greatest(attempts - 1, 0)
         WHERE nonce = ANY(ARRAY(SELECT nonce FROM mail WHERE nonce = ANY($1) FOR UPDATE SKIP LOCKED))";
     sqlx::query(update).bind(column(nonces, Nonce::as_str)).execute(db).await?;
     Ok(())
 }
 
+pub async fn unhide_all(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
+    let update = "UPDATE mail SET due_at = 'epoch' WHERE nonce = ANY(ARRAY(
+        SELECT nonce FROM mail WHERE due_at > $1 FOR UPDATE SKIP LOCKED))";
+    sqlx::query(update).bind(now).execute(pool).await?;
+    Ok(())
+}
+
 /// Which of `agents` have mail. The hidden mail of those in `unhide` becomes due.
 pub async fn having_mail(
-    pool: &PgPool,
+    pool: &Pool,
     agents: &[AgentId],
     unhide: &[AgentId],
     now: DateTime<Utc>,
@@ -187,7 +209,7 @@ pub struct Removed {
 }
 
 /// By nonce. Whoever removes a row decides how that mail ended.
-pub async fn remove(db: &mut PgConnection, nonces: &[&str]) -> Result<HashMap<String, Removed>> {
+pub async fn remove(db: &mut Connection, nonces: &[&str]) -> Result<HashMap<String, Removed>> {
     let delete = sqlx::query_as(
         "DELETE FROM mail WHERE nonce = ANY($1)
          RETURNING nonce, intent_id, sender, sender_id, expires_at, delivered_at, octet_length(frame) AS bytes",
@@ -196,29 +218,60 @@ pub async fn remove(db: &mut PgConnection, nonces: &[&str]) -> Result<HashMap<St
     Ok(rows.into_iter().map(|row| (row.nonce.clone(), row)).collect())
 }
 
-pub async fn expired(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<Nonce>> {
+pub async fn expired(pool: &Pool, now: DateTime<Utc>) -> Result<Vec<Nonce>> {
     let select = "SELECT nonce FROM mail WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256";
-    let nonces: Vec<String> = sqlx::query_scalar(select).bind(now).fetch_all(pool).await?;
-    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+    Ok(nonces(sqlx::query_scalar(select).bind(now).fetch_all(pool).await?))
 }
 
-pub async fn addressed_to(pool: &PgPool, recipient: AgentId) -> Result<Vec<Nonce>> {
+pub async fn addressed_to(pool: &Pool, recipient: AgentId) -> Result<Vec<Nonce>> {
     let select = sqlx::query_scalar("SELECT nonce FROM mail WHERE recipient = $1");
-    let nonces: Vec<String> = select.bind(recipient).fetch_all(pool).await?;
-    Ok(nonces.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect())
+    Ok(nonces(select.bind(recipient).fetch_all(pool).await?))
+}
+
+/// The next few after the nonce `after`. With no index by sender, this is a walk through all mail.
+pub async fn sent_by(pool: &Pool, sender: AgentId, after: Option<&Nonce>) -> Result<Vec<Nonce>> {
+    let select =
+        "SELECT nonce FROM mail WHERE nonce > $2 AND sender = $1 ORDER BY nonce LIMIT 1024";
+    let select = sqlx::query_scalar(select).bind(sender).bind(after.map_or("", Nonce::as_str));
+    Ok(nonces(select.fetch_all(pool).await?))
+}
+
+/// Mail in one mailbox that the recipient's rules cannot tell apart.
+#[derive(sqlx::FromRow)]
+pub struct MailOfOneKind {
+    #[sqlx(try_from = "String")]
+    pub sender_id: BeamId,
+    pub name: Option<String>,
+    pub on_behalf_of: Option<String>,
+    nonces: Vec<String>,
+}
+
+impl MailOfOneKind {
+    pub fn into_nonces(self) -> Vec<Nonce> {
+        nonces(self.nonces)
+    }
+}
+
+pub async fn by_kind(pool: &Pool, recipient: AgentId) -> Result<Vec<MailOfOneKind>> {
+    let select = sqlx::query_as(
+        "SELECT sender_id, name, on_behalf_of, array_agg(nonce) AS nonces FROM mail
+         WHERE recipient = $1 GROUP BY 1, 2, 3",
+    );
+    Ok(select.bind(recipient).fetch_all(pool).await?)
+}
+
+fn nonces(stored: Vec<String>) -> Vec<Nonce> {
+    stored.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect()
 }
 
 /// When each was first handed over, for those that were.
-pub async fn delivered_at(
-    pool: &PgPool,
-    nonces: &[&str],
-) -> Result<HashMap<String, DateTime<Utc>>> {
+pub async fn delivered_at(pool: &Pool, nonces: &[&str]) -> Result<HashMap<String, DateTime<Utc>>> {
     let select =
         "SELECT nonce, delivered_at FROM mail WHERE nonce = ANY($1) AND delivered_at IS NOT NULL";
     Ok(sqlx::query_as(select).bind(nonces).fetch_all(pool).await?.into_iter().collect())
 }
 
 /// How much mail waits in all, and when the oldest expires.
-pub async fn depth(pool: &PgPool) -> Result<(i64, Option<DateTime<Utc>>)> {
+pub async fn depth(pool: &Pool) -> Result<(i64, Option<DateTime<Utc>>)> {
     Ok(sqlx::query_as("SELECT count(*), min(expires_at) FROM mail").fetch_one(pool).await?)
 }

@@ -1,10 +1,15 @@
 //! The task that carries one agent's mail to its socket or webhook. It exists only while there is
 //! both mail and a route, so an idle agent costs neither a task nor a query.
 
-use std::{collections::HashMap, iter, mem, ops::RangeInclusive, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    iter, mem,
+    ops::RangeInclusive,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent};
-use chrono::{DateTime, Utc};
+use beam_protocol::{BeamId, MAX_MESSAGE_BYTES, Nonce, VerifiedIntent};
 use tokio::sync::Notify;
 
 use super::{
@@ -18,7 +23,7 @@ use crate::{
         webhooks::{Webhook, WebhookPermit},
     },
     directory::agents::Account,
-    platform::{changes::Change, error::Result},
+    platform::{call::Call, changes::Change, error::Result, tasks::contain_panic},
 };
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
@@ -57,7 +62,7 @@ impl WorkerHandle {
 struct Unanswered {
     /// `None` for the webhook.
     socket: Option<Arc<Outbox>>,
-    until: DateTime<Utc>,
+    until: Instant,
 }
 
 struct MailWorker {
@@ -102,22 +107,17 @@ impl Mailbox {
     }
 
     /// `None` if the agent's sockets have gone.
-    async fn send_to_socket(
-        &self,
-        intent: VerifiedIntent,
-        until: DateTime<Utc>,
-    ) -> Option<Arc<Outbox>> {
-        let size = intent.frame_size();
-        let socket = self.connections.local_socket(&intent.header().to, size)?;
-        let room = socket.await_room(size).await?;
+    async fn send_to_socket(&self, intent: VerifiedIntent, until: Instant) -> Option<Arc<Outbox>> {
+        let socket = self.connections.local_socket(&intent.header().to, intent.frame_size())?;
+        let room = socket.await_room(intent.memory_size()).await?;
         room.send(Outgoing::Intent { intent: Box::new(intent), until }).then_some(socket)
     }
 
     /// Failed mail keeps its place in the window, which paces the calls to a webhook that is down.
-    async fn send_to_webhook(self: Arc<Self>, permit: WebhookPermit, intent: VerifiedIntent) {
+    async fn send_to_webhook(self: Arc<Self>, mut permit: WebhookPermit, intent: VerifiedIntent) {
         let (platform, header) = (&self.platform, intent.header());
         let call = async {
-            match self.routes.call_webhook(permit, &intent).await? {
+            match self.routes.call_webhook(&mut permit, &intent).await? {
                 Some(answer) => self.answer(&header.to, &answer).await.map(drop),
                 None => {
                     store::mark_delivered(platform.db.pool(), &header.nonce, platform.clock.now())
@@ -125,7 +125,7 @@ impl Mailbox {
                 }
             }
         };
-        if let Err(refusal) = call.await {
+        if let Err(refusal) = contain_panic(call).await {
             let code = refusal.code.as_str();
             tracing::debug!(agent = %header.to, code, "a webhook did not take its mail");
         }
@@ -147,10 +147,11 @@ impl MailWorker {
             });
             settled.into_iter().flatten().for_each(|nonce| self.free_place(&nonce));
 
-            let next_due = platform.db.cancel_on_outage(self.pass()).await;
-            let next_due = next_due.unwrap_or_else(|_| Some(platform.clock.now() + RETRY_AFTER));
+            let next_due = contain_panic(platform.db.cancel_on_outage(self.pass())).await;
+            let next_due =
+                next_due.unwrap_or_else(|_| Some(platform.clock.instant() + RETRY_AFTER));
             look_at = self.window.values().map(|mail| mail.until).chain(next_due).min();
-            look_at = look_at.map(|at| at.max(platform.clock.now() + PAUSE));
+            look_at = look_at.map(|at| at.max(platform.clock.instant() + PAUSE));
             if look_at.is_none() && self.try_stop() {
                 return;
             }
@@ -160,8 +161,8 @@ impl MailWorker {
     fn free_place(&mut self, nonce: &Nonce) {
         let Some(mail) = self.window.remove(nonce) else { return };
         let platform = &self.mailbox.platform;
-        let sent_at = mail.until - platform.config.intent_timeout;
-        let quick = platform.clock.now() < sent_at + QUICK_ANSWER;
+        let quick =
+            platform.clock.instant() + platform.config.intent_timeout < mail.until + QUICK_ANSWER;
         self.widening = if quick { MOST_WIDENING.min(self.widening + 1) } else { 0 };
     }
 
@@ -176,7 +177,7 @@ impl MailWorker {
     }
 
     /// Hands out what it can, and returns when more mail will be due.
-    async fn pass(&mut self) -> Result<Option<DateTime<Utc>>> {
+    async fn pass(&mut self) -> Result<Option<Instant>> {
         self.clear_window().await?;
         let Some(account) = self.mailbox.agents.account_or_tombstone(&self.agent).await? else {
             return Ok(None);
@@ -191,11 +192,8 @@ impl MailWorker {
         let mut next_due = Vec::new();
         for (route, frame_sizes) in self.mailbox.routes.for_mailbox(&account).await? {
             match route {
-                Route::Echo | Route::Socket(_) => {
-                    next_due.extend(self.fill_window(&account, None, frame_sizes).await?)
-                }
-                Route::Webhook(webhook) => {
-                    next_due.extend(self.fill_window(&account, Some(webhook), frame_sizes).await?)
+                Route::Echo | Route::Socket(_) | Route::Webhook(_) => {
+                    next_due.extend(self.fill_window(&account, &route, frame_sizes).await?)
                 }
                 // A poll fetches for itself, and another node has its own worker.
                 Route::Poll(poll) => poll.announce_mail(),
@@ -216,17 +214,22 @@ impl MailWorker {
         Ok(())
     }
 
-    /// Hands mail to `webhook`, or else to the sockets, until that window is full. Returns when
+    /// Hands mail to the webhook or to the sockets until the window of that route is full. Returns when
     /// more will be due.
     async fn fill_window(
         &mut self,
         account: &Account,
-        webhook: Option<Arc<Webhook>>,
+        route: &Route,
         frame_sizes: RangeInclusive<usize>,
-    ) -> Result<Option<DateTime<Utc>>> {
+    ) -> Result<Option<Instant>> {
         let mailbox = self.mailbox.clone();
         let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
-        let by_webhook = webhook.is_some();
+        let by_webhook = matches!(route, Route::Webhook(_));
+        // A webhook's mail is paid for by its permits.
+        let memory = match route {
+            Route::Socket(socket) => socket.memory().clone(),
+            _ => platform.memory.of_node(),
+        };
         loop {
             let taken =
                 self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
@@ -237,13 +240,13 @@ impl MailWorker {
             }
             // Permits come before the lease, so that a busy node costs the mail no attempt.
             let mut permits = Vec::new();
-            if let Some(webhook) = &webhook {
-                let reserve = || mailbox.webhooks.reserve(webhook.clone()).ok();
+            if let Route::Webhook(webhook) = route {
+                let reserve = || mailbox.webhooks.reserve(webhook.clone(), MAX_MESSAGE_BYTES).ok();
                 permits.extend(iter::from_fn(reserve).take(count));
                 count = permits.len();
             }
             if count == 0 {
-                return Ok(Some(platform.clock.now() + RETRY_AFTER));
+                return Ok(Some(platform.clock.instant() + RETRY_AFTER));
             }
             let lease = Lease {
                 recipient: account.id,
@@ -253,19 +256,21 @@ impl MailWorker {
                 hide_for: (timeout, LONGEST_BACK_OFF.max(timeout)),
                 delivers: !by_webhook,
             };
-            let (intents, maybe_more) = mailbox.take(account, &lease).await?;
+            // The call holds the leased mail until all of it has been handed over.
+            let call = Call::new(None, memory.clone().empty_charge());
+            let (intents, maybe_more) = call.clone().scope(mailbox.take(account, &lease)).await?;
             if intents.is_empty() && !maybe_more {
-                return store::next_due(platform.db.pool(), &lease, platform.clock.now()).await;
+                return mailbox.next_due(&lease).await;
             }
             if !self.hand_over(intents, permits).await? {
-                return Ok(Some(platform.clock.now()));
+                return Ok(Some(platform.clock.instant()));
             }
         }
     }
 
     /// Frees the places of mail that has timed out, and puts back mail whose socket has gone.
     async fn clear_window(&mut self) -> Result<()> {
-        let now = self.mailbox.platform.clock.now();
+        let now = self.mailbox.platform.clock.instant();
         if self.window.extract_if(|_, mail| mail.until <= now).count() > 0 {
             self.widening = 0;
         }
@@ -296,8 +301,9 @@ impl MailWorker {
         let mut unsent = Vec::new();
         for intent in intents {
             let nonce = intent.header().nonce.clone();
-            let until = platform.clock.now() + platform.config.intent_timeout;
-            if let Some(permit) = permits.pop() {
+            let until = platform.clock.instant() + platform.config.intent_timeout;
+            if let Some(mut permit) = permits.pop() {
+                permit.fit_to(intent.memory_size());
                 platform.tasks.spawn_until_stopped(mailbox.clone().send_to_webhook(permit, intent));
                 self.window.insert(nonce, Unanswered { socket: None, until });
             } else if let Some(socket) = mailbox.send_to_socket(intent, until).await {

@@ -11,6 +11,7 @@ use super::{
     guard::{ForbiddenTarget, Guard},
     signing::SignatureHeaders,
 };
+use crate::platform::budget::{Charge, Need};
 
 /// Under the five seconds after which Node and uvicorn close an idle connection. A post that meets
 /// such a close is lost.
@@ -32,6 +33,8 @@ pub enum Failure {
     Status(StatusCode),
     #[error("replied with more than {MAX_MESSAGE_BYTES} bytes")]
     TooLarge,
+    #[error("replied with more than this node has room for just now")]
+    NoRoom,
 }
 
 impl From<reqwest::Error> for Failure {
@@ -67,6 +70,7 @@ impl WebhookClient {
         url: &Url,
         headers: SignatureHeaders,
         body: String,
+        memory: &mut Charge,
     ) -> Result<String, Failure> {
         // The operator's list may have shrunk since the URL was stored.
         self.guard.check_literal(url).map_err(|ForbiddenTarget| Failure::Forbidden)?;
@@ -83,7 +87,7 @@ impl WebhookClient {
         if !response.status().is_success() {
             return Err(Failure::Status(response.status()));
         }
-        read_body(response).await
+        read_body(response, memory).await
     }
 
     async fn build_client(&self) -> anyhow::Result<Client> {
@@ -99,12 +103,14 @@ impl WebhookClient {
     }
 }
 
-async fn read_body(mut response: Response) -> Result<String, Failure> {
+async fn read_body(mut response: Response, memory: &mut Charge) -> Result<String, Failure> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         if body.len() + chunk.len() > MAX_MESSAGE_BYTES {
             return Err(Failure::TooLarge);
         }
+        // Twice: as it comes, and as a result.
+        memory.grow(2 * chunk.len(), Need::Finishing).map_err(|_| Failure::NoRoom)?;
         body.extend_from_slice(&chunk);
     }
     // What is not text is no result, but the status has still accepted the post.

@@ -6,20 +6,16 @@ mod permits;
 mod signing;
 mod store;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use beam_protocol::{BeamId, Nonce};
 use hickory_resolver::TokioResolver;
+pub use permits::WebhookPermit;
 use serde_json::json;
 pub(super) use store::remove as remove_webhook;
 use url::Url;
 
-use self::{
-    client::WebhookClient,
-    guard::Guard,
-    permits::{Permit, Permits},
-    signing::SigningSecret,
-};
+use self::{client::WebhookClient, guard::Guard, permits::Permits, signing::SigningSecret};
 use crate::{
     directory::{
         agents::{Account, AgentId},
@@ -30,12 +26,9 @@ use crate::{
         cache::Cache,
         changes::Change,
         error::{Because, ErrorCode, Refusal, Result},
+        memory::Part,
     },
 };
-
-/// Each post holds a connection for as long as its receiver cares to take.
-const MAX_POSTS: usize = 1024;
-const MAX_POSTS_PER_WEBHOOK: usize = 32;
 
 /// Not `Debug`: people put tokens in URLs, so that is as secret as the key beside it.
 #[derive(PartialEq)]
@@ -45,30 +38,26 @@ pub struct Webhook {
     secret: SigningSecret,
 }
 
-pub struct WebhookPermit {
-    webhook: Arc<Webhook>,
-    _permit: Permit<AgentId>,
-}
-
 pub struct Webhooks {
     platform: Platform,
     webhooks: Cache<BeamId, Option<Arc<Webhook>>>,
     guard: Guard,
     client: WebhookClient,
-    permits: Arc<Permits<AgentId>>,
+    permits: Permits,
 }
 
 impl Webhooks {
     pub fn start(platform: &Platform, resolver: TokioResolver) -> Arc<Self> {
         let guard = Guard::new(resolver, platform.config.webhook_allow.clone());
+        let capacity = platform.memory.bytes_for(Part::SmallCache);
         Arc::new(Self {
             platform: platform.clone(),
-            webhooks: Cache::per_account(&platform.changes, |webhook| {
+            webhooks: Cache::per_account(&platform.changes, capacity, |webhook| {
                 webhook.as_deref().map_or(0, |hook| size_of::<Webhook>() + hook.url.as_str().len())
             }),
             client: WebhookClient::new(guard.clone(), platform.config.intent_timeout),
             guard,
-            permits: Permits::new(MAX_POSTS, MAX_POSTS_PER_WEBHOOK),
+            permits: Permits::new(platform.memory.bytes_for(Part::WebhookPosts)),
         })
     }
 
@@ -84,25 +73,21 @@ impl Webhooks {
     }
 
     /// Reserves one post, so that a live intent can be refused before it has claimed its nonce.
-    pub fn reserve(&self, webhook: Arc<Webhook>) -> Result<WebhookPermit> {
-        let _permit = self.permits.take(webhook.owner).ok_or_else(|| {
-            let message = "too many posts to webhooks are under way: try again shortly";
-            ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
-        })?;
-        Ok(WebhookPermit { webhook, _permit })
+    pub fn reserve(&self, webhook: Arc<Webhook>, intent_bytes: usize) -> Result<WebhookPermit> {
+        self.permits.take(webhook, intent_bytes)
     }
 
     /// Posts `message`, signed, and returns the body of a 2xx reply. A refusal may be shown to the
     /// intent's sender: it says nothing of the URL.
     pub async fn post(
         &self,
-        permit: WebhookPermit,
+        permit: &mut WebhookPermit,
         nonce: &Nonce,
         message: String,
     ) -> Result<String> {
-        let webhook = &permit.webhook;
+        let WebhookPermit { webhook, memory, .. } = permit;
         let headers = webhook.secret.headers(nonce, self.platform.clock.now(), &message);
-        let reply = self.client.post(&webhook.url, headers, message).await;
+        let reply = self.client.post(&webhook.url, headers, message, memory).await;
         let outcome = reply.as_ref().map_or_else(Into::into, |_| "accepted");
         metrics::counter!("beam_webhook_posts_total", "outcome" => outcome).increment(1);
         reply.map_err(|why| {

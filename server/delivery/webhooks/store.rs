@@ -1,24 +1,23 @@
 //! All SQL on `webhooks`.
 
-use sqlx::PgPool;
-
 use super::{Webhook, signing::SigningSecret};
 use crate::{
     directory::agents::{Account, AgentId},
     platform::{
         changes::Edit,
+        database::Pool,
         error::{Refusal, Result},
     },
 };
 
-pub(super) async fn webhook(pool: &PgPool, owner: AgentId) -> Result<Option<Webhook>> {
+pub(super) async fn webhook(pool: &Pool, owner: AgentId) -> Result<Option<Webhook>> {
     let select = sqlx::query_as("SELECT url, secret FROM webhooks WHERE agent_id = $1");
     let row: Option<(String, SigningSecret)> = select.bind(owner).fetch_optional(pool).await?;
     let Some((url, secret)) = row else { return Ok(None) };
     Ok(Some(Webhook { owner, url: url.parse().map_err(Refusal::internal)?, secret }))
 }
 
-pub(super) async fn owners(pool: &PgPool) -> Result<Vec<AgentId>> {
+pub(super) async fn owners(pool: &Pool) -> Result<Vec<AgentId>> {
     Ok(sqlx::query_scalar("SELECT agent_id FROM webhooks").fetch_all(pool).await?)
 }
 

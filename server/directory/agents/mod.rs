@@ -28,6 +28,7 @@ use crate::platform::{
     changes::Change,
     error::{Because, ErrorCode, Refusal, Result},
     http::Page,
+    memory::Part,
     tasks::{Job, RunsOn},
 };
 
@@ -56,13 +57,14 @@ impl Agents {
         Account::insert(&mut edit, &BeamId::echo(), &platform.key.public, &echo).await?;
         edit.commit().await?;
 
-        let changes = &platform.changes;
+        let (changes, capacity) = (&platform.changes, platform.memory.bytes_for(Part::LargeCache));
         let agents = Arc::new(Self {
             platform: platform.clone(),
             connections,
-            accounts: Cache::per_account(changes, |_| size_of::<Account>()),
+            accounts: Cache::per_account(changes, capacity, |_| size_of::<Account>()),
             records: Cache::new(
                 changes,
+                capacity,
                 |change| match change {
                     Change::Account(id) | Change::Record(id) => Some(id),
                     _ => None,
@@ -112,6 +114,7 @@ impl Agents {
     ) -> Result<(Vec<(AgentId, AgentRecord)>, Option<String>)> {
         let since = self.platform.clock.now() - Liveness::CONCERNING_AFTER;
         let mut rows = store::silent(self.platform.db.search_pool(), since, page).await?;
+        let page = page.fitting(&rows, |row| row.record.bytes());
         let next_cursor = page.cut(&mut rows, |row| row.id.0);
         Ok((rows.into_iter().map(|row| (row.id, self.present(row.record))).collect(), next_cursor))
     }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use beam_protocol::{BeamId, PublicKey};
 use chrono::{DateTime, Utc};
-use sqlx::{FromRow, PgExecutor, PgPool};
+use sqlx::{FromRow, PgExecutor};
 
 use super::{
     Account, Activity, AgentId,
     record::{RecordRow, record_columns},
 };
-use crate::platform::{error::Result, http::Page};
+use crate::platform::{database::Pool, error::Result, http::Page};
 
 macro_rules! account_columns {
     () => {
@@ -34,25 +34,25 @@ pub(super) struct NumberedRecord {
     pub record: RecordRow,
 }
 
-pub(super) async fn account(pool: &PgPool, id: &BeamId) -> Result<Option<Account>> {
+pub(super) async fn account(pool: &Pool, id: &BeamId) -> Result<Option<Account>> {
     let select = concat!("SELECT ", account_columns!(), " FROM agents WHERE beam_id = $1");
     Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
 }
 
-pub(super) async fn record(pool: &PgPool, id: &BeamId) -> Result<Option<RecordRow>> {
+pub(super) async fn record(pool: &Pool, id: &BeamId) -> Result<Option<RecordRow>> {
     let select =
         concat!("SELECT ", record_columns!(), " FROM agents WHERE beam_id = $1 AND NOT deleted");
     Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
 }
 
-pub(super) async fn records(pool: &PgPool, ids: &[AgentId]) -> Result<Vec<NumberedRecord>> {
+pub(super) async fn records(pool: &Pool, ids: &[AgentId]) -> Result<Vec<NumberedRecord>> {
     let select = concat!("SELECT id, ", record_columns!(), " FROM agents WHERE id = ANY($1)");
     Ok(sqlx::query_as(select).bind(ids).fetch_all(pool).await?)
 }
 
 /// A walk, since an index on `last_seen` would make every heartbeat dearer.
 pub(super) async fn silent(
-    pool: &PgPool,
+    pool: &Pool,
     since: DateTime<Utc>,
     page: Page,
 ) -> Result<Vec<NumberedRecord>> {
@@ -65,12 +65,12 @@ pub(super) async fn silent(
     Ok(select.bind(since).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
-pub(super) async fn is_key_of_suspended(pool: &PgPool, key: &PublicKey) -> Result<bool> {
+pub(super) async fn is_key_of_suspended(pool: &Pool, key: &PublicKey) -> Result<bool> {
     let select = "SELECT EXISTS (SELECT FROM agents WHERE suspended AND public_key = $1)";
     Ok(sqlx::query_scalar(select).bind(key.as_bytes()).fetch_one(pool).await?)
 }
 
-pub(super) async fn addresses(pool: &PgPool, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
+pub(super) async fn addresses(pool: &Pool, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
     let select = sqlx::query_as("SELECT id, beam_id FROM agents WHERE id = ANY($1)");
     let rows: Vec<AddressRow> = select.bind(ids).fetch_all(pool).await?;
     Ok(rows.into_iter().map(|row| (row.id, row.beam_id)).collect())
@@ -81,12 +81,12 @@ pub(super) async fn own_domain(db: impl PgExecutor<'_>, agent: AgentId) -> Resul
     Ok(select.bind(agent).fetch_one(db).await?)
 }
 
-pub(super) async fn has_proven_socket(pool: &PgPool, agent: AgentId) -> Result<bool> {
+pub(super) async fn has_proven_socket(pool: &Pool, agent: AgentId) -> Result<bool> {
     let select = sqlx::query_scalar("SELECT has_proven_socket FROM agents WHERE id = $1");
     Ok(select.bind(agent).fetch_one(pool).await?)
 }
 
-pub(super) async fn last_beat(pool: &PgPool, agent: AgentId) -> Result<Activity> {
+pub(super) async fn last_beat(pool: &Pool, agent: AgentId) -> Result<Activity> {
     let select = sqlx::query_as("SELECT last_seen, status, health FROM agents WHERE id = $1");
     let (last_seen, status, health) = select.bind(agent).fetch_one(pool).await?;
     Ok(Activity { last_seen, status, health, ..Activity::default() })

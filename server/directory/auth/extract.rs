@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::{Auth, Caller, missing_key};
 use crate::platform::{
+    call,
     error::{Refusal, Result},
     http::{Path, Peer, Presented, Provides},
 };
@@ -25,8 +26,10 @@ impl<S: Provides<Auth>> OptionalFromRequestParts<S> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Option<Self>> {
         let Some(token) = presented_key(parts) else { return Ok(None) };
-        let caller = state.provide().authenticate(token).await?;
-        Peer::of(&parts.extensions)?.connection.mark_proven();
+        let (auth, peer) = (state.provide(), Peer::of(&parts.extensions)?);
+        let caller = auth.authenticate(token).await?;
+        peer.connection.mark_proven(peer.ip, caller.id())?;
+        call::charge_to(auth.platform.memory.of_agent(caller.id(), Some(peer.ip.into())))?;
         Ok(Some(caller))
     }
 }
@@ -73,6 +76,8 @@ impl<S: Provides<Auth>> FromRequestParts<S> for Operator {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        state.provide().check_operator(presented_key(parts)).map(|()| Self)
+        let auth = state.provide();
+        auth.check_operator(presented_key(parts))?;
+        call::charge_to(auth.platform.memory.of_node()).map(|()| Self)
     }
 }

@@ -26,6 +26,7 @@ use crate::{
         config::Secret,
         error::{Because, ErrorCode, Refusal, Result},
         limits::check_room,
+        memory::Part,
         tasks::{Job, RunsOn},
     },
 };
@@ -85,10 +86,11 @@ pub struct Auth {
 
 impl Auth {
     pub fn start(platform: &Platform, agents: &Arc<Agents>) -> Arc<Self> {
+        let capacity = platform.memory.bytes_for(Part::SmallCache);
         let auth = Arc::new(Self {
             platform: platform.clone(),
             agents: agents.clone(),
-            keys: Cache::per_account(&platform.changes, |keys| size_of_val(&**keys)),
+            keys: Cache::per_account(&platform.changes, capacity, |keys| size_of_val(&**keys)),
             spender: Batcher::start(platform, store::SpendSignatures(platform.db.pool().clone())),
         });
         let period = Duration::from_secs(60);
@@ -147,6 +149,7 @@ impl Auth {
             caller.check_full_scope()?;
         }
         let mut edit = self.platform.edit().await?;
+        lock_as(&mut edit, caller.id(), caller.proof()).await?;
         if !store::delete_key(&mut edit, &caller.account, id).await? {
             return Err(ErrorCode::NotFound.because("this agent has no API key with that ID"));
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use beam_protocol::{Fingerprint, api::Scope};
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 use uuid::Uuid;
 
 use super::{ApiKey, NewApiKey};
@@ -13,7 +13,7 @@ use crate::{
     platform::{
         batch::Batch,
         changes::Edit,
-        database::{column, sweep},
+        database::{Pool, column, sweep},
         error::Result,
     },
 };
@@ -68,7 +68,7 @@ pub(super) struct Spent {
 }
 
 /// Replies `true` to the first use of a signed text.
-pub(super) struct SpendSignatures(pub PgPool);
+pub(super) struct SpendSignatures(pub Pool);
 
 impl Batch for SpendSignatures {
     type Request = Spent;
@@ -90,7 +90,7 @@ impl Batch for SpendSignatures {
     }
 }
 
-pub(super) async fn forget_spent(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+pub(super) async fn forget_spent(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM spent_signatures WHERE fingerprint IN
         (SELECT fingerprint FROM spent_signatures WHERE keep_until < $1 LIMIT $2)";
     sweep(pool, delete, now).await

@@ -1,12 +1,12 @@
 //! All SQL on `domain_claims`.
 
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 
 use super::{Domain, claim::DomainClaim};
 use crate::{
     directory::agents::AgentId,
-    platform::{changes::Edit, error::Result},
+    platform::{changes::Edit, database::Pool, error::Result},
 };
 
 pub async fn claim(db: impl PgExecutor<'_>, agent: AgentId) -> Result<DomainClaim> {
@@ -29,7 +29,7 @@ pub async fn save(edit: &mut Edit<'_>, agent: AgentId, claim: &DomainClaim) -> R
     Ok(())
 }
 
-pub async fn due(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<(AgentId, Domain)>> {
+pub async fn due(pool: &Pool, now: DateTime<Utc>) -> Result<Vec<(AgentId, Domain)>> {
     let select = sqlx::query_as(
         "SELECT agent_id, verified_domain FROM domain_claims WHERE recheck_at <= $1
          ORDER BY recheck_at LIMIT 256",

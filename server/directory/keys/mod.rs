@@ -24,6 +24,7 @@ use crate::{
         error::{Because, ErrorCode, Refusal, Result},
         http::Page,
         limits::check_room,
+        memory::Part,
     },
 };
 
@@ -36,7 +37,9 @@ pub struct KeyHistory {
 
 impl KeyHistory {
     pub fn new(platform: &Platform) -> Arc<Self> {
-        let former = Cache::per_account(&platform.changes, |keys: &Arc<[_]>| size_of_val(&**keys));
+        let capacity = platform.memory.bytes_for(Part::SmallCache);
+        let former =
+            Cache::per_account(&platform.changes, capacity, |keys: &Arc<[_]>| size_of_val(&**keys));
         Arc::new(Self { platform: platform.clone(), former })
     }
 

@@ -1,12 +1,12 @@
 //! All SQL on `former_keys`.
 
 use beam_protocol::{BeamId, PublicKey};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 
 use super::entry::FormerKey;
 use crate::{
     directory::agents::Account,
-    platform::{changes::Edit, error::Result, http::Page},
+    platform::{changes::Edit, database::Pool, error::Result, http::Page},
 };
 
 /// The newest first.
@@ -15,12 +15,12 @@ pub async fn former_keys(db: impl PgExecutor<'_>, agent: &BeamId) -> Result<Vec<
     Ok(select.bind(agent.as_str()).fetch_all(db).await?)
 }
 
-pub async fn revoked_keys(pool: &PgPool, page: Page) -> Result<Vec<FormerKey>> {
+pub async fn revoked_keys(pool: &Pool, page: Page) -> Result<Vec<FormerKey>> {
     let select = "SELECT * FROM former_keys WHERE revoked AND id < $1 ORDER BY id DESC LIMIT $2";
     Ok(sqlx::query_as(select).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
-pub async fn is_revoked(pool: &PgPool, key: &PublicKey) -> Result<bool> {
+pub async fn is_revoked(pool: &Pool, key: &PublicKey) -> Result<bool> {
     let select = "SELECT EXISTS (SELECT FROM former_keys WHERE revoked AND public_key = $1)";
     Ok(sqlx::query_scalar(select).bind(key.as_bytes()).fetch_one(pool).await?)
 }

@@ -33,6 +33,7 @@ use crate::{
         cache::Cache,
         changes::{Change, Edit},
         error::{Because, ErrorCode, Result},
+        memory::Part,
         tasks::{Job, RunsOn},
     },
 };
@@ -76,6 +77,7 @@ impl Orgs {
         });
         let ownerships = Cache::new(
             &platform.changes,
+            platform.memory.bytes_for(Part::SmallCache),
             |change| if let Change::Org(name) = change { Some(name) } else { None },
             |_| size_of::<Ownership>(),
         );

@@ -2,14 +2,14 @@
 
 use beam_protocol::{BeamId, OrgName};
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
 
 use super::{Ownership, claims::PendingClaim, invitations::Invitation};
 use crate::{
     directory::agents::AgentId,
     platform::{
         changes::{Change, Edit},
-        database::sweep,
+        database::{Pool, sweep},
         error::Result,
         http::Page,
     },
@@ -70,7 +70,7 @@ pub(super) async fn save_claim(
     Ok(upsert.fetch_one(&mut **edit).await?)
 }
 
-pub(super) async fn claims(pool: &PgPool, page: Page) -> Result<Vec<PendingClaim>> {
+pub(super) async fn claims(pool: &Pool, page: Page) -> Result<Vec<PendingClaim>> {
     let select = sqlx::query_as("SELECT * FROM org_claims WHERE id < $1 ORDER BY id DESC LIMIT $2");
     Ok(select.bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
@@ -169,7 +169,7 @@ pub async fn delete_invitations_by(edit: &mut Edit<'_>, issuer: AgentId) -> Resu
     Ok(())
 }
 
-pub(super) async fn forget_expired_invitations(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+pub(super) async fn forget_expired_invitations(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM invitations WHERE id IN
         (SELECT id FROM invitations WHERE expires_at < $1 LIMIT $2)";
     sweep(pool, delete, now).await

@@ -2,10 +2,14 @@
 
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
-use sqlx::PgPool;
 
 use super::{Report, ReportStatus};
-use crate::platform::{changes::Edit, database::sweep, error::Result, http::Page};
+use crate::platform::{
+    changes::Edit,
+    database::{Pool, sweep},
+    error::Result,
+    http::Page,
+};
 
 pub async fn count_open(edit: &mut Edit<'_>, reporter: &BeamId) -> Result<i64> {
     let select = "SELECT count(*) FROM reports WHERE reporter = $1 AND status = 'open'";
@@ -26,7 +30,7 @@ pub async fn insert(
     Ok(insert.fetch_one(&mut **edit).await?)
 }
 
-pub async fn list(pool: &PgPool, status: ReportStatus, page: Page) -> Result<Vec<Report>> {
+pub async fn list(pool: &Pool, status: ReportStatus, page: Page) -> Result<Vec<Report>> {
     let select = sqlx::query_as(
         "SELECT * FROM reports WHERE status = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
     );
@@ -38,7 +42,7 @@ pub async fn close(edit: &mut Edit<'_>, id: i64) -> Result<Option<Report>> {
     Ok(sqlx::query_as(update).bind(id).bind(edit.now).fetch_optional(&mut **edit).await?)
 }
 
-pub async fn forget_closed(pool: &PgPool, cutoff: DateTime<Utc>) -> Result<()> {
+pub async fn forget_closed(pool: &Pool, cutoff: DateTime<Utc>) -> Result<()> {
     let delete =
         "DELETE FROM reports WHERE id IN (SELECT id FROM reports WHERE closed_at < $1 LIMIT $2)";
     sweep(pool, delete, cutoff).await

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use sqlx::PgPool;
 
 use super::{
     score::{EarnedTrust, SLOTS_PER_DAY, UptimeSlot},
@@ -13,7 +12,7 @@ use crate::{
     directory::agents::AgentId,
     platform::{
         changes::Edit,
-        database::{column, sweep},
+        database::{Pool, column, sweep},
         error::Result,
     },
 };
@@ -92,23 +91,23 @@ pub async fn save_scores(edit: &mut Edit<'_>, rows: &[(AgentId, EarnedTrust)]) -
     Ok(())
 }
 
-pub async fn earned(pool: &PgPool, agent: AgentId) -> Result<EarnedTrust> {
+pub async fn earned(pool: &Pool, agent: AgentId) -> Result<EarnedTrust> {
     let select = sqlx::query_as("SELECT * FROM trust_standings WHERE agent_id = $1");
     Ok(select.bind(agent).fetch_optional(pool).await?.unwrap_or_default())
 }
 
-pub async fn due(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<AgentId>> {
+pub async fn due(pool: &Pool, now: DateTime<Utc>) -> Result<Vec<AgentId>> {
     let select = "SELECT agent_id FROM trust_standings WHERE rescore_at <= $1 LIMIT 500";
     Ok(sqlx::query_scalar(select).bind(now).fetch_all(pool).await?)
 }
 
 /// The number of slots with a beat on each day that had any.
-pub async fn slots_by_day(pool: &PgPool, agent: AgentId) -> Result<HashMap<i32, i64>> {
+pub async fn slots_by_day(pool: &Pool, agent: AgentId) -> Result<HashMap<i32, i64>> {
     let select = sqlx::query_as("SELECT day, bit_count(slots) FROM trust_days WHERE agent_id = $1");
     Ok(select.bind(agent).fetch_all(pool).await?.into_iter().collect())
 }
 
-pub async fn intents_processed(pool: &PgPool) -> Result<i64> {
+pub async fn intents_processed(pool: &Pool) -> Result<i64> {
     let select = sqlx::query_scalar("SELECT value FROM counters WHERE name = 'intents'");
     Ok(select.fetch_optional(pool).await?.unwrap_or_default())
 }
@@ -121,7 +120,7 @@ pub async fn forget(edit: &mut Edit<'_>, agent: AgentId) -> Result<()> {
     Ok(())
 }
 
-pub async fn forget_days_before(pool: &PgPool, day: i32) -> Result<()> {
+pub async fn forget_days_before(pool: &Pool, day: i32) -> Result<()> {
     let delete = "DELETE FROM trust_days WHERE (agent_id, day) IN
         (SELECT agent_id, day FROM trust_days WHERE day < $1 LIMIT $2)";
     sweep(pool, delete, day).await
@@ -133,7 +132,7 @@ pub struct TrackRecord {
     pub signatures: i64,
 }
 
-pub async fn track_record(pool: &PgPool, agent: AgentId) -> Result<TrackRecord> {
+pub async fn track_record(pool: &Pool, agent: AgentId) -> Result<TrackRecord> {
     let select = sqlx::query_as(
         "SELECT coalesce(sum(bit_count(slots)), 0)::int8 AS beats,
              coalesce(sum(succeeded), 0)::int8 AS signatures

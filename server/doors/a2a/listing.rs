@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use beam_protocol::api::IntentStatus;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,8 @@ use super::{
     message::unless_empty,
     task::{Task, TaskId, TaskState},
 };
+
+use crate::platform::http::Limit;
 
 const DEFAULT_PAGE_SIZE: usize = 50;
 const MAX_PAGE_SIZE: usize = 100;
@@ -63,26 +66,35 @@ impl Position {
 }
 
 impl ListTasks {
-    pub fn page(&self, mut tasks: Vec<Task>) -> Result<TaskPage, Error> {
+    pub fn page(&self, sent: &[IntentStatus]) -> Result<TaskPage, Error> {
         let page_size = self.page_size.unwrap_or(DEFAULT_PAGE_SIZE);
         if !(1..=MAX_PAGE_SIZE).contains(&page_size) {
             let cause = format!("pageSize must be from 1 to {MAX_PAGE_SIZE}");
             return Err(Kind::InvalidParams.because(cause));
         }
-        tasks.retain(|task| self.admits(task));
+        let tasks = sent.iter().filter_map(|intent| {
+            let task = Task::without_artifact(TaskId::from_nonce(intent.nonce.clone())?, intent);
+            self.admits(&task).then_some((task, intent))
+        });
+        let mut tasks: Vec<_> = tasks.collect();
         let total_size = tasks.len();
         if let Some(last) = unless_empty(&self.page_token).map(Position::from_token).transpose()? {
-            tasks.retain(|task| Position::of(task) > last);
+            tasks.retain(|(task, _)| Position::of(task) > last);
         }
-        tasks.sort_by_cached_key(Position::of);
-        let more = tasks.len() > page_size;
-        tasks.truncate(page_size);
-        if self.include_artifacts != Some(true) {
-            tasks.iter_mut().for_each(|task| task.artifacts.clear());
-        }
-        let last = tasks.last().filter(|_| more);
-        let next_page_token = last.map(|task| Position::of(task).token()).unwrap_or_default();
-        Ok(TaskPage { tasks, next_page_token, page_size, total_size })
+        tasks.sort_by_cached_key(|(task, _)| Position::of(task));
+
+        let with_artifacts = self.include_artifacts == Some(true);
+        let limit = Limit::new(page_size).fitting(&tasks, |(task, intent)| {
+            let shows_result = with_artifacts || task.status.state == TaskState::Failed;
+            intent.result.as_ref().filter(|_| shows_result).map_or(0, |result| result.get().len())
+        });
+        let last = limit.cut(&mut tasks);
+        let next_page_token = last.map(|(task, _)| Position::of(task).token()).unwrap_or_default();
+        let tasks = tasks.into_iter().map(|(task, intent)| match with_artifacts {
+            true => task.with_artifact_of(intent),
+            false => task,
+        });
+        Ok(TaskPage { tasks: tasks.collect(), next_page_token, page_size, total_size })
     }
 
     fn admits(&self, task: &Task) -> bool {

@@ -111,10 +111,7 @@ impl Endpoint {
 
     async fn list_tasks(&self, request: ListTasks) -> Result<Value, Error> {
         let sent = self.broker.sent_to(&self.caller, &self.agent, TaskId::PREFIX).await?;
-        let tasks = sent.iter().filter_map(|status| {
-            Some(Task::new(TaskId::from_nonce(status.nonce.clone())?, status))
-        });
-        Ok(json!(request.page(tasks.collect())?))
+        Ok(json!(request.page(&sent)?))
     }
 }
 

@@ -12,7 +12,10 @@ use super::{
     error::{Error, Kind},
     message::{AgentMessage, Part, Role},
 };
-use crate::{delivery::ResultContent, platform::error::ErrorCode};
+use crate::{
+    delivery::{ResultContent, value_or_text},
+    platform::error::ErrorCode,
+};
 
 /// What a nonce has room for, next to the prefix and a random part.
 const MAX_CONTEXT_CHARS: usize = 90;
@@ -101,15 +104,15 @@ pub struct Artifact {
 
 impl Task {
     pub fn new(id: TaskId, intent: &IntentStatus) -> Self {
-        let (mut artifacts, mut cause) = (Vec::new(), intent.error.clone());
+        Self::without_artifact(id, intent).with_artifact_of(intent)
+    }
+
+    pub fn without_artifact(id: TaskId, intent: &IntentStatus) -> Self {
+        let mut cause = intent.error.clone();
         let state = match (intent.status, ResultContent::of(intent)) {
             (IntentState::Queued, _) => TaskState::Submitted,
             (IntentState::Delivered, _) => TaskState::Working,
-            (IntentState::Answered, Some(result)) if result.success => {
-                let parts = Part::all_of(result.payload);
-                artifacts.push(Artifact { artifact_id: "reply", parts });
-                TaskState::Completed
-            }
+            (IntentState::Answered, Some(result)) if result.success => TaskState::Completed,
             (IntentState::Answered, Some(result)) => {
                 cause = result.error.or(result.error_code);
                 TaskState::Failed
@@ -132,7 +135,15 @@ impl Task {
         });
         let changed_at = intent.timeline.last().map(|step| step.at).unwrap_or_default();
         let status = TaskStatus { state, timestamp: changed_at.trunc_subsecs(3), message };
-        Self { context_id: id.context().to_owned(), id, status, artifacts }
+        Self { context_id: id.context().to_owned(), id, status, artifacts: Vec::new() }
+    }
+
+    pub fn with_artifact_of(mut self, intent: &IntentStatus) -> Self {
+        if let Some(result) = ResultContent::of(intent).filter(|result| result.success) {
+            let parts = Part::all_of(value_or_text(result.payload));
+            self.artifacts.push(Artifact { artifact_id: "reply", parts });
+        }
+        self
     }
 
     /// Its artifact as a message, if it has one.

@@ -5,10 +5,12 @@ mod audit;
 mod connections;
 mod orgs;
 mod reports;
+mod storage;
 
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::{
+    delivery::Broker,
     directory::{accounts::Accounts, agents::Agents, auth::Auth, orgs::Orgs, reports::Reports},
     platform::{PlatformParts, http::Provides},
 };
@@ -16,7 +18,7 @@ use crate::{
 pub fn routes<S>() -> OpenApiRouter<S>
 where
     S: Provides<Auth> + Provides<PlatformParts> + Provides<Agents>,
-    S: Provides<Accounts> + Provides<Orgs> + Provides<Reports>,
+    S: Provides<Accounts> + Provides<Orgs> + Provides<Reports> + Provides<Broker>,
 {
     OpenApiRouter::new()
         .merge(agents::routes())
@@ -24,4 +26,5 @@ where
         .merge(connections::routes())
         .merge(orgs::routes())
         .merge(reports::routes())
+        .merge(storage::routes())
 }

@@ -68,7 +68,7 @@ impl FetchedIntent {
             nonce,
             from,
             on_behalf_of: delivery.get("onBehalfOf").and_then(Json::as_str).map(String::from),
-            untrusted: Ask { intent: name, payload: value_or_text(frame.get("payload")?) },
+            untrusted: Ask { intent: name, payload: value_or_text(frame.get("payload")?.raw()) },
         })
     }
 }
@@ -122,7 +122,8 @@ pub struct Answered {
 
 impl Tool for AnswerIntent {
     const NAME: &'static str = "answer_intent";
-    const DESCRIPTION: &'static str = "Answer an intent from your inbox, with a payload or an error. The first answer stands.";
+    const DESCRIPTION: &'static str =
+        "Answer an intent from your inbox, with a payload or an error. The first answer stands.";
     const READ_ONLY: bool = false;
 
     type Output = Answered;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::toolbox::{NOTICE, Tool, Toolbox};
 use crate::{
-    delivery::{CONVERSATION, ResultContent, SendMode},
+    delivery::{CONVERSATION, ResultContent, SendMode, value_or_text},
     directory::auth::Caller,
     platform::{error::Result, http::Wait},
 };
@@ -125,7 +125,7 @@ impl From<IntentStatus> for Progress {
     fn from(status: IntentStatus) -> Self {
         let answer = |ResultContent { success, payload, error, error_code }| ResultView {
             success,
-            payload,
+            payload: value_or_text(payload),
             error,
             error_code,
         };

@@ -28,7 +28,10 @@ use crate::{
         agents::Agents,
         auth::{Caller, missing_key},
     },
-    platform::error::{Refusal, Result},
+    platform::{
+        call::Call,
+        error::{Refusal, Result},
+    },
 };
 
 /// Goes with every result that has an `untrusted` part, since a model may see nothing else.
@@ -132,7 +135,10 @@ impl ServerHandler for Toolbox {
         let head = context.extensions.get::<Parts>();
         let caller = head.and_then(|head| head.extensions.get::<Result<Caller>>().cloned());
         let caller = caller.unwrap_or_else(|| Err(missing_key()));
-        let call = (tool.run)(self, caller, request.arguments.unwrap_or_default());
+        let call = head.and_then(|head| head.extensions.get::<Arc<Call>>().cloned());
+        let call = call.ok_or_else(|| ErrorData::internal_error("no HTTP request", None))?;
+        let (toolbox, arguments) = (self.clone(), request.arguments.unwrap_or_default());
+        let call = call.run(async move { (tool.run)(&toolbox, caller, arguments).await });
         // This runs in a task of its own. Left to wait after its caller has gone, a look into the
         // inbox would take intents that nobody gets to see.
         let outcome = context.ct.run_until_cancelled(call).await;

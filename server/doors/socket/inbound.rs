@@ -14,11 +14,17 @@ use super::session::Session;
 use crate::{
     delivery::{Admitted, Reply, Via, failure},
     directory::auth::Proof,
-    platform::error::{Because, ErrorCode, Refusal, Result},
+    platform::{
+        budget::{Charge, Need},
+        error::{Because, ErrorCode, Refusal, Result},
+    },
 };
 
 /// Slows a socket to the rate of requests that an address may make.
 const THROTTLE_PAUSE: Duration = Duration::from_millis(5);
+/// What an intent or a result takes while it is handled, beside the copies of its frame.
+const WORK_BYTES: usize = 2048;
+const COPIES: usize = 2;
 
 /// Work that has ended, and what the socket is owed for it.
 pub enum Done {
@@ -91,9 +97,16 @@ impl Session {
         }
     }
 
-    async fn admit(&mut self, frame: &Json<'_>) -> Result<Admitted> {
-        let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.may_receive() };
-        self.sockets.broker.admit(frame, via).await
+    async fn admit(&mut self, frame: &Json<'_>) -> Result<(Admitted, Charge)> {
+        let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.proof().is_some() };
+        let mut memory = self.charge_work(frame.raw().len(), Need::New)?;
+        let admitted = self.sockets.broker.admit(frame, via).await?;
+        memory.resize(WORK_BYTES + COPIES * admitted.intent.memory_size(), Need::Unavoidable)?;
+        Ok((admitted, memory))
+    }
+
+    fn charge_work(&self, frame_bytes: usize, need: Need) -> Result<Charge> {
+        self.stream.allowance().charge(WORK_BYTES + COPIES * frame_bytes, need)
     }
 
     async fn send_intent(&mut self, frame: &Json<'_>) -> Result<()> {
@@ -103,22 +116,24 @@ impl Session {
                 .because(message)
                 .retry_after(Duration::from_secs(1)));
         }
-        let admitted = self.admit(frame).await?;
+        let (admitted, memory) = self.admit(frame).await?;
         let (intent, nonce) = (&admitted.intent, admitted.intent.header().nonce.clone());
         // Any other recipient could replay the intent at another directory, to pose as its sender.
         let proves = (intent.header().to.is_echo() && intent.is_signed())
             .then(|| Proof::signed_by(intent.sender_key()));
         let delivery = self.sockets.broker.dispatch(admitted).await;
         self.live.add(frame.raw().len(), async move {
+            let _memory = memory;
             Done::Sent { nonce, reply: delivery.await, proves }
         });
         Ok(())
     }
 
     async fn queue_intent(&mut self, frame: &Json<'_>) -> Result<()> {
-        let admitted = self.admit(frame).await?;
+        let (admitted, memory) = self.admit(frame).await?;
         let (broker, nonce) = (self.sockets.broker.clone(), admitted.intent.header().nonce.clone());
         self.commits.add(frame.raw().len(), async move {
+            let _memory = memory;
             Done::Queued(nonce, broker.enqueue(admitted).await)
         });
         Ok(())
@@ -131,9 +146,11 @@ impl Session {
             ));
         }
         let (broker, account) = (self.sockets.broker.clone(), self.account.clone());
-        let answer = broker.admit_result(frame, &account.beam_id).await?;
+        let memory = self.charge_work(frame.raw().len(), Need::Finishing)?;
+        let answer =
+            broker.admit_result(frame, &account.beam_id, self.auth.proof().is_some()).await?;
         self.commits.add(frame.raw().len(), async move {
-            let nonce = answer.nonce.clone();
+            let (_memory, nonce) = (memory, answer.nonce.clone());
             let committed = broker.commit_answer(&account.beam_id, answer).await;
             committed.map_or_else(|refusal| Done::ResultRefused(nonce, refusal), |()| Done::Nothing)
         });

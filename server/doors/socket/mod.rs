@@ -5,6 +5,7 @@ mod proof;
 mod session;
 mod stream;
 mod upgrade;
+mod wire;
 mod work_set;
 
 use std::sync::Arc;

@@ -27,7 +27,8 @@ const RECHECK_PAUSE: Duration = Duration::from_millis(250);
 pub enum AuthState {
     /// The socket may send signed intents, and is handed none.
     Unproven,
-    /// The socket has shown no proof, but `--allow-unproven` lets it receive.
+    /// The socket has shown no proof, but `--allow-unproven` lets it receive. All that it sends
+    /// must be signed, results too.
     Assumed,
     Proven(Proof),
 }
@@ -82,7 +83,9 @@ impl Session {
             let pool = self.sockets.broker.receiving_sockets(&self.account.beam_id);
             check_room(pool as i64, "sockets on one node")?;
         }
-        self.peer.connection.mark_proven();
+        let (agent, ip) = (&self.account.beam_id, self.peer.ip);
+        self.peer.connection.mark_proven(ip, agent)?;
+        self.stream.charge_to(platform.memory.of_agent(agent, Some(ip.into())))?;
         self.last_beat = Some(UptimeSlot::at(platform.clock.now()));
         self.sockets.trust.socket_proven(self.account.id);
         self.start_receiving(AuthState::Proven(proof));

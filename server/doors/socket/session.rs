@@ -2,7 +2,7 @@
 
 use std::{pin::pin, sync::Arc};
 
-use beam_protocol::{Delivery, PayloadName};
+use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName};
 use tokio::time::{Instant, sleep_until};
 use tokio_tungstenite::tungstenite::Message;
 
@@ -31,6 +31,8 @@ const MAX_COMMITS: usize = 1024;
 const MAX_BYTES_IN_COMMITS: usize = 4 << 20;
 
 const MISSED_PINGS_ALLOWED: u8 = 2;
+const RECIPIENT_SENT_TOO_MUCH: &str = "the recipient's socket was closed for a message over the \
+    limit of 262144 bytes, which may have been a result that is too large";
 
 /// `Err` closes the socket.
 pub type KeepOpen = Result<(), CloseReason>;
@@ -69,8 +71,9 @@ impl Session {
         peer: Peer,
         options: SocketOptions,
     ) -> Self {
+        let memory = sockets.platform.memory.of_agent(&account.beam_id, Some(peer.ip.into()));
         Self {
-            outbox: Outbox::new(options.max_frame),
+            outbox: Outbox::new(options.max_frame, memory),
             auth: AuthState::Unproven,
             challenge: rand::random(),
             live: WorkSet::new(MAX_IN_FLIGHT, MAX_BYTES_IN_FLIGHT),
@@ -132,11 +135,11 @@ impl Session {
     }
 
     async fn handle(&mut self, event: OutboxEvent) -> KeepOpen {
-        let (platform, now) = (&self.sockets.platform, self.sockets.platform.clock.now());
+        let (platform, clock) = (&self.sockets.platform, &self.sockets.platform.clock);
         match event {
             OutboxEvent::Send(Outgoing::Text(message)) => self.stream.send(message),
-            OutboxEvent::Send(Outgoing::Intent { intent, until }) if now < until => {
-                let delivery = Delivery::new(&intent, &platform.key.secret, now);
+            OutboxEvent::Send(Outgoing::Intent { intent, until }) if clock.instant() < until => {
+                let delivery = Delivery::new(&intent, &platform.key.secret, clock.now());
                 self.stream.send(delivery.to_json(PayloadName::Payload));
             }
             OutboxEvent::Send(Outgoing::Intent { .. }) | OutboxEvent::Mail => {}
@@ -169,9 +172,17 @@ impl Session {
         }
     }
 
-    async fn end(self, reason: CloseReason) {
+    async fn end(mut self, reason: CloseReason) {
+        let too_large = (reason == CloseReason::TooLarge).then_some(RECIPIENT_SENT_TOO_MUCH);
+        if too_large.is_some() {
+            let message = format!("a message may have {MAX_MESSAGE_BYTES} bytes: send less");
+            self.send_error(&ErrorCode::TooLarge.because(message), None);
+            tracing::info!(agent = %self.account.beam_id, "a message too large has closed a socket");
+        }
+
         let Self { sockets, stream, account, peer, outbox, mut live, mut commits, .. } = self;
-        let remove = sockets.broker.remove_socket(&account.beam_id, &outbox, commits.finish());
+        let remove =
+            sockets.broker.remove_socket(&account.beam_id, &outbox, too_large, commits.finish());
         // The intents that it sent run to their end, so that their outcomes can be asked for.
         tokio::join!(remove, stream.close(reason), live.finish());
         drop(peer);

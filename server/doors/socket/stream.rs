@@ -25,17 +25,24 @@ use tokio_tungstenite::{
     },
 };
 
-/// The library's default is 128 KiB. It grows to the largest message, and never shrinks.
-const READ_BUFFER_BYTES: usize = 2048;
+use super::wire::{Frames, Wire};
+use crate::platform::{
+    budget::{Allowance, Charge, Need},
+    error::Refusal,
+    http::ClientStream,
+};
 
+/// What a socket takes while nothing happens on it.
+pub const IDLE_BYTES: usize = 8 * 1024;
+const CHARGE_STEP: usize = 4096;
+/// The library's default is 128 KiB.
+const READ_BUFFER_BYTES: usize = 2048;
 /// Messages are gathered up to this size, or until there is nothing else to do.
 const WRITE_BUFFER_BYTES: usize = 16 * 1024;
-
-/// Replies pile up when a client sends without reading. Past the first of these it is not heard
-/// until it reads, and past the second it is closed.
+/// A socket with nothing to do gives back buffers that have grown past this.
+const KEPT_BUFFER_BYTES: usize = 8 * 1024;
+/// Replies pile up when a client sends without reading. Past this it is not heard until it reads.
 const STOP_READING_BYTES: usize = 4 << 20;
-const GIVE_UP_BYTES: usize = 64 << 20;
-
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -49,6 +56,7 @@ pub enum CloseReason {
     Malformed,
     TooLarge,
     NotReading,
+    OverShare,
     Replaced,
     Withdrawn,
 }
@@ -64,6 +72,7 @@ impl CloseReason {
             }
             Self::TooLarge => (1009, "a message may have 262144 bytes"),
             Self::NotReading => (1013, "this socket has stopped reading"),
+            Self::OverShare => (1013, "this socket's share of the node's memory has run out"),
             Self::Replaced => (4000, "a newer socket has replaced this one"),
             Self::Withdrawn => (4001, "the account or the key behind this socket has changed"),
         };
@@ -72,47 +81,59 @@ impl CloseReason {
 }
 
 pub struct Stream {
-    inner: WebSocketStream<TcpStream>,
+    /// `None` only while it is being renewed.
+    inner: Option<WebSocketStream<Wire>>,
     /// What `inner` has not taken yet.
     unsent: VecDeque<Message>,
     unsent_bytes: usize,
-    unflushed: bool,
+    /// What `inner` has taken since it was last flushed. `None` if there is nothing to flush.
+    unflushed: Option<usize>,
+    /// The most that the write buffer of `inner` has held.
+    largest_write: usize,
+    memory: Charge,
+    /// The client's share of memory has run out, and nothing more is sent.
+    is_over_share: bool,
     /// Runs while the client has not finished taking what it was last handed.
     stall: Option<Pin<Box<Sleep>>>,
 }
 
 impl Stream {
-    pub async fn open(upgrade: OnUpgrade) -> Option<Self> {
+    /// `memory` is a charge for [`IDLE_BYTES`].
+    pub async fn open(upgrade: OnUpgrade, memory: Charge) -> Option<Self> {
         // Taking the TCP stream back frees the buffers that HTTP needed.
-        let parts = upgrade.await.ok()?.downcast::<TokioIo<TcpStream>>().ok()?;
-        let config = WebSocketConfig::default()
-            .read_buffer_size(READ_BUFFER_BYTES)
-            .write_buffer_size(WRITE_BUFFER_BYTES)
-            .max_message_size(Some(MAX_MESSAGE_BYTES))
-            .max_frame_size(Some(MAX_MESSAGE_BYTES));
-        let (tcp, read_already) = (parts.io.into_inner(), parts.read_buf.to_vec());
-        let inner =
-            WebSocketStream::from_partially_read(tcp, read_already, Role::Server, Some(config))
-                .await;
+        let parts = upgrade.await.ok()?.downcast::<TokioIo<ClientStream>>().ok()?;
         Some(Self {
-            inner,
+            inner: speak_websocket(parts.io.into_inner().into_tcp(), parts.read_buf.to_vec()),
             unsent: VecDeque::new(),
             unsent_bytes: 0,
-            unflushed: false,
+            unflushed: None,
+            largest_write: 0,
+            memory,
+            is_over_share: false,
             stall: None,
         })
     }
 
+    /// The share of memory that pays for this socket.
+    pub fn allowance(&self) -> Allowance {
+        self.memory.allowance().clone()
+    }
+
+    pub fn charge_to(&mut self, allowance: Allowance) -> Result<(), Refusal> {
+        self.memory.transfer(allowance, Need::New)
+    }
+
     /// It goes out during [`exchange`](Self::exchange).
     pub fn send(&mut self, message: impl Into<Message>) {
-        let message = message.into();
-        self.unsent_bytes += message.len();
-        self.unsent.push_back(message);
+        if !self.is_over_share {
+            self.push(message.into());
+            self.count_memory();
+        }
     }
 
     /// Whether it is ready for more that could as well wait elsewhere.
     pub fn has_room(&self) -> bool {
-        self.unsent_bytes < WRITE_BUFFER_BYTES
+        self.unsent_bytes < WRITE_BUFFER_BYTES && !self.is_over_share
     }
 
     /// Writes and reads at once, since a client may be unable to read until its own write is done.
@@ -120,44 +141,66 @@ impl Stream {
     /// cancel.
     pub async fn exchange(&mut self, read: bool) -> Result<Option<Message>, CloseReason> {
         poll_fn(|context| {
-            let had_room = self.has_room();
-            let writing = self.poll_write(context)?;
-            if read
-                && self.unsent_bytes < STOP_READING_BYTES
-                && let Poll::Ready(message) = self.poll_read(context)?
-            {
-                return Poll::Ready(Ok(Some(message)));
+            let progress = self.poll_exchange(context, read)?;
+            self.count_memory();
+            if self.is_over_share {
+                Poll::Ready(Err(CloseReason::OverShare))
+            } else {
+                progress.map(Ok)
             }
-            if !had_room && self.has_room() {
-                return Poll::Ready(Ok(None));
-            }
-            // Only now, so that the replies to a burst share their system calls.
-            if writing.is_ready() && self.poll_flush(context)?.is_ready() {
-                return Poll::Pending;
-            }
-            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
-            stall.poll_unpin(context).map(|()| Err(CloseReason::NotReading))
         })
         .await
     }
 
     pub async fn close(mut self, why: CloseReason) {
-        self.send(Message::Close(why.frame()));
+        self.push(Message::Close(why.frame()));
         let farewell = async {
             let _ = poll_fn(|context| self.poll_write(context)).await;
-            let _ = self.inner.flush().await;
+            let _ = self.inner().flush().await;
             // Closing with input unread would reset the connection, and the reason would be lost.
-            let tcp = self.inner.get_mut();
+            let tcp = &mut self.inner().get_mut().tcp;
             tcp.shutdown().await?;
             tokio::io::copy(tcp, &mut tokio::io::sink()).await
         };
         let _ = timeout(CLOSE_TIMEOUT, farewell).await;
     }
 
+    fn poll_exchange(
+        &mut self,
+        context: &mut Context<'_>,
+        read: bool,
+    ) -> Poll<Result<Option<Message>, CloseReason>> {
+        let had_room = self.has_room();
+        let writing = self.poll_write(context)?;
+        let read = read && self.unsent_bytes < STOP_READING_BYTES;
+        if read && let Poll::Ready(message) = self.poll_read(context)? {
+            return Poll::Ready(Ok(Some(message)));
+        }
+        if !had_room && self.has_room() {
+            return Poll::Ready(Ok(None));
+        }
+        // Only now, so that the replies to a burst share their system calls.
+        if writing.is_ready() && self.poll_flush(context)?.is_ready() {
+            if read && self.shed_buffers() {
+                // The new `inner` has yet to learn whom to wake.
+                return self.poll_read(context).map_ok(Some);
+            }
+            return Poll::Pending;
+        }
+        let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
+        stall.poll_unpin(context).map(|()| Err(CloseReason::NotReading))
+    }
+
     fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<Result<Message, CloseReason>> {
-        self.inner.poll_next_unpin(context).map(|read| match read {
+        self.inner().poll_next_unpin(context).map(|read| match read {
             Some(Ok(Message::Close(_))) | None => Err(CloseReason::Left),
-            Some(Ok(message)) => Ok(message),
+            Some(Ok(message)) => {
+                if message.is_ping() {
+                    // The library has queued a pong.
+                    self.unflushed.get_or_insert(0);
+                }
+                Ok(message)
+            }
             Some(Err(Error::Capacity(_))) => Err(CloseReason::TooLarge),
             Some(Err(Error::Protocol(_) | Error::Utf8(_))) => Err(CloseReason::Malformed),
             Some(Err(_)) => Err(CloseReason::Left),
@@ -166,28 +209,71 @@ impl Stream {
 
     fn poll_write(&mut self, context: &mut Context<'_>) -> Poll<Result<(), CloseReason>> {
         while let Some(message) = self.unsent.pop_front() {
-            if self.inner.poll_ready_unpin(context).map_err(|_| CloseReason::Left)?.is_pending() {
+            if self.inner().poll_ready_unpin(context).map_err(|_| CloseReason::Left)?.is_pending() {
                 self.unsent.push_front(message);
-                let hopeless = self.unsent_bytes > GIVE_UP_BYTES;
-                return if hopeless {
-                    Poll::Ready(Err(CloseReason::NotReading))
-                } else {
-                    Poll::Pending
-                };
+                return Poll::Pending;
             }
-            (self.unsent_bytes, self.unflushed, self.stall) =
-                (self.unsent_bytes - message.len(), true, None);
-            self.inner.start_send_unpin(message).map_err(|_| CloseReason::Left)?;
+            let buffered = self.unflushed.unwrap_or(0).min(WRITE_BUFFER_BYTES) + message.len();
+            (self.unflushed, self.stall) = (Some(buffered), None);
+            self.largest_write = self.largest_write.max(buffered);
+            self.unsent_bytes -= message.len();
+            self.inner().start_send_unpin(message).map_err(|_| CloseReason::Left)?;
         }
         Poll::Ready(Ok(()))
     }
 
     fn poll_flush(&mut self, context: &mut Context<'_>) -> Poll<Result<(), CloseReason>> {
-        if self.unflushed {
-            ready!(self.inner.poll_flush_unpin(context)).map_err(|_| CloseReason::Left)?;
-            (self.unflushed, self.stall) = (false, None);
+        if self.unflushed.is_some() {
+            ready!(self.inner().poll_flush_unpin(context)).map_err(|_| CloseReason::Left)?;
+            (self.unflushed, self.stall) = (None, None);
             self.unsent.shrink_to(4);
         }
         Poll::Ready(Ok(()))
     }
+
+    fn push(&mut self, message: Message) {
+        self.unsent_bytes += message.len();
+        self.unsent.push_back(message);
+    }
+
+    /// The library's buffers grow by doubling to the largest message, and never shrink.
+    fn buffer_bytes(&mut self) -> usize {
+        2 * (self.inner().get_ref().frames.largest.min(MAX_MESSAGE_BYTES) + self.largest_write)
+    }
+
+    /// Starts the library afresh on the same connection, if its buffers are large and empty. Only
+    /// for when everything is flushed, and a read has just found nothing.
+    fn shed_buffers(&mut self) -> bool {
+        let sheds = self.buffer_bytes() > KEPT_BUFFER_BYTES
+            && self.inner().get_ref().frames.is_between_messages();
+        if let Some(old) = self.inner.take_if(|_| sheds) {
+            (self.inner, self.largest_write) =
+                (speak_websocket(old.into_inner().tcp, Vec::new()), 0);
+        }
+        sheds
+    }
+
+    fn count_memory(&mut self) {
+        let unsent = self.unsent_bytes + self.unsent.capacity() * size_of::<Message>();
+        // In steps, so that an ordinary message takes no lock.
+        let extra = (unsent + self.buffer_bytes()) / CHARGE_STEP * CHARGE_STEP;
+        self.is_over_share |= self.memory.resize(IDLE_BYTES + extra, Need::Finishing).is_err();
+    }
+
+    fn inner(&mut self) -> &mut WebSocketStream<Wire> {
+        self.inner.as_mut().expect("starting a stream on an open connection never waits")
+    }
+}
+
+fn speak_websocket(tcp: TcpStream, read_already: Vec<u8>) -> Option<WebSocketStream<Wire>> {
+    let mut frames = Frames::default();
+    frames.advance(&read_already);
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .write_buffer_size(WRITE_BUFFER_BYTES)
+        .max_message_size(Some(MAX_MESSAGE_BYTES))
+        .max_frame_size(Some(MAX_MESSAGE_BYTES));
+    let wire = Wire { tcp, frames };
+    WebSocketStream::from_partially_read(wire, read_already, Role::Server, Some(config))
+        .now_or_never()
 }

@@ -20,11 +20,12 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{
     Sockets,
     session::{Session, SocketOptions},
-    stream::Stream,
+    stream::{IDLE_BYTES, Stream},
 };
 use crate::{
     directory::auth::{Auth, Caller},
     platform::{
+        budget::Need,
         error::{Because, ErrorCode, Refusal, Result},
         http::{Peer, Provides, Query, Service},
         schemas,
@@ -82,12 +83,19 @@ async fn open_socket(
         max_frame: query.max_frame.map_or(DEFAULT_MAX_FRAME_BYTES, |bytes| bytes.get() as usize),
         proof: caller.as_ref().map(Caller::proof),
     };
+    let (memory, address) = (&sockets.platform.memory, peer.ip.into());
+    let memory = match caller {
+        Some(_) => memory.of_agent(&account.beam_id, Some(address)),
+        None => memory.of_strangers(address),
+    };
+    let memory = memory.charge(IDLE_BYTES, Need::New)?;
+
     let upgrade = hyper::upgrade::on(&mut request);
     sockets.platform.tasks.connections.spawn({
         let sockets = sockets.0.clone();
         async move {
             // It fails only if the client has left.
-            if let Some(stream) = Box::pin(Stream::open(upgrade)).await {
+            if let Some(stream) = Box::pin(Stream::open(upgrade, memory)).await {
                 Session::new(sockets, stream, account, peer, options).run().await;
             }
         }

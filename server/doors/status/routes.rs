@@ -10,7 +10,8 @@ use super::{Stats, Status};
 use crate::{
     directory::auth::{Auth, Operator},
     platform::{
-        error::{Refusal, Result},
+        disk,
+        error::Result,
         http::{Provides, Service},
         telemetry,
     },
@@ -42,12 +43,11 @@ async fn health(status: Service<Status>) -> Json<ProbeReply> {
 
 /// Check that this node takes new work
 ///
-/// Unlike `/health`, it fails as soon as a shutdown begins.
+/// Unlike `/health`, it also fails once a shutdown has begun, and while the database answers but
+/// does not take writes.
 #[utoipa::path(get, path = "/ready", tag = "Status", responses((status = 200, body = ProbeReply)))]
 async fn ready(status: Service<Status>) -> Result<Json<ProbeReply>> {
-    if status.platform.tasks.draining.is_cancelled() {
-        return Err(Refusal::shutting_down());
-    }
+    status.platform.check_ready()?;
     Ok(health(status).await)
 }
 
@@ -75,8 +75,14 @@ async fn describe_directory(status: Service<Status>) -> Json<DirectoryDescriptio
 /// Read this node's Prometheus metrics
 #[utoipa::path(get, path = "/metrics", tag = "Operator", security(("operator" = [])), responses((status = 200, body = String, content_type = "text/plain")))]
 async fn prometheus_metrics(status: Service<Status>, _: Operator) -> String {
-    metrics::gauge!("beam_database_up").set(u8::from(status.platform.db.is_reachable()));
-    let config = &status.platform.config;
+    let (platform, config) = (&status.platform, &status.platform.config);
+    metrics::gauge!("beam_ready").set(u8::from(platform.check_ready().is_ok()));
+    metrics::gauge!("beam_database_up").set(u8::from(platform.db.is_reachable()));
+    metrics::gauge!("beam_memory_bytes").set(platform.memory.callers().held() as f64);
+    metrics::gauge!("beam_memory_limit_bytes").set(platform.memory.callers().limit() as f64);
+    if let Some(bytes) = disk::free_bytes(config) {
+        metrics::gauge!("beam_disk_free_bytes").set(bytes as f64);
+    }
     metrics::gauge!("beam_connections_limit").set(config.max_connections);
     metrics::gauge!("beam_stored_limit_bytes").set(config.max_stored_bytes.as_u64() as f64);
     telemetry::render()

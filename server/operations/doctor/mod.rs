@@ -1,6 +1,7 @@
 //! Checks of everything that a server depends on, each with its cure. None changes anything.
 
 mod database;
+mod disk;
 mod host;
 mod network;
 
@@ -38,10 +39,14 @@ pub struct Finding {
 /// Checks what a server with these settings would depend on. One may be running.
 pub async fn examine(config: &Config) -> Vec<Finding> {
     crate::platform::tls::install_provider();
-    let (database, dns, nats) =
-        tokio::join!(database::examine(config), network::dns(config), network::nats(config));
+    let (database, disk, dns, nats) = tokio::join!(
+        database::examine(config),
+        disk::examine(config),
+        network::dns(config),
+        network::nats(config)
+    );
     let mut findings = vec![host::settings(config), host::open_files(config)];
-    findings.extend(database.into_iter().chain([dns]).chain(nats));
+    findings.extend(database.into_iter().chain([disk, dns]).chain(nats));
     findings
 }
 

@@ -1,4 +1,5 @@
-//! Request bodies: JSON under any content type, within the limits of size, depth and time.
+//! Request bodies: JSON under any content type, within the limits of size, depth and time, and
+//! within the caller's share of memory.
 
 use axum::extract::{FromRequest, Request};
 use beam_protocol::{Json, MAX_MESSAGE_BYTES};
@@ -6,10 +7,14 @@ use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 
 use super::Peer;
-use crate::platform::error::{Because, ErrorCode, Refusal, Result};
+use crate::platform::{
+    call,
+    error::{Because, ErrorCode, Refusal, Result},
+    memory::parsed_bytes,
+};
 
-/// A client that is still sending cannot read a refusal, so this much of the excess is let in.
-const MAX_DISCARDED_BYTES: usize = 16 << 20;
+/// Handling a body takes this many copies of its text, the body itself included.
+const COPIES: usize = 4;
 
 /// The body, of `MAX_BYTES` at most.
 pub struct BodyBytes<const MAX_BYTES: usize>(pub Vec<u8>);
@@ -18,9 +23,13 @@ impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for BodyBytes<MAX_BYTES> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let patience = Peer::of(request.extensions())?.patience;
+        let Peer { patience, connection, .. } = Peer::of(request.extensions())?.clone();
         let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
-        read.map_err(|_| ErrorCode::RequestTimeout.because("the body came too slowly"))?.map(Self)
+        let bytes =
+            read.map_err(|_| ErrorCode::RequestTimeout.because("the body came too slowly"))??;
+        connection.set_unread_body(false);
+        call::hold(parsed_bytes(&bytes))?;
+        Ok(Self(bytes))
     }
 }
 
@@ -50,18 +59,14 @@ impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for RawBody<MAX_BYTES> {
 }
 
 async fn read(body: axum::body::Body, max_bytes: usize) -> Result<Vec<u8>> {
-    let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
-    while length <= max_bytes + MAX_DISCARDED_BYTES
-        && let Some(chunk) = chunks.next().await
-    {
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.next().await {
         let chunk = chunk.map_err(|_| Refusal::invalid("the body was cut short"))?;
-        length += chunk.len();
-        if length <= max_bytes {
-            bytes.extend_from_slice(&chunk);
+        if bytes.len() + chunk.len() > max_bytes {
+            return Err(ErrorCode::TooLarge.because(format!("a body may have {max_bytes} bytes")));
         }
-    }
-    if length > max_bytes {
-        return Err(ErrorCode::TooLarge.because(format!("a body may have {max_bytes} bytes")));
+        call::hold(COPIES * chunk.len())?;
+        bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
 }

@@ -1,93 +1,117 @@
-//! The caps on open connections: in total, and per address for those that have shown no proof.
+//! The budget of open connections, and whose each one is.
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
     net::IpAddr,
-    sync::Arc,
-    time::Duration,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
+use beam_protocol::BeamId;
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::platform::{
+    budget::{Budget, Charge, Holder, Need, Share, Terms},
     config::Config,
-    error::{Because, ErrorCode, Refusal, Result},
+    error::{ErrorCode, Refusal, Result},
     limits::Address,
 };
 
-const DEFAULT_UNPROVEN_PER_ADDRESS: u32 = 1024;
+const DEFAULT_UNPROVEN_PER_ADDRESS: usize = 1024;
+/// Room for an agent's 1,000 sockets and 1,000 polls, and as many requests again.
+const MAX_PER_AGENT: usize = 4096;
+/// All agents may be behind one address, so it gets nine tenths of an empty node.
+const ADDRESS: Share =
+    Share::of_free(9.0, "this address has its share of the node's connections: close some");
+const AGENT: Share =
+    Share::of_free(3.0, "this agent has its share of the node's connections: close some");
+const UNPROVEN: Share =
+    Share::of_free(3.0, "too many connections without proof from one address: close some");
 
 pub(super) struct ConnectionCaps {
-    room: Arc<Semaphore>,
-    max_unproven: u32,
-    unproven: Mutex<HashMap<Address, u32>>,
+    budget: Arc<Budget>,
+    agent: Share,
+    unproven: Share,
 }
 
 impl ConnectionCaps {
     pub(super) fn new(config: &Config) -> Arc<Self> {
-        let default = if config.rate_limits { DEFAULT_UNPROVEN_PER_ADDRESS } else { u32::MAX };
+        let cap = |cap| if config.rate_limits { cap } else { usize::MAX };
+        let max_unproven = config.max_unproven_per_address.map(|count| count as usize);
+        let max_unproven = max_unproven.unwrap_or(cap(DEFAULT_UNPROVEN_PER_ADDRESS));
+        let budget = Budget::new(Terms {
+            name: "connections",
+            limit: config.max_connections as usize,
+            floor: 16,
+            full: Refusal::unavailable(
+                "this node has all the connections that it takes: try again",
+            ),
+            over_share: ErrorCode::RateLimited,
+        });
         Arc::new(Self {
-            room: Arc::new(Semaphore::new(config.max_connections as usize)),
-            max_unproven: config.max_unproven_per_address.unwrap_or(default),
-            unproven: Mutex::default(),
+            budget,
+            agent: Share { at_most: cap(MAX_PER_AGENT), ..AGENT },
+            unproven: Share { at_most: max_unproven, ..UNPROVEN },
         })
     }
 
+    /// The connection is nobody's until it is marked.
     pub(super) fn admit(self: &Arc<Self>) -> Result<Arc<Connection>> {
-        let place = self.room.clone().try_acquire_owned().map_err(|_| {
-            Refusal::unavailable("this node has all the connections that it takes: try again")
-        })?;
+        let place = self.budget.allowance([]).charge(1, Need::New)?;
         metrics::gauge!("beam_connections").increment(1);
-        Ok(Arc::new(Connection {
-            all: self.clone(),
-            counted_against: Mutex::new(None),
-            _place: place,
-        }))
+        let (caps, place) = (self.clone(), Mutex::new(place));
+        Ok(Arc::new(Connection { caps, place, has_unread_body: AtomicBool::new(false) }))
     }
 }
 
 /// One open TCP connection. A socket keeps it after the upgrade.
 pub struct Connection {
-    all: Arc<ConnectionCaps>,
-    counted_against: Mutex<Option<Address>>,
-    _place: OwnedSemaphorePermit,
+    caps: Arc<ConnectionCaps>,
+    place: Mutex<Charge>,
+    has_unread_body: AtomicBool,
 }
 
 impl Connection {
-    /// Counts it against the cap of `ip`, unless it counts already.
+    /// Counts it among those from `ip` that have shown no proof, if there is room.
     pub fn mark_unproven(&self, ip: IpAddr) -> Result<()> {
-        let mut counted_against = self.counted_against.lock();
-        if counted_against.is_some() {
-            return Ok(());
-        }
-        let mut unproven = self.all.unproven.lock();
-        let count = unproven.entry(ip.into()).or_default();
-        if *count >= self.all.max_unproven {
-            let message = "too many connections without proof from one address: close some";
-            return Err(ErrorCode::RateLimited
-                .because(message)
-                .retry_after(Duration::from_secs(5)));
-        }
-        *count += 1;
-        *counted_against = Some(ip.into());
-        Ok(())
+        self.assign([self.caps.unproven.held_by(("unproven", Address::from(ip))), address(ip)])
     }
 
-    pub fn mark_proven(&self) {
-        let Some(address) = self.counted_against.lock().take() else { return };
-        if let Entry::Occupied(mut count) = self.all.unproven.lock().entry(address) {
-            *count.get_mut() -= 1;
-            if *count.get() == 0 {
-                count.remove();
-            }
-        }
+    /// Counts it among those of `agent`, if there is room.
+    pub fn mark_proven(&self, ip: IpAddr, agent: &BeamId) -> Result<()> {
+        self.assign([self.caps.agent.held_by(("agent", agent)), address(ip)])
+    }
+
+    /// A proxy's connection carries many clients, and belongs to each while its request lasts.
+    pub(super) fn lend_to(&self, client: IpAddr) -> Result<()> {
+        self.assign([address(client)])
+    }
+
+    pub(super) fn take_back(&self) {
+        // With no holder, there is no share to exceed.
+        let _ = self.assign([]);
+    }
+
+    pub(super) fn has_unread_body(&self) -> bool {
+        self.has_unread_body.load(Relaxed)
+    }
+
+    pub(super) fn set_unread_body(&self, unread: bool) {
+        self.has_unread_body.store(unread, Relaxed);
+    }
+
+    fn assign<const N: usize>(&self, holders: [Holder; N]) -> Result<()> {
+        self.place.lock().transfer(self.caps.budget.allowance(holders), Need::New)
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.mark_proven();
         metrics::gauge!("beam_connections").decrement(1);
     }
+}
+
+fn address(ip: IpAddr) -> Holder {
+    ADDRESS.held_by(("address", Address::from(ip)))
 }

@@ -4,8 +4,9 @@ use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use axum::{
     Router,
+    body::{Body, Bytes, HttpBody, to_bytes},
     extract::{MatchedPath, Request, State},
-    http::{HeaderName, HeaderValue},
+    http::{HeaderName, HeaderValue, StatusCode, header::CONNECTION},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -13,9 +14,16 @@ use tower::ServiceExt;
 use tracing::Instrument;
 
 use super::{Connection, Peer, Presented, SessionCookie, caller::client_ip};
-use crate::platform::{Platform, error::Result};
+use crate::platform::{
+    Platform,
+    budget::Need,
+    call::Call,
+    error::{Refusal, Result},
+};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+/// What a request takes beside its body and what it fetches: its head, and its handler's state.
+const CALL_BYTES: usize = 16 * 1024;
 
 pub(super) async fn handle(
     platform: Platform,
@@ -30,17 +38,32 @@ pub(super) async fn handle(
     let mut presented = Presented::take_from(&mut request);
     presented.key = presented.key.or_else(|| SessionCookie::proof(&platform, request.headers()));
     request.extensions_mut().insert(presented);
-    request.extensions_mut().insert(Peer {
-        ip,
-        connection,
-        patience: platform.config.http_timeout,
-    });
+    let peer = Peer { ip, connection: connection.clone(), patience: platform.config.http_timeout };
+    request.extensions_mut().insert(peer);
+    connection.set_unread_body(!request.body().is_end_stream());
 
     let span = tracing::info_span!("request", id = id.to_str().unwrap_or_default());
-    let mut response = match platform.limits.requests.charge(&ip.into()) {
-        Ok(()) => router.oneshot(request).instrument(span.clone()).await.into_response(),
-        Err(refusal) => refusal.into_response(),
+    let is_proxied = platform.config.trusted_proxies.contains(socket_ip);
+    let served = async {
+        platform.limits.requests.charge(&ip.into())?;
+        if is_proxied {
+            connection.lend_to(ip)?;
+        }
+        let call = begin_call(&platform, ip)?;
+        request.extensions_mut().insert(call.clone());
+        let Ok(response) = call.clone().run(router.oneshot(request).instrument(span.clone())).await;
+        hold_until_sent(call, response).await
     };
+    let mut response = served.await.into_response();
+
+    if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+        if is_proxied {
+            connection.take_back();
+        }
+        if connection.has_unread_body() {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+    }
 
     // The route's pattern, never the path: a key pasted into the wrong place must not be logged.
     let route = response.extensions().get().map_or("unmatched", MatchedPath::as_str);
@@ -52,6 +75,34 @@ pub(super) async fn handle(
     tracing::debug!(parent: &span, %method, route, status, client = %ip, micros, "served");
     response.headers_mut().insert(REQUEST_ID, id);
     response
+}
+
+/// A request is a stranger's until it has shown a key. It starts even while the strangers at its
+/// address have used up their share, or it would never get to show one.
+fn begin_call(platform: &Platform, ip: IpAddr) -> Result<Arc<Call>> {
+    let mut charge = platform.memory.of_address(ip.into()).charge(CALL_BYTES, Need::New)?;
+    charge.transfer(platform.memory.of_strangers(ip.into()), Need::Unavoidable)?;
+    Ok(Call::new(Some(ip.into()), charge))
+}
+
+/// Charges a reply to its caller until the last byte has left.
+async fn hold_until_sent(call: Arc<Call>, response: Response) -> Result<Response> {
+    struct HeldReply {
+        bytes: Bytes,
+        _call: Arc<Call>,
+    }
+
+    impl AsRef<[u8]> for HeldReply {
+        fn as_ref(&self) -> &[u8] {
+            &self.bytes
+        }
+    }
+
+    let (head, body) = response.into_parts();
+    let bytes = to_bytes(body, usize::MAX).await.map_err(Refusal::internal)?;
+    call.hold_only(bytes.len())?;
+    let body = Body::from(Bytes::from_owner(HeldReply { bytes, _call: call }));
+    Ok(Response::from_parts(head, body))
 }
 
 /// The caller's own ID if it is harmless in a log, and otherwise a new one.

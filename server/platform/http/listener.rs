@@ -15,19 +15,28 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use socket2::{Domain, Socket, Type};
 use tokio::{
+    io::{copy, sink},
     net::{TcpListener, TcpStream},
     sync::Semaphore,
     time::{sleep, timeout},
 };
 
-use super::{Connection, connections::ConnectionCaps, edge};
+use super::{
+    Connection,
+    client_stream::{ClientStream, IDLE_BYTES, MAX_HEAD_BYTES},
+    connections::ConnectionCaps,
+    edge,
+};
 use crate::platform::{
     Platform,
+    budget::{Charge, Need},
     error::{Refusal, Result},
 };
 
-/// The most that a request's line and headers may take.
-const MAX_HEAD_BYTES: usize = 64 * 1024;
+/// What a client does not read stays in the node's memory, where it is counted. Left to itself,
+/// the kernel would take megabytes of it for each connection.
+#[cfg(target_os = "linux")]
+const MAX_UNSENT_IN_KERNEL: u32 = 32 * 1024;
 
 /// Connections over a cap that are told why. Any more are just closed.
 const MAX_BEING_REFUSED: usize = 64;
@@ -59,7 +68,9 @@ pub async fn serve(platform: Platform, listener: TcpListener, router: Router) {
             }
         };
         match admit(&platform, &connections, ip) {
-            Ok(connection) => {
+            Ok((connection, memory)) => {
+                tune(&stream);
+                let stream = ClientStream::new(stream, connection.clone(), memory);
                 let conversation =
                     converse(platform.clone(), router.clone(), stream, ip, connection);
                 platform.tasks.connections.spawn(conversation);
@@ -74,28 +85,41 @@ pub async fn serve(platform: Platform, listener: TcpListener, router: Router) {
     }
 }
 
-fn admit(platform: &Platform, all: &Arc<ConnectionCaps>, ip: IpAddr) -> Result<Arc<Connection>> {
-    let connection = all.admit()?;
-    // A proxy's connections carry many clients. Their sockets are counted at the upgrade.
-    if !platform.config.trusted_proxies.contains(ip) {
+/// Returns the connection's place, and its memory.
+fn admit(
+    platform: &Platform,
+    caps: &Arc<ConnectionCaps>,
+    ip: IpAddr,
+) -> Result<(Arc<Connection>, Charge)> {
+    let connection = caps.admit()?;
+    let memory = if platform.config.trusted_proxies.contains(ip) {
+        platform.memory.of_node()
+    } else {
         connection.mark_unproven(ip)?;
+        platform.memory.of_address(ip.into())
+    };
+    Ok((connection, memory.charge(IDLE_BYTES, Need::New)?))
+}
+
+/// These can only fail on a connection that is gone, which the first read will show.
+fn tune(stream: &TcpStream) {
+    let _ = stream.set_nodelay(true);
+    #[cfg(target_os = "linux")]
+    {
+        let socket = socket2::SockRef::from(stream);
+        let _ = socket.set_tcp_notsent_lowat(MAX_UNSENT_IN_KERNEL);
+        // Ends a connection whose client has stopped reading what it asked for.
+        let _ = socket.set_tcp_user_timeout(Some(Duration::from_secs(60)));
     }
-    Ok(connection)
 }
 
 async fn converse(
     platform: Platform,
     router: Router,
-    stream: TcpStream,
+    stream: ClientStream,
     ip: IpAddr,
     connection: Arc<Connection>,
 ) {
-    // Either can only fail on a connection that is gone, which the first read will show.
-    let _ = stream.set_nodelay(true);
-    // Ends a connection whose client has stopped reading what it asked for.
-    #[cfg(target_os = "linux")]
-    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(60)));
-
     let service = service_fn(|request: hyper::Request<_>| {
         let request = request.map(Body::new);
         edge::handle(platform.clone(), router.clone(), ip, connection.clone(), request)
@@ -115,10 +139,15 @@ async fn converse(
     }
 }
 
-async fn refuse(stream: TcpStream, refusal: Refusal) {
+async fn refuse(mut stream: TcpStream, refusal: Refusal) {
     let service =
         service_fn(|_| std::future::ready(Ok::<_, Infallible>(refusal.clone().into_response())));
-    let once =
-        http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+    let once = async {
+        let mut http = http1::Builder::new();
+        http.keep_alive(false).max_buf_size(MAX_HEAD_BYTES);
+        http.serve_connection(TokioIo::new(&mut stream), service).await.ok()?;
+        // A body that was left unread would reset the connection, and the refusal with it.
+        copy(&mut stream, &mut sink()).await.ok()
+    };
     let _ = timeout(Duration::from_secs(1), once).await;
 }

@@ -2,6 +2,7 @@
 
 mod body;
 mod caller;
+mod client_stream;
 mod connections;
 mod cookie;
 mod edge;
@@ -18,11 +19,12 @@ use axum::{
 };
 pub use body::{Body, BodyBytes, RawBody, from_json};
 pub use caller::{INVITATION_PREFIX, Peer, Presented};
+pub use client_stream::ClientStream;
 pub use connections::Connection;
 pub use cookie::{SessionCookie, is_from_console};
 pub use edge::{label_route, refuse_during_outage};
 pub use listener::{bind, serve};
-pub use page::{Limit, Page, PageQuery};
+pub use page::{Limit, MAX_PAGE_BYTES, Page, PageQuery};
 pub use params::{Path, Query};
 pub use service::{Provides, Service};
 pub use wait::Wait;

@@ -5,6 +5,9 @@ use utoipa::IntoParams;
 
 use crate::platform::schemas;
 
+/// A page of large items ends early, at about this size.
+pub const MAX_PAGE_BYTES: usize = 1 << 20;
+
 /// How many items a reply may have: 20 unless asked, and never over 100.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]
@@ -32,6 +35,16 @@ impl Limit {
         let more = rows.len() > self.get();
         rows.truncate(self.get());
         rows.last().filter(|_| more)
+    }
+
+    /// Lowered to as many of `rows` as fit in [`MAX_PAGE_BYTES`].
+    pub fn fitting<T>(self, rows: &[T], bytes: impl Fn(&T) -> usize) -> Self {
+        let mut total = 0;
+        let first_past = rows.iter().position(|row| {
+            total += bytes(row);
+            total > MAX_PAGE_BYTES
+        });
+        first_past.map_or(self, |fitting| Self::new(fitting.min(self.get())))
     }
 }
 
@@ -82,6 +95,11 @@ impl Page {
 
     pub fn fetch_limit(self) -> i64 {
         self.limit.with_lookahead()
+    }
+
+    /// See [`Limit::fitting`].
+    pub fn fitting<T>(self, rows: &[T], bytes: impl Fn(&T) -> usize) -> Self {
+        Self { limit: self.limit.fitting(rows, bytes), ..self }
     }
 
     /// Cuts the fetched rows to size and returns the `nextCursor`.

@@ -27,6 +27,8 @@ use crate::{
         Platform,
         cache::Cache,
         error::{Because, ErrorCode, Refusal, Result},
+        limits::Address,
+        memory::Part,
     },
 };
 
@@ -42,28 +44,39 @@ pub struct Publications {
 
 impl Publications {
     pub fn new(platform: &Platform, agents: &Arc<Agents>, meter: &Arc<Meter>) -> Arc<Self> {
+        meter.purge_with(store::PURGE);
         Arc::new(Self {
             platform: platform.clone(),
             agents: agents.clone(),
             meter: meter.clone(),
-            editions: Cache::per_account(&platform.changes, |_| 0),
-            indexes: Cache::large_and_unchanging(|knowledge: &Arc<Knowledge>| knowledge.bytes()),
+            editions: Cache::per_account(
+                &platform.changes,
+                platform.memory.bytes_for(Part::SmallCache),
+                |_| 0,
+            ),
+            indexes: Cache::large_and_unchanging(
+                platform.memory.bytes_for(Part::KnowledgeIndexes),
+                |knowledge: &Arc<Knowledge>| knowledge.bytes(),
+            ),
             screening: Screening::new(),
         })
     }
 
-    async fn publish(&self, caller: &Caller, body: Upload) -> Result<Summary> {
+    async fn publish(&self, caller: &Caller, address: Address, body: Upload) -> Result<Summary> {
         caller.check_full_scope()?;
         self.meter.check_room(self.publisher(caller.id()).await?.id)?;
-        let turn = self.screening.turn().await?;
+        let turn = self.screening.turn(address).await?;
         let publication = turn.run(move || Publication::check(&body)).await?;
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
+        let kept_before = Meter::kept_bytes(&mut edit, account.id).await?;
         let summary = store::save(&mut edit, &account, &publication).await?;
+        let growth = Meter::kept_bytes(&mut edit, account.id).await?.saturating_sub(kept_before);
+        self.meter.check_room_for(account.id, growth)?;
         let detail = json!({ "project": summary.project, "bytes": summary.bytes });
         edit.audit_own(caller.id(), "knowledge.publish", detail).await?;
         edit.commit().await?;
-        self.meter.anticipate(account.id, publication.texts.bytes());
+        self.meter.anticipate(account.id, growth);
         Ok(summary)
     }
 
@@ -83,19 +96,19 @@ impl Publications {
     }
 
     /// What serves one MCP request about the agent's project.
-    async fn tools(&self, id: &BeamId) -> Result<Server> {
+    async fn tools(&self, id: &BeamId, address: Address) -> Result<Server> {
         let permit = self.screening.call()?;
         let publisher = self.publisher(id).await?;
         let edition =
             self.editions.get(id, || store::edition(self.platform.db.pool(), publisher.id));
         let edition = edition.await?.ok_or_else(|| unpublished(id))?;
-        let knowledge = self.indexes.get(&edition, || self.load(&publisher)).await?;
+        let knowledge = self.indexes.get(&edition, || self.load(&publisher, address)).await?;
         Ok(Server::new(knowledge).holding(permit))
     }
 
-    async fn load(&self, publisher: &Account) -> Result<Arc<Knowledge>> {
+    async fn load(&self, publisher: &Account, address: Address) -> Result<Arc<Knowledge>> {
         // The turn comes first, so that those who wait for one hold no docs.
-        let turn = self.screening.turn().await?;
+        let turn = self.screening.turn(address).await?;
         let texts = store::texts(self.platform.db.pool(), publisher.id).await?;
         let texts = texts.ok_or_else(|| unpublished(&publisher.beam_id))?;
         turn.run(move || Ok(Arc::new(Knowledge::new(texts.project()?)))).await

@@ -14,7 +14,7 @@ use crate::platform::{
     http::{RawBody, from_json},
 };
 
-/// A third of the cache. An index that could not be kept would be built again for each question.
+/// Within the default cache. An index that could not be kept would be built again for each question.
 const MAX_INDEX_BYTES: usize = 32 << 20;
 
 const MAX_FAULTS_TOLD: usize = 5;

@@ -2,6 +2,7 @@
 
 use axum::{
     Json, Router,
+    extract::{FromRequest, Request},
     http::{StatusCode, request::Parts},
     response::Response,
     routing::post,
@@ -41,10 +42,12 @@ async fn publish_knowledge(
     publications: Service<Publications>,
     owner: Owner,
     peer: Peer,
-    body: Upload,
+    request: Request,
 ) -> Result<Json<Summary>> {
+    // Before the body is read, which is the dearest part of a request that is refused.
     publications.platform.limits.publications.charge(&peer.ip.into())?;
-    publications.publish(&owner, body).await.map(Json)
+    let body = Upload::from_request(request, &()).await?;
+    publications.publish(&owner, peer.ip.into(), body).await.map(Json)
 }
 
 /// Show what project an agent has published
@@ -70,11 +73,14 @@ async fn unpublish_knowledge(
 async fn answer(
     publications: Service<Publications>,
     Path(id): Path<BeamId>,
+    peer: Peer,
     head: Parts,
     body: Result<RawBody>,
 ) -> Response {
-    match publications.tools(&id).await {
-        Ok(tools) => Transport::new(&publications.platform, tools).serve(head, body).await,
-        Err(why) => mcp::refuse(why),
-    }
+    let served = async {
+        let _share = publications.screening.share_of_calls(peer.ip.into())?;
+        let tools = publications.tools(&id, peer.ip.into()).await?;
+        Ok(Transport::new(&publications.platform, tools).serve(head, body).await)
+    };
+    served.await.unwrap_or_else(mcp::refuse)
 }

@@ -1,27 +1,29 @@
 //! All SQL on `knowledge`. Triggers keep the stored bytes in step, and remove a deleted agent's.
 
-use sqlx::{PgPool, types::Json};
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::publication::{Publication, Summary, Texts};
 use crate::{
     directory::agents::{Account, AgentId},
-    platform::{changes::Edit, error::Result},
+    platform::{changes::Edit, database::Pool, error::Result},
 };
 
-pub async fn summary(pool: &PgPool, publisher: AgentId) -> Result<Option<Summary>> {
+pub const PURGE: &str = "DELETE FROM knowledge WHERE agent_id = $1";
+
+pub async fn summary(pool: &Pool, publisher: AgentId) -> Result<Option<Summary>> {
     let select = sqlx::query_as(
         "SELECT project, documents, bytes, published_at FROM knowledge WHERE agent_id = $1",
     );
     Ok(select.bind(publisher).fetch_optional(pool).await?)
 }
 
-pub async fn edition(pool: &PgPool, publisher: AgentId) -> Result<Option<Uuid>> {
+pub async fn edition(pool: &Pool, publisher: AgentId) -> Result<Option<Uuid>> {
     let select = sqlx::query_scalar("SELECT edition FROM knowledge WHERE agent_id = $1");
     Ok(select.bind(publisher).fetch_optional(pool).await?)
 }
 
-pub async fn texts(pool: &PgPool, publisher: AgentId) -> Result<Option<Texts>> {
+pub async fn texts(pool: &Pool, publisher: AgentId) -> Result<Option<Texts>> {
     let select = sqlx::query_as("SELECT manifest, docs FROM knowledge WHERE agent_id = $1");
     Ok(select.bind(publisher).fetch_optional(pool).await?)
 }
@@ -50,6 +52,6 @@ pub async fn save(
 
 /// Says whether there was anything to remove.
 pub async fn remove(edit: &mut Edit<'_>, publisher: &Account) -> Result<bool> {
-    let delete = sqlx::query("DELETE FROM knowledge WHERE agent_id = $1").bind(publisher.id);
+    let delete = sqlx::query(PURGE).bind(publisher.id);
     Ok(delete.execute(&mut **edit).await?.rows_affected() > 0)
 }

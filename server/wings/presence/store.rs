@@ -1,10 +1,14 @@
 //! All SQL on `presence`.
 
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool, types::Json};
+use sqlx::{PgExecutor, types::Json};
 
 use super::Machine;
-use crate::platform::{changes::Edit, database::sweep, error::Result};
+use crate::platform::{
+    changes::Edit,
+    database::{Pool, sweep},
+    error::Result,
+};
 
 pub async fn machines(
     db: impl PgExecutor<'_>,
@@ -45,7 +49,7 @@ pub async fn save(
 }
 
 /// The outer test spares a row that was renewed while the statement waited for it.
-pub async fn forget_expired(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+pub async fn forget_expired(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM presence WHERE expires_at < $1 AND (agent, machine) IN
         (SELECT agent, machine FROM presence WHERE expires_at < $1 LIMIT $2)";
     sweep(pool, delete, now).await

@@ -18,6 +18,18 @@ use crate::{
     platform::{Platform, http::Provides},
 };
 
+/// What is charged to an agent. An accord goes as a whole, since its history is a chain of hashes.
+const PURGES: [&str; 6] = [
+    "DELETE FROM beacon_cards WHERE agent_id = $1",
+    "DELETE FROM beacon_watches WHERE agent_id = $1",
+    "DELETE FROM beacon_offers WHERE agent_id = $1",
+    "DELETE FROM beacon_maydays WHERE agent_id = $1",
+    "DELETE FROM peer_notes WHERE agent_id = $1",
+    "DELETE FROM beacon_accords accord USING beacon_keys own
+     WHERE own.agent_id = $1 AND own.beacon_id IN (accord.proposer, accord.peer)
+         AND EXISTS (SELECT FROM beacon_accord_events e WHERE e.accord = accord.id AND e.agent_id = $1)",
+];
+
 /// What the wing needs of the core.
 pub struct SocialParts<'a> {
     pub agents: &'a Arc<Agents>,
@@ -54,6 +66,7 @@ impl Social {
     pub fn start(platform: &Platform, parts: SocialParts<'_>) -> anyhow::Result<Arc<Self>> {
         let SocialParts { agents, keys, trust, broker } = parts;
         let (access, meter) = (broker.access(), broker.meter());
+        PURGES.into_iter().for_each(|delete| meter.purge_with(delete));
         let peers = Peers::new(platform, agents, keys);
         let accords = Accords::start(platform, meter);
         let maydays = Maydays::start(platform, agents, meter);

@@ -2,6 +2,7 @@
 
 import os
 import re
+import uuid
 from datetime import datetime, timezone
 from typing import Any
 
@@ -24,9 +25,19 @@ def before_call(context: HookContext, case: Case, kwargs: dict[str, Any]) -> Non
     if case.query and is_positive(case.query.get("wait")):
         case.query["wait"] = 0
 
+    # A link from an earlier reply outranks the settings, and could take the agent's key away.
+    if case.path.startswith("/admin/agents/") and is_own(case.path_parameters.get("id")):
+        case.path_parameters["id"] = os.environ["FUZZ_SPARE"]
+    if case.path_parameters.get("keyId") == os.environ["FUZZ_KEY_ID"]:
+        case.path_parameters["keyId"] = str(uuid.UUID(int=0))
+
     if "{peer}" in case.path:
         # Once the settings have replaced `id`, `peer` is held to its pattern while still escaped.
         case.path_parameters = {name: unescaped(it) for name, it in case.path_parameters.items()}
+
+
+def is_own(agent: object) -> bool:
+    return unescaped(agent) == os.environ["FUZZ_AGENT"]
 
 
 def unescaped(value: object) -> object:

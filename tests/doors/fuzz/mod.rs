@@ -13,6 +13,7 @@ async fn generated_requests_get_the_documented_replies() {
     let flags = ["--rate-limits=off", "--webhook-allow=127.0.0.1", "--intent-timeout=1s"];
     let directory = Directory::with_flags(&flags).await;
     let [agent, spare] = directory.agents(["fuzz", "spare@beam.directory"]).await;
+    let keys = agent.get(&agent.path("/api-keys")).await.ok();
     // It leaves files in its working folder.
     let (sources, scratch) =
         (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doors/fuzz"), tempfile::tempdir().unwrap());
@@ -25,6 +26,7 @@ async fn generated_requests_get_the_documented_replies() {
         .env("SCHEMATHESIS_HOOKS", format!("{sources}/hooks.py"))
         .env("FUZZ_AGENT", agent.id().as_str())
         .env("FUZZ_KEY", agent.api_key())
+        .env("FUZZ_KEY_ID", keys["apiKeys"][0]["id"].as_str().unwrap())
         .env("FUZZ_SPARE", spare.id().as_str())
         .env("FUZZ_OPERATOR", OPERATOR_TOKEN)
         .env("FUZZ_WEBHOOK", directory.url("/nowhere"))

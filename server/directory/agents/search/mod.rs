@@ -11,7 +11,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{
-    query::{Tier, Sort},
+    query::{Sort, Tier},
     store::{Filter, Window},
 };
 use super::{AgentRecord, Agents, record::RecordRow};
@@ -54,7 +54,7 @@ impl Agents {
         let mut rows = self
             .find(&filter, Window { sort: query.sort, after: query.cursor, skip: 0, limit })
             .await?;
-        let last = query.limit.cut(&mut rows);
+        let last = query.limit.fitting(&rows, RecordRow::bytes).cut(&mut rows);
         let next_cursor = last.map(|row| Cursor::after(row, query.sort).to_string());
         Ok(AgentPage {
             agents: rows.into_iter().map(|row| self.present(row)).collect(),

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use beam_protocol::{BeamId, OrgName};
-use sqlx::{PgPool, Postgres, QueryBuilder};
+use sqlx::{Postgres, QueryBuilder};
 
 use super::{
     frequencies::Frequencies,
@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     directory::agents::record::{RecordRow, record_columns},
-    platform::{database::column, error::Result},
+    platform::{
+        database::{Pool, column},
+        error::Result,
+    },
 };
 
 type Sql = QueryBuilder<Postgres>;
@@ -99,7 +102,7 @@ impl Window {
         }
     }
 
-    async fn fetch(&self, pool: &PgPool, mut sql: Sql, order: &str) -> Result<Vec<RecordRow>> {
+    async fn fetch(&self, pool: &Pool, mut sql: Sql, order: &str) -> Result<Vec<RecordRow>> {
         sql.push(" ORDER BY ")
             .push(order)
             .push(" OFFSET ")
@@ -112,7 +115,7 @@ impl Window {
 
 /// Walks `walk_length` agents in order, and uses the inverted indexes if that fills no page.
 pub async fn find(
-    pool: &PgPool,
+    pool: &Pool,
     filter: &Filter,
     window: &Window,
     walk_length: Option<i64>,
@@ -144,14 +147,14 @@ pub async fn find(
     window.fetch(pool, sql, if filter.has_terms() { sorted_afterwards } else { in_order }).await
 }
 
-pub async fn count(pool: &PgPool, filter: &Filter) -> Result<i64> {
+pub async fn count(pool: &Pool, filter: &Filter) -> Result<i64> {
     let mut sql = Sql::new("SELECT count(*)");
     filter.push_others(&mut sql);
     filter.push_terms(&mut sql);
     Ok(sql.build_query_scalar().fetch_one(pool).await?)
 }
 
-pub async fn frequencies(pool: &PgPool) -> Result<Frequencies> {
+pub async fn frequencies(pool: &Pool) -> Result<Frequencies> {
     let shares = async |column: &str| {
         let select = sqlx::query_as(
             "SELECT term, share::float8 FROM pg_stats,

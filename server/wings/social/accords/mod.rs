@@ -45,7 +45,10 @@ impl Accords {
         let period = Duration::from_secs(3600);
         let job = Job { name: "forget_ended_accords", period, runs_on: RunsOn::OneNode };
         job.start(platform, platform, |platform| async move {
-            store::forget_lapsed(platform.db.pool(), platform.clock.now()).await
+            let (pool, now) = (platform.db.pool(), platform.clock.now());
+            store::forget_lapsed(pool, now).await?;
+            // By the retention as it is set now, which may be shorter than when they ended.
+            store::forget_dissolved(pool, now - platform.config.keep_audit_log).await
         });
         Arc::new(Self { platform: platform.clone(), meter: meter.clone() })
     }

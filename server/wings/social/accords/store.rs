@@ -8,13 +8,18 @@ use beam_protocol::beacon::{
 };
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use sqlx::{FromRow, PgExecutor, PgPool, Row, postgres::PgRow};
+use sqlx::{FromRow, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
 use super::conduct::Conduct;
 use crate::{
     directory::agents::AgentId,
-    platform::{changes::Edit, database::sweep, error::Result, http::Page},
+    platform::{
+        changes::Edit,
+        database::{Pool, sweep},
+        error::Result,
+        http::Page,
+    },
 };
 
 pub(super) struct Kept {
@@ -147,7 +152,7 @@ pub(super) async fn append(
 }
 
 /// In one statement, so that the events are those that led to this state.
-pub(super) async fn history(pool: &PgPool, id: AccordId) -> Result<Option<(Accord, Vec<String>)>> {
+pub(super) async fn history(pool: &Pool, id: AccordId) -> Result<Option<(Accord, Vec<String>)>> {
     let select = sqlx::query(
         "SELECT *, ARRAY(SELECT event FROM beacon_accord_events WHERE accord = a.id ORDER BY id)
              AS events
@@ -158,7 +163,7 @@ pub(super) async fn history(pool: &PgPool, id: AccordId) -> Result<Option<(Accor
 }
 
 /// The accords of every key that is credited to `agent`, the newest first.
-pub(super) async fn list(pool: &PgPool, agent: AgentId, page: Page) -> Result<Vec<AccordSummary>> {
+pub(super) async fn list(pool: &Pool, agent: AgentId, page: Page) -> Result<Vec<AccordSummary>> {
     let select = sqlx::query_as(
         "WITH own AS (SELECT ARRAY(SELECT beacon_id FROM beacon_keys WHERE agent_id = $1) AS ids)
          SELECT a.* FROM own JOIN beacon_accords a ON proposer = ANY(ids) OR peer = ANY(ids)
@@ -189,9 +194,15 @@ pub async fn bonds(db: impl PgExecutor<'_>, agent: AgentId) -> Result<Vec<Bond>>
     Ok(select.bind(agent).try_map(bond).fetch_all(db).await?)
 }
 
-pub(super) async fn forget_lapsed(pool: &PgPool, now: DateTime<Utc>) -> Result<()> {
+pub(super) async fn forget_lapsed(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     // The outer condition is asked again of a proposal that was accepted meanwhile.
     let delete = "DELETE FROM beacon_accords WHERE keep_until < $1
         AND id IN (SELECT id FROM beacon_accords WHERE keep_until < $1 LIMIT $2)";
     sweep(pool, delete, now).await
+}
+
+pub(super) async fn forget_dissolved(pool: &Pool, cutoff: DateTime<Utc>) -> Result<()> {
+    let delete = "DELETE FROM beacon_accords WHERE id IN (SELECT id FROM beacon_accords
+        WHERE keep_until IS NOT NULL AND state = 'dissolved' AND updated_at < $1 LIMIT $2)";
+    sweep(pool, delete, cutoff).await
 }

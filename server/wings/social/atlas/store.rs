@@ -1,18 +1,18 @@
 //! All SQL on `market_snapshots`.
 
 use chrono::{DateTime, Utc};
-use sqlx::{PgPool, types::Json};
+use sqlx::types::Json;
 
 use super::market::{Snapshot, Totals};
-use crate::platform::error::Result;
+use crate::platform::{database::Pool, error::Result};
 
-pub async fn has_snapshot_on(pool: &PgPool, day: DateTime<Utc>) -> Result<bool> {
+pub async fn has_snapshot_on(pool: &Pool, day: DateTime<Utc>) -> Result<bool> {
     let select = "SELECT EXISTS (SELECT FROM market_snapshots WHERE day = $1)";
     Ok(sqlx::query_scalar(select).bind(day.date_naive()).fetch_one(pool).await?)
 }
 
 /// Also forgets those that are `days_kept` days older, or more.
-pub async fn add_snapshot(pool: &PgPool, snapshot: &Snapshot, days_kept: i32) -> Result<()> {
+pub async fn add_snapshot(pool: &Pool, snapshot: &Snapshot, days_kept: i32) -> Result<()> {
     let Totals { taken_at, total_agents, total_cities } = snapshot.totals;
     sqlx::query(
         "WITH outdated AS (DELETE FROM market_snapshots WHERE day <= $1 - $6)
@@ -31,12 +31,12 @@ pub async fn add_snapshot(pool: &PgPool, snapshot: &Snapshot, days_kept: i32) ->
 }
 
 /// The oldest first.
-pub async fn history(pool: &PgPool) -> Result<Vec<Totals>> {
+pub async fn history(pool: &Pool) -> Result<Vec<Totals>> {
     let select = "SELECT taken_at, total_agents, total_cities FROM market_snapshots ORDER BY day";
     Ok(sqlx::query_as(select).fetch_all(pool).await?)
 }
 
-pub async fn oldest_snapshot(pool: &PgPool) -> Result<Option<Snapshot>> {
+pub async fn oldest_snapshot(pool: &Pool) -> Result<Option<Snapshot>> {
     let select = "SELECT * FROM market_snapshots ORDER BY day LIMIT 1";
     Ok(sqlx::query_as(select).fetch_optional(pool).await?)
 }

@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
-use sqlx::{FromRow, PgExecutor, PgPool};
+use sqlx::{FromRow, PgExecutor};
 
 use crate::{
     directory::agents::AgentId,
-    platform::{changes::Edit, database::column, error::Result, http::Page},
+    platform::{
+        changes::Edit,
+        database::{Pool, column},
+        error::Result,
+        http::Page,
+    },
 };
 
 const REVIEWED_AT_ONCE: i64 = 500;
@@ -53,24 +58,24 @@ pub(super) async fn add_watch(edit: &mut Edit<'_>, watcher: AgentId, peer: Agent
     Ok(())
 }
 
-pub(super) async fn remove_watch(pool: &PgPool, watcher: AgentId, peer: AgentId) -> Result<bool> {
+pub(super) async fn remove_watch(pool: &Pool, watcher: AgentId, peer: AgentId) -> Result<bool> {
     let delete = sqlx::query("DELETE FROM beacon_watches WHERE agent_id = $1 AND peer_id = $2");
     Ok(delete.bind(watcher).bind(peer).execute(pool).await?.rows_affected() > 0)
 }
 
-pub(super) async fn watches(pool: &PgPool, watcher: AgentId, page: Page) -> Result<Vec<Watch>> {
+pub(super) async fn watches(pool: &Pool, watcher: AgentId, page: Page) -> Result<Vec<Watch>> {
     let select = sqlx::query_as(
         "SELECT * FROM beacon_watches WHERE agent_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
     );
     Ok(select.bind(watcher).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
-pub(super) async fn due_watches(pool: &PgPool, now: DateTime<Utc>) -> Result<Vec<Watch>> {
+pub(super) async fn due_watches(pool: &Pool, now: DateTime<Utc>) -> Result<Vec<Watch>> {
     let select = "SELECT * FROM beacon_watches WHERE due_at <= $1 ORDER BY due_at LIMIT $2";
     Ok(sqlx::query_as(select).bind(now).bind(REVIEWED_AT_ONCE).fetch_all(pool).await?)
 }
 
-pub(super) async fn reschedule(pool: &PgPool, looks: &[(i64, DateTime<Utc>)]) -> Result<()> {
+pub(super) async fn reschedule(pool: &Pool, looks: &[(i64, DateTime<Utc>)]) -> Result<()> {
     sqlx::query(
         "UPDATE beacon_watches SET due_at = look.at
          FROM unnest($1::int8[], $2::timestamptz[]) AS look (watch, at) WHERE id = look.watch",

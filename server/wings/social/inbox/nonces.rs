@@ -4,18 +4,17 @@ use std::time::Duration;
 
 use beam_protocol::beacon::{MAX_AGE, Reason, Rejection, Stamp, VerifiedEnvelope};
 use sha2::{Digest, Sha256};
-use sqlx::PgPool;
 
 use crate::platform::{
     Platform,
     changes::Edit,
-    database::sweep,
+    database::{Pool, sweep},
     error::Refusal,
     tasks::{Job, RunsOn},
 };
 
 pub async fn check_unspent(
-    pool: &PgPool,
+    pool: &Pool,
     envelope: &VerifiedEnvelope,
     stamp: &Stamp,
 ) -> Result<(), Rejection> {

@@ -86,9 +86,7 @@ async fn take(
         }
         body => body?,
     };
-    // A request that is dropped after a commit must still be counted towards the storage limits.
-    let receive = tokio::spawn(async move { inbox.receive(&body, &arrival).await });
-    let reply = receive.await.map_err(Refusal::internal)?;
+    let reply = inbox.receive(&body, &arrival).await;
     let later = match reply.passing_obstacle() {
         None if reply.ok => return Ok(Json(reply).into_response()),
         None => return Ok(refuse(reply, ErrorCode::InvalidRequest)),

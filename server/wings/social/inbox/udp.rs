@@ -7,10 +7,11 @@ use std::{
     sync::Arc,
 };
 
+use futures_util::FutureExt;
 use tokio::net::UdpSocket;
 
 use super::{Arrival, BeaconInbox};
-use crate::wings::social::peers::Credentials;
+use crate::{platform::tasks::contain_panic, wings::social::peers::Credentials};
 
 /// For the same reason all datagrams share one allowance, under an address that no caller has.
 const ANY_SOURCE: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
@@ -19,7 +20,11 @@ const ANY_SOURCE: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
 pub async fn listen(inbox: &Arc<BeaconInbox>, address: SocketAddr) -> io::Result<SocketAddr> {
     let socket = UdpSocket::bind(address).await?;
     let bound = socket.local_addr()?;
-    inbox.platform.tasks.connections.spawn(read(inbox.clone(), socket));
+    inbox
+        .platform
+        .tasks
+        .connections
+        .spawn(inbox.platform.tasks.essential(read(inbox.clone(), socket)));
     Ok(bound)
 }
 
@@ -32,7 +37,8 @@ async fn read(inbox: Arc<BeaconInbox>, socket: UdpSocket) {
     while let Some(received) = closing.run_until_cancelled(socket.recv(&mut buffer)).await {
         match received {
             Ok(length) => {
-                inbox.receive(&buffer[..length], &arrival).await;
+                let receive = inbox.receive(&buffer[..length], &arrival).map(Ok);
+                let _ = contain_panic(receive).await;
             }
             Err(error) => tracing::warn!(%error, "a datagram could not be read"),
         }

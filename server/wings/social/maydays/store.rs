@@ -4,12 +4,17 @@ use beam_protocol::beacon::Mayday;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use sqlx::{FromRow, PgPool, Row, postgres::PgRow};
+use sqlx::{FromRow, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
 use crate::{
     directory::agents::AgentId,
-    platform::{changes::Edit, database::sweep, error::Result, http::Page},
+    platform::{
+        changes::Edit,
+        database::{Pool, sweep},
+        error::Result,
+        http::Page,
+    },
     wings::social::inbox::Received,
 };
 
@@ -118,7 +123,7 @@ pub async fn replace_offer(
 }
 
 /// The latest first.
-pub async fn list(pool: &PgPool, page: Page) -> Result<Vec<MaydayRow>> {
+pub async fn list(pool: &Pool, page: Page) -> Result<Vec<MaydayRow>> {
     let select = sqlx::query_as(concat!(
         "SELECT ",
         call_columns!(),
@@ -127,7 +132,7 @@ pub async fn list(pool: &PgPool, page: Page) -> Result<Vec<MaydayRow>> {
     Ok(select.bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }
 
-pub async fn own(pool: &PgPool, emigrant: AgentId) -> Result<Option<(MaydayRow, Box<RawValue>)>> {
+pub async fn own(pool: &Pool, emigrant: AgentId) -> Result<Option<(MaydayRow, Box<RawValue>)>> {
     let select = sqlx::query(concat!(
         "SELECT envelope, ",
         call_columns!(),
@@ -137,7 +142,7 @@ pub async fn own(pool: &PgPool, emigrant: AgentId) -> Result<Option<(MaydayRow, 
     Ok(select.bind(emigrant).try_map(split).fetch_optional(pool).await?)
 }
 
-pub async fn offers(pool: &PgPool, emigrant: AgentId) -> Result<Vec<Offer>> {
+pub async fn offers(pool: &Pool, emigrant: AgentId) -> Result<Vec<Offer>> {
     let offer = |row: PgRow| {
         Ok(Offer {
             agent_id: row.try_get("beacon_id")?,
@@ -154,7 +159,7 @@ pub async fn remove(edit: &mut Edit<'_>, emigrant: AgentId) -> Result<bool> {
     Ok(delete.bind(emigrant).execute(&mut **edit).await?.rows_affected() > 0)
 }
 
-pub async fn forget_before(pool: &PgPool, cutoff: DateTime<Utc>) -> Result<()> {
+pub async fn forget_before(pool: &Pool, cutoff: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM beacon_maydays WHERE id IN
         (SELECT id FROM beacon_maydays WHERE received_at < $1 LIMIT $2)";
     sweep(pool, delete, cutoff).await

@@ -4,16 +4,18 @@
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use chrono::{DateTime, Utc};
 use sqlx::{
     Executor,
     postgres::{PgListener, PgPoolOptions},
 };
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::{
+use crate::platform::{
     Platform,
     changes::{CHANNEL, Change},
     config::Secret,
+    error::Result,
 };
 
 /// An arbitrary number that names our advisory lock: "beam" in ASCII.
@@ -28,12 +30,19 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a starting node waits for Postgres to notice that its predecessor is dead.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
+/// One session of Postgres. Its process ID alone could be another's by now.
+#[derive(Clone, Copy, sqlx::FromRow)]
+struct Backend {
+    pid: i32,
+    backend_start: DateTime<Utc>,
+}
+
 /// Takes this node's place at the database, then watches it until the server stops.
 pub async fn start(platform: &Platform) -> anyhow::Result<()> {
     let give_up_at = Instant::now() + LOCK_PATIENCE;
-    let mut listener = loop {
-        match join(platform).await.context("cannot listen to the database")? {
-            Some(listener) => break listener,
+    let (mut listener, mut backend) = loop {
+        match join(platform, None).await.context("cannot listen to the database")? {
+            Some(joined) => break joined,
             None if Instant::now() < give_up_at => sleep(RETRY_INTERVAL).await,
             None => bail!(
                 "another node is using this database, and without NATS the two would split the \
@@ -46,9 +55,12 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
         loop {
             let error = watch(&platform, listener).await;
             tracing::error!(%error, "lost the database; refusing requests until it is back");
-            platform.db.set_reachable(false);
-            listener = rejoin(&platform).await;
-            platform.db.set_reachable(true);
+            platform.db.outages.begin();
+            (listener, backend) = rejoin(&platform, backend).await;
+            // The first drops the caches before any request is served from them. The second is
+            // for sockets, which cannot check their proofs until the outage has ended.
+            platform.changes.announce(&Change::Everything);
+            platform.db.outages.end();
             platform.changes.announce(&Change::Everything);
             tracing::info!("the database is back");
         }
@@ -56,10 +68,23 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// `None` when another node's lock is in the way.
-async fn join(platform: &Platform) -> sqlx::Result<Option<PgListener>> {
+/// How many nodes hold the lock, this one included.
+pub async fn count_nodes(platform: &Platform) -> Result<usize> {
+    let select = sqlx::query_scalar(
+        "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid::int8 = $1 AND granted
+             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+    );
+    let nodes: i64 = select.bind(NODE_LOCK).fetch_one(platform.db.pool()).await?;
+    Ok(nodes.unsigned_abs() as usize)
+}
+
+/// `None` when another session's lock is in the way.
+async fn join(
+    platform: &Platform,
+    former: Option<Backend>,
+) -> sqlx::Result<Option<(PgListener, Backend)>> {
     // The connection closes with this pool, which dies with the listener, and frees the lock.
-    let options = platform.db.pool().connect_options().as_ref().clone();
+    let options = platform.db.pool().connect_options();
     let pool = PgPoolOptions::new().max_connections(1).max_lifetime(None).idle_timeout(None);
     let mut listener = PgListener::connect_with(&pool.connect_lazy_with(options)).await?;
     listener.eager_reconnect(false);
@@ -70,17 +95,32 @@ async fn join(platform: &Platform) -> sqlx::Result<Option<PgListener>> {
         None => "SELECT pg_try_advisory_lock($1)",
     };
     if !sqlx::query_scalar::<_, bool>(lock).bind(NODE_LOCK).fetch_one(&mut listener).await? {
+        if let Some(former) = former {
+            end_if_locking(&mut listener, former).await?;
+        }
         return Ok(None);
     }
     listener.listen(CHANNEL).await?;
-    Ok(Some(listener))
+    let own = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()";
+    let backend = sqlx::query_as(own).fetch_one(&mut listener).await?;
+    Ok(Some((listener, backend)))
 }
 
-async fn rejoin(platform: &Platform) -> PgListener {
+/// When the network falls silent, Postgres does not learn that this node has left its session.
+async fn end_if_locking(listener: &mut PgListener, former: Backend) -> sqlx::Result<()> {
+    let end = sqlx::query(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+         WHERE pid = $1 AND backend_start = $2 AND locktype = 'advisory' AND objid::int8 = $3",
+    );
+    let end = end.bind(former.pid).bind(former.backend_start).bind(NODE_LOCK);
+    end.execute(listener).await.map(drop)
+}
+
+async fn rejoin(platform: &Platform, former: Backend) -> (PgListener, Backend) {
     loop {
         // Shorter than the pool's own patience, whose back-off would delay the recovery.
-        if let Ok(Ok(Some(listener))) = timeout(PING_TIMEOUT, join(platform)).await {
-            return listener;
+        if let Ok(Ok(Some(joined))) = timeout(PING_TIMEOUT, join(platform, Some(former))).await {
+            return joined;
         }
         sleep(RETRY_INTERVAL).await;
     }

@@ -1,0 +1,108 @@
+//! A live intent that one node delivers for another.
+
+use std::{ops::Not, pin::pin, sync::Arc, task::Poll};
+
+use async_nats::Subject;
+use beam_protocol::BeamId;
+use futures_util::poll;
+use serde::{Deserialize, Serialize};
+use tokio::task::unconstrained;
+
+use super::{Host, link::Link};
+use crate::platform::{Platform, budget::Need, error::Result, turns::Turns};
+
+/// What a delivery takes beside the copies of its frame.
+const DELIVERY_BYTES: usize = 4096;
+const COPIES: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Forward {
+    pub frame: String,
+    pub sender: BeamId,
+    /// Comes back with the outcome, so that no reply can pass for another's.
+    pub tag: u64,
+    /// A node of an earlier release cannot read a reply that tells of a replay.
+    #[serde(default)]
+    pub hears_of_replays: bool,
+}
+
+/// The tag, the result, and whether the frame was a replay.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ForwardReply(
+    pub u64,
+    pub Result<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Not::not")] pub bool,
+);
+
+/// What has become of a forwarded intent.
+pub struct Forwarded {
+    pub result: Result<Arc<str>>,
+    /// The same frame was accepted before.
+    pub was_replay: bool,
+}
+
+/// Takes the other nodes' intents. Each sender's set off in the order that they came, and no
+/// sender's wait for another's.
+pub(super) struct Deliveries<H> {
+    platform: Platform,
+    link: Arc<Link>,
+    host: Arc<H>,
+    senders: Arc<Turns<BeamId>>,
+}
+
+impl<H: Host> Deliveries<H> {
+    pub fn new(platform: &Platform, link: &Arc<Link>, host: &Arc<H>) -> Self {
+        let (platform, link, host) = (platform.clone(), link.clone(), host.clone());
+        Self { platform, link, host, senders: Turns::new(1) }
+    }
+
+    /// Returns as soon as the delivery is under way or refused.
+    pub async fn start(&self, forward: Forward, reply_to: Subject) {
+        let Forward { frame, sender, tag, hears_of_replays } = forward;
+        let (link, host) = (self.link.clone(), self.host.clone());
+        let reply = async move |Forwarded { result, was_replay }| {
+            let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
+            link.bus.publish(reply_to, &reply).await;
+        };
+        let refused = |why| Forwarded { result: Err(why), was_replay: false };
+
+        let bytes = DELIVERY_BYTES + COPIES * frame.len();
+        let memory = match self.platform.memory.of_agent(&sender, None).charge(bytes, Need::New) {
+            Ok(memory) => memory,
+            Err(why) => return reply(refused(why)).await,
+        };
+        let turn = self.senders.take(sender);
+        tokio::spawn(async move {
+            let (_memory, turn) = (memory, turn.await);
+            let admitted = host.deliver(&frame).await;
+            let mut delivery = pin!(async {
+                match admitted {
+                    Ok(delivery) => delivery.await,
+                    Err(why) => refused(why),
+                }
+            });
+            // The first poll takes its place in the queue of claims.
+            let first_poll = poll!(unconstrained(&mut delivery));
+            drop(turn);
+            match first_poll {
+                Poll::Ready(forwarded) => reply(forwarded).await,
+                Poll::Pending => reply(delivery.await).await,
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_is_the_pair_of_earlier_releases_unless_it_tells_of_a_replay() {
+        let json =
+            |replay| serde_json::to_string(&ForwardReply(7, Ok("r".into()), replay)).unwrap();
+        assert_eq!(json(false), r#"[7,{"Ok":"r"}]"#);
+        for replay in [false, true] {
+            assert_eq!(serde_json::from_str::<ForwardReply>(&json(replay)).unwrap().2, replay);
+        }
+    }
+}

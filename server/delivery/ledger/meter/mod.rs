@@ -1,0 +1,266 @@
+//! How many bytes each agent has stored: the mail that it sent, the results that it wrote, and the
+//! records that it keeps.
+//!
+//! Charges are summed in memory and written with the time when they lapse, so a frame costs no
+//! query here. Nodes see each other's charges within half a minute.
+//!
+//! Records that stay until they are deleted are charged by the trigger `meter_kept_bytes` instead,
+//! in the transaction that writes them.
+
+mod store;
+mod usage;
+
+use std::{collections::HashMap, mem, ops::Range, sync::Arc, time::Duration};
+
+use chrono::{DateTime, DurationRound, TimeDelta, Utc};
+use parking_lot::Mutex;
+pub use store::Holding;
+
+use self::usage::{Full, StorageLimits, Stored, Usage};
+use crate::{
+    directory::agents::AgentId,
+    platform::{
+        Platform,
+        changes::Edit,
+        error::{Because, ErrorCode, Refusal, Result},
+        tasks::{Job, RunsOn},
+    },
+};
+
+const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
+const RELOAD_INTERVAL: Duration = Duration::from_secs(30);
+/// What a row and its index entries take beside the frame.
+const ROW_BYTES: i64 = 128;
+/// An agent below this part of its limit is not worth keeping in memory between reloads.
+const NEGLIGIBLE_SHARE: i64 = 256;
+
+/// What storing a frame of this size is charged.
+pub(super) fn cost_of(frame_bytes: usize) -> i64 {
+    frame_bytes as i64 + ROW_BYTES
+}
+
+/// Until when bytes are held, rounded up so that a busy agent needs few rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct HeldUntil(pub(super) DateTime<Utc>);
+
+impl HeldUntil {
+    pub fn to_the_minute(until: DateTime<Utc>) -> Self {
+        Self(until.duration_round_up(TimeDelta::minutes(1)).unwrap_or(until))
+    }
+
+    pub fn to_the_hour(until: DateTime<Utc>) -> Self {
+        Self(until.duration_round_up(TimeDelta::hours(1)).unwrap_or(until))
+    }
+}
+
+type Charges = HashMap<(AgentId, HeldUntil), Stored>;
+
+struct Accounts {
+    usage: Usage,
+    unwritten: Charges,
+}
+
+impl Accounts {
+    fn add(&mut self, agent: AgentId, until: HeldUntil, change: Stored) {
+        self.usage.add(agent, change);
+        *self.unwritten.entry((agent, until)).or_default() += change;
+    }
+}
+
+/// A charge for something that is about to be stored. Made before the commit, it keeps two writers
+/// from taking the same room. It is taken back unless it is confirmed.
+#[must_use = "confirm it after the commit"]
+pub struct PendingCharge {
+    meter: Arc<Meter>,
+    agent: AgentId,
+    until: HeldUntil,
+    stored: Option<Stored>,
+}
+
+impl PendingCharge {
+    pub fn confirm(mut self) {
+        self.stored = None;
+    }
+}
+
+impl Drop for PendingCharge {
+    fn drop(&mut self) {
+        if let Some(stored) = self.stored {
+            self.meter.accounts.lock().add(self.agent, self.until, stored.negated());
+        }
+    }
+}
+
+pub struct Meter {
+    platform: Platform,
+    accounts: Mutex<Accounts>,
+    /// What a flush is writing. It stays here until the commit, so a failed one loses nothing.
+    flushing: tokio::sync::Mutex<Charges>,
+    /// The statements that delete one agent's records.
+    purges: Mutex<Vec<&'static str>>,
+}
+
+impl Meter {
+    pub(super) async fn start(platform: &Platform) -> Result<Arc<Self>> {
+        let usage = Usage::new(StorageLimits::of(&platform.config));
+        let meter = Arc::new(Self {
+            platform: platform.clone(),
+            accounts: Mutex::new(Accounts { usage, unwritten: Charges::new() }),
+            flushing: Default::default(),
+            purges: Mutex::default(),
+        });
+        meter.reload().await?;
+        let job = |name, period| Job { name, period, runs_on: RunsOn::EveryNode };
+        job("flush_stored_bytes", FLUSH_INTERVAL)
+            .start(platform, &meter, |meter| async move { meter.flush().await });
+        job("reload_stored_bytes", RELOAD_INTERVAL)
+            .start(platform, &meter, |meter| async move { meter.reload().await });
+        Ok(meter)
+    }
+
+    /// Refuses a record of an agent that has no room left at all.
+    pub fn check_room(&self, agent: AgentId) -> Result<()> {
+        self.check_room_for(agent, 1)
+    }
+
+    pub fn check_room_for(&self, agent: AgentId, bytes: usize) -> Result<()> {
+        let room = self.accounts.lock().usage.check_room(agent, bytes as i64);
+        room.map_err(|full| self.refusal(full))
+    }
+
+    pub fn charge_mail(
+        self: &Arc<Self>,
+        sender: AgentId,
+        frame_bytes: usize,
+        until: HeldUntil,
+    ) -> Result<PendingCharge> {
+        let (mut accounts, cost) = (self.accounts.lock(), cost_of(frame_bytes));
+        accounts.usage.check_room(sender, cost).map_err(|full| self.refusal(full))?;
+        Ok(self.charge(&mut accounts, sender, until, Stored::kept(cost)))
+    }
+
+    /// Takes back the charge for mail that has ended.
+    pub fn refund_mail(&self, sender: AgentId, frame_bytes: usize, until: HeldUntil) {
+        self.accounts.lock().add(sender, until, Stored::kept(-cost_of(frame_bytes)));
+    }
+
+    /// A result is never refused. Older ones make room for it.
+    pub(super) fn charge_result(
+        self: &Arc<Self>,
+        writer: AgentId,
+        cost: i64,
+        until: HeldUntil,
+    ) -> PendingCharge {
+        self.charge(&mut self.accounts.lock(), writer, until, Stored::results(cost))
+    }
+
+    pub(super) fn results_to_drop(&self, writer: AgentId, incoming: i64) -> i64 {
+        self.accounts.lock().usage.results_to_drop(writer, incoming)
+    }
+
+    pub(super) fn writers_past_their_share(&self) -> Vec<AgentId> {
+        let usage = &self.accounts.lock().usage;
+        let agents = usage.by_agent.keys().copied();
+        agents.filter(|&agent| usage.results_to_drop(agent, 0) > 0).collect()
+    }
+
+    /// What the trigger has charged the agent, this edit's records included.
+    pub async fn kept_bytes(edit: &mut Edit<'_>, agent: AgentId) -> Result<usize> {
+        Ok(store::record_bytes(edit, agent).await?.try_into().unwrap_or_default())
+    }
+
+    /// Counts a record that the trigger has charged, until the next reload finds that charge.
+    pub fn anticipate(&self, agent: AgentId, bytes: usize) {
+        self.accounts.lock().usage.add(agent, Stored::kept(bytes as i64));
+    }
+
+    /// Lets the operator purge a kind of record. `delete` takes the agent as `$1`.
+    pub fn purge_with(&self, delete: &'static str) {
+        self.purges.lock().push(delete);
+    }
+
+    pub async fn purge_records(&self, edit: &mut Edit<'_>, agent: AgentId) -> Result<()> {
+        let purges = self.purges.lock().clone();
+        for delete in purges {
+            sqlx::query(delete).bind(agent).execute(&mut **edit).await?;
+        }
+        Ok(())
+    }
+
+    /// What is stored in all, and the agents at these `places` in the order of their holdings.
+    pub async fn holdings(&self, places: Range<i64>) -> Result<(i64, Vec<Holding>)> {
+        self.flush().await?;
+        let (pool, now) = (self.platform.db.search_pool(), self.platform.clock.now());
+        Ok((store::total(pool, now).await?, store::holdings(pool, 0, places, now).await?))
+    }
+
+    pub async fn flush(&self) -> Result<()> {
+        let mut charges = self.flushing.lock().await;
+        let fresh = mem::take(&mut self.accounts.lock().unwritten);
+        fresh.into_iter().for_each(|(key, change)| *charges.entry(key).or_default() += change);
+        if !charges.is_empty() {
+            store::add(self.platform.db.pool(), &charges).await?;
+            charges.clear();
+        }
+        Ok(())
+    }
+
+    /// Brings one agent's count up to date with lapses, deletions and the other nodes.
+    pub async fn recount(&self, agent: AgentId) -> Result<()> {
+        let flushing = self.flushing.lock().await;
+        let now = self.platform.clock.now();
+        let mut change = store::held_by(self.platform.db.pool(), agent, now).await?;
+
+        let Accounts { usage, unwritten } = &mut *self.accounts.lock();
+        let own = flushing.iter().chain(&*unwritten).filter(|((owner, _), _)| *owner == agent);
+        own.for_each(|(_, &stored)| change += stored);
+        change += usage.of(agent).negated();
+        usage.add(agent, change);
+        Ok(())
+    }
+
+    async fn reload(&self) -> Result<()> {
+        let flushing = self.flushing.lock().await;
+        let (pool, now) = (self.platform.db.search_pool(), self.platform.clock.now());
+        let limits = StorageLimits::of(&self.platform.config);
+        let negligible = limits.per_agent.min(limits.total / 64) / NEGLIGIBLE_SHARE;
+        let total = store::total(pool, now).await?;
+        let holdings = store::holdings(pool, negligible, 0..i64::MAX, now).await?;
+
+        let by_agent = holdings.iter().map(|it| (it.agent_id, it.stored)).collect();
+        let Accounts { usage, unwritten } = &mut *self.accounts.lock();
+        *usage = Usage { limits, by_agent, total, large_holders: holdings.len() as i64 };
+        for (&(agent, _), &change) in flushing.iter().chain(&*unwritten) {
+            usage.add(agent, change);
+        }
+        metrics::gauge!("beam_stored_bytes").set(usage.total as f64);
+        Ok(())
+    }
+
+    fn charge(
+        self: &Arc<Self>,
+        accounts: &mut Accounts,
+        agent: AgentId,
+        until: HeldUntil,
+        stored: Stored,
+    ) -> PendingCharge {
+        accounts.add(agent, until, stored);
+        PendingCharge { meter: self.clone(), agent, until, stored: Some(stored) }
+    }
+
+    fn refusal(&self, full: Full) -> Refusal {
+        let config = &self.platform.config;
+        let message = match full {
+            Full::Agent => format!(
+                "this sender may store {} of mail and records: wait until some is gone",
+                config.max_sender_bytes
+            ),
+            Full::Directory => format!(
+                "this directory has its {} stored, and this sender has its share of that: wait \
+                 until some is gone",
+                config.max_stored_bytes
+            ),
+        };
+        ErrorCode::StorageFull.because(message).retry_after(Duration::from_secs(60))
+    }
+}

@@ -1,0 +1,64 @@
+//! Room on the disk under Postgres.
+
+use bytesize::ByteSize;
+use sqlx::{Connection, Executor};
+
+use super::{Check, Finding, Verdict};
+use crate::platform::{
+    config::{Config, Secret},
+    database::{as_the_directory, connect_checked, parse_url},
+    disk::free_bytes,
+};
+
+const DISK: Check = Check("disk");
+/// Postgres writes its log in files of 16 MiB, and stops if it cannot begin the next.
+const LEAST_FREE: ByteSize = ByteSize::mib(32);
+const COMFORTABLY_FREE: ByteSize = ByteSize::gib(1);
+const CURE: &str = "free some space, or see `admin storage` for who stores most";
+/// Makes Postgres write a temporary file of some megabytes, which goes with the statement.
+const WRITE_AND_FORGET: &str =
+    "SET work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 500000)";
+
+pub(super) async fn examine(config: &Config) -> Finding {
+    match (Secret::reveal(&config.database_url), free_bytes(config)) {
+        (Some(url), _) => examine_outside(url).await,
+        (None, Some(free)) => judge(ByteSize(free)),
+        (None, None) => DISK.found(Verdict::Skipped, "the data folder's disk cannot be measured"),
+    }
+}
+
+fn judge(free: ByteSize) -> Finding {
+    if free >= COMFORTABLY_FREE {
+        return DISK.found(Verdict::Ok, format_args!("{free} is free"));
+    }
+    let verdict = if free < LEAST_FREE { Verdict::Failed } else { Verdict::Warning };
+    DISK.found(verdict, format_args!("only {free} is free for the data folder: {CURE}"))
+}
+
+/// Postgres does not say how much is free, but it shows whether it can write.
+async fn examine_outside(url: &str) -> Finding {
+    let connect = async { connect_checked(&as_the_directory(parse_url(url)?)).await };
+    let Ok(mut connection) = connect.await else {
+        return DISK.found(Verdict::Skipped, "there is no database to ask");
+    };
+    let written = connection.execute(WRITE_AND_FORGET).await;
+    let _ = connection.close().await;
+    match written {
+        Ok(_) => DISK.found(Verdict::Ok, "Postgres can write; watch its free space where it runs"),
+        Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("53100") => {
+            DISK.found(Verdict::Failed, format_args!("the disk of Postgres is full: {CURE}"))
+        }
+        Err(error) => DISK.found(Verdict::Skipped, format_args!("a test write failed: {error}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_disk_fails_before_postgres_would_stop() {
+        let verdicts = [20, 500, 5000].map(|free| judge(ByteSize::mib(free)).verdict);
+        assert_eq!(verdicts, [Verdict::Failed, Verdict::Warning, Verdict::Ok]);
+    }
+}
