@@ -42,3 +42,30 @@ GROUP BY agent_id, until;
 -- What a recipient's rules look at, so that a full mailbox can be checked without reading frames.
 -- Both are null in older mail.
 ALTER TABLE mail ADD name text, ADD on_behalf_of text;
+
+-- The batches of charges that have been added to stored_bytes, so that none is added twice.
+CREATE TABLE flushes (
+    id         uuid PRIMARY KEY,
+    written_at timestamptz NOT NULL
+);
+CREATE INDEX flushes_by_age ON flushes (written_at);
+
+-- A report is charged to its reporter. The table gets no columns for meter_kept_bytes, since they
+-- would break the statements that nodes of the previous release have prepared.
+CREATE FUNCTION meter_report() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO stored_bytes (agent_id, until, bytes)
+    SELECT id, 'infinity', coalesce(octet_length(NEW.reason), -octet_length(OLD.reason))
+    FROM agents WHERE beam_id = coalesce(NEW.reporter, OLD.reporter)
+    ON CONFLICT (agent_id, until) DO UPDATE SET bytes = stored_bytes.bytes + excluded.bytes;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER meter AFTER INSERT OR DELETE ON reports FOR EACH ROW EXECUTE FUNCTION meter_report();
+
+INSERT INTO stored_bytes (agent_id, until, bytes)
+SELECT agents.id, 'infinity', sum(octet_length(reason))
+FROM reports JOIN agents ON beam_id = reporter GROUP BY agents.id
+ON CONFLICT (agent_id, until) DO UPDATE SET bytes = stored_bytes.bytes + excluded.bytes;
+
+-- Finds the entries that a new one may push out.
+CREATE INDEX audit_log_alike ON audit_log (subject, actor, action, id);

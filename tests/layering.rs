@@ -19,7 +19,7 @@ const TABLE_OWNERS: [(&str, &str); 15] = [
     ("directory/reports", "reports"),
     ("directory/trust", "trust_days trust_standings counters"),
     ("delivery/access", "access_rules delegations"),
-    ("delivery/ledger", "intents outcomes results stored_bytes"),
+    ("delivery/ledger", "intents outcomes results stored_bytes flushes"),
     ("delivery/mail", "mail"),
     ("delivery/webhooks", "webhooks"),
     ("wings/knowledge", "knowledge"),

@@ -75,7 +75,6 @@ impl Services {
         let trust = Trust::start(platform, &agents);
         let orgs = Orgs::start(platform, &agents);
         let key_history = KeyHistory::new(platform);
-        let reports = Reports::start(platform, &agents);
 
         let parts = BrokerParts {
             agents: agents.clone(),
@@ -92,6 +91,7 @@ impl Services {
 
         Ok(Self(Arc::new(AllServices {
             accounts: Accounts::new(platform, &agents, &auth, broker.clone()),
+            reports: Reports::start(platform, &agents, broker.meter().clone()),
             mcp: Mcp::new(platform, &agents, &broker),
             sockets: Sockets::new(platform, &agents, &auth, &trust, &broker),
             status: Status::new(platform, &agents, &trust),
@@ -105,7 +105,6 @@ impl Services {
             trust,
             orgs,
             key_history,
-            reports,
             broker,
         })))
     }

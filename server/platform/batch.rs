@@ -20,7 +20,6 @@ use super::{
 const QUEUE_LENGTH: usize = 4096;
 /// A statement holds several copies of its batch.
 const MAX_BATCH_BYTES: usize = 4 << 20;
-const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Serves many requests at once.
 pub trait Batch: Send + 'static {
@@ -50,7 +49,7 @@ pub struct Batcher<B: Batch>(mpsc::Sender<Waiting<B>>);
 impl<B: Batch> Batcher<B> {
     pub fn start(platform: &Platform, batch: B) -> Self {
         let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
-        let task = Task { platform: platform.clone(), batch, queue, is_stuck: false };
+        let task = Task { platform: platform.clone(), batch, queue, stuck_for: None };
         platform.tasks.spawn_until_stopped(task.run());
         Self(sender)
     }
@@ -67,8 +66,9 @@ struct Task<B: Batch> {
     platform: Platform,
     batch: B,
     queue: mpsc::Receiver<Waiting<B>>,
-    /// The last batch did not get through, although the database answers.
-    is_stuck: bool,
+    /// Set while the last batch did not get through although the database answers, to the pause
+    /// before a probe. That is long after a full disk, since an empty batch would not notice one.
+    stuck_for: Option<Duration>,
 }
 
 impl<B: Batch> Task<B> {
@@ -76,8 +76,11 @@ impl<B: Batch> Task<B> {
         while let Some(waiting) = self.next_batch().await {
             let (requests, callers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
             let served = self.serve(&requests).await;
-            let failed = served.as_ref().is_err_and(|why| why.code == ErrorCode::Unavailable);
-            self.report(failed && self.platform.db.is_reachable());
+            let failure = served.as_ref().err().filter(|why| why.code == ErrorCode::Unavailable);
+            let failed = failure.is_some();
+            self.report(
+                failure.and_then(Refusal::wait).filter(|_| self.platform.db.is_reachable()),
+            );
 
             // A caller that has left needs no reply.
             match served {
@@ -98,9 +101,9 @@ impl<B: Batch> Task<B> {
 
     /// While it is stuck no traffic may come, since the node is not ready. Then this is empty.
     async fn next_batch(&mut self) -> Option<Vec<Waiting<B>>> {
-        let first = match self.is_stuck {
-            false => self.queue.recv().await?,
-            true => match timeout(PROBE_INTERVAL, self.queue.recv()).await {
+        let first = match self.stuck_for {
+            None => self.queue.recv().await?,
+            Some(pause) => match timeout(pause, self.queue.recv()).await {
                 Ok(first) => first?,
                 Err(_) => return Some(Vec::new()),
             },
@@ -131,10 +134,10 @@ impl<B: Batch> Task<B> {
         contain_panic(self.platform.db.cancel_on_outage(attempts)).await
     }
 
-    fn report(&mut self, is_stuck: bool) {
-        if self.is_stuck != is_stuck {
-            self.is_stuck = is_stuck;
-            self.platform.db.set_stuck(B::NAME, is_stuck);
+    fn report(&mut self, stuck_for: Option<Duration>) {
+        if self.stuck_for.is_some() != stuck_for.is_some() {
+            self.platform.db.set_stuck(B::NAME, stuck_for.is_some());
         }
+        self.stuck_for = stuck_for;
     }
 }

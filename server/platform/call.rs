@@ -35,13 +35,14 @@ pub struct Call {
     charge: Mutex<Charge>,
     /// How many of its steps that must not be interrupted are under way.
     steps: AtomicUsize,
+    finishes_work: AtomicBool,
     irrevocable: AtomicBool,
 }
 
 impl Call {
     pub fn new(address: Option<Address>, charge: Charge) -> Arc<Self> {
-        let (steps, irrevocable) = Default::default();
-        Arc::new(Self { address, charge: Mutex::new(charge), steps, irrevocable })
+        let (steps, finishes_work, irrevocable) = Default::default();
+        Arc::new(Self { address, charge: Mutex::new(charge), steps, finishes_work, irrevocable })
     }
 
     /// Does `work` as this call.
@@ -61,6 +62,10 @@ impl Call {
     /// Gives back all but the `bytes` of its reply.
     pub fn hold_only(&self, bytes: usize) -> Result<()> {
         self.charge.lock().resize(bytes, self.unless_irrevocable(Need::Finishing))
+    }
+
+    fn need(&self) -> Need {
+        if self.finishes_work.load(Relaxed) { Need::Finishing } else { Need::New }
     }
 
     fn unless_irrevocable(&self, need: Need) -> Need {
@@ -115,7 +120,7 @@ pub fn address() -> Option<Address> {
 
 /// Charges `bytes` until the call ends, or refuses.
 pub fn hold(bytes: usize) -> Result<()> {
-    with_call(|call| call.charge.lock().grow(bytes, Need::New)).unwrap_or(Ok(()))
+    with_call(|call| call.charge.lock().grow(bytes, call.need())).unwrap_or(Ok(()))
 }
 
 /// Charges bytes that are in use already. They are counted only if there is a call.
@@ -123,15 +128,26 @@ pub fn count(bytes: impl FnOnce() -> usize) {
     with_call(|call| call.charge.lock().count(bytes()));
 }
 
+/// Gives back all but `bytes`, before a long wait.
+pub fn shrink_to(bytes: usize) {
+    with_call(|call| call.charge.lock().shrink_to(bytes));
+}
+
+/// Says that the call fetches or answers intents. Their senders may have used up the share that it
+/// has with them, and would then wait in vain.
+pub fn mark_finishing() {
+    with_call(|call| call.finishes_work.store(true, Relaxed));
+}
+
 /// Refuses a step whose memory can be counted only afterwards, if the caller is over its share.
 pub fn check_share() -> Result<()> {
-    with_call(|call| call.charge.lock().grow(0, call.unless_irrevocable(Need::New)))
+    with_call(|call| call.charge.lock().grow(0, call.unless_irrevocable(call.need())))
         .unwrap_or(Ok(()))
 }
 
 /// Has others pay for the call, once it is known who is calling.
 pub fn charge_to(allowance: Allowance) -> Result<()> {
-    with_call(|call| call.charge.lock().transfer(allowance, Need::New)).unwrap_or(Ok(()))
+    with_call(|call| call.charge.lock().transfer(allowance, Need::Finishing)).unwrap_or(Ok(()))
 }
 
 /// Says that the call has an effect that a repeat would not show again, such as a new API key. It

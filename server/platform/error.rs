@@ -56,6 +56,10 @@ impl Refusal {
         Self { is_conflict: true, ..Self::unavailable(message) }
     }
 
+    pub fn wait(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
     /// Whether it is certain that nothing was written, and that another try may work at once.
     pub fn is_conflict(&self) -> bool {
         self.is_conflict

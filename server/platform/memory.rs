@@ -116,6 +116,8 @@ pub fn parsed_bytes(json: &[u8]) -> usize {
         match (byte, in_string) {
             (b'"', _) => in_string = !in_string,
             (b'\\', true) => _ = rest.next(),
+            // An empty map or list takes only its place as an item.
+            (b'{' | b'[', false) if matches!(rest.as_slice(), [b'}' | b']', ..]) => {}
             (b'{', false) => bytes += MAP_BYTES,
             (b'[', false) => bytes += LIST_BYTES,
             (b',', false) => bytes += ITEM_BYTES,
@@ -131,7 +133,7 @@ mod tests {
 
     #[test]
     fn brackets_cost_only_outside_strings() {
-        assert_eq!(parsed_bytes(br#"["{\"[,\\"]"#), parsed_bytes(b"[]"));
+        assert_eq!(parsed_bytes(br#"["{\"[,\\"]"#), parsed_bytes(b"[0]"));
         assert!(parsed_bytes(br#"["\\",{}]"#) > parsed_bytes(b"[{}]"));
     }
 }

@@ -62,6 +62,13 @@ impl<K: Eq + Hash + Clone> Turns<K> {
     }
 }
 
+impl<K: Eq + Hash> Turn<K> {
+    /// Whether nobody else has or awaits a turn for its key.
+    pub fn is_alone(&self) -> bool {
+        self.turns.lines.lock().get(&self.key).is_some_and(|line| line.people == 1)
+    }
+}
+
 impl<K: Eq + Hash> Drop for Turn<K> {
     fn drop(&mut self) {
         let mut lines = self.turns.lines.lock();

@@ -101,7 +101,7 @@ async fn unfinished_uploads_are_refused_past_their_share_and_told_to_close() {
 async fn a_body_of_brackets_is_charged_for_what_it_would_become() {
     let directory = small_node().await;
     let alice = directory.agent("alice").await;
-    let brackets = json!({ "maps": vec![json!({}); 20_000] });
+    let brackets = json!({ "maps": vec![json!({ "a": 1 }); 10_000] });
     alice.send(alice.echo(&brackets)).await.refused(429, "RATE_LIMITED");
     alice.send(alice.echo(json!({ "text": brackets.to_string() }))).await.ok();
 }
@@ -185,4 +185,37 @@ async fn the_rate_of_publications_is_charged_before_the_body_is_read() {
     }
     let (status, ..) = select_all(bodiless.iter_mut().map(|put| Box::pin(put.status()))).await;
     assert_eq!(status, 429);
+}
+
+#[tokio::test]
+async fn senders_that_have_used_up_a_share_can_still_be_answered() {
+    let directory = small_node().await;
+    let alice = directory.agent("alice").await;
+    let mut socket = alice.connect_with("&maxFrame=100000").await;
+    let mut nonces = Vec::new();
+    let refused = loop {
+        let reply = alice.send(alice.intent(&alice, bulk(20_000)));
+        tokio::select! {
+            refused = reply => break refused,
+            delivery = socket.next_of("intent") => nonces.push(delivery["frame"]["nonce"].clone()),
+        }
+    };
+    refused.refused(429, "RATE_LIMITED");
+
+    let nonce = nonces[0].as_str().unwrap();
+    alice.post(&format!("/intents/{nonce}/result"), alice.result(nonce, bulk(40_000))).await.ok();
+}
+
+#[tokio::test]
+async fn large_heads_are_charged_to_the_agent_behind_a_proxy() {
+    let directory = small_node().await;
+    let [hog, neighbour] = directory.agents(["hog", "neighbour"]).await;
+    let line = format!("GET {}{}", hog.path("/inbox?wait=50"), "&".repeat(60_000));
+    let mut polls = Vec::new();
+    for _ in 0..30 {
+        polls.push(RawRequest::begin(&hog, &line, 0, "").await);
+    }
+    let (status, ..) = select_all(polls.iter_mut().map(|poll| Box::pin(poll.status()))).await;
+    assert_eq!(status, 429);
+    neighbour.send(neighbour.echo(bulk(100_000))).await.ok();
 }

@@ -56,6 +56,23 @@ async fn a_lock_is_refused_and_reported_until_it_is_gone() {
 }
 
 #[tokio::test]
+async fn a_full_disk_keeps_the_node_from_being_ready_until_a_write_succeeds() {
+    let directory = Directory::start().await;
+    let (alice, mut database) =
+        (directory.agent("alice").await, directory.database.connect().await);
+    let fill = "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN RAISE disk_full; END $$;
+        CREATE TRIGGER no_room BEFORE INSERT ON intents FOR EACH ROW EXECUTE FUNCTION no_room()";
+    database.execute(fill).await.unwrap();
+    assert!(alice.send(alice.echo("{}")).await.refused(503, "UNAVAILABLE").contains("disk"));
+    directory.get("/ready").await.refused(503, "UNAVAILABLE");
+
+    database.execute("DROP TRIGGER no_room ON intents").await.unwrap();
+    alice.send(alice.echo("{}")).await.ok();
+    directory.get("/ready").await.ok();
+}
+
+#[tokio::test]
 async fn a_frozen_backend_costs_one_refusal() {
     let database = Database::create_private().await;
     let directory = Directory::with_flags(&["--database-url", database.url.as_str()]).await;

@@ -5,7 +5,7 @@ use serde_json::json;
 use sqlx::Executor;
 use tokio::net::TcpListener;
 
-use super::RawRequest;
+use super::{RawRequest, bulk};
 use crate::{
     mailbox::receiver::{ALLOW_LOOPBACK, Receiver},
     support::{BEHIND_PROXY, Directory, Nats, Zone, eventually},
@@ -31,13 +31,12 @@ async fn neither_one_agent_nor_one_address_takes_every_connection() {
 }
 
 #[tokio::test]
-async fn silent_webhooks_at_one_site_leave_room_for_the_others() {
+async fn silent_webhooks_at_one_site_leave_room_for_others_there_and_elsewhere() {
     // Room for about 60 posts.
     let directory = Directory::with_flags(&["--max-memory=64MiB", ALLOW_LOOPBACK]).await;
     let [alice, healthy] = directory.agents(["alice", "healthy"]).await;
     let (mut receiver, hole) =
         (Receiver::start().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
-    receiver.serve(&healthy).await;
 
     let mut socket = alice.connect().await;
     for number in 0..10 {
@@ -55,9 +54,22 @@ async fn silent_webhooks_at_one_site_leave_room_for_the_others() {
     assert_eq!(socket.next_of("error").await["errorCode"], "RECIPIENT_BUSY");
     while socket.next().await["frame"]["nonce"] != last.nonce {}
 
-    let reply = alice.send(alice.intent(&healthy, "{}"));
-    receiver.next().await.answer(&healthy);
-    reply.await.ok();
+    let next_door = format!("http://n0.hole.test:{}/", receiver.address.port());
+    for (url, payload) in [(receiver.url(), bulk(100_000)), (next_door, json!({}))] {
+        healthy.put(&healthy.path("/webhook"), json!({ "url": url })).await.ok();
+        let intent = alice.intent(&healthy, payload);
+        // For a moment after it is set, a look for mail holds the webhook's first place.
+        eventually("it is posted to", async || {
+            tokio::select! {
+                _ = alice.send(&intent) => false,
+                post = receiver.next() => {
+                    post.answer(&healthy);
+                    true
+                }
+            }
+        })
+        .await;
+    }
 }
 
 #[tokio::test]

@@ -50,6 +50,11 @@ async fn a_full_writer_loses_fetched_results_first_and_then_its_largest_senders_
 
     assert_eq!(each(&storage(&directory).await["agents"], "beamId"), json!([writer.id()]));
     mail(&busy, &writer, bulk(90_000)).await;
+
+    let (last, before) = (&intents[6], kept(&writer, &intents).await);
+    let stored = writer.get(&last.path("")).await.ok()["result"].take();
+    writer.post(&last.path("/result"), stored).await;
+    assert_eq!(kept(&writer, &intents).await, before, "a repeat has dropped a result");
 }
 
 #[tokio::test]
@@ -82,6 +87,15 @@ async fn a_full_directory_refuses_only_the_mail_of_those_who_hold_much() {
         answered(&modest, &writer).await;
     }
     assert!(storage(&directory).await["totalBytes"].as_u64() < Some(450_000));
+
+    // Newcomers that take all they can still leave room for a small message.
+    for number in 0..8 {
+        let greedy = directory.agent(&format!("greedy{number}")).await;
+        for bytes in [16_000, 8000, 4000, 2000, 1000] {
+            greedy.queue(greedy.intent(&greedy, bulk(bytes))).await;
+        }
+    }
+    mail(&modest, &writer, json!({})).await;
 }
 
 #[tokio::test]
@@ -94,11 +108,13 @@ async fn the_operator_sees_who_holds_what_and_purges_it() {
     let peer = Peer::holding(hog.identity.secret_key().clone(), &directory);
     assert_eq!(peer.send("link", json!({ "beam_id": hog.id() })).await, "ok");
     assert_eq!(peer.send("mayday", json!({})).await, "ok");
+    let report = json!({ "reporterBeamId": hog.id(), "targetBeamId": modest.id(), "reason": "x".repeat(4000) });
+    hog.post("/reports", report).await.expect(201);
 
     let first = directory.operator().get("/admin/storage?limit=1").await.ok();
     let (holder, cursor) = (&first["agents"][0], first["nextCursor"].as_str().unwrap());
     assert_eq!(holder["beamId"], hog.id().as_str());
-    assert!((67_500..70_500).contains(&holder["bytes"].as_u64().unwrap()), "{holder}");
+    assert!((71_500..74_500).contains(&holder["bytes"].as_u64().unwrap()), "{holder}");
     assert!((17_500..18_500).contains(&holder["resultBytes"].as_u64().unwrap()), "{holder}");
     let rest = directory.operator().get(&format!("/admin/storage?cursor={cursor}")).await.ok();
     assert_eq!(each(&rest["agents"], "beamId"), json!([modest.id()]));

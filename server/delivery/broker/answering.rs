@@ -36,14 +36,19 @@ impl Broker {
     /// Commits a result and wakes whoever waits for it. The same result again is fine,
     /// since its sender may have missed the first reply.
     pub async fn commit_answer(&self, responder: &BeamId, answer: Answer) -> Result<()> {
-        let ticket = match self.relay.pending_ticket(&answer.nonce) {
-            Some(ticket) => Some(ticket),
-            None => self.ledger.recall(&answer.nonce).await?.map(|entry| entry.ticket),
+        let (ticket, has_ended) = match self.relay.pending_ticket(&answer.nonce) {
+            Some(ticket) => (ticket, false),
+            None => {
+                let entry = self.ledger.recall(&answer.nonce).await?.ok_or_else(unknown)?;
+                (entry.ticket, entry.finished_at.is_some())
+            }
         };
-        let ticket =
-            ticket.filter(|ticket| ticket.recipient == answer.responder).ok_or_else(unknown)?;
+        if ticket.recipient != answer.responder {
+            return Err(unknown());
+        }
         let first = match ticket.queued {
-            _ if self.platform.clock.now() >= ticket.deadline => false,
+            // A repeat must not be charged, which could drop older results.
+            _ if has_ended || self.platform.clock.now() >= ticket.deadline => false,
             true => self.mailbox.answer(responder, &answer).await?,
             false => self.relay.answer(ticket, &answer).await?,
         };

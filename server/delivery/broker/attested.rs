@@ -36,7 +36,9 @@ impl Broker {
         let sender = Some(caller.id());
         let status = || self.status(caller, &draft.nonce, Duration::ZERO);
         if mode != SendMode::Mail {
-            match self.send(&frame, sender).await {
+            let live =
+                async { self.deliver(self.admit(&frame, Via::Request(sender)).await?).await };
+            match live.await {
                 Ok(_) => return status().await,
                 // The intent is in the ledger, unless the node that was to claim it has gone.
                 Err(why) if matches!(why.code, ErrorCode::Timeout | ErrorCode::DeliveryFailed) => {

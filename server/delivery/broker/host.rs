@@ -39,7 +39,10 @@ impl Host for Broker {
     }
 
     /// The frame passes every check again, as there is no other way to a `VerifiedIntent`.
-    async fn deliver(&self, frame: &str) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
+    async fn admit_forwarded(
+        &self,
+        frame: &str,
+    ) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
         let json = Json::parse(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
             let admitted = self.admission.admit(&json, Via::Node).await?;

@@ -16,14 +16,13 @@ use crate::{
 };
 
 impl Broker {
-    /// Delivers a frame from a request and returns the result frame. `caller` is the agent whose
-    /// API key came with it. The delivery goes on if the request is dropped.
-    pub async fn send(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Arc<str>> {
-        let delivery = self.dispatch(self.admit(frame, Via::Request(caller)).await?).await;
-        Ok(call::uninterrupted(delivery).await?.frame)
+    /// Delivers a live intent from a request and returns the result frame. The delivery goes on if
+    /// the request is dropped.
+    pub async fn deliver(&self, admitted: Admitted) -> Result<Arc<str>> {
+        Ok(call::uninterrupted(self.dispatch(admitted).await).await?.frame)
     }
 
-    /// Stores a frame from a request as mail.
+    /// Stores a frame from a request as mail. `caller` is the agent whose API key came with it.
     pub async fn queue(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Queued> {
         self.enqueue(self.admit(frame, Via::Request(caller)).await?).await
     }

@@ -48,19 +48,19 @@ impl Broker {
     /// Removes all that is charged to an agent, which may have been deleted since.
     pub async fn purge(&self, id: &BeamId) -> Result<()> {
         let account = self.agents.account_or_tombstone(id).await?;
-        let agent = account.ok_or_else(|| not_registered(id))?.id;
+        let account = account.ok_or_else(|| not_registered(id))?;
 
         let mut edit = self.platform.edit().await?;
-        self.ledger.meter.purge_records(&mut edit, agent).await?;
+        self.ledger.meter.purge_records(&mut edit, &account).await?;
         edit.touch(id);
         edit.audit(Actor::Operator, "storage.purge", id.as_str(), json!({})).await?;
         edit.commit().await?;
 
         // Step by step, this may go through more rows than one caller may hold.
         call::for_everyone(async {
-            self.mailbox.purge(agent).await?;
-            self.ledger.results.purge(agent).await?;
-            self.ledger.meter.recount(agent).await
+            self.mailbox.purge(account.id).await?;
+            self.ledger.results.purge(account.id).await?;
+            self.ledger.meter.recount(account.id).await
         })
         .await
     }

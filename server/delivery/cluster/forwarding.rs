@@ -41,7 +41,7 @@ pub struct Forwarded {
     pub was_replay: bool,
 }
 
-/// Takes the other nodes' intents. Each sender's set off in the order that they came, and no
+/// Takes the other nodes' intents. Each sender's are dispatched in the order that they came, and no
 /// sender's wait for another's.
 pub(super) struct Deliveries<H> {
     platform: Platform,
@@ -74,7 +74,7 @@ impl<H: Host> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted = host.deliver(&frame).await;
+            let admitted = host.admit_forwarded(&frame).await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

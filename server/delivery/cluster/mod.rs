@@ -59,8 +59,8 @@ pub trait Host: Send + Sync + 'static {
     fn connected_elsewhere(&self, agent: &BeamId, terms: SocketTerms);
     fn on_notice(&self, notice: Notice);
     /// Admits a frame whose sender the other node vouches for, and returns the wait for
-    /// its result. The two steps are apart so that intents set off in the order that they came.
-    fn deliver(
+    /// its result. The two steps are apart so that intents are dispatched in the order that they came.
+    fn admit_forwarded(
         &self,
         frame: &str,
     ) -> impl Future<Output = Result<impl Future<Output = Forwarded> + Send + use<Self>>> + Send;

@@ -57,7 +57,7 @@ pub struct Outbox {
     /// Free bytes in the queue. Closed once the outbox takes nothing more.
     room: Arc<Semaphore>,
     /// The recipient's share of the node's memory.
-    memory: Allowance,
+    memory: Mutex<Allowance>,
     wake: Notify,
     /// Cancelled once no result can come over this connection any more.
     ended: CancellationToken,
@@ -76,7 +76,7 @@ impl Outbox {
             max_frame,
             queue: Mutex::default(),
             room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
-            memory,
+            memory: Mutex::new(memory),
             wake: Notify::new(),
             ended: CancellationToken::new(),
             end_cause: OnceLock::new(),
@@ -85,7 +85,7 @@ impl Outbox {
 
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
         let permit = self.room.clone().try_acquire_many_owned(permits(bytes)).ok();
-        let charge = || self.memory.clone().charge(bytes + ITEM_BYTES, Need::New).ok();
+        let charge = || self.memory().charge(bytes + ITEM_BYTES, Need::New).ok();
         let room = permit.and_then(|permit| Some((permit, charge()?))).ok_or_else(|| {
             let message = "the recipient has too much unread: send this again later, or queue it";
             ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
@@ -96,12 +96,17 @@ impl Outbox {
     /// Waits for room for what is in memory already. `None` if the outbox closes first.
     pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
         let permit = self.room.clone().acquire_many_owned(permits(bytes)).await.ok()?;
-        let charge = self.memory.clone().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
+        let charge = self.memory().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
         Some(Reservation { outbox: self.clone(), room: (permit, charge) })
     }
 
-    pub fn memory(&self) -> &Allowance {
-        &self.memory
+    pub fn memory(&self) -> Allowance {
+        self.memory.lock().clone()
+    }
+
+    /// Has others pay for what is queued from now on.
+    pub fn charge_to(&self, memory: Allowance) {
+        *self.memory.lock() = memory;
     }
 
     /// Says that no result can come over this connection any more, and perhaps why.

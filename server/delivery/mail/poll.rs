@@ -53,6 +53,7 @@ impl Mailbox {
         let (clock, tasks) = (&self.platform.clock, &self.platform.tasks);
         caller.account.check_not_suspended()?;
         let poll = self.open_poll(caller.id())?;
+        call::mark_finishing();
         let give_up_at = clock.instant() + request.wait;
         let mut mail_due = Some(clock.instant());
         loop {

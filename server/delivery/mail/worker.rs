@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, MAX_MESSAGE_BYTES, Nonce, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use tokio::sync::Notify;
 
 use super::{
@@ -225,11 +225,6 @@ impl MailWorker {
         let mailbox = self.mailbox.clone();
         let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
         let by_webhook = matches!(route, Route::Webhook(_));
-        // A webhook's mail is paid for by its permits.
-        let memory = match route {
-            Route::Socket(socket) => socket.memory().clone(),
-            _ => platform.memory.of_node(),
-        };
         loop {
             let taken =
                 self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
@@ -241,7 +236,7 @@ impl MailWorker {
             // Permits come before the lease, so that a busy node costs the mail no attempt.
             let mut permits = Vec::new();
             if let Route::Webhook(webhook) = route {
-                let reserve = || mailbox.webhooks.reserve(webhook.clone(), MAX_MESSAGE_BYTES).ok();
+                let reserve = || mailbox.webhooks.reserve(webhook.clone(), 0).ok();
                 permits.extend(iter::from_fn(reserve).take(count));
                 count = permits.len();
             }
@@ -257,7 +252,12 @@ impl MailWorker {
                 delivers: !by_webhook,
             };
             // The call holds the leased mail until all of it has been handed over.
-            let call = Call::new(None, memory.clone().empty_charge());
+            let memory = match (route, permits.first()) {
+                (Route::Socket(socket), _) => socket.memory(),
+                (_, Some(permit)) => permit.allowance().clone(),
+                (_, None) => platform.memory.of_node(),
+            };
+            let call = Call::new(None, memory.empty_charge());
             let (intents, maybe_more) = call.clone().scope(mailbox.take(account, &lease)).await?;
             if intents.is_empty() && !maybe_more {
                 return mailbox.next_due(&lease).await;

@@ -1,17 +1,17 @@
 //! How many posts may be under way. Each holds its memory and a connection for as long as its
 //! receiver cares to take, so slow receivers must leave room for the others.
 
-use std::{sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
-use beam_protocol::MAX_MESSAGE_BYTES;
-use url::Url;
+use url::{Host, Url};
 
 use super::Webhook;
 use crate::{
     directory::agents::AgentId,
     platform::{
-        budget::{Budget, Charge, Need, Share, Terms},
+        budget::{Allowance, Budget, Charge, Need, Share, Terms},
         error::{Because, ErrorCode, Refusal, Result},
+        limits::Address,
         turns::{Turn, Turns},
     },
 };
@@ -22,9 +22,13 @@ const CONNECTION_BYTES: usize = 64 * 1024;
 /// The intent itself, and a message that can hold it twice.
 const COPIES: usize = 3;
 const BUSY: &str = "too many posts to the recipient's webhook are under way: try again shortly";
-const OWNER: Share = Share::of_free(1.0 / 8.0, BUSY);
 /// Agents cost nothing, so all those whose webhooks are at one site have a share together.
 const SITE: Share = Share::of_free(1.0, BUSY);
+/// A webhook's only post, if it is small, may go past that. So a webhook that answers is still
+/// served while silent ones at its site, or at many sites, have all that they can get.
+const SITE_FOR_ONLY_POST: Share = Share::of_free(3.0, BUSY);
+const SMALL_INTENT_BYTES: usize = 16 * 1024;
+const ALL_OTHER_POSTS: Share = Share::of_free(2.0, BUSY);
 
 pub struct Permits {
     memory: Arc<Budget>,
@@ -43,7 +47,7 @@ impl Permits {
         let memory = Budget::new(Terms {
             name: "webhooks",
             limit: bytes,
-            floor: cost_of(MAX_MESSAGE_BYTES),
+            floor: cost_of(SMALL_INTENT_BYTES),
             full: busy("too many posts to webhooks are under way: try again shortly"),
             over_share: ErrorCode::RecipientBusy,
         });
@@ -51,14 +55,23 @@ impl Permits {
     }
 
     pub fn take(&self, webhook: Arc<Webhook>, intent_bytes: usize) -> Result<WebhookPermit> {
-        let _post = self.posts.try_take(webhook.owner).ok_or_else(|| busy(BUSY))?;
-        let holders = [OWNER.held_by(webhook.owner), SITE.held_by(site_of(&webhook.url))];
-        let memory = self.memory.allowance(holders).charge(cost_of(intent_bytes), Need::New)?;
-        Ok(WebhookPermit { webhook, memory, _post })
+        let post = self.posts.try_take(webhook.owner).ok_or_else(|| busy(BUSY))?;
+        let site = Site::of(&webhook.url);
+        let allowance = if post.is_alone() && intent_bytes <= SMALL_INTENT_BYTES {
+            self.memory.allowance([SITE_FOR_ONLY_POST.held_by(site)])
+        } else {
+            self.memory.allowance([SITE.held_by(site), ALL_OTHER_POSTS.held_by(())])
+        };
+        let memory = allowance.charge(cost_of(intent_bytes), Need::New)?;
+        Ok(WebhookPermit { webhook, memory, _post: post })
     }
 }
 
 impl WebhookPermit {
+    pub fn allowance(&self) -> &Allowance {
+        self.memory.allowance()
+    }
+
     /// For a permit that was taken before its intent was known.
     pub fn fit_to(&mut self, intent_bytes: usize) {
         self.memory.shrink_to(0);
@@ -74,10 +87,23 @@ fn busy(message: &'static str) -> Refusal {
     ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
 }
 
-/// The registered domain, since names below it cost nothing either, or else the host as it is.
-fn site_of(url: &Url) -> &str {
-    let registered = url.domain().and_then(|name| psl::domain_str(name.trim_end_matches('.')));
-    registered.or(url.host_str()).unwrap_or_default()
+#[derive(Debug, PartialEq, Hash)]
+enum Site<'a> {
+    /// The registered domain, since names below it cost nothing either.
+    Domain(&'a str),
+    Address(Address),
+}
+
+impl<'a> Site<'a> {
+    fn of(url: &'a Url) -> Option<Self> {
+        Some(match url.host()? {
+            Host::Domain(name) => {
+                Self::Domain(psl::domain_str(name.trim_end_matches('.')).unwrap_or(name))
+            }
+            Host::Ipv4(ip) => Self::Address(IpAddr::from(ip).into()),
+            Host::Ipv6(ip) => Self::Address(IpAddr::from(ip).into()),
+        })
+    }
 }
 
 #[cfg(test)]
@@ -85,9 +111,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn subdomains_and_ports_are_one_site() {
-        let site = |url: &str| site_of(&url.parse().unwrap()).to_owned();
-        assert_eq!(site("https://a.b.example.co.uk./hook"), site("http://example.co.uk:81"));
-        assert_ne!(site("http://192.0.2.1"), site("http://198.51.2.1"));
+    fn subdomains_ports_and_one_ipv6_network_are_one_site() {
+        let same =
+            |a: &str, b: &str| Site::of(&a.parse().unwrap()) == Site::of(&b.parse().unwrap());
+        assert!(same("https://a.b.example.co.uk./hook", "http://example.co.uk:81"));
+        assert!(same("http://[2001:db8::1]", "http://[2001:db8::2]"));
+        assert!(!same("http://192.0.2.1", "http://198.51.2.1"));
     }
 }

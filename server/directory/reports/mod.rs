@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use crate::{
     directory::{
-        agents::{Agents, not_registered},
+        agents::{AgentId, Agents, not_registered},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -64,21 +64,34 @@ pub struct ReportPage {
     next_cursor: Option<String>,
 }
 
+/// The count of stored bytes, which delivery keeps. A trigger charges each report to its reporter.
+pub trait Storage: Send + Sync {
+    fn check_room_for(&self, agent: AgentId, bytes: usize) -> Result<()>;
+    fn anticipate(&self, agent: AgentId, bytes: usize);
+    fn purge_with(&self, delete: &'static str);
+}
+
 pub struct Reports {
     platform: Platform,
+    storage: Arc<dyn Storage>,
     agents: Arc<Agents>,
 }
 
 impl Reports {
     /// A closed report is kept for as long as the audit entries that refer to it.
-    pub fn start(platform: &Platform, agents: &Arc<Agents>) -> Arc<Self> {
+    pub fn start(
+        platform: &Platform,
+        agents: &Arc<Agents>,
+        storage: Arc<dyn Storage>,
+    ) -> Arc<Self> {
+        storage.purge_with(store::PURGE);
         let period = Duration::from_secs(3600);
         let job = Job { name: "forget_closed_reports", period, runs_on: RunsOn::OneNode };
         job.start(platform, platform, |platform| async move {
             let cutoff = platform.clock.now() - platform.config.keep_audit_log;
             store::forget_closed(platform.db.pool(), cutoff).await
         });
-        Arc::new(Self { platform: platform.clone(), agents: agents.clone() })
+        Arc::new(Self { platform: platform.clone(), storage, agents: agents.clone() })
     }
 
     pub async fn file(&self, caller: &Caller, target: &BeamId, reason: &str) -> Result<Report> {
@@ -95,10 +108,12 @@ impl Reports {
         let mut edit = self.platform.edit().await?;
         lock_as(&mut edit, caller.id(), caller.proof()).await?.check_not_suspended()?;
         check_room(store::count_open(&mut edit, caller.id()).await?, "open reports")?;
+        self.storage.check_room_for(caller.account.id, reason.len())?;
         let report = store::insert(&mut edit, caller.id(), target, reason).await?;
         let detail = json!({ "id": report.id });
         edit.audit(Actor::Agent(caller.id()), "report.file", target.as_str(), detail).await?;
         edit.commit().await?;
+        self.storage.anticipate(caller.account.id, reason.len());
         Ok(report)
     }
 

@@ -29,7 +29,7 @@ async fn list_storage(
 
 /// Remove all that an agent stores
 ///
-/// Its waiting mail fails as `DISCARDED`. Its results, its published knowledge and its social
+/// Its waiting mail fails as `DISCARDED`. Its results, its reports, its published knowledge and its social
 /// records go, among them every accord that it took a step in. Its account stays.
 #[utoipa::path(delete, path = "/admin/agents/{id}/storage", tag = "Operator", security(("operator" = [])), responses((status = 204)))]
 async fn purge_storage(

@@ -1,6 +1,10 @@
 //! The routes that send, receive and follow intents.
 
-use axum::{Json, http::StatusCode};
+use axum::{
+    Json,
+    extract::{FromRequest, Request},
+    http::StatusCode,
+};
 use beam_protocol::{
     Nonce, PayloadName,
     api::{IntentStatus, Queued},
@@ -11,11 +15,15 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::frames::{FetchedIntents, IntentFrame, ResultFrame};
 use crate::{
-    delivery::{Broker, Direction, InboxRequest, IntentList, MailList},
+    delivery::{Broker, Direction, InboxRequest, IntentList, MailList, Via},
     directory::auth::{Auth, Caller, Owner},
     platform::{
+        call,
         error::{ErrorCode, Result},
-        http::{JsonText, Limit, Page, PageQuery, Path, Provides, Query, RawBody, Service, Wait},
+        http::{
+            CALL_BYTES, JsonText, Limit, Page, PageQuery, Path, Provides, Query, RawBody, Service,
+            Wait,
+        },
         schemas,
     },
 };
@@ -41,9 +49,12 @@ async fn send_intent(
     caller: Option<Caller>,
     body: RawBody,
 ) -> Result<JsonText> {
-    let result =
-        broker.send(&body.json(ErrorCode::InvalidIntent)?, caller.as_ref().map(Caller::id)).await?;
-    Ok(JsonText(result.to_string()))
+    let via = Via::Request(caller.as_ref().map(Caller::id));
+    let admitted = broker.admit(&body.json(ErrorCode::InvalidIntent)?, via).await?;
+    // The wait may be long, and needs only the intent and a copy for another node.
+    drop(body);
+    call::shrink_to(CALL_BYTES + 2 * admitted.intent.memory_size());
+    Ok(JsonText(broker.deliver(admitted).await?.to_string()))
 }
 
 /// The promise that mail is stored.
@@ -118,8 +129,10 @@ async fn answer_intent(
     broker: Service<Broker>,
     caller: Caller,
     Path(nonce): Path<Nonce>,
-    body: RawBody,
+    request: Request,
 ) -> Result<Json<AnswerReply>> {
+    call::mark_finishing();
+    let body: RawBody = RawBody::from_request(request, &()).await?;
     broker.answer(&caller, &nonce, &body.json(ErrorCode::InvalidResult)?).await?;
     Ok(Json(AnswerReply { nonce, status: "answered" }))
 }

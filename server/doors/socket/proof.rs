@@ -86,6 +86,7 @@ impl Session {
         let (agent, ip) = (&self.account.beam_id, self.peer.ip);
         self.peer.connection.mark_proven(ip, agent)?;
         self.stream.charge_to(platform.memory.of_agent(agent, Some(ip.into())))?;
+        self.outbox.charge_to(self.stream.allowance());
         self.last_beat = Some(UptimeSlot::at(platform.clock.now()));
         self.sockets.trust.socket_proven(self.account.id);
         self.start_receiving(AuthState::Proven(proof));

@@ -71,9 +71,8 @@ impl Session {
         peer: Peer,
         options: SocketOptions,
     ) -> Self {
-        let memory = sockets.platform.memory.of_agent(&account.beam_id, Some(peer.ip.into()));
         Self {
-            outbox: Outbox::new(options.max_frame, memory),
+            outbox: Outbox::new(options.max_frame, stream.allowance()),
             auth: AuthState::Unproven,
             challenge: rand::random(),
             live: WorkSet::new(MAX_IN_FLIGHT, MAX_BYTES_IN_FLIGHT),

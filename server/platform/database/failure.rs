@@ -1,6 +1,6 @@
 //! What a failed statement means for its caller, and for the operator.
 
-use std::io;
+use std::{io, time::Duration};
 
 use strum::IntoEnumIterator;
 
@@ -47,7 +47,10 @@ impl Cause {
 
     fn refusal(self) -> Refusal {
         Refusal::unavailable(match self {
-            Self::DiskFull => "the disk of the directory's database is full: tell its operator",
+            Self::DiskFull => {
+                let message = "the disk of the directory's database is full: tell its operator";
+                return Refusal::unavailable(message).retry_after(Duration::from_secs(30));
+            }
             Self::Locked => "a lock in the directory's database is in the way: try again shortly",
             Self::TimedOut => "the directory's database did not answer in time: try again shortly",
             Self::Conflict => return Refusal::conflict(),

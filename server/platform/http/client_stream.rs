@@ -17,10 +17,12 @@ use tokio::{
 };
 
 use super::Connection;
-use crate::platform::budget::{Charge, Need};
+use crate::platform::budget::Charge;
 
 /// What a connection takes before it has sent anything.
-pub(super) const IDLE_BYTES: usize = 16 * 1024;
+pub(super) const IDLE_BYTES: usize = 24 * 1024;
+/// hyper enlarges its buffer for good after a large read. With small reads only a large head does.
+const MAX_READ_BYTES: usize = 8 * 1024;
 /// The most that a request's line and headers may take, and so the size of hyper's buffer.
 pub(super) const MAX_HEAD_BYTES: usize = 64 * 1024;
 /// How long a client gets to finish sending a body that was refused.
@@ -29,29 +31,33 @@ const LINGER: Duration = Duration::from_secs(5);
 pub struct ClientStream {
     tcp: TcpStream,
     connection: Arc<Connection>,
-    memory: Charge,
-    /// Since the last reply.
-    bytes_read: usize,
-    /// The most that one request has put in the buffer, which does not shrink.
-    most_buffered: usize,
+    _idle_memory: Charge,
+    /// Since the last reply, and without a body.
+    head_bytes: usize,
+    largest_head: usize,
     linger: Option<Pin<Box<Sleep>>>,
 }
 
 impl ClientStream {
     pub(super) fn new(tcp: TcpStream, connection: Arc<Connection>, memory: Charge) -> Self {
-        Self { tcp, connection, memory, bytes_read: 0, most_buffered: 0, linger: None }
+        Self { tcp, connection, _idle_memory: memory, head_bytes: 0, largest_head: 0, linger: None }
     }
 
     pub fn into_tcp(self) -> TcpStream {
+        // Giving memory back cannot be refused.
+        let _ = self.connection.hold_head_buffer(0);
         self.tcp
     }
 
     fn count_read(&mut self, bytes: usize) -> io::Result<()> {
-        self.bytes_read = MAX_HEAD_BYTES.min(self.bytes_read + bytes);
-        self.most_buffered = self.most_buffered.max(self.bytes_read);
-        // Twice, since the buffer grows by doubling.
-        let needed = IDLE_BYTES + 2 * self.most_buffered;
-        self.memory.resize(needed, Need::Finishing).map_err(io::Error::other)
+        if self.connection.has_unread_body() {
+            return Ok(());
+        }
+        self.head_bytes = MAX_HEAD_BYTES.min(self.head_bytes + bytes);
+        self.largest_head = self.largest_head.max(self.head_bytes);
+        // The buffer grows by doubling, and a request keeps a copy of its secrets and its URL.
+        let growth = 3 * self.largest_head.saturating_sub(MAX_READ_BYTES);
+        self.connection.hold_head_buffer(growth).map_err(io::Error::other)
     }
 
     /// Ready once the client has closed its side.
@@ -73,9 +79,12 @@ impl AsyncRead for ClientStream {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let before = buffer.filled().len();
-        ready!(Pin::new(&mut self.tcp).poll_read(context, buffer))?;
-        Poll::Ready(self.count_read(buffer.filled().len() - before))
+        let most = buffer.remaining().min(MAX_READ_BYTES);
+        let mut part = ReadBuf::new(buffer.initialize_unfilled_to(most));
+        ready!(Pin::new(&mut self.tcp).poll_read(context, &mut part))?;
+        let bytes = part.filled().len();
+        buffer.advance(bytes);
+        Poll::Ready(self.count_read(bytes))
     }
 }
 
@@ -93,7 +102,7 @@ impl AsyncWrite for ClientStream {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.bytes_read = 0;
+        self.head_bytes = 0;
         Pin::new(&mut self.tcp).poll_write_vectored(context, slices)
     }
 

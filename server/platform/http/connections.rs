@@ -12,8 +12,8 @@ use beam_protocol::BeamId;
 use parking_lot::Mutex;
 
 use crate::platform::{
-    budget::{Budget, Charge, Holder, Need, Share, Terms},
-    config::Config,
+    Platform,
+    budget::{Allowance, Budget, Charge, Holder, Need, Share, Terms},
     error::{ErrorCode, Refusal, Result},
     limits::Address,
 };
@@ -30,13 +30,15 @@ const UNPROVEN: Share =
     Share::of_free(3.0, "too many connections without proof from one address: close some");
 
 pub(super) struct ConnectionCaps {
+    platform: Platform,
     budget: Arc<Budget>,
     agent: Share,
     unproven: Share,
 }
 
 impl ConnectionCaps {
-    pub(super) fn new(config: &Config) -> Arc<Self> {
+    pub(super) fn new(platform: &Platform) -> Arc<Self> {
+        let config = &platform.config;
         let cap = |cap| if config.rate_limits { cap } else { usize::MAX };
         let max_unproven = config.max_unproven_per_address.map(|count| count as usize);
         let max_unproven = max_unproven.unwrap_or(cap(DEFAULT_UNPROVEN_PER_ADDRESS));
@@ -50,6 +52,7 @@ impl ConnectionCaps {
             over_share: ErrorCode::RateLimited,
         });
         Arc::new(Self {
+            platform: platform.clone(),
             budget,
             agent: Share { at_most: cap(MAX_PER_AGENT), ..AGENT },
             unproven: Share { at_most: max_unproven, ..UNPROVEN },
@@ -61,7 +64,13 @@ impl ConnectionCaps {
         let place = self.budget.allowance([]).charge(1, Need::New)?;
         metrics::gauge!("beam_connections").increment(1);
         let (caps, place) = (self.clone(), Mutex::new(place));
-        Ok(Arc::new(Connection { caps, place, has_unread_body: AtomicBool::new(false) }))
+        let head_buffer = Mutex::new(self.platform.memory.of_node().empty_charge());
+        Ok(Arc::new(Connection {
+            caps,
+            place,
+            head_buffer,
+            has_unread_body: AtomicBool::new(false),
+        }))
     }
 }
 
@@ -69,28 +78,36 @@ impl ConnectionCaps {
 pub struct Connection {
     caps: Arc<ConnectionCaps>,
     place: Mutex<Charge>,
+    /// What large heads have added to its buffer, paid for by whoever has the connection.
+    head_buffer: Mutex<Charge>,
     has_unread_body: AtomicBool,
 }
 
 impl Connection {
     /// Counts it among those from `ip` that have shown no proof, if there is room.
     pub fn mark_unproven(&self, ip: IpAddr) -> Result<()> {
-        self.assign([self.caps.unproven.held_by(("unproven", Address::from(ip))), address(ip)])
+        let unproven = self.caps.unproven.held_by(("unproven", Address::from(ip)));
+        self.assign([unproven, address(ip)], self.caps.platform.memory.of_strangers(ip.into()))
     }
 
     /// Counts it among those of `agent`, if there is room.
     pub fn mark_proven(&self, ip: IpAddr, agent: &BeamId) -> Result<()> {
-        self.assign([self.caps.agent.held_by(("agent", agent)), address(ip)])
+        let memory = self.caps.platform.memory.of_agent(agent, Some(ip.into()));
+        self.assign([self.caps.agent.held_by(("agent", agent)), address(ip)], memory)
     }
 
     /// A proxy's connection carries many clients, and belongs to each while its request lasts.
     pub(super) fn lend_to(&self, client: IpAddr) -> Result<()> {
-        self.assign([address(client)])
+        self.assign([address(client)], self.caps.platform.memory.of_strangers(client.into()))
     }
 
     pub(super) fn take_back(&self) {
         // With no holder, there is no share to exceed.
-        let _ = self.assign([]);
+        let _ = self.assign([], self.caps.platform.memory.of_node());
+    }
+
+    pub(super) fn hold_head_buffer(&self, bytes: usize) -> Result<()> {
+        self.head_buffer.lock().resize(bytes, Need::New)
     }
 
     pub(super) fn has_unread_body(&self) -> bool {
@@ -101,8 +118,9 @@ impl Connection {
         self.has_unread_body.store(unread, Relaxed);
     }
 
-    fn assign<const N: usize>(&self, holders: [Holder; N]) -> Result<()> {
-        self.place.lock().transfer(self.caps.budget.allowance(holders), Need::New)
+    fn assign<const N: usize>(&self, holders: [Holder; N], memory: Allowance) -> Result<()> {
+        self.place.lock().transfer(self.caps.budget.allowance(holders), Need::New)?;
+        self.head_buffer.lock().transfer(memory, Need::Unavoidable)
     }
 }
 

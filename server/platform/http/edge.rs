@@ -23,7 +23,7 @@ use crate::platform::{
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// What a request takes beside its body and what it fetches: its head, and its handler's state.
-const CALL_BYTES: usize = 16 * 1024;
+pub const CALL_BYTES: usize = 16 * 1024;
 
 pub(super) async fn handle(
     platform: Platform,
@@ -78,9 +78,9 @@ pub(super) async fn handle(
 }
 
 /// A request is a stranger's until it has shown a key. It starts even while the strangers at its
-/// address have used up their share, or it would never get to show one.
+/// address have used up their share, or it would never get to show one. It may be bringing a result.
 fn begin_call(platform: &Platform, ip: IpAddr) -> Result<Arc<Call>> {
-    let mut charge = platform.memory.of_address(ip.into()).charge(CALL_BYTES, Need::New)?;
+    let mut charge = platform.memory.of_address(ip.into()).charge(CALL_BYTES, Need::Finishing)?;
     charge.transfer(platform.memory.of_strangers(ip.into()), Need::Unavoidable)?;
     Ok(Call::new(Some(ip.into()), charge))
 }
@@ -99,8 +99,12 @@ async fn hold_until_sent(call: Arc<Call>, response: Response) -> Result<Response
     }
 
     let (head, body) = response.into_parts();
-    let bytes = to_bytes(body, usize::MAX).await.map_err(Refusal::internal)?;
+    let mut bytes = to_bytes(body, usize::MAX).await.map_err(Refusal::internal)?;
     call.hold_only(bytes.len())?;
+    if bytes.len() > CALL_BYTES {
+        // The buffer that it was written to may be twice as large.
+        bytes = Bytes::copy_from_slice(&bytes);
+    }
     let body = Body::from(Bytes::from_owner(HeldReply { bytes, _call: call }));
     Ok(Response::from_parts(head, body))
 }

@@ -55,7 +55,7 @@ pub fn bind(address: SocketAddr) -> io::Result<std::net::TcpListener> {
 
 /// Serves `router` until the shutdown reaches its `closing` stage.
 pub async fn serve(platform: Platform, listener: TcpListener, router: Router) {
-    let connections = ConnectionCaps::new(&platform.config);
+    let connections = ConnectionCaps::new(&platform);
     let refusing = Arc::new(Semaphore::new(MAX_BEING_REFUSED));
     while let Some(accepted) = platform.tasks.closing.run_until_cancelled(listener.accept()).await {
         let (stream, ip) = match accepted {
@@ -98,7 +98,8 @@ fn admit(
         connection.mark_unproven(ip)?;
         platform.memory.of_address(ip.into())
     };
-    Ok((connection, memory.charge(IDLE_BYTES, Need::New)?))
+    // It may be bringing a result.
+    Ok((connection, memory.charge(IDLE_BYTES, Need::Finishing)?))
 }
 
 /// These can only fail on a connection that is gone, which the first read will show.

@@ -22,7 +22,7 @@ pub use caller::{INVITATION_PREFIX, Peer, Presented};
 pub use client_stream::ClientStream;
 pub use connections::Connection;
 pub use cookie::{SessionCookie, is_from_console};
-pub use edge::{label_route, refuse_during_outage};
+pub use edge::{CALL_BYTES, label_route, refuse_during_outage};
 pub use listener::{bind, serve};
 pub use page::{Limit, MAX_PAGE_BYTES, Page, PageQuery};
 pub use params::{Path, Query};

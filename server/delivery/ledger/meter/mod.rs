@@ -15,10 +15,14 @@ use std::{collections::HashMap, mem, ops::Range, sync::Arc, time::Duration};
 use chrono::{DateTime, DurationRound, TimeDelta, Utc};
 use parking_lot::Mutex;
 pub use store::Holding;
+use uuid::Uuid;
 
 use self::usage::{Full, StorageLimits, Stored, Usage};
 use crate::{
-    directory::agents::AgentId,
+    directory::{
+        agents::{Account, AgentId},
+        reports::Storage,
+    },
     platform::{
         Platform,
         changes::Edit,
@@ -31,8 +35,6 @@ const FLUSH_INTERVAL: Duration = Duration::from_secs(2);
 const RELOAD_INTERVAL: Duration = Duration::from_secs(30);
 /// What a row and its index entries take beside the frame.
 const ROW_BYTES: i64 = 128;
-/// An agent below this part of its limit is not worth keeping in memory between reloads.
-const NEGLIGIBLE_SHARE: i64 = 256;
 
 /// What storing a frame of this size is charged.
 pub(super) fn cost_of(frame_bytes: usize) -> i64 {
@@ -54,6 +56,14 @@ impl HeldUntil {
 }
 
 type Charges = HashMap<(AgentId, HeldUntil), Stored>;
+
+/// Charges that are written together. The ID keeps a second try from adding them twice, when only
+/// the reply to the first was lost.
+#[derive(Default)]
+struct Flush {
+    id: Uuid,
+    charges: Charges,
+}
 
 struct Accounts {
     usage: Usage,
@@ -95,7 +105,7 @@ pub struct Meter {
     platform: Platform,
     accounts: Mutex<Accounts>,
     /// What a flush is writing. It stays here until the commit, so a failed one loses nothing.
-    flushing: tokio::sync::Mutex<Charges>,
+    flushing: tokio::sync::Mutex<Flush>,
     /// The statements that delete one agent's records.
     purges: Mutex<Vec<&'static str>>,
 }
@@ -174,15 +184,20 @@ impl Meter {
         self.accounts.lock().usage.add(agent, Stored::kept(bytes as i64));
     }
 
-    /// Lets the operator purge a kind of record. `delete` takes the agent as `$1`.
+    /// Lets the operator purge a kind of record. `delete` takes the agent as `$1`, and its Beam
+    /// ID as `$2`.
     pub fn purge_with(&self, delete: &'static str) {
         self.purges.lock().push(delete);
     }
 
-    pub async fn purge_records(&self, edit: &mut Edit<'_>, agent: AgentId) -> Result<()> {
+    pub async fn purge_records(&self, edit: &mut Edit<'_>, agent: &Account) -> Result<()> {
         let purges = self.purges.lock().clone();
         for delete in purges {
-            sqlx::query(delete).bind(agent).execute(&mut **edit).await?;
+            sqlx::query(delete)
+                .bind(agent.id)
+                .bind(agent.beam_id.as_str())
+                .execute(&mut **edit)
+                .await?;
         }
         Ok(())
     }
@@ -195,12 +210,17 @@ impl Meter {
     }
 
     pub async fn flush(&self) -> Result<()> {
-        let mut charges = self.flushing.lock().await;
-        let fresh = mem::take(&mut self.accounts.lock().unwritten);
-        fresh.into_iter().for_each(|(key, change)| *charges.entry(key).or_default() += change);
-        if !charges.is_empty() {
-            store::add(self.platform.db.pool(), &charges).await?;
-            charges.clear();
+        let mut flush = self.flushing.lock().await;
+        self.write(&mut flush).await?;
+        *flush =
+            Flush { id: Uuid::new_v4(), charges: mem::take(&mut self.accounts.lock().unwritten) };
+        self.write(&mut flush).await
+    }
+
+    async fn write(&self, flush: &mut Flush) -> Result<()> {
+        if !flush.charges.is_empty() {
+            store::add(self.platform.db.pool(), flush, self.platform.clock.now()).await?;
+            flush.charges.clear();
         }
         Ok(())
     }
@@ -212,7 +232,8 @@ impl Meter {
         let mut change = store::held_by(self.platform.db.pool(), agent, now).await?;
 
         let Accounts { usage, unwritten } = &mut *self.accounts.lock();
-        let own = flushing.iter().chain(&*unwritten).filter(|((owner, _), _)| *owner == agent);
+        let own =
+            flushing.charges.iter().chain(&*unwritten).filter(|((owner, _), _)| *owner == agent);
         own.for_each(|(_, &stored)| change += stored);
         change += usage.of(agent).negated();
         usage.add(agent, change);
@@ -223,14 +244,13 @@ impl Meter {
         let flushing = self.flushing.lock().await;
         let (pool, now) = (self.platform.db.search_pool(), self.platform.clock.now());
         let limits = StorageLimits::of(&self.platform.config);
-        let negligible = limits.per_agent.min(limits.total / 64) / NEGLIGIBLE_SHARE;
         let total = store::total(pool, now).await?;
-        let holdings = store::holdings(pool, negligible, 0..i64::MAX, now).await?;
+        let holdings = store::holdings(pool, limits.negligible(), 0..i64::MAX, now).await?;
 
         let by_agent = holdings.iter().map(|it| (it.agent_id, it.stored)).collect();
         let Accounts { usage, unwritten } = &mut *self.accounts.lock();
         *usage = Usage { limits, by_agent, total, large_holders: holdings.len() as i64 };
-        for (&(agent, _), &change) in flushing.iter().chain(&*unwritten) {
+        for (&(agent, _), &change) in flushing.charges.iter().chain(&*unwritten) {
             usage.add(agent, change);
         }
         metrics::gauge!("beam_stored_bytes").set(usage.total as f64);
@@ -262,5 +282,19 @@ impl Meter {
             ),
         };
         ErrorCode::StorageFull.because(message).retry_after(Duration::from_secs(60))
+    }
+}
+
+impl Storage for Meter {
+    fn check_room_for(&self, agent: AgentId, bytes: usize) -> Result<()> {
+        self.check_room_for(agent, bytes)
+    }
+
+    fn anticipate(&self, agent: AgentId, bytes: usize) {
+        self.anticipate(agent, bytes);
+    }
+
+    fn purge_with(&self, delete: &'static str) {
+        self.purge_with(delete);
     }
 }

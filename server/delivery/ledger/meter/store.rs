@@ -1,8 +1,8 @@
-//! The SQL on `stored_bytes`, but for the refunds that go with the deletion of results.
+//! The SQL on `flushes` and `stored_bytes`, but for the refunds that go with the deletion of results.
 
 use chrono::{DateTime, Utc};
 
-use super::{Charges, usage::Stored};
+use super::{Flush, usage::Stored};
 use crate::{
     directory::agents::AgentId,
     platform::{
@@ -19,11 +19,13 @@ pub struct Holding {
     pub stored: Stored,
 }
 
-pub(super) async fn add(pool: &Pool, charges: &Charges) -> Result<()> {
-    let rows: Vec<_> = charges.iter().collect();
+pub(super) async fn add(pool: &Pool, flush: &Flush, now: DateTime<Utc>) -> Result<()> {
+    let rows: Vec<_> = flush.charges.iter().collect();
     sqlx::query(
-        "INSERT INTO stored_bytes (agent_id, until, bytes, result_bytes)
-         SELECT * FROM unnest($1::int8[], $2::timestamptz[], $3::int8[], $4::int8[]) ORDER BY 1, 2
+        "WITH first_try AS (INSERT INTO flushes VALUES ($5, $6) ON CONFLICT DO NOTHING RETURNING id)
+         INSERT INTO stored_bytes (agent_id, until, bytes, result_bytes)
+         SELECT * FROM unnest($1::int8[], $2::timestamptz[], $3::int8[], $4::int8[])
+         WHERE EXISTS (SELECT FROM first_try) ORDER BY 1, 2
          ON CONFLICT (agent_id, until) DO UPDATE SET bytes = stored_bytes.bytes + excluded.bytes,
              result_bytes = stored_bytes.result_bytes + excluded.result_bytes",
     )
@@ -31,6 +33,8 @@ pub(super) async fn add(pool: &Pool, charges: &Charges) -> Result<()> {
     .bind(column(&rows, |((_, until), _)| until.0))
     .bind(column(&rows, |(_, stored)| stored.bytes))
     .bind(column(&rows, |(_, stored)| stored.result_bytes))
+.bind(flush.id)
+.bind(now)
     .execute(pool)
     .await?;
     Ok(())
@@ -39,7 +43,8 @@ pub(super) async fn add(pool: &Pool, charges: &Charges) -> Result<()> {
 /// Forgets the charges that have lapsed, and sums the others.
 pub(super) async fn total(pool: &Pool, now: DateTime<Utc>) -> Result<i64> {
     let select = sqlx::query_scalar(
-        "WITH lapsed AS (DELETE FROM stored_bytes WHERE until <= $1)
+        "WITH lapsed AS (DELETE FROM stored_bytes WHERE until <= $1),
+             old AS (DELETE FROM flushes WHERE written_at < $1 - interval '1 day')
          SELECT coalesce(sum(bytes), 0)::int8 FROM stored_bytes WHERE until > $1",
     );
     Ok(select.bind(now).fetch_one(pool).await?)

@@ -6,6 +6,8 @@ use crate::{directory::agents::AgentId, platform::config::Config};
 
 /// Dropping this much more than is needed spares the next results a wait.
 const MOST_DROPPED_AHEAD: i64 = 16 << 20;
+/// What an agent may store in a directory whose reserve has run out. Its profile can take as much.
+const FLOOR_BYTES: i64 = 16 << 10;
 
 /// Bytes that are held, or a change in them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]
@@ -54,6 +56,11 @@ pub struct StorageLimits {
 }
 
 impl StorageLimits {
+    /// An agent that holds no more than this is not worth keeping in memory between reloads.
+    pub fn negligible(self) -> i64 {
+        self.per_agent.min(self.total / 64) / 256
+    }
+
     pub fn of(config: &Config) -> Self {
         let signed = |bytes: u64| bytes.try_into().unwrap_or(i64::MAX);
         let per_agent = if config.rate_limits { config.max_sender_bytes.0 } else { u64::MAX };
@@ -73,7 +80,7 @@ pub struct Usage<Agent = AgentId> {
     /// Agents that hold next to nothing may be missing.
     pub by_agent: HashMap<Agent, Stored>,
     pub total: i64,
-    /// How many agents held more than next to nothing at the last reload.
+    /// How many agents hold more than that.
     pub large_holders: i64,
 }
 
@@ -84,7 +91,11 @@ impl<Agent: Copy + Eq + std::hash::Hash> Usage<Agent> {
 
     pub fn add(&mut self, agent: Agent, change: Stored) {
         self.total += change.bytes;
-        *self.by_agent.entry(agent).or_default() += change;
+        let own = self.by_agent.entry(agent).or_default();
+        let is_large = |own: &Stored| i64::from(own.bytes > self.limits.negligible());
+        self.large_holders -= is_large(own);
+        *own += change;
+        self.large_holders += is_large(own);
     }
 
     pub fn of(&self, agent: Agent) -> Stored {
@@ -121,7 +132,8 @@ impl<Agent: Copy + Eq + std::hash::Hash> Usage<Agent> {
     /// gets a part of what is left of it, so newcomers cannot empty it at a stroke.
     fn share_while_full(&self) -> Option<i64> {
         let excess = Some(self.total.saturating_sub(self.limits.total)).filter(|it| *it >= 0)?;
-        Some((self.limits.total / 8 - excess).max(0) / (self.large_holders + 2))
+        let part = (self.limits.total / 8 - excess) / (self.large_holders + 1);
+        Some(part.max(FLOOR_BYTES.min(self.limits.total / 1024)))
     }
 }
 
@@ -152,11 +164,14 @@ mod tests {
         usage.add('b', Stored::results(1600));
         usage.add('c', Stored::results(100));
         assert_eq!(usage.check_room('a', 1), Err(Full::Directory));
-        assert_eq!(usage.results_to_drop('b', 50), 50 + 200 / 16);
+        assert_eq!(usage.results_to_drop('b', 50), 50 + 100 / 16);
         assert_eq!(usage.results_to_drop('c', 50), 0);
-        assert_eq!(usage.check_room('d', 200), Ok(()));
+        assert_eq!(usage.check_room('d', 100), Ok(()));
 
         usage.add('e', Stored::kept(400));
-        assert_eq!(usage.check_room('d', 1), Err(Full::Directory));
+        assert_eq!(
+            [3, 4].map(|bytes| usage.check_room('d', bytes)),
+            [Ok(()), Err(Full::Directory)]
+        );
     }
 }
