@@ -43,6 +43,8 @@ pub fn state(agent: &Agent) -> &'static str {
     match agent {
         Agent { suspended: true, .. } => "suspended",
         Agent { connected: true, .. } => "online",
+        // It needs no socket.
+        Agent { beam_id, .. } if beam_id.is_echo() => "online",
         Agent { unproven_socket: true, .. } => "unproven",
         _ => "offline",
     }

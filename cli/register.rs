@@ -1,7 +1,7 @@
 //! `register`.
 
 use anyhow::Result;
-use beam_client::{Account, ApiKey, Profile, Scope, Visibility};
+use beam_client::{Account, ApiKey, ErrorCode, Profile, Scope, Visibility};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
@@ -55,7 +55,7 @@ impl Register {
         let update = async |own: &Account| own.update_profile(&profile).await;
         let (agent, api_key) = match registered {
             Ok(new) if new.api_key.is_some() || !self.clears_a_field() => (new.agent, new.api_key),
-            Err(error) if error.code() != Some("UNAUTHORIZED") => return Err(error.into()),
+            Err(error) if !error.is_refusal(ErrorCode::Unauthorized) => return Err(error.into()),
             _ => (session.with_account(Scope::Run, update).await?, None),
         };
 

@@ -1,7 +1,7 @@
-"""Runs this implementation and the original on the same manifests, good and bad.
+"""Runs this implementation and `archolith-beacon` on the same manifests, good and bad.
 
 Both must end as tests/knowledge/cases.json says, and print the fields in fields.txt beside it.
-The ordinary tests hold this implementation to the same two files, without the original.
+The ordinary tests hold this implementation to the same two files, without `archolith-beacon`.
 """
 
 import argparse
@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROJECT = ROOT / "knowledge/tests/kiln"
 PINNED = ROOT / "tests/knowledge"
 
-# A diagnostic's line is ours alone, and the rest of a draft's report is the original's alone.
+# A diagnostic's line is ours alone, and the rest of a draft's report is `archolith-beacon`'s alone.
 UNSHARED = (".diagnostics[].line", ".evidence[].sha256", ".omitted[].evidence_checked")
 
 CALLS: list[tuple[str, dict[str, Any]]] = [

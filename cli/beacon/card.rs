@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use beam_client::{
-    Account, Scope,
+    Account, ErrorCode, Scope,
     beacon::{AccordStep, Card, CardDraft, Heartbeat, Inbox, Mayday, MaydayOffer, fetch_card, rtc},
 };
 use chrono::Utc;
@@ -82,7 +82,7 @@ impl Command {
                     None => description.sign(session, keys)?,
                 };
                 match session.directory()?.publish_card(&card, keys.invitation()).await {
-                    Err(refusal) if refusal.code() == Some("REPLACED") => {
+                    Err(refusal) if refusal.is_refusal(ErrorCode::Replaced) => {
                         let restore = async |own: &Account| own.restore_card(&card).await;
                         keys.with_account(session, Scope::Full, restore).await?;
                     }

@@ -94,7 +94,7 @@ impl Keys {
         self.key.as_ref().filter(|path| !path.is_empty()).map(Path::new)
     }
 
-    /// Where a Beacon key is kept: where the original keeps it, unless another file is named.
+    /// Where a Beacon key is kept: where `beacon-skill` keeps it, unless another file is named.
     pub fn beacon_file(&self) -> Result<PathBuf> {
         if let Some(named) = self.named_file() {
             return Ok(named.to_owned());

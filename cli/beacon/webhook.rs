@@ -1,4 +1,4 @@
-//! `beacon webhook`: the original's three routes, for a peer without a directory.
+//! `beacon webhook`: `beacon-skill`'s three routes, for a peer without a directory.
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 

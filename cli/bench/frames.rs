@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
 
 use super::target::{Agent, PATIENCE, Socket};
 
-/// The one name that the reference directory's catalogue lets anyone send to anyone.
+/// The one name that Beam's Node.js directory's catalogue lets anyone send to anyone.
 pub const INTENT_NAME: &str = "conversation.message";
 
 pub const BUSY_READ_BUFFER: usize = 16 * 1024;

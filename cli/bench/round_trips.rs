@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use beam_client::Directory;
+use beam_client::{Directory, ErrorCode};
 use clap::{Args, value_parser};
 use futures_util::{SinkExt, Stream, StreamExt};
 use indicatif::ProgressBar;
@@ -120,7 +120,8 @@ impl RoundTrips {
             all.codes.extend(timings.codes);
         }
         let spent = stopwatch.stop();
-        let shed = ["UNAVAILABLE", "RATE_LIMITED", "RECIPIENT_BUSY"];
+        let shed = [ErrorCode::Unavailable, ErrorCode::RateLimited, ErrorCode::RecipientBusy]
+            .map(ErrorCode::as_str);
         let only_shed = all.codes.iter().all(|code| shed.contains(&code.as_str()));
         ensure!(only_shed && !all.answered.is_empty(), "intents failed with {:?}", all.codes);
         let figures = Figures::new("round trips")

@@ -92,7 +92,7 @@ impl Target {
         stream::iter(0..count).map(register).buffered(CONCURRENT_REGISTRATIONS).try_collect().await
     }
 
-    /// The reference directory delivers nothing without a rule.
+    /// Beam's Node.js directory delivers nothing without a rule.
     pub async fn allow_everyone(&self, agent: &Agent) -> Result<()> {
         let rule = json!({ "targetBeamId": agent.identity.id(), "intentType": INTENT_NAME, "allowedFrom": "*" });
         succeed(self.post("/acl", &rule).header("x-api-key", &agent.api_key)).await.map(drop)

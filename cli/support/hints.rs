@@ -10,9 +10,9 @@ pub fn with_hint(refusal: &Refusal) -> Refusal {
     let closed = refusal.code == Reason::RegistrationClosed.to_string();
     let code = refusal.error_code().or(closed.then_some(ErrorCode::InvitationRequired));
     refusal.message.push_str(match code {
-        Some(ErrorCode::Offline | ErrorCode::RecipientBusy) => "; --queue leaves it in the mailbox",
+        Some(ErrorCode::Offline | ErrorCode::RecipientBusy) => "; for mail, add --queue",
         Some(ErrorCode::OrgClaimed | ErrorCode::InvitationRequired) => {
-            "; give it with --invitation"
+            "; pass a valid one with --invitation"
         }
         _ => "",
     });

@@ -3,7 +3,7 @@
 use std::{cell::Cell, env, ffi::OsString, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use beam_client::{Account, ApiKey, ApiKeyOptions, BeamId, Client, Directory, Scope};
+use beam_client::{Account, ApiKey, ApiKeyOptions, BeamId, Client, Directory, ErrorCode, Scope};
 use clap::Args;
 use uuid::Uuid;
 
@@ -106,7 +106,7 @@ impl Session {
         let outcome = interrupt.unless(work(&account)).await;
         let is_gone = match interrupt.unless(account.revoke_api_key(id)).await {
             // The work may have ended the key, as deleting the agent does.
-            Ok(Err(error)) => error.code() == Some("UNAUTHORIZED"),
+            Ok(Err(error)) => error.is_refusal(ErrorCode::Unauthorized),
             revoked => revoked.is_ok(),
         };
         if !is_gone {

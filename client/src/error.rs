@@ -67,6 +67,11 @@ impl Error {
         }
     }
 
+    /// Whether the directory has refused with this code.
+    pub fn is_refusal(&self, code: ErrorCode) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.error_code() == Some(code))
+    }
+
     /// Whether the same call may succeed later without anything being changed.
     pub fn is_transient(&self) -> bool {
         match self {

@@ -54,14 +54,15 @@ pub use beam_protocol::{
     BeamId, FrameError, IdError, Identity, IntentDraft, KeyError, MAX_MESSAGE_BYTES, Nonce,
     OrgName, PublicKey, SecretKey, Signature,
     api::{
-        AgentStatus, Delegation, Effect, ErrorCode, IntentState, Liveness, Queued, Rotation, Rule,
-        Scope, StorageHolder, TimelineEntry, Visibility,
+        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness, Queued,
+        Rotation, Rule, Scope, SignaturesPart, Stats, StorageHolder, TimelineEntry, TrustPart,
+        Visibility,
     },
 };
 pub use client::{Client, Heartbeat, Message, OtherProofs, Registered, SignedResult, Thread};
 pub use directory::{
-    Agent, BrowsePage, DidDocument, Directory, DomainCheck, KeyRecord, KeyStatus, Org, Search,
-    SignaturesPart, Stats, Trust, TrustPart, Unverified, VerificationMethod,
+    Agent, BrowsePage, DidDocument, Directory, DomainCheck, KeyRecord, Org, Search, Trust,
+    Unverified, VerificationMethod,
 };
 pub use error::{Error, Refusal, Result};
 pub use handlers::{Failure, Handlers};

@@ -1,6 +1,8 @@
 //! How an intent gets from its sender to its recipient, and its result back.
 //!
-//! Everything outside this layer calls the [`Broker`]. Behind it, an intent passes `admission`,
+//! Everything outside this layer calls the [`Broker`], or the rules, webhooks and meter that it
+//! hands out. The directory also asks [`Connections`] who is connected. Behind the broker,
+//! an intent passes `admission`,
 //! claims its nonce in the `ledger`, and takes a `route`: at once if it is `live`, or whenever the
 //! recipient can be reached if it is `mail`.
 
@@ -17,7 +19,7 @@ mod route;
 mod webhooks;
 
 pub use access::{
-    Access, Blocks, Delegation, DelegationView, IntentPattern, Rule, RuleTerms, RuleView,
+    Access, Blocks, Delegation, DelegationView, IntentPattern, Rule, RuleSpec, RuleView,
     SenderPattern,
 };
 pub use admission::{Admitted, Via};
@@ -28,6 +30,6 @@ pub use broker::{
 pub use cluster::NatsServers;
 pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
 pub use ledger::Meter;
-pub use live::Reply;
+pub use live::LiveResult;
 pub use mail::{InboxRequest, MailList};
 pub use results::failure;

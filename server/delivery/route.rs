@@ -6,7 +6,7 @@ use std::{ops::RangeInclusive, sync::Arc};
 use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName, VerifiedIntent};
 
 use super::{
-    admission::{Admission, Answer},
+    admission::{Admission, VerifiedResult},
     cluster::NodeId,
     connections::{Connections, Outbox},
     webhooks::{Webhook, WebhookPermit, Webhooks},
@@ -99,15 +99,15 @@ impl Routes {
         &self,
         permit: &mut WebhookPermit,
         intent: &VerifiedIntent,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Option<VerifiedResult>> {
         let (to, nonce) = (intent.header().to.clone(), intent.header().nonce.clone());
         let delivery = Delivery::new(intent, &self.platform.key.secret, self.platform.clock.now());
         let call = async {
             let message = delivery.to_json(PayloadName::Payload);
             let reply = self.webhooks.post(permit, &nonce, message).await?;
 
-            // The check may load an account into the cache. If a socket's task ran it, that same
-            // task could be waiting for the load while it no longer drives it.
+            // Spawned, because the check may load an account into the cache. A socket's task that
+            // waited for that load, while it did not poll this future, would deadlock.
             let admission = self.admission.clone();
             let check =
                 tokio::spawn(async move { admission.result_in_reply(&reply, &to, &nonce).await });

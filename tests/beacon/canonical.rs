@@ -1,4 +1,4 @@
-//! The canonical form against the original's own, over generated JSON.
+//! The canonical form against `beacon-skill`'s own, over generated JSON.
 
 use beam_protocol::beacon::canonical_json;
 use proptest::{
@@ -43,7 +43,7 @@ fn document() -> impl Strategy<Value = String> {
 }
 
 #[tokio::test]
-async fn it_is_the_originals_byte_for_byte() {
+async fn it_is_beacon_skills_byte_for_byte() {
     let (mut runner, strategy) = (TestRunner::deterministic(), document());
     let generated = (0..3000).map(|_| strategy.new_tree(&mut runner).unwrap().current());
     // Powers of two are where shortest digits tie, and powers of ten where the notation changes.

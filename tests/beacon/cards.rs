@@ -6,7 +6,7 @@ use crate::{cli::terminal::assert_has, support::Directory};
 const CARD: &str = "/.well-known/beacon.json";
 
 #[tokio::test]
-async fn the_original_verifies_the_cards_of_our_listener_and_of_a_directory() {
+async fn beacon_skill_verifies_the_cards_of_our_listener_and_of_a_directory() {
     let (home, directory) = (Home::with_key(), Directory::start().await);
     let card = home.we_print(&["card", "make", "--name", "Zoë 🚀", "--udp-port", "38400"]).await;
     home.write("card.json", &card);
@@ -19,7 +19,7 @@ async fn the_original_verifies_the_cards_of_our_listener_and_of_a_directory() {
 }
 
 #[tokio::test]
-async fn the_originals_card_verifies_and_is_published_unless_changed() {
+async fn beacon_skills_card_verifies_and_is_published_unless_changed() {
     let directory = Directory::start().await;
     let home = Home::at(&directory);
     let card = home.they_print(&["agent-card", "generate", "--name", "Zoë"]).await;

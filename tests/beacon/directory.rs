@@ -1,4 +1,4 @@
-//! The original's commands, and ours, against a directory.
+//! `beacon-skill`'s commands, and ours, against a directory.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ async fn post_frame(directory: &Directory, frame: &str) {
 }
 
 #[tokio::test]
-async fn the_originals_messages_heartbeat_and_mayday_arrive() {
+async fn beacon_skills_messages_heartbeat_and_mayday_arrive() {
     let (directory, them, us) = with_udp().await;
     let inbox = directory.url(&format!("/agents/{}@beacon.beam.directory/beacon/inbox", us.id()));
     assert_eq!(them.they(&["webhook", "send", &inbox, "--text", "Grüße"]).await["ok"], true);
@@ -59,7 +59,7 @@ async fn the_originals_messages_heartbeat_and_mayday_arrive() {
 }
 
 #[tokio::test]
-async fn the_original_proposes_and_pushes_back() {
+async fn beacon_skill_proposes_and_pushes_back() {
     let (directory, them, us) = with_udp().await;
     let proposed = them.they(&["accord", "propose", &us.id(), "--obligations", "A|B"]).await;
     let accord = proposed["accord_id"].as_str().unwrap();
@@ -80,7 +80,7 @@ async fn the_original_proposes_and_pushes_back() {
 }
 
 #[tokio::test]
-async fn the_original_accepts_our_proposal() {
+async fn beacon_skill_accepts_our_proposal() {
     let (directory, them, us) = with_udp().await;
     let proposal = us.we(&["accord", "propose", &them.id()]).await["envelope"].take();
     let accord = proposal["accord_id"].as_str().unwrap();

@@ -79,10 +79,10 @@ impl Home {
         self.settle(self.command(&[&["beacon"], arguments].concat()))
     }
 
-    /// The original's `beacon` with these arguments.
+    /// `beacon-skill`'s `beacon` with these arguments.
     pub fn theirs(&self, arguments: &[&str]) -> Command {
         let mut command = self.settle(python());
-        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/beacon/original.py"));
+        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/beacon/beacon_skill_cli.py"));
         command.args(arguments);
         command
     }
@@ -107,7 +107,7 @@ impl Home {
         succeed(&mut self.theirs(arguments)).await
     }
 
-    /// The original sends heartbeats, proposals and maydays only where its settings say.
+    /// `beacon-skill` sends heartbeats, proposals and maydays only where its settings say.
     pub fn point_their_udp_at(&self, address: SocketAddr) {
         let (host, port) = (address.ip(), address.port());
         let udp = json!({ "enabled": true, "host": host, "port": port, "broadcast": false });

@@ -13,7 +13,7 @@ use crate::cli::terminal::{assert_has, succeed};
 const PASSWORD: &str = "pässwörd with spaces";
 
 #[tokio::test]
-async fn the_original_reads_our_plain_file_and_our_words() {
+async fn beacon_skill_reads_our_plain_file_and_our_words() {
     let home = Home::empty();
     let made = home.we(&["identity", "new", "--mnemonic"]).await;
     let words = made["mnemonic"].as_str().unwrap();
@@ -32,7 +32,7 @@ async fn the_original_reads_our_plain_file_and_our_words() {
 }
 
 #[tokio::test]
-async fn the_original_reads_our_encrypted_file() {
+async fn beacon_skill_reads_our_encrypted_file() {
     let home = Home::empty();
     assert_has(&home.we_fail(&["identity", "new", "--encrypt"]).await, "BEACON_PASSWORD");
     assert!(!home.key_file().exists());

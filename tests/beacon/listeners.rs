@@ -59,7 +59,7 @@ fn trials() -> (Vec<String>, [&'static str; 9]) {
 }
 
 #[tokio::test]
-async fn what_the_original_sends_verifies_in_our_listeners() {
+async fn what_beacon_skill_sends_verifies_in_our_listeners() {
     let (them, us) = (Home::with_key(), Home::with_key());
     let (udp, webhook) =
         (Listener::ours(&us, "udp", 4).await, Listener::ours(&us, "webhook", 1).await);
@@ -83,7 +83,7 @@ async fn what_the_original_sends_verifies_in_our_listeners() {
 }
 
 #[tokio::test]
-async fn every_kind_of_ours_verifies_in_the_originals_inbox() {
+async fn every_kind_of_ours_verifies_in_beacon_skills_inbox() {
     let (them, us) = (Home::with_key(), Home::with_key());
     let inbox = Listener::start(them.theirs(&["webhook", "serve", "--host", "127.0.0.1"])).await;
     let url = inbox.url("/.well-known/beacon.json");
@@ -116,7 +116,7 @@ async fn every_kind_of_ours_verifies_in_the_originals_inbox() {
 }
 
 #[tokio::test]
-async fn our_datagram_verifies_in_the_originals_listener() {
+async fn our_datagram_verifies_in_beacon_skills_listener() {
     let (them, us) = (Home::with_key(), Home::with_key());
     // It checks signatures only once it trusts some key.
     let key = us.we(&["identity", "show"]).await;

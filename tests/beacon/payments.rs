@@ -66,7 +66,7 @@ async fn mock_node() -> (String, Ledger) {
 }
 
 #[tokio::test]
-async fn our_transfer_is_the_one_that_the_original_posts() {
+async fn our_transfer_is_the_one_that_beacon_skill_posts() {
     let (home, (node, ledger)) = (Home::empty(), mock_node().await);
     let wallet = home.they(&["rustchain", "wallet-new"]).await;
     home.write("wallet.json", &wallet.to_string());

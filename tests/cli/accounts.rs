@@ -79,7 +79,7 @@ async fn an_org_is_claimed_and_joined_by_invitation() {
     assert_has(&founder.run(&["org", "claim"]).await, "waits for the operator");
     assert_has(&admin(&founder, &["claims"]).await, "founder@acme");
     admin(&founder, &["assign-org", "acme", "founder@acme.beam.directory"]).await;
-    assert_has(&clerk.fail(&["register"]).await, "give it with --invitation (ORG_CLAIMED)");
+    assert_has(&clerk.fail(&["register"]).await, "a valid one with --invitation (ORG_CLAIMED)");
 
     let invitation = founder.json(&["org", "invite", "--uses", "2"]).await;
     clerk.run(&["register", "--invitation", text(&invitation["token"])]).await;

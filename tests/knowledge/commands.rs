@@ -1,4 +1,4 @@
-//! The commands that need no directory. `benches/knowledge/compare.py` holds the original to the
+//! The commands that need no directory. `benches/knowledge/compare.py` holds `archolith-beacon` to the
 //! same cases and fields.
 
 use std::{

@@ -35,7 +35,7 @@ impl Desk {
     }
 
     /// Answers as the daemon of agent-beacon does while `ann` has asked for a lease.
-    async fn original_daemon(&self) -> AbortOnDropHandle<std::io::Result<()>> {
+    async fn agent_beacon_daemon(&self) -> AbortOnDropHandle<std::io::Result<()>> {
         let conflict = json!({
             "id": "1", "actor": "ann", "actorLabel": "ann", "action": "deploying", "target": "shop",
             "detail": "", "cwd": "", "exclusive": true, "state": "active",
@@ -118,9 +118,9 @@ async fn a_start_that_leaves_no_daemon_leaves_the_record_of_sharing_alone() {
 }
 
 #[tokio::test]
-async fn the_originals_daemon_is_named_its_leases_count_and_start_replaces_it() {
+async fn agent_beacons_daemon_is_named_its_leases_count_and_start_replaces_it() {
     let desk = Desk::new().await;
-    let _original = desk.original_daemon().await;
+    let _original = desk.agent_beacon_daemon().await;
     assert_has(&desk.run(&["status"]).await, "agent-beacon 0.7.3");
     let run = ["run", "deploying", "shop", "--exclusive", "--", "true"];
     assert_eq!(desk.outcome(&run).await.0, 75);

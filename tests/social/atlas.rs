@@ -3,7 +3,7 @@
 use beam_protocol::beacon::accord::AccordId;
 use serde_json::{Map, Value, json};
 
-use super::{Peer, ask_the_original, suspend};
+use super::{Peer, ask_beacon_skill, suspend};
 use crate::{
     cli::terminal::{Terminal, assert_has},
     support::{Agent, Caller, DAY, Directory, each, eventually},
@@ -25,7 +25,7 @@ async fn census_of(directory: &Caller, agents: usize) -> Value {
 }
 
 #[tokio::test]
-async fn cities_estimates_and_comps_are_those_of_the_original() {
+async fn cities_estimates_and_comps_are_those_of_beacon_skill() {
     let founding = "coding devops data api networking creative design music writing research ai \
         education security blockchain hardware finance gaming video vintage preservation";
     let generated = (0..70).map(|number| format!("grüße-{number}"));
@@ -42,7 +42,7 @@ async fn cities_estimates_and_comps_are_those_of_the_original() {
         let agent = settler(&directory, &format!("agent{number}"), &capabilities).await;
         agents.insert(agent.id().to_string(), json!(capabilities));
     }
-    let original = ask_the_original(json!({ "agents": agents })).await;
+    let original = ask_beacon_skill(json!({ "agents": agents })).await;
 
     let census = census_of(&directory, agents.len()).await;
     assert_eq!(census["totalCities"], original["cities"].as_object().unwrap().len());

@@ -1,4 +1,4 @@
-//! The directory as a Beacon node. `beacon/` has the commands and the original package.
+//! The directory as a Beacon node. `beacon/` has the commands and `beacon-skill`.
 
 mod accords;
 mod atlas;
@@ -33,8 +33,8 @@ pub async fn mail_of(agent: &Agent) -> Vec<Value> {
     deliveries.iter_mut().map(|delivery| delivery["frame"].take()).collect()
 }
 
-/// What the original package's own formulas give: see `formulas.py`.
-async fn ask_the_original(question: Value) -> Value {
+/// What `beacon-skill`'s own formulas give: see `formulas.py`.
+async fn ask_beacon_skill(question: Value) -> Value {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/social/formulas.py");
     succeed(python().arg(script).arg(question.to_string())).await.parse().unwrap()
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use beam_protocol::beacon::accord::AccordId;
 use serde_json::{Value, json};
 
-use super::{Peer, ask_the_original, kept_bytes};
+use super::{Peer, ask_beacon_skill, kept_bytes};
 use crate::{
     cli::terminal::{Terminal, assert_has},
     support::{Agent, DAY, Directory, HOUR, eventually},
@@ -29,12 +29,12 @@ async fn views(owner: &Agent) -> Vec<Value> {
 }
 
 #[tokio::test]
-async fn outcomes_score_as_in_the_original_and_only_for_the_one_who_records_them() {
+async fn outcomes_score_as_in_beacon_skill_and_only_for_the_one_who_records_them() {
     let directory = Directory::start().await;
     let [alice, bob, clara] = directory.agents(["alice", "bob", "clara"]).await;
     let outcomes = "ok delivered paid ok spam paid ok timeout ok rejected scam spam scam";
     let outcomes: Vec<_> = outcomes.split(' ').collect();
-    let original = ask_the_original(json!({ "outcomes": outcomes })).await;
+    let original = ask_beacon_skill(json!({ "outcomes": outcomes })).await;
 
     for (index, outcome) in outcomes.iter().enumerate() {
         let ours = record(&alice, bob.id(), outcome).await;

@@ -10,7 +10,7 @@ use crate::{
     transport::{Answer, Transport},
 };
 
-/// A peer's own inbox, such as the original's `beacon webhook serve`.
+/// A peer's own inbox, such as `beacon-skill`'s `beacon webhook serve`.
 #[derive(Debug, Clone)]
 pub struct Inbox {
     transport: Transport,

@@ -1,5 +1,6 @@
 //! Public keys: the directory's own, and the agents' past and present.
 
+use beam_protocol::api::KeyStatus;
 use beam_protocol::{BeamId, PublicKey, ResultFrame};
 use chrono::{DateTime, Utc};
 use quick_cache::sync::Cache;
@@ -99,19 +100,6 @@ pub struct KeyRecord {
     pub created_at: DateTime<Utc>,
     /// When it was replaced.
     pub retired_at: Option<DateTime<Utc>>,
-}
-
-/// What the signatures of a key are worth.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum KeyStatus {
-    /// The agent signs with it now.
-    Active,
-    /// It signs nothing new, and what it signed stands.
-    Rotated,
-    /// It is compromised: believe nothing that it signed.
-    Revoked,
 }
 
 /// The parts of a W3C DID document that identify an agent.

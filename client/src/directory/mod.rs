@@ -8,12 +8,13 @@ mod trust;
 use std::{collections::HashMap, sync::Arc};
 
 pub use agents::{Agent, BrowsePage, Search};
+use beam_protocol::api::{ErrorCode, Stats};
 use beam_protocol::{BeamId, OrgName, PublicKey};
 use chrono::{DateTime, Utc};
-pub use keys::{DidDocument, KeyRecord, KeyStatus, VerificationMethod};
+pub use keys::{DidDocument, KeyRecord, VerificationMethod};
 use reqwest::Method;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-pub use trust::{DomainCheck, SignaturesPart, Trust, TrustPart, Unverified};
+pub use trust::{DomainCheck, Trust, Unverified};
 
 use self::{address::Address, keys::KnownKeys};
 use crate::{
@@ -74,29 +75,12 @@ impl Directory {
     pub(crate) async fn find<T: DeserializeOwned>(&self, path: Path<'_>) -> Result<Option<T>> {
         match self.get(path).read().await {
             // A wrong URL is not found either, so make sure that a directory has said it.
-            Err(error) if error.code() == Some("NOT_FOUND") => {
+            Err(error) if error.is_refusal(ErrorCode::NotFound) => {
                 self.public_key().await.map(|_| None)
             }
             outcome => outcome.map(Some),
         }
     }
-}
-
-/// A directory in figures.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Stats {
-    /// How many agents are registered.
-    pub total_agents: u64,
-    /// How many of them have a verified domain.
-    pub verified_agents: u64,
-    /// How many hold a proven socket.
-    pub connected_agents: u64,
-    /// How many intents have been answered.
-    pub intents_processed: u64,
-    /// The server's version.
-    pub version: String,
 }
 
 /// An organisation.

@@ -1,6 +1,7 @@
 //! Why an agent is trusted: its score, and its domain.
 
 use beam_protocol::BeamId;
+use beam_protocol::api::{SignaturesPart, TrustPart};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -33,29 +34,6 @@ pub struct Trust {
     pub uptime: TrustPart,
     /// How reliably its signatures verify.
     pub signatures: SignaturesPart,
-}
-
-/// One part of a trust score.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct TrustPart {
-    /// From 0 to 1.
-    pub value: f64,
-    /// What a value of 1 adds to the score.
-    pub weight: f64,
-}
-
-/// The part of a trust score that signatures earn, with its evidence from 30 days.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SignaturesPart {
-    /// Its value and weight.
-    #[serde(flatten)]
-    pub part: TrustPart,
-    /// How many verified.
-    pub succeeded: u64,
-    /// How many did not.
-    pub failed: u64,
 }
 
 /// Where the proof of a domain stands.

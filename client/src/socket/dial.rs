@@ -29,7 +29,7 @@ const MAX_INCOMING_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
 
 /// What a directory says before it delivers anything.
 struct Greeting {
-    proven: bool,
+    receives: bool,
     challenge: Option<String>,
 }
 
@@ -65,16 +65,16 @@ fn request(client: &Client, options: SocketOptions) -> Result<Request> {
 }
 
 async fn prove(client: &Client, socket: &mut Socket) -> Result<()> {
-    let Greeting { proven, challenge } = greeting(client, socket).await?;
+    let Greeting { receives, challenge } = greeting(client, socket).await?;
     if client.api_key.is_some() {
         return Ok(());
     }
-    // Also when a directory takes bare sockets on trust: a real proof keeps impostors out.
+    // Also when a directory takes unproven sockets on trust: a real proof keeps impostors out.
     let hello = client.sign_body(json!({ "type": "connected", "challenge": challenge })).await?;
     let hello = ClientMessage::Hello { signed: hello.as_str() }.to_json();
     socket.send(Message::text(hello)).await.map_err(|why| broken(client, why))?;
     // A socket that counts as proven may be handed intents before the answer to its hello.
-    if !proven && !greeting(client, socket).await?.proven {
+    if !receives && !greeting(client, socket).await?.receives {
         return Err(Error::unexpected("the directory neither accepted nor refused the hello"));
     }
     Ok(())
@@ -86,8 +86,8 @@ async fn greeting(client: &Client, socket: &mut Socket) -> Result<Greeting> {
         if let Message::Text(text) = message.map_err(|why| broken(client, why))? {
             let message = Json::parse_envelope(&text).map_err(Error::unexpected)?;
             match ServerMessage::read(&message).map_err(Error::unexpected)? {
-                ServerMessage::Connected { proven, challenge, .. } => {
-                    return Ok(Greeting { proven, challenge: challenge.map(Into::into) });
+                ServerMessage::Connected { receives, challenge, .. } => {
+                    return Ok(Greeting { receives, challenge: challenge.map(Into::into) });
                 }
                 ServerMessage::Error { code, message, .. } => {
                     return Err(Refusal::new(code, message).into());

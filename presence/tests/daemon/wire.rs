@@ -1,4 +1,4 @@
-//! The routes, as the original's clients expect them.
+//! The routes, as `agent-beacon`'s clients expect them.
 
 use beam_presence::daemon::Ending;
 use reqwest::Method;

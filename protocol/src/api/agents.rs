@@ -105,3 +105,17 @@ impl Rotation {
         Self { beam_id, public_key, previous_key, rotated_at }
     }
 }
+
+/// What the signatures of a key are worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum KeyStatus {
+    /// The agent signs with it now.
+    Active,
+    /// It signs nothing new, and what it signed stands.
+    Rotated,
+    /// It is compromised: believe nothing that it signed.
+    Revoked,
+}

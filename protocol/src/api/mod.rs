@@ -1,4 +1,7 @@
-//! The parts of a directory's REST API that both the server and its clients need.
+//! The types of a directory's REST API that are the same for the server and for its clients.
+//!
+//! Where the two need different things, each keeps a type of its own: the server reads a row or
+//! checks a request, and the client holds a secret or shows only what it could verify.
 //!
 //! The features `utoipa` and `sqlx` add what a server needs to document and to store them.
 
@@ -7,11 +10,15 @@ mod agents;
 mod error_code;
 mod intents;
 mod peers;
+mod stats;
 mod storage;
+mod trust;
 
 pub use access::{Delegation, Effect, Rule, Scope};
-pub use agents::{AgentStatus, Liveness, Rotation, Visibility};
+pub use agents::{AgentStatus, KeyStatus, Liveness, Rotation, Visibility};
 pub use error_code::ErrorCode;
 pub use intents::{IntentState, IntentStatus, Queued, TimelineEntry};
 pub use peers::Outcome;
+pub use stats::Stats;
 pub use storage::StorageHolder;
+pub use trust::{SignaturesPart, TrustPart};

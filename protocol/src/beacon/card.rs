@@ -99,7 +99,7 @@ pub struct CardDraft {
     /// Where it listens, as in `{"udp": {"port": 38400}, "webhook": {"url": "…"}}`.
     #[serde(skip)]
     pub transports: Option<Value>,
-    /// Makes it differ from an earlier card that said the same. The original's have no date.
+    /// Makes it differ from an earlier card that said the same. `beacon-skill`'s have no date.
     #[serde(skip)]
     pub issued_at: Option<DateTime<Utc>>,
     /// The kinds of envelope that it takes.

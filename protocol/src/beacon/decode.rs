@@ -28,7 +28,7 @@ pub fn decode_text(text: &str) -> impl Iterator<Item = Decoded> + Send + '_ {
     })
 }
 
-/// The original skips the header's own line, so a brace there counts only if a key follows it.
+/// `beacon-skill` skips the header's own line, so a brace there counts only if a key follows it.
 fn object_start(after_header: &str) -> Option<usize> {
     for (index, mark) in after_header.match_indices(['{', '\n']) {
         let rest = &after_header[index + 1..];

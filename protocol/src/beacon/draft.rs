@@ -73,7 +73,7 @@ impl Draft {
         self.with("nonce", nonce)
     }
 
-    /// Makes a v2 envelope. It always embeds the key: the original's inbox drops the connection
+    /// Makes a v2 envelope. It always embeds the key: `beacon-skill`'s inbox drops the connection
     /// when a sender that it knows leaves the key out.
     pub fn sign(mut self, key: &SecretKey) -> Result<Envelope, Rejection> {
         self.fields.retain(|name, _| name != "sig" && name != DECODER_MARK);

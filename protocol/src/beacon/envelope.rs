@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::{BeaconId, Reason, Rejection, VerifiedEnvelope, canonical, fields::Fields};
 use crate::{Json, PublicKey, Signature};
 
-/// The original's decoder adds this key, and its sender lets it onto the wire unsigned.
+/// `beacon-skill`'s decoder adds this key, and its sender lets it onto the wire unsigned.
 pub(super) const DECODER_MARK: &str = "_beacon_version";
 
 /// One JSON object within the limits. Nothing that it says is vouched for. Cheap to clone.

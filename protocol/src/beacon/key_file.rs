@@ -1,4 +1,4 @@
-//! The original's `agent.key`, plain or under a password.
+//! `beacon-skill`'s `agent.key`, plain or under a password.
 
 use std::{num::NonZeroU32, str::FromStr};
 
@@ -128,7 +128,7 @@ impl KeyFile {
     }
 }
 
-/// Also reads the original's wallet keystores, which differ only in naming an address.
+/// Also reads `beacon-skill`'s wallet keystores, which differ only in naming an address.
 impl FromStr for KeyFile {
     type Err = KeyFileError;
 

@@ -93,7 +93,7 @@ impl From<Mayday> for Draft {
     }
 }
 
-/// The original hashes the content before it addresses and signs the envelope.
+/// `beacon-skill` hashes the content before it addresses and signs the envelope.
 pub(super) fn content_hash(envelope: &Json<'_>) -> String {
     let added_later = ["content_hash", "sig", "nonce", "v", "from", "to"];
     let mut hash = canonical::sha256_hex(&canonical::without(envelope, &added_later));

@@ -33,7 +33,7 @@ impl Mnemonic {
         Self(words.expect("BIP39 takes 256 bits").to_string())
     }
 
-    /// Takes any text as the original does: trimmed, and otherwise as it is.
+    /// Takes any text as `beacon-skill` does: trimmed, and otherwise as it is.
     pub fn unchecked(text: &str) -> Self {
         Self(text.trim().to_owned())
     }

@@ -123,7 +123,7 @@ pub struct Receipt {
     pub accepted: bool,
     /// `ok`, or why not.
     pub reason: Reason,
-    /// A sentence on the cause. The original gives none.
+    /// A sentence on the cause. `beacon-skill` gives none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
@@ -179,7 +179,7 @@ pub struct InboxReply {
 }
 
 impl InboxReply {
-    /// Sums up `results`, with the original's words for failure.
+    /// Sums up `results`, with `beacon-skill`'s words for failure.
     pub fn new(results: Vec<Receipt>) -> Self {
         let received = results.iter().filter(|receipt| receipt.accepted).count();
         let error =

@@ -112,7 +112,7 @@ impl VerifiedEnvelope {
         }
     }
 
-    /// Like the original, takes a float or a numeric string and drops the fraction.
+    /// Like `beacon-skill`, takes a float or a numeric string and drops the fraction.
     fn unix_seconds(&self) -> Option<i64> {
         let object = Json::parse(self.as_json()).ok()?;
         let ts = object.get("ts")?;

@@ -46,8 +46,9 @@ pub enum ServerMessage<'a, Frame> {
     Connected {
         /// Whose socket it is.
         beam_id: BeamId,
-        /// Whether it is handed intents.
-        proven: bool,
+        /// Whether it is handed intents. In JSON this is `proven`, although a directory with
+        /// `--allow-unproven` may set it without proof.
+        receives: bool,
         /// What a hello on this socket signs.
         challenge: Option<Cow<'a, str>>,
     },
@@ -143,7 +144,7 @@ impl<'a> ServerMessage<'a, &'a Json<'a>> {
         Ok(match text(message, "type").as_deref() {
             Ok("connected") => Self::Connected {
                 beam_id: parsed(message, "beamId")?,
-                proven: field(message, "proven")?
+                receives: field(message, "proven")?
                     .as_bool()
                     .ok_or(MessageError::NotBoolean("proven"))?,
                 challenge: text(message, "challenge").ok(),
@@ -173,8 +174,8 @@ impl ServerMessage<'_, &str> {
         let message = match self {
             Self::Intent { delivery } => return (*delivery).to_owned(),
             Self::Result { frame } => return result_message(frame),
-            Self::Connected { beam_id, proven, challenge } => json!({
-                "type": "connected", "beamId": beam_id, "proven": proven, "challenge": challenge,
+            Self::Connected { beam_id, receives, challenge } => json!({
+                "type": "connected", "beamId": beam_id, "proven": receives, "challenge": challenge,
             }),
             Self::Queued(Queued { nonce, expires_at }) => json!({
                 "type": "queued", "nonce": nonce, "status": "queued", "expiresAt": expires_at,

@@ -48,8 +48,8 @@ fn server_messages_are_written_as_they_were_read() {
     ] {
         let json = Json::parse_envelope(text).unwrap();
         let message = match ServerMessage::read(&json).unwrap() {
-            ServerMessage::Connected { beam_id, proven, challenge } => {
-                ServerMessage::Connected { beam_id, proven, challenge }
+            ServerMessage::Connected { beam_id, receives, challenge } => {
+                ServerMessage::Connected { beam_id, receives, challenge }
             }
             ServerMessage::Intent { delivery } => {
                 ServerMessage::Intent { delivery: delivery.raw() }

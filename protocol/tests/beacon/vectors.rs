@@ -93,7 +93,7 @@ fn the_card() {
     assert_eq!(Card::verify(&format!("\u{feff}{:#}\r\n", vector["output"])), Ok(card));
 }
 
-/// The original's receiver hashes an acknowledgement without its response. A notary has one
+/// `beacon-skill`'s receiver hashes an acknowledgement without its response. A notary has one
 /// chain, and it is the sender's, which says more.
 #[test]
 fn the_chain_of_an_accord() {

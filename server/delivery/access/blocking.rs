@@ -7,7 +7,7 @@ use beam_protocol::{BeamId, api::Effect};
 use super::{
     Access,
     pattern::{ANY, IntentPattern, SenderPattern},
-    rule::{Policy, Rule, RuleTerms},
+    rule::{Policy, Rule, RuleSpec},
 };
 use crate::{directory::auth::Caller, platform::error::Result};
 
@@ -52,7 +52,7 @@ impl Access {
     }
 }
 
-fn block_of(sender: &BeamId) -> RuleTerms {
+fn block_of(sender: &BeamId) -> RuleSpec {
     let senders = SenderPattern::Agent(sender.clone());
-    RuleTerms { intents: IntentPattern::all(), senders, effect: Effect::Deny, min_trust: None }
+    RuleSpec { intents: IntentPattern::all(), senders, effect: Effect::Deny, min_trust: None }
 }

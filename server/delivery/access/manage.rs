@@ -9,7 +9,7 @@ use super::{
     Access,
     delegation::Delegation,
     pattern::IntentPattern,
-    rule::{Rule, RuleTerms},
+    rule::{Rule, RuleSpec},
     store,
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
 impl Access {
     /// Returns the existing rule with these terms if there is one, so that an agent can state its
     /// rules at every start.
-    pub async fn add_rule(&self, caller: &Caller, terms: RuleTerms) -> Result<Rule> {
+    pub async fn add_rule(&self, caller: &Caller, terms: RuleSpec) -> Result<Rule> {
         let mut edit = self.platform.edit().await?;
         lock_as(&mut edit, caller.id(), caller.proof()).await?;
         let rules = store::rules_of(&mut *edit, caller.id()).await?;

@@ -13,7 +13,7 @@ use beam_protocol::{BeamId, VerifiedIntent};
 pub use blocking::Blocks;
 pub use delegation::{Delegation, DelegationView};
 pub use pattern::{IntentPattern, SenderPattern};
-pub use rule::{Rule, RuleTerms, RuleView};
+pub use rule::{Rule, RuleSpec, RuleView};
 pub(super) use store::end_delegations;
 
 use self::rule::{Decision, Policy};
@@ -33,12 +33,12 @@ use crate::{
 
 /// All that rules and delegations look at in an intent.
 #[derive(Debug, Clone, Copy)]
-pub struct Ask<'a> {
+pub struct AccessRequest<'a> {
     pub name: &'a str,
     pub on_behalf_of: Option<&'a BeamId>,
 }
 
-impl<'a> From<&'a VerifiedIntent> for Ask<'a> {
+impl<'a> From<&'a VerifiedIntent> for AccessRequest<'a> {
     fn from(intent: &'a VerifiedIntent) -> Self {
         Self { name: &intent.header().name, on_behalf_of: intent.on_behalf_of() }
     }
@@ -77,10 +77,15 @@ impl Access {
 
     /// Refuses an intent that the recipient's rules exclude, or that claims to speak for an agent
     /// that has not allowed it. This runs for every frame, so all that it reads is cached.
-    pub async fn check(&self, sender: &Account, recipient: &Account, ask: Ask<'_>) -> Result<()> {
+    pub async fn check(
+        &self,
+        sender: &Account,
+        recipient: &Account,
+        request: AccessRequest<'_>,
+    ) -> Result<()> {
         let rules = self.rules_of(&recipient.beam_id).await?;
-        let policy = Policy { rules: &rules, intent: ask.name };
-        let Some(source) = ask.on_behalf_of else {
+        let policy = Policy { rules: &rules, intent: request.name };
+        let Some(source) = request.on_behalf_of else {
             return self.check_admitted(policy, sender, recipient).await;
         };
         let source = self.delegator(source, &sender.beam_id, policy.intent).await?;

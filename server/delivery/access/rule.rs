@@ -13,7 +13,7 @@ use super::pattern::{IntentPattern, SenderPattern};
 
 /// What a rule says.
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct RuleTerms {
+pub struct RuleSpec {
     pub intents: IntentPattern,
     #[sqlx(try_from = "String")]
     pub senders: SenderPattern,
@@ -27,7 +27,7 @@ pub struct Rule {
     #[sqlx(try_from = "String")]
     pub recipient: BeamId,
     #[sqlx(flatten)]
-    pub terms: RuleTerms,
+    pub terms: RuleSpec,
     pub created_at: DateTime<Utc>,
 }
 
@@ -45,7 +45,7 @@ pub struct RuleView {
 
 impl Rule {
     pub fn view(&self) -> RuleView {
-        let RuleTerms { intents, senders, effect, min_trust } = &self.terms;
+        let RuleSpec { intents, senders, effect, min_trust } = &self.terms;
         let mut rule =
             api::Rule::new(self.id, *effect, senders.to_string(), intents.as_str().to_owned());
         rule.min_trust = *min_trust;
@@ -100,7 +100,7 @@ impl<'a> Policy<'a> {
         }
     }
 
-    fn with(self, effect: Effect) -> impl Iterator<Item = &'a RuleTerms> {
+    fn with(self, effect: Effect) -> impl Iterator<Item = &'a RuleSpec> {
         let all = self.rules.iter().map(|rule| &rule.terms);
         all.filter(move |terms| terms.effect == effect && terms.intents.covers(self.intent))
     }
@@ -115,7 +115,7 @@ mod tests {
 
     fn rule(effect: Effect, intents: &str, senders: &str, min_trust: Option<f64>) -> Rule {
         let intents = serde_json::from_value(intents.into()).unwrap();
-        let terms = RuleTerms { intents, senders: senders.parse().unwrap(), effect, min_trust };
+        let terms = RuleSpec { intents, senders: senders.parse().unwrap(), effect, min_trust };
         Rule { id: Uuid::nil(), recipient: BeamId::echo(), terms, created_at: DateTime::UNIX_EPOCH }
     }
 

@@ -5,11 +5,11 @@ mod result;
 use std::sync::Arc;
 
 use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent};
-pub use result::{Answer, invalid_result};
+pub use result::{VerifiedResult, invalid_result};
 
 use crate::{
     delivery::{
-        access::{Access, Ask},
+        access::{Access, AccessRequest},
         ledger::{Entry, Ledger},
     },
     directory::{
@@ -85,7 +85,7 @@ impl Admission {
             return Err(ErrorCode::Forbidden.because("the echo agent only answers"));
         }
         let sender = self.agents.account(from).await?;
-        // Before the signature, which is the dearest step for an overloaded node.
+        // Before the signature, which is the most expensive step for an overloaded node.
         self.ledger.check_backlog(sender.id)?;
         let key = &sender.public_key;
         let verified = if proven { frame.verify_if_signed(key) } else { frame.verify(key) };
@@ -114,7 +114,7 @@ impl Admission {
     }
 
     /// The published TypeScript client leaves a `__proto__` member out of what it signs. Anyone
-    /// could send it one to repeat, and so have it fail.
+    /// could make it echo such a payload to lower its trust score, so that is not counted.
     fn count_bad_signature(&self, signer: &Account, frame: &Json<'_>) {
         if !has_member(frame, "__proto__") {
             self.trust.signature_failed(signer.id);
@@ -134,13 +134,13 @@ impl Admission {
     /// What can change while mail waits, and so is checked again at its delivery.
     pub async fn check_permitted(
         &self,
-        ask: Ask<'_>,
+        request: AccessRequest<'_>,
         sender: &Account,
         recipient: &Account,
     ) -> Result<()> {
         sender.check_not_suspended()?;
         recipient.check_not_suspended()?;
-        self.access.check(sender, recipient, ask).await
+        self.access.check(sender, recipient, request).await
     }
 
     /// Answers a frame that is about to be refused: with its ledger entry if the same frame was
@@ -154,7 +154,7 @@ impl Admission {
         if refusal.code == ErrorCode::RateLimited {
             return Err(refusal);
         }
-        let Some(entry) = self.ledger.recall(&intent.header().nonce).await? else {
+        let Some(entry) = self.ledger.find(&intent.header().nonce).await? else {
             return Err(refusal);
         };
         entry.check_same_frame(intent.fingerprint())?;

@@ -12,7 +12,7 @@ use crate::{
 
 /// A result that is known to be its responder's. Whether that agent may answer this intent is for
 /// the ledger to say.
-pub struct Answer {
+pub struct VerifiedResult {
     pub responder: AgentId,
     pub nonce: Nonce,
     /// Exactly as it came.
@@ -20,7 +20,7 @@ pub struct Answer {
     pub signed: bool,
 }
 
-impl Answer {
+impl VerifiedResult {
     pub fn check_is_for(&self, nonce: &Nonce) -> Result<()> {
         let message = "the result's `nonce` is not that of the intent being answered";
         (self.nonce == *nonce)
@@ -36,7 +36,7 @@ impl Admission {
         json: &Json<'_>,
         responder: &BeamId,
         proven: bool,
-    ) -> Result<Answer> {
+    ) -> Result<VerifiedResult> {
         let result = ResultFrame::read(json).map_err(invalid_result)?;
         let account = self.agents.account(responder).await?;
         account.check_not_suspended()?;
@@ -49,7 +49,7 @@ impl Admission {
             }
             return Err(invalid_result(why));
         }
-        Ok(Answer {
+        Ok(VerifiedResult {
             responder: account.id,
             frame: result.raw().into(),
             nonce: result.nonce,
@@ -63,7 +63,7 @@ impl Admission {
         body: &str,
         responder: &BeamId,
         nonce: &Nonce,
-    ) -> Result<Option<Answer>> {
+    ) -> Result<Option<VerifiedResult>> {
         let json = Json::parse_envelope(body.trim()).ok();
         let frame = json.as_ref().map(|json| json.get("frame").unwrap_or(json));
         // Web frameworks say "OK" or {"success":true} by themselves, and mean nothing by it.

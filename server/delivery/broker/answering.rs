@@ -4,7 +4,7 @@ use beam_protocol::{BeamId, Json, Nonce};
 
 use super::{Broker, unknown};
 use crate::{
-    delivery::{admission::Answer, ledger::EntryState},
+    delivery::{admission::VerifiedResult, ledger::EntryState},
     directory::auth::Caller,
     platform::{
         call,
@@ -19,7 +19,7 @@ impl Broker {
         frame: &Json<'_>,
         responder: &BeamId,
         proven: bool,
-    ) -> Result<Answer> {
+    ) -> Result<VerifiedResult> {
         self.platform
             .db
             .cancel_on_outage(self.admission.admit_result(frame, responder, proven))
@@ -35,11 +35,11 @@ impl Broker {
 
     /// Commits a result and wakes whoever waits for it. The same result again is fine,
     /// since its sender may have missed the first reply.
-    pub async fn commit_answer(&self, responder: &BeamId, answer: Answer) -> Result<()> {
+    pub async fn commit_answer(&self, responder: &BeamId, answer: VerifiedResult) -> Result<()> {
         let (ticket, has_ended) = match self.relay.pending_ticket(&answer.nonce) {
             Some(ticket) => (ticket, false),
             None => {
-                let entry = self.ledger.recall(&answer.nonce).await?.ok_or_else(unknown)?;
+                let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown)?;
                 (entry.ticket, entry.finished_at.is_some())
             }
         };
@@ -55,7 +55,7 @@ impl Broker {
         if first {
             return Ok(());
         }
-        let entry = self.ledger.recall(&answer.nonce).await?.ok_or_else(unknown)?;
+        let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown)?;
         match entry.state(self.platform.clock.now()) {
             EntryState::Answered(Some(stored)) if *stored == answer.frame => Ok(()),
             state => Err(already_finished(&state)),

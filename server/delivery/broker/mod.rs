@@ -3,7 +3,7 @@
 mod answering;
 mod attested;
 mod content;
-mod host;
+mod local_node;
 mod receiving;
 mod sending;
 mod status;
@@ -142,7 +142,7 @@ impl Broker {
         let involved = |entry: &Entry| {
             [entry.ticket.sender, entry.ticket.recipient].contains(&caller.account.id)
         };
-        self.ledger.recall(nonce).await?.filter(involved).ok_or_else(unknown)
+        self.ledger.find(nonce).await?.filter(involved).ok_or_else(unknown)
     }
 }
 

@@ -8,7 +8,7 @@ use super::Broker;
 use crate::{
     delivery::{
         admission::{Admitted, Via},
-        live::{Ending, Reply},
+        live::{DispatchResult, LiveResult},
         mail::Uncommitted,
         route::Nodes,
     },
@@ -19,7 +19,7 @@ impl Broker {
     /// Delivers a live intent from a request and returns the result frame. The delivery goes on if
     /// the request is dropped.
     pub async fn deliver(&self, admitted: Admitted) -> Result<Arc<str>> {
-        Ok(call::uninterrupted(self.dispatch(admitted).await).await?.frame)
+        Ok(call::uninterrupted(self.prepare(admitted).await).await?.frame)
     }
 
     /// Stores a frame from a request as mail. `caller` is the agent whose API key came with it.
@@ -27,7 +27,7 @@ impl Broker {
         self.enqueue(self.admit(frame, Via::Request(caller)).await?).await
     }
 
-    /// Checks a frame. [`dispatch`](Self::dispatch) or [`enqueue`](Self::enqueue) comes next.
+    /// Checks a frame. [`prepare`](Self::prepare) or [`enqueue`](Self::enqueue) comes next.
     pub async fn admit(&self, frame: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
         let admitted = self.platform.db.cancel_on_outage(self.admission.admit(frame, via)).await;
         admitted.inspect_err(|refusal| count(refusal.code.as_str()))
@@ -35,13 +35,13 @@ impl Broker {
 
     /// Chooses a live intent's route, and returns its delivery, which resolves with the result.
     /// The delivery waits for no cache, so one task can drive many of them.
-    pub async fn dispatch(
+    pub async fn prepare(
         &self,
         admitted: Admitted,
-    ) -> impl Future<Output = Result<Reply>> + Send + use<> {
-        let dispatch = self.relay.dispatch(admitted, Nodes::All).await;
+    ) -> impl Future<Output = Result<LiveResult>> + Send + use<> {
+        let dispatch = self.relay.prepare(admitted, Nodes::All).await;
         async {
-            let reply = dispatch.run().await.and_then(Ending::reply);
+            let reply = dispatch.run().await.and_then(DispatchResult::into_result);
             count(reply.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "ANSWERED"));
             reply
         }

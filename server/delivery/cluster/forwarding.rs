@@ -8,7 +8,7 @@ use futures_util::poll;
 use serde::{Deserialize, Serialize};
 use tokio::task::unconstrained;
 
-use super::{Host, link::Link};
+use super::{LocalNode, link::Link};
 use crate::platform::{Platform, budget::Need, error::Result, turns::Turns};
 
 /// What a delivery takes beside the copies of its frame.
@@ -46,20 +46,20 @@ pub struct Forwarded {
 pub(super) struct Deliveries<H> {
     platform: Platform,
     link: Arc<Link>,
-    host: Arc<H>,
+    local: Arc<H>,
     senders: Arc<Turns<BeamId>>,
 }
 
-impl<H: Host> Deliveries<H> {
-    pub fn new(platform: &Platform, link: &Arc<Link>, host: &Arc<H>) -> Self {
-        let (platform, link, host) = (platform.clone(), link.clone(), host.clone());
-        Self { platform, link, host, senders: Turns::new(1) }
+impl<H: LocalNode> Deliveries<H> {
+    pub fn new(platform: &Platform, link: &Arc<Link>, local: &Arc<H>) -> Self {
+        let (platform, link, local) = (platform.clone(), link.clone(), local.clone());
+        Self { platform, link, local, senders: Turns::new(1) }
     }
 
     /// Returns as soon as the delivery is under way or refused.
     pub async fn start(&self, forward: Forward, reply_to: Subject) {
         let Forward { frame, sender, tag, hears_of_replays } = forward;
-        let (link, host) = (self.link.clone(), self.host.clone());
+        let (link, local) = (self.link.clone(), self.local.clone());
         let reply = async move |Forwarded { result, was_replay }| {
             let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
             link.bus.publish(reply_to, &reply).await;
@@ -74,7 +74,7 @@ impl<H: Host> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted = host.admit_forwarded(&frame).await;
+            let admitted = local.admit_forwarded(&frame).await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

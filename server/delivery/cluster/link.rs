@@ -12,7 +12,7 @@ use tokio::{
 };
 
 use super::{
-    Host, NodeId, Notice,
+    LocalNode, NodeId, Notice,
     bus::Bus,
     forwarding::{Deliveries, Forward},
     roster::{Roster, RosterReport},
@@ -85,13 +85,17 @@ impl Link {
     pub async fn start(
         self: &Arc<Self>,
         platform: &Platform,
-        host: Arc<impl Host>,
+        local: Arc<impl LocalNode>,
     ) -> anyhow::Result<()> {
         let messages = self.bus.subscribe(self.node).await?;
-        let deliveries = Deliveries::new(platform, self, &host);
-        platform.tasks.spawn_until_stopped(self.clone().listen(messages, host.clone(), deliveries));
+        let deliveries = Deliveries::new(platform, self, &local);
+        platform.tasks.spawn_until_stopped(self.clone().listen(
+            messages,
+            local.clone(),
+            deliveries,
+        ));
         platform.tasks.spawn_until_stopped(self.clone().keep_up(platform.clone()));
-        platform.tasks.spawn_until_stopped(self.clone().publish_unsent(host));
+        platform.tasks.spawn_until_stopped(self.clone().publish_unsent(local));
         tracing::info!(node = %self.node, "joining the cluster");
         let _ = timeout(CATCH_UP_PATIENCE, self.has_caught_up.subscribe().wait_for(|&it| it)).await;
         Ok(())
@@ -116,17 +120,17 @@ impl Link {
         self.wake.notify_one();
     }
 
-    async fn publish_unsent(self: Arc<Self>, host: Arc<impl Host>) {
+    async fn publish_unsent(self: Arc<Self>, local: Arc<impl LocalNode>) {
         let (mut number, mut report_due) = (0, Instant::now());
         loop {
             let Unsent { mut agents, mut full, messages, .. } = mem::take(&mut *self.unsent.lock());
             if full {
-                agents.extend(host.local_agents());
+                agents.extend(local.local_agents());
             }
             let mut agents = agents.into_iter().peekable();
             while full || agents.peek().is_some() || Instant::now() >= report_due {
                 let reaches = agents.by_ref().take(AGENTS_PER_REPORT).map(|agent| {
-                    let reach = host.local_reach(&agent);
+                    let reach = local.local_reach(&agent);
                     (agent, reach)
                 });
                 let report = RosterReport {
@@ -155,19 +159,19 @@ impl Link {
     }
 
     /// Never waits for the database, or a slow query would cost the other nodes their leases.
-    async fn listen<H: Host>(
+    async fn listen<H: LocalNode>(
         self: Arc<Self>,
         mut messages: impl Stream<Item = async_nats::Message> + Unpin,
-        host: Arc<H>,
+        local: Arc<H>,
         deliveries: Deliveries<H>,
     ) {
         while let Some(sealed) = messages.next().await {
             match (self.bus.open(&sealed), sealed.reply) {
                 (Some(Message::Report(report)), _) if report.node != self.node => {
-                    self.apply_report(&report, &*host)
+                    self.apply_report(&report, &*local)
                 }
                 (Some(Message::Notice(from, notice)), _) if from != self.node => {
-                    host.on_notice(notice)
+                    local.on_notice(notice)
                 }
                 (Some(Message::SendFullReport), _) => self.report([], true),
                 (Some(Message::Forward(forward)), Some(subject)) => {
@@ -178,12 +182,12 @@ impl Link {
         }
     }
 
-    fn apply_report(&self, report: &RosterReport, host: &impl Host) {
+    fn apply_report(&self, report: &RosterReport, local: &impl LocalNode) {
         if !self.roster.write().apply(report, Instant::now()) {
             self.send(Some(report.node), Message::SendFullReport);
         }
         for (agent, reach) in report.agents.iter().filter(|(_, reach)| reach.sockets > 0) {
-            host.connected_elsewhere(agent, reach.terms);
+            local.connected_elsewhere(agent, reach.mode);
         }
     }
 

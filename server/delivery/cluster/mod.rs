@@ -15,7 +15,7 @@ use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 pub use forwarding::Forwarded;
-pub use reach::{Reach, SocketTerms};
+pub use reach::{Reach, ReceiveMode};
 use serde::{Deserialize, Serialize};
 pub use servers::NatsServers;
 
@@ -53,10 +53,10 @@ pub enum Notice {
 }
 
 /// What the other nodes need from this one.
-pub trait Host: Send + Sync + 'static {
+pub trait LocalNode: Send + Sync + 'static {
     fn local_agents(&self) -> Vec<BeamId>;
     fn local_reach(&self, agent: &BeamId) -> Reach;
-    fn connected_elsewhere(&self, agent: &BeamId, terms: SocketTerms);
+    fn connected_elsewhere(&self, agent: &BeamId, mode: ReceiveMode);
     fn on_notice(&self, notice: Notice);
     /// Admits a frame whose sender the other node vouches for, and returns the wait for
     /// its result. The two steps are apart so that intents are dispatched in the order that they came.
@@ -80,10 +80,10 @@ impl Cluster {
         Ok(Arc::new(Self { platform: platform.clone(), link }))
     }
 
-    /// Starts talking to the other nodes on behalf of `host`.
-    pub async fn join(&self, host: Arc<impl Host>) -> anyhow::Result<()> {
+    /// Starts talking to the other nodes on behalf of `local`.
+    pub async fn join(&self, local: Arc<impl LocalNode>) -> anyhow::Result<()> {
         match &self.link {
-            Some(link) => link.start(&self.platform, host).await,
+            Some(link) => link.start(&self.platform, local).await,
             None => Ok(()),
         }
     }

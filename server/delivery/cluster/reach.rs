@@ -9,9 +9,9 @@ pub struct Reach {
     pub sockets: usize,
     /// The largest frame that any of them takes.
     pub max_frame: usize,
-    /// The terms of the newest of them.
+    /// The mode of the newest of them.
     #[serde(rename = "seating")]
-    pub terms: SocketTerms,
+    pub mode: ReceiveMode,
     pub polling: bool,
     /// It has a socket that is handed nothing.
     #[serde(rename = "bare")]
@@ -24,9 +24,9 @@ impl Reach {
     }
 }
 
-/// The terms on which a socket receives.
+/// How a socket receives.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SocketTerms {
+pub struct ReceiveMode {
     pub shared: bool,
     /// Let in without proof, by `--allow-unproven`.
     pub assumed: bool,
@@ -34,7 +34,7 @@ pub struct SocketTerms {
     pub since: i64,
 }
 
-impl SocketTerms {
+impl ReceiveMode {
     /// Sockets without proof never share a pool with proven ones.
     pub fn displaces(self, other: Self) -> bool {
         let pooled = self.shared && other.shared && self.assumed == other.assumed;

@@ -3,7 +3,7 @@
 use std::{mem, sync::Arc};
 
 use super::Outbox;
-use crate::delivery::cluster::{Reach, SocketTerms};
+use crate::delivery::cluster::{Reach, ReceiveMode};
 
 #[derive(Default)]
 pub(super) struct AgentConnections {
@@ -12,7 +12,7 @@ pub(super) struct AgentConnections {
     /// One socket, or a pool.
     pub receiving: Vec<Arc<Outbox>>,
     /// Of the newest socket in `receiving`.
-    terms: SocketTerms,
+    mode: ReceiveMode,
     pub poll: Option<Arc<Outbox>>,
     /// The socket in `receiving` that was picked last.
     turn: usize,
@@ -20,16 +20,16 @@ pub(super) struct AgentConnections {
 
 impl AgentConnections {
     /// The newest socket wins, unless it and the others agree to share.
-    pub fn add_receiving(&mut self, outbox: &Arc<Outbox>, terms: SocketTerms) {
+    pub fn add_receiving(&mut self, outbox: &Arc<Outbox>, mode: ReceiveMode) {
         self.remove(outbox);
-        self.yield_to(terms);
+        self.yield_to(mode);
         self.receiving.push(outbox.clone());
-        self.terms = terms;
+        self.mode = mode;
     }
 
     /// Closes the receiving sockets if one with `newer` displaces them.
-    pub fn yield_to(&mut self, newer: SocketTerms) {
-        if newer.displaces(self.terms) {
+    pub fn yield_to(&mut self, newer: ReceiveMode) {
+        if newer.displaces(self.mode) {
             mem::take(&mut self.receiving).iter().for_each(|outbox| outbox.replace());
         }
     }
@@ -61,7 +61,7 @@ impl AgentConnections {
                 .map(|outbox| outbox.max_frame)
                 .max()
                 .unwrap_or_default(),
-            terms: self.terms,
+            mode: self.mode,
             polling: self.poll.is_some(),
             unproven: !self.unproven.is_empty(),
         }
@@ -78,7 +78,7 @@ mod tests {
         let outbox = Outbox::new(max_frame, memory.of_node());
         own.add_receiving(
             &outbox,
-            SocketTerms { shared, assumed: false, since: own.terms.since + 1 },
+            ReceiveMode { shared, assumed: false, since: own.mode.since + 1 },
         );
         outbox
     }

@@ -17,7 +17,7 @@ use rand::seq::IteratorRandom;
 
 use self::agent::AgentConnections;
 use super::{
-    cluster::{Cluster, Notice, Reach, SocketTerms},
+    cluster::{Cluster, Notice, Reach, ReceiveMode},
     route::{Nodes, Route},
 };
 use crate::{
@@ -89,13 +89,12 @@ impl Connections {
         assumed: bool,
     ) {
         // The new socket must be the newest, whatever the other nodes' clocks say.
-        let elsewhere =
-            self.cluster.reaches(agent).iter().map(|(_, reach)| reach.terms.since).max();
+        let elsewhere = self.cluster.reaches(agent).iter().map(|(_, reach)| reach.mode.since).max();
         let now = self.platform.clock.now().timestamp_micros();
         self.change(agent, |own| {
-            let since = now.max(elsewhere.unwrap_or_default().max(own.reach().terms.since) + 1);
+            let since = now.max(elsewhere.unwrap_or_default().max(own.reach().mode.since) + 1);
             if socket.is_open() {
-                own.add_receiving(socket, SocketTerms { shared, assumed, since });
+                own.add_receiving(socket, ReceiveMode { shared, assumed, since });
             }
         });
     }
@@ -105,7 +104,7 @@ impl Connections {
     }
 
     /// Closes the agent's sockets here that a newer one on another node displaces.
-    pub(super) fn yield_to(&self, agent: &BeamId, newer: SocketTerms) {
+    pub(super) fn yield_to(&self, agent: &BeamId, newer: ReceiveMode) {
         if self.local_reach(agent).sockets > 0 {
             self.change(agent, |own| own.yield_to(newer));
         }
@@ -136,15 +135,15 @@ impl Connections {
             let all = elsewhere.iter().map(|&(node, reach)| (Some(node), reach));
             all.chain([(None, here)]).filter(|(_, reach)| reach.sockets > 0)
         };
-        let terms = with_sockets().map(|(_, reach)| reach.terms);
-        let Some(newest) = terms.max_by_key(|terms| terms.since) else {
+        let mode = with_sockets().map(|(_, reach)| reach.mode);
+        let Some(newest) = mode.max_by_key(|mode| mode.since) else {
             let polled_elsewhere = elsewhere.iter().find(|(_, reach)| reach.polling);
             let polled_elsewhere = polled_elsewhere.map(|&(node, _)| Route::Node(node));
             return Ok(own.poll.clone().map(Route::Poll).or(polled_elsewhere));
         };
 
         // A displaced socket on a node that has died stays on the roster until its lease ends.
-        let current = || with_sockets().filter(|(_, reach)| !newest.displaces(reach.terms));
+        let current = || with_sockets().filter(|(_, reach)| !newest.displaces(reach.mode));
         let fitting = current().filter(|(_, reach)| reach.max_frame >= frame_size);
         let sockets = fitting.flat_map(|(node, reach)| iter::repeat_n(node, reach.sockets));
         let other_node =
@@ -223,7 +222,7 @@ impl ConnectedAgents for Connections {
         let (mut connected, mut proven, mut unproven) = (false, false, false);
         for reach in self.reaches(id) {
             connected |= reach.sockets > 0;
-            proven |= reach.sockets > 0 && !reach.terms.assumed;
+            proven |= reach.sockets > 0 && !reach.mode.assumed;
             unproven |= reach.unproven;
         }
         Connectivity { connected, unproven_socket: (unproven || connected) && !proven }

@@ -41,11 +41,11 @@ pub enum OutboxEvent {
 }
 
 /// What one item takes of its outbox, and of its recipient's memory.
-type Room = (OwnedSemaphorePermit, Charge);
+type ItemCharge = (OwnedSemaphorePermit, Charge);
 
 #[derive(Default)]
 struct Queue {
-    items: VecDeque<(Outgoing, Room)>,
+    items: VecDeque<(Outgoing, ItemCharge)>,
     replaced: bool,
     reauth_requested: bool,
     mail: bool,
@@ -55,7 +55,7 @@ pub struct Outbox {
     pub max_frame: usize,
     queue: Mutex<Queue>,
     /// Free bytes in the queue. Closed once the outbox takes nothing more.
-    room: Arc<Semaphore>,
+    free_bytes: Arc<Semaphore>,
     /// The recipient's share of the node's memory.
     memory: Mutex<Allowance>,
     wake: Notify,
@@ -67,7 +67,7 @@ pub struct Outbox {
 /// Room in an outbox. It is taken before a nonce is claimed, so a full outbox costs no nonce.
 pub struct Reservation {
     outbox: Arc<Outbox>,
-    room: Room,
+    room: ItemCharge,
 }
 
 impl Outbox {
@@ -75,7 +75,7 @@ impl Outbox {
         Arc::new(Self {
             max_frame,
             queue: Mutex::default(),
-            room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
+            free_bytes: Arc::new(Semaphore::new(OUTBOX_BYTES)),
             memory: Mutex::new(memory),
             wake: Notify::new(),
             ended: CancellationToken::new(),
@@ -84,7 +84,7 @@ impl Outbox {
     }
 
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        let permit = self.room.clone().try_acquire_many_owned(permits(bytes)).ok();
+        let permit = self.free_bytes.clone().try_acquire_many_owned(permits(bytes)).ok();
         let charge = || self.memory().charge(bytes + ITEM_BYTES, Need::New).ok();
         let room = permit.and_then(|permit| Some((permit, charge()?))).ok_or_else(|| {
             let message = "the recipient has too much unread: send this again later, or queue it";
@@ -95,7 +95,7 @@ impl Outbox {
 
     /// Waits for room for what is in memory already. `None` if the outbox closes first.
     pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        let permit = self.room.clone().acquire_many_owned(permits(bytes)).await.ok()?;
+        let permit = self.free_bytes.clone().acquire_many_owned(permits(bytes)).await.ok()?;
         let charge = self.memory().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
         Some(Reservation { outbox: self.clone(), room: (permit, charge) })
     }
@@ -126,14 +126,14 @@ impl Outbox {
     }
 
     pub fn is_open(&self) -> bool {
-        !self.room.is_closed()
+        !self.free_bytes.is_closed()
     }
 
     /// The most urgent thing that its owner has to do. The queue is left alone unless the owner
     /// `can_send`. Safe to cancel.
     pub async fn next_event(&self, can_send: bool) -> OutboxEvent {
         loop {
-            match self.poll_event(can_send) {
+            match self.try_next_event(can_send) {
                 Some(event) => return event,
                 None => self.woken().await,
             }
@@ -145,7 +145,7 @@ impl Outbox {
         self.wake.notified().await;
     }
 
-    pub fn poll_event(&self, can_send: bool) -> Option<OutboxEvent> {
+    pub fn try_next_event(&self, can_send: bool) -> Option<OutboxEvent> {
         let mut queue = self.queue.lock();
         if queue.replaced {
             Some(OutboxEvent::Replaced)
@@ -177,7 +177,7 @@ impl Outbox {
     /// Takes nothing more, and returns what was never handed over.
     pub(super) fn close(&self) -> Vec<Outgoing> {
         let mut queue = self.queue.lock();
-        self.room.close();
+        self.free_bytes.close();
         mem::take(&mut queue.items).into_iter().map(|(outgoing, _)| outgoing).collect()
     }
 

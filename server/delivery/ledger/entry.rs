@@ -113,7 +113,7 @@ impl Entry {
                 EntryState::Failed(code.because(self.error.clone().unwrap_or_default()))
             }
             (None, _) if now < self.ticket.deadline => EntryState::Waiting,
-            (None, _) => EntryState::Failed(self.ticket.lapse()),
+            (None, _) => EntryState::Failed(self.ticket.deadline_refusal()),
         }
     }
 
@@ -132,7 +132,7 @@ impl Ticket {
     }
 
     /// How it ends when its deadline passes.
-    pub fn lapse(&self) -> Refusal {
+    pub fn deadline_refusal(&self) -> Refusal {
         if self.queued {
             return Self::expiry();
         }

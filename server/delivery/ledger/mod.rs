@@ -39,7 +39,7 @@ const OVERLOADED: &str = "this node is overloaded: send this again shortly";
 pub struct Ledger {
     platform: Platform,
     writer: Batcher<Write>,
-    reader: Batcher<Recall>,
+    reader: Batcher<Find>,
     waiting_claims: Arc<Budget>,
     pub meter: Arc<Meter>,
     pub results: Arc<Results>,
@@ -54,7 +54,7 @@ impl Ledger {
         Ok(Arc::new(Self {
             platform: platform.clone(),
             writer: Batcher::start(platform, Write(pool.clone())),
-            reader: Batcher::start(platform, Recall(pool.clone())),
+            reader: Batcher::start(platform, Find(pool.clone())),
             waiting_claims: Budget::new(Terms {
                 name: "claims",
                 limit: MAX_WAITING_CLAIMS,
@@ -85,7 +85,7 @@ impl Ledger {
         Ok(self.writer.call(Record::Outcome(outcome)).await?.is_some())
     }
 
-    pub async fn recall(&self, nonce: &Nonce) -> Result<Option<Entry>> {
+    pub async fn find(&self, nonce: &Nonce) -> Result<Option<Entry>> {
         self.reader.call(nonce.clone()).await
     }
 
@@ -152,9 +152,9 @@ impl Batch for Write {
     }
 }
 
-struct Recall(Pool);
+struct Find(Pool);
 
-impl Batch for Recall {
+impl Batch for Find {
     type Request = Nonce;
     type Reply = Option<Entry>;
 
@@ -163,7 +163,7 @@ impl Batch for Recall {
     const MAX_REQUESTS: usize = 64;
 
     async fn serve(&mut self, nonces: &[Nonce]) -> Result<Vec<Option<Entry>>> {
-        let found = store::recall(&self.0, nonces).await?;
+        let found = store::find(&self.0, nonces).await?;
         Ok(column(nonces, |nonce| found.get(nonce).cloned()))
     }
 }

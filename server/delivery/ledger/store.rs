@@ -93,7 +93,7 @@ pub async fn write(
     Ok(written)
 }
 
-pub(super) async fn recall(pool: &Pool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
+pub(super) async fn find(pool: &Pool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
     let select = sqlx::query_as(
         "SELECT i.*, finished_at, delivered_at, error_code, error,
              (SELECT frame FROM results WHERE intent_id = i.id) AS result

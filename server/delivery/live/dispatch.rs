@@ -22,14 +22,14 @@ use crate::{
 
 /// Room for one intent on its route. It is reserved before the nonce is claimed, so that a sender
 /// can repeat the same frame after a busy recipient has refused it.
-enum Room {
+enum ReservedRoute {
     Echo,
     Outbox(Reservation),
     Webhook(WebhookPermit),
 }
 
 enum Plan {
-    Deliver(AgentId, Room),
+    Deliver(AgentId, ReservedRoute),
     /// The node that holds the recipient does everything, the claim included.
     Forward(NodeId),
     Refuse(Refusal),
@@ -47,7 +47,7 @@ pub struct Dispatch {
 }
 
 /// How a dispatch has ended, if the intent was neither refused nor failed just now.
-pub enum Ending {
+pub enum DispatchResult {
     Answered(Arc<str>),
     /// Another node has delivered it.
     AnsweredElsewhere(Arc<str>),
@@ -55,17 +55,17 @@ pub enum Ending {
     Replay(Result<Arc<str>>),
 }
 
-impl Ending {
-    pub fn reply(self) -> Result<Reply> {
+impl DispatchResult {
+    pub fn into_result(self) -> Result<LiveResult> {
         match self {
-            Self::Answered(frame) => Ok(Reply { frame, first_use: true }),
-            Self::AnsweredElsewhere(frame) => Ok(Reply { frame, first_use: false }),
-            Self::Replay(outcome) => outcome.map(|frame| Reply { frame, first_use: false }),
+            Self::Answered(frame) => Ok(LiveResult { frame, first_use: true }),
+            Self::AnsweredElsewhere(frame) => Ok(LiveResult { frame, first_use: false }),
+            Self::Replay(outcome) => outcome.map(|frame| LiveResult { frame, first_use: false }),
         }
     }
 }
 
-pub struct Reply {
+pub struct LiveResult {
     /// The result frame, as the recipient sent it.
     pub frame: Arc<str>,
     /// False for a stored result, which anyone with a copy of the intent can ask for.
@@ -74,7 +74,7 @@ pub struct Reply {
 
 impl Relay {
     /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
-    pub async fn dispatch(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
+    pub async fn prepare(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
         let _under_way = self.under_way.token();
         let Admitted { intent, sender, recipient, rate_charged } = admitted;
         let plan = match recipient {
@@ -103,16 +103,18 @@ impl Relay {
             return Err(Refusal::shutting_down());
         }
         let bytes = intent.memory_size();
-        let room = match self.routes.for_frame(recipient, intent.frame_size(), nodes).await? {
-            Some(Route::Echo) => Room::Echo,
+        let reserved = match self.routes.for_frame(recipient, intent.frame_size(), nodes).await? {
+            Some(Route::Echo) => ReservedRoute::Echo,
             Some(Route::Socket(outbox) | Route::Poll(outbox)) => {
-                Room::Outbox(outbox.reserve(bytes)?)
+                ReservedRoute::Outbox(outbox.reserve(bytes)?)
             }
-            Some(Route::Webhook(webhook)) => Room::Webhook(self.webhooks.reserve(webhook, bytes)?),
+            Some(Route::Webhook(webhook)) => {
+                ReservedRoute::Webhook(self.webhooks.reserve(webhook, bytes)?)
+            }
             Some(Route::Node(node)) => return Ok(Plan::Forward(node)),
             None => return Err(self.offline(&recipient.beam_id)),
         };
-        Ok(Plan::Deliver(recipient.id, room))
+        Ok(Plan::Deliver(recipient.id, reserved))
     }
 
     fn offline(&self, recipient: &BeamId) -> Refusal {
@@ -133,7 +135,7 @@ impl Relay {
         &self,
         intent: Box<VerifiedIntent>,
         ticket: Ticket,
-        room: Room,
+        reserved: ReservedRoute,
         until: Instant,
     ) -> Result<Arc<str>> {
         let nonce = intent.header().nonce.clone();
@@ -142,8 +144,8 @@ impl Relay {
             Ok(tokio::select! {
                 biased;
                 Ok(completion) = &mut pending.completion => completion,
-                completion = self.hand_over(intent, ticket, room, until) => completion,
-                () = self.platform.clock.sleep_until(until) => Completion::Failed(ticket.lapse()),
+                completion = self.hand_over(intent, ticket, reserved, until) => completion,
+                () = self.platform.clock.sleep_until(until) => Completion::Failed(ticket.deadline_refusal()),
                 () = self.platform.tasks.abandoning.cancelled() => Completion::Failed(
                     ErrorCode::DeliveryFailed.because("the directory shut down before the recipient answered"),
                 ),
@@ -164,18 +166,18 @@ impl Relay {
         &self,
         intent: Box<VerifiedIntent>,
         ticket: Ticket,
-        room: Room,
+        reserved: ReservedRoute,
         until: Instant,
     ) -> Completion {
         // The rarer routes are boxed, which keeps this future small for those that go to sockets.
-        let ended = match room {
-            Room::Outbox(room) => {
-                let outbox = room.outbox().clone();
-                let sent = room.send(Outgoing::Intent { intent, until });
+        let ended = match reserved {
+            ReservedRoute::Outbox(reserved) => {
+                let outbox = reserved.outbox().clone();
+                let sent = reserved.send(Outgoing::Intent { intent, until });
                 Err(if sent { outbox.ended().await } else { recipient_left() })
             }
-            Room::Echo => Box::pin(self.answer_as_echo(&intent, ticket)).await,
-            Room::Webhook(permit) => {
+            ReservedRoute::Echo => Box::pin(self.answer_as_echo(&intent, ticket)).await,
+            ReservedRoute::Webhook(permit) => {
                 Box::pin(self.deliver_by_webhook(&intent, ticket, permit)).await
             }
         };
@@ -207,7 +209,7 @@ impl Relay {
     }
 
     async fn stored_outcome(&self, nonce: &Nonce) -> Result<Arc<str>> {
-        self.outcome_in(&self.ledger.recall(nonce).await?.ok_or_else(nonce_taken)?)
+        self.outcome_in(&self.ledger.find(nonce).await?.ok_or_else(nonce_taken)?)
     }
 
     fn outcome_in(&self, entry: &Entry) -> Result<Arc<str>> {
@@ -225,7 +227,7 @@ impl Relay {
 impl Dispatch {
     /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
     /// time out in the ledger.
-    pub async fn run(self) -> Result<Ending> {
+    pub async fn run(self) -> Result<DispatchResult> {
         let Self { relay, intent, sender, rate_charged, plan, _under_way } = self;
         let Relay { platform, admission, ledger, .. } = &*relay;
         let refusal = match plan {
@@ -235,12 +237,12 @@ impl Dispatch {
                 let Forwarded { result, was_replay } =
                     platform.db.cancel_on_outage(forward).await?;
                 if !was_replay {
-                    return result.map(Ending::AnsweredElsewhere);
+                    return result.map(DispatchResult::AnsweredElsewhere);
                 }
                 admission.refund_replay(&intent, rate_charged);
-                return Ok(Ending::Replay(result));
+                return Ok(DispatchResult::Replay(result));
             }
-            Plan::Deliver(recipient, room) => {
+            Plan::Deliver(recipient, reserved) => {
                 let (started, now) = (platform.clock.instant(), platform.clock.now());
                 let timeout = platform.config.intent_timeout;
                 match ledger
@@ -250,16 +252,17 @@ impl Dispatch {
                     None => nonce_taken(),
                     Some(ticket) => {
                         relay.trust.intent_accepted(sender, intent.is_signed());
-                        let frame = relay.deliver(intent, ticket, room, started + timeout).await?;
+                        let frame =
+                            relay.deliver(intent, ticket, reserved, started + timeout).await?;
                         metrics::histogram!("beam_intent_seconds")
                             .record(platform.clock.instant() - started);
-                        return Ok(Ending::Answered(frame));
+                        return Ok(DispatchResult::Answered(frame));
                     }
                 }
             }
         };
         let entry = admission.stored_outcome_or(&intent, refusal).await?;
         admission.refund_replay(&intent, rate_charged);
-        Ok(Ending::Replay(relay.outcome_in(&entry)))
+        Ok(DispatchResult::Replay(relay.outcome_in(&entry)))
     }
 }

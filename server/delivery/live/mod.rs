@@ -6,12 +6,12 @@ mod pending;
 use std::sync::Arc;
 
 use beam_protocol::{BeamId, Nonce};
-pub use dispatch::{Ending, Reply};
+pub use dispatch::{DispatchResult, LiveResult};
 use tokio_util::task::TaskTracker;
 
 use self::pending::{Completion, PendingIntents};
 use super::{
-    admission::{Admission, Answer},
+    admission::{Admission, VerifiedResult},
     cluster::{Cluster, Notice},
     connections::{Connections, Outbox, Outgoing, recipient_left},
     ledger::{Ledger, Outcome, Ticket},
@@ -60,7 +60,7 @@ impl Relay {
 
     /// Commits the result of a live intent, and then passes it to whoever waits. False if the
     /// intent had ended already.
-    pub async fn answer(&self, ticket: Ticket, answer: &Answer) -> Result<bool> {
+    pub async fn answer(&self, ticket: Ticket, answer: &VerifiedResult) -> Result<bool> {
         let result = Ok((answer.frame.clone(), answer.responder));
         let first = self.finish(ticket, &answer.nonce, result).await?;
         if first {

@@ -10,7 +10,7 @@ use super::{
     store::{self, MailOfOneKind},
 };
 use crate::{
-    delivery::access::Ask,
+    delivery::access::AccessRequest,
     directory::agents::{Account, AgentId},
     platform::error::{Because, ErrorCode, Result},
 };
@@ -67,7 +67,7 @@ impl Mailbox {
             return if blocked { Err(why()) } else { Ok(()) };
         };
         let on_behalf_of = kind.on_behalf_of.as_ref().and_then(|id| id.parse().ok());
-        let ask = Ask { name, on_behalf_of: on_behalf_of.as_ref() };
-        self.admission.check_permitted(ask, &sender, recipient).await
+        let request = AccessRequest { name, on_behalf_of: on_behalf_of.as_ref() };
+        self.admission.check_permitted(request, &sender, recipient).await
     }
 }

@@ -82,7 +82,7 @@ pub struct Mailbox {
     cluster: Arc<Cluster>,
     intake: Batcher<intake::Intake>,
     settler: Batcher<settle::Settle>,
-    peeker: Batcher<Peek>,
+    mail_checks: Batcher<CheckMail>,
     /// How often a full mailbox is searched for mail that could never be delivered.
     evictions: Rate<AgentId>,
     workers: Mutex<HashMap<BeamId, worker::WorkerHandle>>,
@@ -109,7 +109,7 @@ impl Mailbox {
             routes,
             intake: Batcher::start(platform, intake::Intake(platform.clone())),
             settler: Batcher::start(platform, settle),
-            peeker: Batcher::start(platform, Peek(platform.clone())),
+            mail_checks: Batcher::start(platform, CheckMail(platform.clone())),
             evictions: Rate::new("searches of a full mailbox", 30, 1, true, &platform.clock),
             workers: Mutex::default(),
             polls: Mutex::default(),
@@ -134,7 +134,12 @@ impl Mailbox {
     /// Starts delivery if the agent has mail. For a new socket, all of it is due at once.
     pub async fn look_for_mail(self: &Arc<Self>, account: &Account, new_socket: bool) {
         // If the query fails, a worker is started anyway, since it keeps trying.
-        if self.peeker.call((account.id, new_socket)).await.unwrap_or(true) {
+        if self
+            .mail_checks
+            .call(MailCheck { agent: account.id, make_due: new_socket })
+            .await
+            .unwrap_or(true)
+        {
             self.wake(&account.beam_id);
         }
     }
@@ -240,19 +245,24 @@ impl Mailbox {
     }
 }
 
-/// Says whether an agent has mail, and on request makes it all due. Batched, so that ten thousand
-/// agents can reconnect at once.
-struct Peek(Platform);
+struct MailCheck {
+    agent: AgentId,
+    /// Also makes the agent's hidden mail due.
+    make_due: bool,
+}
 
-impl Batch for Peek {
-    type Request = (AgentId, bool);
+/// Says whether an agent has mail. Batched, so that ten thousand agents can reconnect at once.
+struct CheckMail(Platform);
+
+impl Batch for CheckMail {
+    type Request = MailCheck;
     type Reply = bool;
 
     const NAME: &'static str = "mail_peek";
 
-    async fn serve(&mut self, requests: &[(AgentId, bool)]) -> Result<Vec<bool>> {
-        let agents = column(requests, |(agent, _)| *agent);
-        let unhide = column(requests.iter().filter(|(_, unhide)| *unhide), |(agent, _)| *agent);
+    async fn serve(&mut self, requests: &[MailCheck]) -> Result<Vec<bool>> {
+        let agents = column(requests, |check| check.agent);
+        let unhide = column(requests.iter().filter(|check| check.make_due), |check| check.agent);
         let waiting =
             store::having_mail(self.0.db.pool(), &agents, &unhide, self.0.clock.now()).await?;
         Ok(column(&agents, |agent| waiting.contains(agent)))

@@ -7,7 +7,7 @@ use std::{
 
 use beam_protocol::{BeamId, Delivery, PayloadName, VerifiedIntent};
 
-use super::{Mailbox, PAUSE, store::Lease};
+use super::{MailCheck, Mailbox, PAUSE, store::Lease};
 use crate::{
     delivery::{
         connections::{Outbox, OutboxEvent, Outgoing},
@@ -62,7 +62,7 @@ impl Mailbox {
             let (mut intents, mut bytes) = (Vec::new(), 0);
             let has_room = |count, bytes| count < request.limit && bytes < MAX_PAGE_BYTES;
             while has_room(intents.len(), bytes)
-                && let Some(event) = poll.outbox.poll_event(true)
+                && let Some(event) = poll.outbox.try_next_event(true)
             {
                 match event {
                     OutboxEvent::Send(Outgoing::Intent { intent, until })
@@ -113,14 +113,14 @@ impl Mailbox {
         limit: usize,
     ) -> Result<Option<Instant>> {
         let (account, count) = (&caller.account, limit - intents.len());
-        if !self.peeker.call((account.id, false)).await? {
+        if !self.mail_checks.call(MailCheck { agent: account.id, make_due: false }).await? {
             return Ok(None);
         }
         let lease = Lease {
             recipient: account.id,
             count,
             frame_sizes: 0..=ANY_FRAME,
-            delivers: true,
+            marks_delivered: true,
             except: Vec::new(),
             hide_for: (HIDE_FOR, HIDE_FOR),
         };

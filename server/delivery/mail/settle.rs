@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use super::{Mailbox, store};
 use crate::{
     delivery::{
-        admission::Answer,
+        admission::VerifiedResult,
         cluster::Notice,
         ledger::{self, ChargedResult, HeldUntil, Meter, Outcome, PendingCharge, Ticket},
         results::failure,
@@ -39,8 +39,8 @@ impl Settlement {
 
 impl Mailbox {
     /// False if the mail had ended already.
-    pub async fn answer(&self, recipient: &BeamId, answer: &Answer) -> Result<bool> {
-        let Answer { responder, nonce, frame, signed } = answer;
+    pub async fn answer(&self, recipient: &BeamId, answer: &VerifiedResult) -> Result<bool> {
+        let VerifiedResult { responder, nonce, frame, signed } = answer;
         let first = self.end_with_result(recipient, nonce, frame.clone(), *responder).await?;
         if first {
             self.trust.intent_answered(*responder, *signed);

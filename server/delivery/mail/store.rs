@@ -64,8 +64,8 @@ pub struct Lease<'a> {
     pub except: Vec<&'a str>,
     /// The time doubles with each attempt, from the first of these to the second.
     pub hide_for: (Duration, Duration),
-    /// Taking it is as good as handing it over, which a post to a webhook is not.
-    pub delivers: bool,
+    /// Sets `delivered_at`. False for a webhook, whose post may fail.
+    pub marks_delivered: bool,
 }
 
 #[derive(sqlx::FromRow)]
@@ -106,7 +106,7 @@ pub async fn lease(pool: &Pool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result
     .bind(lease.count as i64)
     .bind(lease.hide_for.0.as_secs_f64())
     .bind(lease.hide_for.1.as_secs_f64())
-    .bind(lease.delivers.then_some(now))
+    .bind(lease.marks_delivered.then_some(now))
 .bind(MAX_PAGE_BYTES as i64);
     Ok(update.fetch_all(pool).await?)
 }

@@ -13,7 +13,7 @@ use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use tokio::sync::Notify;
 
 use super::{
-    Mailbox, PAUSE,
+    MailCheck, Mailbox, PAUSE,
     store::{self, Lease},
 };
 use crate::{
@@ -208,7 +208,7 @@ impl MailWorker {
         let current = self.mailbox.webhooks.of(account).await?;
         if self.webhook.is_some() && self.webhook != current {
             self.window.retain(|_, mail| mail.socket.is_some());
-            self.mailbox.peeker.call((account.id, true)).await?;
+            self.mailbox.mail_checks.call(MailCheck { agent: account.id, make_due: true }).await?;
         }
         self.webhook = current;
         Ok(())
@@ -249,7 +249,7 @@ impl MailWorker {
                 frame_sizes: frame_sizes.clone(),
                 except: self.window.keys().map(Nonce::as_str).collect(),
                 hide_for: (timeout, LONGEST_BACK_OFF.max(timeout)),
-                delivers: !by_webhook,
+                marks_delivered: !by_webhook,
             };
             // The call holds the leased mail until all of it has been handed over.
             let memory = match (route, permits.first()) {

@@ -1,6 +1,6 @@
 //! A key in an agent's history: as it is stored, and as it is shown.
 
-use beam_protocol::{BeamId, PublicKey};
+use beam_protocol::{BeamId, PublicKey, api::KeyStatus};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -23,16 +23,6 @@ impl FormerKey {
     pub fn bans(&self, key: &PublicKey) -> bool {
         self.revoked && self.public_key == *key.as_bytes()
     }
-}
-
-#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum KeyStatus {
-    Active,
-    /// What it signed before `retiredAt` is good.
-    Rotated,
-    /// Compromised: nothing that it signed can be trusted.
-    Revoked,
 }
 
 #[derive(Debug, Serialize, ToSchema)]

@@ -3,20 +3,20 @@
 //! A member's row names the org's owner as its sponsor, and inherits that owner's domain. Whatever
 //! changes an org locks its name first, then the owner's row, then the members'.
 
-mod admission;
 mod claims;
 mod invitations;
+mod joining;
 mod members;
 mod name;
 mod store;
 
 use std::{sync::Arc, time::Duration};
 
-pub use admission::{admit, readmit};
 use beam_protocol::{BeamId, OrgName};
 use chrono::{DateTime, Utc};
 pub use claims::{ClaimOutcome, ClaimPage, PendingClaim};
 pub use invitations::{InvitationPage, InvitationTerms, Issuer, NewInvitation};
+pub use joining::{admit, readmit};
 pub use members::Membership;
 pub use name::check_not_reserved;
 use serde::Serialize;

@@ -1,6 +1,9 @@
 //! A score, part by part.
 
-use beam_protocol::BeamId;
+use beam_protocol::{
+    BeamId,
+    api::{SignaturesPart, TrustPart},
+};
 use chrono::NaiveDate;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -26,21 +29,6 @@ pub struct TrustExplanation {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct TrustPart {
-    /// From 0 to 1.
-    pub value: f64,
-    pub weight: f64,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct SignaturesPart {
-    #[serde(flatten)]
-    pub part: TrustPart,
-    pub succeeded: i64,
-    pub failed: i64,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
 pub struct UptimeHistory {
     /// The last 30 UTC days, ending with today.
     pub days: Vec<UptimeDay>,
@@ -60,16 +48,13 @@ impl Trust {
         let record = self.agents.record(id).await?;
         Ok(TrustExplanation {
             trust_score: record.trust_score,
-            domain: TrustPart {
-                value: f64::from(u8::from(record.verified)),
-                weight: DOMAIN_WEIGHT,
-            },
-            uptime: TrustPart { value: earned.uptime, weight: UPTIME_WEIGHT },
-            signatures: SignaturesPart {
-                part: TrustPart { value: earned.signatures(), weight: SIGNATURES_WEIGHT },
-                succeeded: earned.succeeded,
-                failed: earned.failed,
-            },
+            domain: TrustPart::new(f64::from(u8::from(record.verified)), DOMAIN_WEIGHT),
+            uptime: TrustPart::new(earned.uptime, UPTIME_WEIGHT),
+            signatures: SignaturesPart::new(
+                TrustPart::new(earned.signatures(), SIGNATURES_WEIGHT),
+                earned.succeeded.unsigned_abs(),
+                earned.failed.unsigned_abs(),
+            ),
         })
     }
 

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use crate::{
     delivery::{
-        Broker, Delegation, DelegationView, IntentPattern, Rule, RuleTerms, RuleView, SenderPattern,
+        Broker, Delegation, DelegationView, IntentPattern, Rule, RuleSpec, RuleView, SenderPattern,
     },
     directory::auth::{Auth, Caller, Owner},
     platform::{
@@ -55,13 +55,13 @@ struct RuleRequest {
 }
 
 impl RuleRequest {
-    fn into_terms(self) -> Result<RuleTerms> {
+    fn into_terms(self) -> Result<RuleSpec> {
         let effect = self.effect.unwrap_or(Effect::Allow);
         let min_trust = self.min_trust.map(|Score(score)| score);
         if effect == Effect::Deny && min_trust.is_some() {
             return Err(Refusal::invalid("minTrust: only an allow rule can ask for trust"));
         }
-        Ok(RuleTerms { intents: self.intent_type, senders: self.allowed_from, effect, min_trust })
+        Ok(RuleSpec { intents: self.intent_type, senders: self.allowed_from, effect, min_trust })
     }
 }
 

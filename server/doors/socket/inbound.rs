@@ -12,7 +12,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::session::Session;
 use crate::{
-    delivery::{Admitted, Reply, Via, failure},
+    delivery::{Admitted, LiveResult, Via, failure},
     directory::auth::Proof,
     platform::{
         budget::{Charge, Need},
@@ -27,12 +27,12 @@ const WORK_BYTES: usize = 2048;
 const COPIES: usize = 2;
 
 /// Work that has ended, and what the socket is owed for it.
-pub enum Done {
+pub enum FinishedWork {
     Nothing,
     /// `proves` holds if the intent was a signed one to the echo agent.
     Sent {
         nonce: Nonce,
-        reply: Result<Reply>,
+        reply: Result<LiveResult>,
         proves: Option<Proof>,
     },
     Queued(Nonce, Result<Queued>),
@@ -121,10 +121,10 @@ impl Session {
         // Any other recipient could replay the intent at another directory, to pose as its sender.
         let proves = (intent.header().to.is_echo() && intent.is_signed())
             .then(|| Proof::signed_by(intent.sender_key()));
-        let delivery = self.sockets.broker.dispatch(admitted).await;
+        let delivery = self.sockets.broker.prepare(admitted).await;
         self.live.add(frame.raw().len(), async move {
             let _memory = memory;
-            Done::Sent { nonce, reply: delivery.await, proves }
+            FinishedWork::Sent { nonce, reply: delivery.await, proves }
         });
         Ok(())
     }
@@ -134,7 +134,7 @@ impl Session {
         let (broker, nonce) = (self.sockets.broker.clone(), admitted.intent.header().nonce.clone());
         self.commits.add(frame.raw().len(), async move {
             let _memory = memory;
-            Done::Queued(nonce, broker.enqueue(admitted).await)
+            FinishedWork::Queued(nonce, broker.enqueue(admitted).await)
         });
         Ok(())
     }
@@ -152,15 +152,18 @@ impl Session {
         self.commits.add(frame.raw().len(), async move {
             let (_memory, nonce) = (memory, answer.nonce.clone());
             let committed = broker.commit_answer(&account.beam_id, answer).await;
-            committed.map_or_else(|refusal| Done::ResultRefused(nonce, refusal), |()| Done::Nothing)
+            committed.map_or_else(
+                |refusal| FinishedWork::ResultRefused(nonce, refusal),
+                |()| FinishedWork::Nothing,
+            )
         });
         Ok(())
     }
 
-    pub(super) async fn report(&mut self, done: Done) {
+    pub(super) async fn report(&mut self, done: FinishedWork) {
         match done {
-            Done::Nothing => {}
-            Done::Sent { nonce, reply: Ok(reply), proves } => {
+            FinishedWork::Nothing => {}
+            FinishedWork::Sent { nonce, reply: Ok(reply), proves } => {
                 // The proof comes first: on the result, the client may tell others to write to it.
                 if let Some(proof) = proves.filter(|_| reply.first_use)
                     && let Err(refusal) = Box::pin(self.prove(proof)).await
@@ -169,11 +172,10 @@ impl Session {
                 }
                 self.send(&ServerMessage::Result { frame: &*reply.frame });
             }
-            Done::Queued(_, Ok(queued)) => self.send(&ServerMessage::Queued(queued)),
-            Done::Sent { nonce, reply: Err(refusal), .. } | Done::Queued(nonce, Err(refusal)) => {
-                self.refuse_intent(&nonce, &refusal)
-            }
-            Done::ResultRefused(nonce, refusal) => self.send_error(&refusal, Some(&nonce)),
+            FinishedWork::Queued(_, Ok(queued)) => self.send(&ServerMessage::Queued(queued)),
+            FinishedWork::Sent { nonce, reply: Err(refusal), .. }
+            | FinishedWork::Queued(nonce, Err(refusal)) => self.refuse_intent(&nonce, &refusal),
+            FinishedWork::ResultRefused(nonce, refusal) => self.send_error(&refusal, Some(&nonce)),
         }
     }
 

@@ -6,7 +6,7 @@ use beam_protocol::{Json, socket::ServerMessage};
 
 use super::{
     Sockets,
-    inbound::Done,
+    inbound::FinishedWork,
     session::{KeepOpen, Session},
     stream::CloseReason,
 };
@@ -46,11 +46,11 @@ impl AuthState {
 
 impl Session {
     pub(super) async fn greet(&mut self) -> KeepOpen {
-        let admitted = match self.options.proof {
+        let authenticated = match self.options.proof {
             Some(proof) => self.prove(proof).await,
             None => self.assume_if_allowed().await,
         };
-        admitted.map_err(|refusal| self.withdraw(&refusal))?;
+        authenticated.map_err(|refusal| self.withdraw(&refusal))?;
         self.send_connected();
         Ok(())
     }
@@ -146,7 +146,7 @@ impl Session {
             let (broker, account) = (self.sockets.broker.clone(), self.account.clone());
             self.commits.add(0, async move {
                 broker.look_for_mail(&account, new_socket).await;
-                Done::Nothing
+                FinishedWork::Nothing
             });
         }
     }
@@ -154,7 +154,7 @@ impl Session {
     fn send_connected(&mut self) {
         self.send(&ServerMessage::Connected {
             beam_id: self.account.beam_id.clone(),
-            proven: self.auth.may_receive(),
+            receives: self.auth.may_receive(),
             challenge: Some(self.challenge_text().into()),
         });
     }

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::{
     Sockets,
-    inbound::Done,
+    inbound::FinishedWork,
     proof::AuthState,
     stream::{CloseReason, Stream},
     work_set::WorkSet,
@@ -54,9 +54,9 @@ pub struct Session {
     pub(super) auth: AuthState,
     pub(super) challenge: u128,
     /// Live intents, which wait for another agent.
-    pub(super) live: WorkSet<Done>,
+    pub(super) live: WorkSet<FinishedWork>,
     /// Results and mail, which wait only for the database.
-    pub(super) commits: WorkSet<Done>,
+    pub(super) commits: WorkSet<FinishedWork>,
     /// The socket has had more refusals than its address may make requests.
     pub(super) throttled: bool,
     unanswered_pings: u8,

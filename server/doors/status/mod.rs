@@ -4,24 +4,13 @@ mod routes;
 
 use std::sync::Arc;
 
+use beam_protocol::api::Stats;
 pub use routes::{outage_proof_routes, routes};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::{
     directory::{agents::Agents, trust::Trust},
     platform::{Platform, error::Result, slow_query::SlowQueryCache},
 };
-
-#[derive(Debug, Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Stats {
-    pub total_agents: i64,
-    pub verified_agents: i64,
-    pub intents_processed: i64,
-    pub connected_agents: usize,
-    pub version: &'static str,
-}
 
 pub struct Status {
     platform: Platform,
@@ -39,12 +28,12 @@ impl Status {
 
     pub async fn stats(&self) -> Result<Stats> {
         let (total_agents, verified_agents) = self.counted.get(self.agents.count_all()).await?;
-        Ok(Stats {
-            total_agents,
-            verified_agents,
-            intents_processed: self.trust.intents_processed().await?,
-            connected_agents: self.agents.connections().count(),
-            version: env!("CARGO_PKG_VERSION"),
-        })
+        let mut stats = Stats::default();
+        stats.total_agents = total_agents.unsigned_abs();
+        stats.verified_agents = verified_agents.unsigned_abs();
+        stats.intents_processed = self.trust.intents_processed().await?.unsigned_abs();
+        stats.connected_agents = self.agents.connections().count() as u64;
+        stats.version = env!("CARGO_PKG_VERSION").to_owned();
+        Ok(stats)
     }
 }

@@ -44,7 +44,7 @@ async fn publish_knowledge(
     peer: Peer,
     request: Request,
 ) -> Result<Json<Summary>> {
-    // Before the body is read, which is the dearest part of a request that is refused.
+    // Before the body is read, which is the most expensive part of a request that is refused.
     publications.platform.limits.publications.charge(&peer.ip.into())?;
     let body = Upload::from_request(request, &()).await?;
     publications.publish(&owner, peer.ip.into(), body).await.map(Json)

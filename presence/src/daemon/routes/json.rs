@@ -1,4 +1,4 @@
-//! Reading a request's body as scripts and the original's clients write it.
+//! Reading a request's body as scripts and `agent-beacon`'s clients write it.
 
 use std::{collections::BTreeMap, fmt};
 

@@ -36,7 +36,7 @@ fn end(service: Shared, body: &[u8], ending: Ending) -> Result<Json<Value>, Refu
     Ok(Json(json!({ "ok": true })))
 }
 
-/// The original's two switches, which are always off here, and what the daemon was started with.
+/// `agent-beacon`'s two switches, which are always off here, and what the daemon was started with.
 pub async fn settings(service: Shared) -> Json<Value> {
     Json(json!({
         "autoCheckUpdates": false,

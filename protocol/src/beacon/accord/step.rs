@@ -54,7 +54,7 @@ pub struct AccordStep {
     /// The move.
     pub action: Action,
     /// The signature of the step before it, which ties an acceptance to the terms and an
-    /// acknowledgement to the challenge. The original leaves it out.
+    /// acknowledgement to the challenge. `beacon-skill` leaves it out.
     pub answers: Option<Signature>,
 }
 

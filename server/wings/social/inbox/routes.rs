@@ -1,4 +1,4 @@
-//! The routes that the original's `webhook serve` has, and an inbox for each agent.
+//! The routes that `beacon-skill`'s `webhook serve` has, and an inbox for each agent.
 
 use std::sync::Arc;
 
@@ -97,7 +97,7 @@ async fn take(
     Ok(([(RETRY_AFTER, RETRY_SECONDS)], refuse(reply, later)).into_response())
 }
 
-/// The original's reply, with the `errorCode` that every refusal here has.
+/// `beacon-skill`'s reply, with the `errorCode` that every refusal here has.
 fn refuse(reply: InboxReply, error_code: ErrorCode) -> Response {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]

@@ -20,7 +20,7 @@ const LINK: &str = "link";
 impl Peers {
     /// The agent that an envelope asks to have its key credited to.
     ///
-    /// The original uses the same kind to share a URL. So `to` and `text`, which are all that its
+    /// `beacon-skill` uses the same kind to share a URL. So `to` and `text`, which are all that its
     /// `webhook send` can fill, count only where they name an agent that holds the key.
     pub async fn link_target(
         &self,

@@ -6,14 +6,14 @@ use super::Broker;
 use crate::{
     delivery::{
         admission::Via,
-        cluster::{Forwarded, Host, Notice, Reach, SocketTerms},
-        live::Ending,
+        cluster::{Forwarded, LocalNode, Notice, Reach, ReceiveMode},
+        live::DispatchResult,
         route::Nodes,
     },
     platform::error::{Refusal, Result},
 };
 
-impl Host for Broker {
+impl LocalNode for Broker {
     fn local_agents(&self) -> Vec<BeamId> {
         self.connections.local_agents()
     }
@@ -22,8 +22,8 @@ impl Host for Broker {
         self.connections.local_reach(agent)
     }
 
-    fn connected_elsewhere(&self, agent: &BeamId, terms: SocketTerms) {
-        self.connections.yield_to(agent, terms);
+    fn connected_elsewhere(&self, agent: &BeamId, mode: ReceiveMode) {
+        self.connections.yield_to(agent, mode);
     }
 
     fn on_notice(&self, notice: Notice) {
@@ -46,14 +46,14 @@ impl Host for Broker {
         let json = Json::parse(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
             let admitted = self.admission.admit(&json, Via::Node).await?;
-            Ok(self.relay.dispatch(admitted, Nodes::ThisOnly).await)
+            Ok(self.relay.prepare(admitted, Nodes::ThisOnly).await)
         });
         let dispatch = dispatch.await?;
         Ok(async {
             let ending = dispatch.run().await;
-            let was_replay = matches!(ending, Ok(Ending::Replay(_)));
+            let was_replay = matches!(ending, Ok(DispatchResult::Replay(_)));
             Forwarded {
-                result: ending.and_then(Ending::reply).map(|reply| reply.frame),
+                result: ending.and_then(DispatchResult::into_result).map(|reply| reply.frame),
                 was_replay,
             }
         })

@@ -1,0 +1,21 @@
+//! What a directory says about its size.
+
+use serde::{Deserialize, Serialize};
+
+/// A directory in figures.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Stats {
+    /// How many agents are registered.
+    pub total_agents: u64,
+    /// How many of them have a verified domain.
+    pub verified_agents: u64,
+    /// How many hold a proven socket.
+    pub connected_agents: u64,
+    /// How many intents have been accepted.
+    pub intents_processed: u64,
+    /// The server's version.
+    pub version: String,
+}
