@@ -68,7 +68,8 @@ pub struct ReportPage {
 pub trait Storage: Send + Sync {
     fn check_room_for(&self, agent: AgentId, bytes: usize) -> Result<()>;
     fn anticipate(&self, agent: AgentId, bytes: usize);
-    fn purge_with(&self, delete: &'static str);
+    /// Lets the operator purge an agent's records with `delete`, which takes its Beam ID as `$1`.
+    fn purge_by_beam_id_with(&self, delete: &'static str);
 }
 
 pub struct Reports {
@@ -84,7 +85,7 @@ impl Reports {
         agents: &Arc<Agents>,
         storage: Arc<dyn Storage>,
     ) -> Arc<Self> {
-        storage.purge_with(store::PURGE);
+        storage.purge_by_beam_id_with(store::PURGE);
         let period = Duration::from_secs(3600);
         let job = Job { name: "forget_closed_reports", period, runs_on: RunsOn::OneNode };
         job.start(platform, platform, |platform| async move {

@@ -11,7 +11,7 @@ use crate::platform::{
     http::Page,
 };
 
-pub const PURGE: &str = "DELETE FROM reports WHERE reporter = $2";
+pub const PURGE: &str = "DELETE FROM reports WHERE reporter = $1";
 
 pub async fn count_open(edit: &mut Edit<'_>, reporter: &BeamId) -> Result<i64> {
     let select = "SELECT count(*) FROM reports WHERE reporter = $1 AND status = 'open'";

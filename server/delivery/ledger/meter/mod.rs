@@ -101,13 +101,19 @@ impl Drop for PendingCharge {
     }
 }
 
+/// A statement that deletes one agent's records, by what it takes as `$1`.
+#[derive(Clone, Copy)]
+enum Purge {
+    ById(&'static str),
+    ByBeamId(&'static str),
+}
+
 pub struct Meter {
     platform: Platform,
     accounts: Mutex<Accounts>,
     /// What a flush is writing. It stays here until the commit, so a failed one loses nothing.
     flushing: tokio::sync::Mutex<Flush>,
-    /// The statements that delete one agent's records.
-    purges: Mutex<Vec<&'static str>>,
+    purges: Mutex<Vec<Purge>>,
 }
 
 impl Meter {
@@ -184,20 +190,19 @@ impl Meter {
         self.accounts.lock().usage.add(agent, Stored::kept(bytes as i64));
     }
 
-    /// Lets the operator purge a kind of record. `delete` takes the agent as `$1`, and its Beam
-    /// ID as `$2`.
+    /// Lets the operator purge a kind of record. `delete` takes the agent as `$1`.
     pub fn purge_with(&self, delete: &'static str) {
-        self.purges.lock().push(delete);
+        self.purges.lock().push(Purge::ById(delete));
     }
 
     pub async fn purge_records(&self, edit: &mut Edit<'_>, agent: &Account) -> Result<()> {
         let purges = self.purges.lock().clone();
-        for delete in purges {
-            sqlx::query(delete)
-                .bind(agent.id)
-                .bind(agent.beam_id.as_str())
-                .execute(&mut **edit)
-                .await?;
+        for purge in purges {
+            let delete = match purge {
+                Purge::ById(delete) => sqlx::query(delete).bind(agent.id),
+                Purge::ByBeamId(delete) => sqlx::query(delete).bind(agent.beam_id.as_str()),
+            };
+            delete.execute(&mut **edit).await?;
         }
         Ok(())
     }
@@ -294,7 +299,7 @@ impl Storage for Meter {
         self.anticipate(agent, bytes);
     }
 
-    fn purge_with(&self, delete: &'static str) {
-        self.purge_with(delete);
+    fn purge_by_beam_id_with(&self, delete: &'static str) {
+        self.purges.lock().push(Purge::ByBeamId(delete));
     }
 }
