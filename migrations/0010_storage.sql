@@ -23,6 +23,9 @@ WHERE i.id = r.intent_id;
 
 CREATE INDEX results_by_writer ON results (writer, fetched, intent_id);
 CREATE INDEX results_by_time ON results (queued, written_at);
+-- Every live intent pays for each index, and only rows without written_at still need this one.
+DROP INDEX results_by_age;
+CREATE INDEX results_by_age ON results (keep_until) WHERE written_at IS NULL;
 
 -- The part of bytes that is results.
 ALTER TABLE stored_bytes ADD result_bytes bigint NOT NULL DEFAULT 0;

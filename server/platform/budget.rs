@@ -78,14 +78,14 @@ struct Held {
 }
 
 impl Held {
-    fn add(&mut self, holders: impl Iterator<Item = Holder>, amount: usize) {
+    fn add<'a>(&mut self, holders: impl Iterator<Item = &'a Holder>, amount: usize) {
         self.total += amount;
         for holder in holders.filter(|_| amount > 0) {
             *self.by_holder.entry(holder.key).or_default() += amount;
         }
     }
 
-    fn remove(&mut self, holders: impl Iterator<Item = Holder>, amount: usize) {
+    fn remove<'a>(&mut self, holders: impl Iterator<Item = &'a Holder>, amount: usize) {
         self.total -= amount;
         for holder in holders {
             if let Entry::Occupied(mut held) = self.by_holder.entry(holder.key) {
@@ -125,11 +125,11 @@ impl Budget {
     }
 
     /// Whether the total may become `total`, while each of `holders` gains `amount`.
-    fn check(
+    fn check<'a>(
         &self,
         held: &Held,
         total: usize,
-        mut holders: impl Iterator<Item = Holder>,
+        mut holders: impl Iterator<Item = &'a Holder>,
         amount: usize,
         need: Need,
     ) -> Result<()> {
@@ -140,7 +140,7 @@ impl Budget {
         };
         let Terms { limit, floor, full, over_share, .. } = &self.terms;
         let free = limit.saturating_sub(total) as f64;
-        let exceeds = |Holder { key, share }: &Holder| {
+        let exceeds = |Holder { key, share }: &&Holder| {
             let allowed = (share.of_free * free).max(*floor as f64).min(share.at_most as f64);
             (held.by_holder.get(key).unwrap_or(&0) + amount) as f64 > allowed * stretch
         };
@@ -173,8 +173,8 @@ impl Allowance {
         Charge { allowance: self, amount: 0 }
     }
 
-    fn holders(&self) -> impl Iterator<Item = Holder> {
-        self.holders.iter().copied().flatten()
+    fn holders(&self) -> impl Iterator<Item = &Holder> {
+        self.holders.iter().map_while(Option::as_ref)
     }
 }
 
@@ -222,7 +222,7 @@ impl Charge {
     /// Moves the amount to other holders in the same budget, if it fits the shares of those who
     /// do not pay for it yet.
     pub fn transfer(&mut self, to: Allowance, need: Need) -> Result<()> {
-        let is_new = |holder: &Holder| self.allowance.holders().all(|old| old.key != holder.key);
+        let is_new = |holder: &&Holder| self.allowance.holders().all(|old| old.key != holder.key);
         let mut held = to.budget.held.lock();
         to.budget.check(&held, held.total, to.holders().filter(is_new), self.amount, need)?;
         held.remove(self.allowance.holders(), self.amount);

@@ -101,7 +101,11 @@ impl Session {
         let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.proof().is_some() };
         let mut memory = self.charge_work(frame.raw().len(), Need::New)?;
         let admitted = self.sockets.broker.admit(frame, via).await?;
-        memory.resize(WORK_BYTES + COPIES * admitted.intent.memory_size(), Need::Unavoidable)?;
+        // Padding, or numbers that JavaScript spells out, can make it larger than its text.
+        let growth = admitted.intent.memory_size().saturating_sub(frame.raw().len());
+        if growth > WORK_BYTES / COPIES {
+            memory.count(COPIES * growth);
+        }
         Ok((admitted, memory))
     }
 

@@ -122,7 +122,7 @@ impl Results {
                 started = Instant::now();
             }
         }
-        store::remove_lapsed(pool, now).await?;
+        store::remove_undated(pool, now).await?;
 
         // Their own mail, or a lower limit, has put these past their share.
         for writer in self.meter.writers_past_their_share() {

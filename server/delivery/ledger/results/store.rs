@@ -78,10 +78,10 @@ pub async fn remove_older(pool: &Pool, queued: bool, cutoff: DateTime<Utc>) -> R
     Ok(remove.bind(queued).bind(cutoff).bind(SWEEP_BATCH).fetch_one(pool).await?)
 }
 
-/// These need no refund, since their charges have lapsed with them.
-pub async fn remove_lapsed(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
+/// For those that a node of schema 9 wrote. Their charges lapse with them.
+pub async fn remove_undated(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
     let delete = "DELETE FROM results WHERE intent_id = ANY(ARRAY(
-        SELECT intent_id FROM results WHERE keep_until < $1 ORDER BY keep_until LIMIT $2))";
+        SELECT intent_id FROM results WHERE written_at IS NULL AND keep_until < $1 LIMIT $2))";
     sweep(pool, delete, now).await
 }
 
