@@ -4,7 +4,6 @@ use std::{pin::pin, sync::Arc};
 
 use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName};
 use tokio::time::{Instant, sleep_until};
-use tokio_tungstenite::tungstenite::Message;
 
 use super::{
     Sockets,
@@ -158,7 +157,7 @@ impl Session {
             return Err(CloseReason::Silent);
         }
         self.unanswered_pings += 1;
-        self.stream.send(Message::Ping(Default::default()));
+        self.stream.ping();
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use std::{
     collections::VecDeque,
     future::poll_fn,
+    mem,
     pin::Pin,
     task::{Context, Poll, ready},
     time::Duration,
@@ -39,8 +40,10 @@ const CHARGE_STEP: usize = 4096;
 const READ_BUFFER_BYTES: usize = 2048;
 /// Messages are gathered up to this size, or until there is nothing else to do.
 const WRITE_BUFFER_BYTES: usize = 16 * 1024;
-/// A socket with nothing to do gives back buffers that have grown past this.
-const KEPT_BUFFER_BYTES: usize = 8 * 1024;
+/// A socket with nothing to do gives back its buffers at once if they have grown past the first of
+/// these, and at its next ping if past the second. A busy one would only grow them again.
+const KEPT_BUFFER_BYTES: usize = 64 * 1024;
+const IDLE_BUFFER_BYTES: usize = 4 * 1024;
 /// Replies pile up when a client sends without reading. Past this it is not heard until it reads.
 const STOP_READING_BYTES: usize = 4 << 20;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -90,6 +93,8 @@ pub struct Stream {
     unflushed: Option<usize>,
     /// The most that the write buffer of `inner` has held.
     largest_write: usize,
+    /// Since its buffers were last looked at.
+    has_pinged: bool,
     memory: Charge,
     /// The client's share of memory has run out, and nothing more is sent.
     is_over_share: bool,
@@ -108,6 +113,7 @@ impl Stream {
             unsent_bytes: 0,
             unflushed: None,
             largest_write: 0,
+            has_pinged: false,
             memory,
             is_over_share: false,
             stall: None,
@@ -129,6 +135,11 @@ impl Stream {
             self.push(message.into());
             self.count_memory();
         }
+    }
+
+    pub fn ping(&mut self) {
+        self.send(Message::Ping(Default::default()));
+        self.has_pinged = true;
     }
 
     /// Whether it is ready for more that could as well wait elsewhere.
@@ -244,8 +255,10 @@ impl Stream {
     /// Starts the library afresh on the same connection, if its buffers are large and empty. Only
     /// for when everything is flushed, and a read has just found nothing.
     fn shed_buffers(&mut self) -> bool {
-        let sheds = self.buffer_bytes() > KEPT_BUFFER_BYTES
-            && self.inner().get_ref().frames.is_between_messages();
+        let kept =
+            if mem::take(&mut self.has_pinged) { IDLE_BUFFER_BYTES } else { KEPT_BUFFER_BYTES };
+        let sheds =
+            self.buffer_bytes() > kept && self.inner().get_ref().frames.is_between_messages();
         if let Some(old) = self.inner.take_if(|_| sheds) {
             (self.inner, self.largest_write) =
                 (speak_websocket(old.into_inner().tcp, Vec::new()), 0);
