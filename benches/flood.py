@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 PORT, PID = int(sys.argv[1]), int(sys.argv[2])
 BULK = {"bulk": "x" * 250_000}
-BRACKETS = {"maps": [{"": {}}] * 25_000}
+BRACKETS: object = {"maps": [{"": {}}] * 25_000}
 # Nothing here is signed, so any key will do: this is the base point of Ed25519, as SPKI.
 PUBLIC_KEY = base64.b64encode(bytes.fromhex("302a300506032b6570032100" + "58" + "66" * 31))
 UPGRADE = (
