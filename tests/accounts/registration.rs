@@ -95,9 +95,7 @@ async fn a_profile_change_in_flight_does_not_outlive_its_key() {
     sqlx::raw_sql(revoke).execute(&mut revoker).await.unwrap();
 
     let reply = alice.patch(&alice.path("/profile"), json!({ "description": "planted" }));
-    let blocked = "SELECT count(*) FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually("the change waits", async || directory.database.number(blocked).await > 0).await;
+    eventually("the change waits", async || directory.database.waiting_for_locks().await > 0).await;
     sqlx::raw_sql("COMMIT").execute(&mut revoker).await.unwrap();
 
     reply.await.refused(401, "UNAUTHORIZED");

@@ -77,9 +77,7 @@ async fn a_key_that_is_revoked_while_its_request_waits_revokes_no_other() {
     revocation.execute(revoke).await.unwrap();
     let owners_key = keys["apiKeys"][0]["id"].as_str().unwrap();
     let revenge = thief.delete(&owner.path(&format!("/api-keys/{owners_key}")));
-    let waiting = "SELECT count(*) FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually("it waits", async || directory.database.number(waiting).await > 0).await;
+    eventually("it waits", async || directory.database.waiting_for_locks().await > 0).await;
     revocation.execute("COMMIT").await.unwrap();
 
     revenge.await.refused(401, "UNAUTHORIZED");

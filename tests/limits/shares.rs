@@ -84,11 +84,9 @@ async fn one_addresss_slow_queries_take_only_half_of_a_pool() {
     for _ in 0..20 {
         slow.push(RawRequest::begin(&hog, "GET /beacon/accords/acc_000000000000", 0, "").await);
     }
-    let waiting = "SELECT count(*) FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually("one waits", async || directory.database.number(waiting).await > 0).await;
+    eventually("one waits", async || directory.database.waiting_for_locks().await > 0).await;
     directory.at_address(2).get("/agents/search?q=a").await.ok();
-    assert!(directory.database.number(waiting).await <= 1);
+    assert!(directory.database.waiting_for_locks().await <= 1);
 
     loop {
         let (status, index, others) =

@@ -42,6 +42,13 @@ impl Database {
         sqlx::query_scalar(query).fetch_one(&mut self.connect().await).await.unwrap()
     }
 
+    /// How many statements wait for a lock.
+    pub async fn waiting_for_locks(&self) -> i64 {
+        let count = "SELECT count(*) FROM pg_stat_activity
+            WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        self.number(count).await
+    }
+
     async fn create_in(server: Url) -> Self {
         static SWEPT: OnceCell<()> = OnceCell::const_new();
         SWEPT.get_or_init(|| drop_leftovers(&server)).await;
