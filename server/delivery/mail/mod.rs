@@ -165,18 +165,8 @@ impl Mailbox {
         let (mut intents, mut endings) = (Vec::new(), Vec::new());
         for mail in leased {
             match self.reopen(&mail, recipient).await {
-                // The echo only repeats what the sender wrote, so the sender pays for it.
                 Ok(intent) if recipient.beam_id.is_echo() => {
-                    endings.push(Either::Left(async move {
-                        let nonce = &mail.nonce;
-                        match echo(&self.platform, &intent) {
-                            Ok(frame) => {
-                                self.end_with_result(&recipient.beam_id, nonce, frame, mail.sender)
-                                    .await
-                            }
-                            Err(why) => self.end(None, Settlement::failed(nonce, why), None).await,
-                        }
-                    }))
+                    endings.push(Either::Left(self.answer_as_echo(recipient, mail, intent)));
                 }
                 Ok(intent) => intents.push(intent),
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
@@ -191,6 +181,20 @@ impl Mailbox {
         }
         try_join_all(endings).await?;
         Ok((intents, maybe_more))
+    }
+
+    /// The echo only repeats what the sender wrote, so the sender pays for the result.
+    async fn answer_as_echo(
+        &self,
+        recipient: &Account,
+        mail: Leased,
+        intent: VerifiedIntent,
+    ) -> Result<bool> {
+        let nonce = &mail.nonce;
+        match echo(&self.platform, &intent) {
+            Ok(frame) => self.end_with_result(&recipient.beam_id, nonce, frame, mail.sender).await,
+            Err(why) => self.end(None, Settlement::failed(nonce, why), None).await,
+        }
     }
 
     /// When the next of the mail that `lease` could take is due.
