@@ -1,10 +1,9 @@
 //! How an intent gets from its sender to its recipient, and its result back.
 //!
 //! Everything outside this layer calls the [`Broker`], or the rules, webhooks and meter that it
-//! hands out. The directory also asks [`Connections`] who is connected. Behind the broker,
-//! an intent passes `admission`,
-//! claims its nonce in the `ledger`, and takes a `route`: at once if it is `live`, or whenever the
-//! recipient can be reached if it is `mail`.
+//! hands out. The directory also asks [`Connections`] who is connected. Behind the broker, an
+//! intent passes `admission`, claims its nonce in the `ledger`, and takes a `route`: at once if it
+//! is `live`, or whenever the recipient can be reached if it is `mail`.
 
 mod access;
 mod admission;

@@ -135,8 +135,8 @@ impl Connections {
             let all = elsewhere.iter().map(|&(node, reach)| (Some(node), reach));
             all.chain([(None, here)]).filter(|(_, reach)| reach.sockets > 0)
         };
-        let mode = with_sockets().map(|(_, reach)| reach.mode);
-        let Some(newest) = mode.max_by_key(|mode| mode.since) else {
+        let modes = with_sockets().map(|(_, reach)| reach.mode);
+        let Some(newest) = modes.max_by_key(|mode| mode.since) else {
             let polled_elsewhere = elsewhere.iter().find(|(_, reach)| reach.polling);
             let polled_elsewhere = polled_elsewhere.map(|&(node, _)| Route::Node(node));
             return Ok(own.poll.clone().map(Route::Poll).or(polled_elsewhere));

@@ -32,6 +32,7 @@ const MAX_BYTES_IN_COMMITS: usize = 4 << 20;
 const MISSED_PINGS_ALLOWED: u8 = 2;
 const RECIPIENT_SENT_TOO_MUCH: &str = "the recipient's socket was closed for a message over the \
     limit of 262144 bytes, which may have been a result that is too large";
+const _: () = assert!(MAX_MESSAGE_BYTES == 262_144, "RECIPIENT_SENT_TOO_MUCH names the limit");
 
 /// `Err` closes the socket.
 pub type KeepOpen = Result<(), CloseReason>;

@@ -50,7 +50,7 @@ impl Database {
         let options = as_the_directory(options);
         let mut connection = connect_checked(&options).await?;
         // A node that is restarted in the middle of an upgrade meets tables newer than itself.
-        // Migrations only add, so it can run on them.
+        // Migrations remove no table or column, so it can run on them.
         let mut migrator = sqlx::migrate!();
         migrator.set_ignore_missing(true);
         migrator.run(&mut connection).await.context("cannot migrate the database")?;
