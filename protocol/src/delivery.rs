@@ -28,6 +28,7 @@ pub struct Delivery<'a> {
     timestamp: Timestamp,
     signature: Signature,
     attested_by: Option<PublicKey>,
+    deadline: Option<DateTime<Utc>>,
 }
 
 impl<'a> Delivery<'a> {
@@ -39,11 +40,18 @@ impl<'a> Delivery<'a> {
             && sent.is_readable_by_javascript();
         let timestamp = if acceptable { sent.clone() } else { now.into() };
         if let Some(signature) = intent.portable_signature().filter(|_| acceptable) {
-            return Self { intent, timestamp, signature, attested_by: None };
+            return Self { intent, timestamp, signature, attested_by: None, deadline: None };
         }
         let text = intent.header().ordered_text(intent.rebuilt_payload(), &timestamp);
         let signature = directory.sign(text.as_bytes());
-        Self { intent, timestamp, signature, attested_by: Some(directory.public_key()) }
+        let attested_by = Some(directory.public_key());
+        Self { intent, timestamp, signature, attested_by, deadline: None }
+    }
+
+    /// Tells the recipient when the directory stops waiting for its answer.
+    #[must_use]
+    pub fn with_deadline(self, deadline: DateTime<Utc>) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
     /// The message: `{type:"intent", frame, senderPublicKey}`, and the attestation if any.
@@ -55,7 +63,7 @@ impl<'a> Delivery<'a> {
         };
         let frame = intent.header().frame(payload_key, intent.payload(), &self.timestamp);
         let frame = frame.plain("signature", self.signature).finish();
-        let mut message = Object::with_capacity(frame.len() + 128)
+        let mut message = Object::with_capacity(frame.len() + 192)
             .plain("type", "intent")
             .json("frame", frame)
             .plain("senderPublicKey", self.attested_by.as_ref().unwrap_or(intent.sender_key()));
@@ -64,6 +72,9 @@ impl<'a> Delivery<'a> {
                 .json("frame", intent.original_frame())
                 .plain("senderPublicKey", intent.sender_key());
             message = message.plain("attestedBy", "directory").json("original", original.finish());
+        }
+        if let Some(deadline) = self.deadline {
+            message = message.plain("deadline", Timestamp::from(deadline));
         }
         if let Some(source) = intent.on_behalf_of() {
             message = message.plain("onBehalfOf", source);
@@ -81,6 +92,8 @@ pub struct ReceivedIntent {
     pub intent: VerifiedIntent,
     /// The time on the delivered frame, which is recent even when the intent waited as mail.
     pub delivered_timestamp: Timestamp,
+    /// When the directory stops waiting for the answer. No signature covers this.
+    pub deadline: Option<DateTime<Utc>>,
 }
 
 impl ReceivedIntent {
@@ -109,7 +122,8 @@ impl ReceivedIntent {
         if intent.header().to != *recipient {
             return Err(FrameError::field("to", "names another agent"));
         }
-        Ok(Self { intent, delivered_timestamp: delivered.timestamp })
+        let deadline = Fields(message).optional("deadline")?;
+        Ok(Self { intent, delivered_timestamp: delivered.timestamp, deadline })
     }
 }
 

@@ -17,6 +17,20 @@ pub enum Visibility {
     Unlisted,
 }
 
+/// How an intent would get to an agent now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ReachableBy {
+    /// It holds a socket.
+    Socket,
+    /// It is asking for its inbox, or has just done so.
+    Poll,
+    /// It has a webhook, whose last post did not fail.
+    Webhook,
+}
+
 /// What a heartbeat announces.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]

@@ -93,6 +93,14 @@ pub enum ErrorCode {
     Unavailable,
     /// The recipient did not answer a live intent in time.
     Timeout,
+    /// The sender has cancelled the task.
+    Canceled,
+    /// Another run has the task.
+    LeaseLost,
+    /// A report before this one is missing.
+    OutOfOrder,
+    /// The range lies outside the file.
+    RangeNotSatisfiable,
 }
 
 impl ErrorCode {
@@ -112,9 +120,10 @@ impl ErrorCode {
             MethodNotAllowed => 405,
             RequestTimeout => 408,
             IdTaken | InProgress | NonceReused | AlreadySent | AlreadyFinished | KeyRevoked
-            | Replaced => 409,
+            | Replaced | Canceled | LeaseLost | OutOfOrder => 409,
             Expired | Discarded => 410,
             TooLarge | TooLargeForRecipient => 413,
+            RangeNotSatisfiable => 416,
             RateLimited | LimitReached | StorageFull | MailboxFull | RecipientBusy => 429,
             Internal => 500,
             DeliveryFailed => 502,

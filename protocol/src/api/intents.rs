@@ -95,6 +95,15 @@ pub struct IntentStatus {
     /// The recipient's result frame, for as long as it is kept. Null in lists.
     #[cfg_attr(feature = "utoipa", schema(value_type = Option<Object>))]
     pub result: Option<Box<RawValue>>,
+    /// The `success` of that result, also in lists and after the result has gone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<bool>,
+    /// The recipient's latest word on what it is doing, for as long as its reports are kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// What mail lacks that cannot be delivered as things stand, for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<String>,
     /// Why it failed or expired.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -126,6 +135,9 @@ impl IntentStatus {
             queued: false,
             status,
             result: None,
+            success: None,
+            note: None,
+            waiting_for: None,
             error: None,
             error_code: None,
             timeline,

@@ -8,17 +8,21 @@
 mod access;
 mod agents;
 mod error_code;
+mod files;
 mod intents;
 mod peers;
+mod progress;
 mod stats;
 mod storage;
 mod trust;
 
 pub use access::{Delegation, Effect, Rule, Scope};
-pub use agents::{AgentStatus, KeyStatus, Liveness, Rotation, Visibility};
+pub use agents::{AgentStatus, KeyStatus, Liveness, ReachableBy, Rotation, Visibility};
 pub use error_code::ErrorCode;
+pub use files::StoredFile;
 pub use intents::{IntentState, IntentStatus, Queued, TimelineEntry};
 pub use peers::Outcome;
+pub use progress::{ProgressEvent, ProgressReceipt, ProgressReport};
 pub use stats::Stats;
 pub use storage::StorageHolder;
 pub use trust::{SignaturesPart, TrustPart};

@@ -2,12 +2,15 @@
 //!
 //! Frames stay the text that was signed: a message borrows them, and never spells them anew.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, time::Duration};
 
 use chrono::{DateTime, Utc};
 use serde_json::json;
 
-use crate::{BeamId, Json, Nonce, api::Queued};
+use crate::{
+    BeamId, Json, Nonce,
+    api::{ProgressReceipt, Queued},
+};
 
 /// What an agent sends.
 ///
@@ -21,6 +24,21 @@ pub enum ClientMessage<Frame> {
         frame: Frame,
         /// Store it as mail, and do not wait for its result.
         queue: bool,
+    },
+    /// An intent with a `timeout`, and so a deadline of its own.
+    TimedIntent {
+        /// The intent frame.
+        frame: Frame,
+        /// Store it as mail, and do not wait for its result.
+        queue: bool,
+        /// How long the directory waits for the answer.
+        timeout: Duration,
+    },
+    /// A report on a task.
+    Progress {
+        /// The whole message, as [`ProgressReport::to_message`](crate::api::ProgressReport::to_message)
+        /// makes it.
+        message: Frame,
     },
     /// The answer to an intent.
     Result {
@@ -65,6 +83,26 @@ pub enum ServerMessage<'a, Frame> {
     },
     /// Mail of this agent is stored.
     Queued(Queued),
+    /// A report of this agent is committed.
+    Progressed(ProgressReceipt),
+    /// A report of this agent was refused. In JSON this is an `error` with a `run` and a `seq`.
+    ProgressRefused {
+        /// As in [`Error`](Self::Error).
+        code: Cow<'a, str>,
+        /// The cause and the cure, for people.
+        message: Cow<'a, str>,
+        /// The task.
+        nonce: Nonce,
+        /// The report's `run`.
+        run: Cow<'a, str>,
+        /// The report's `seq`.
+        seq: u64,
+    },
+    /// The sender has cancelled a task that this agent may be working on.
+    Cancel {
+        /// The task.
+        nonce: Nonce,
+    },
     /// A message was refused, or the socket is about to be closed.
     Error {
         /// An [`ErrorCode`](crate::api::ErrorCode), or a code that a later release has added.
@@ -96,6 +134,9 @@ pub enum MessageError {
     /// This field is there, and is neither true nor false.
     #[error("`{0}` must be true or false")]
     NotBoolean(&'static str),
+    /// This field is there, and is no length of time.
+    #[error("`{0}` must be a number of seconds")]
+    NotSeconds(&'static str),
 }
 
 impl<'a> ClientMessage<&'a Json<'a>> {
@@ -105,11 +146,13 @@ impl<'a> ClientMessage<&'a Json<'a>> {
             Ok("intent") => {
                 let queue = message.get("queue").map_or(Some(false), Json::as_bool);
                 let queue = queue.ok_or(MessageError::NotBoolean("queue"))?;
-                Self::Intent {
-                    frame: message.get("frame").ok_or(MessageError::NoIntentFrame)?,
-                    queue,
+                let frame = message.get("frame").ok_or(MessageError::NoIntentFrame)?;
+                match seconds(message, "timeout")? {
+                    Some(timeout) => Self::TimedIntent { frame, queue, timeout },
+                    None => Self::Intent { frame, queue },
                 }
             }
+            Ok("progress") => Self::Progress { message },
             Ok("result") => {
                 Self::Result { frame: message.get("frame").ok_or(MessageError::NoResultFrame)? }
             }
@@ -130,8 +173,14 @@ impl ClientMessage<&str> {
             Self::Intent { frame, queue: true } => {
                 [r#"{"type":"intent","frame":"#, frame, r#","queue":true}"#].concat()
             }
+            Self::TimedIntent { frame, queue, timeout } => {
+                let timeout = timeout.as_secs_f64();
+                format!(
+                    r#"{{"type":"intent","frame":{frame},"queue":{queue},"timeout":{timeout}}}"#
+                )
+            }
             Self::Result { frame } => result_message(frame),
-            Self::Hello { signed } => signed.to_owned(),
+            Self::Progress { message } | Self::Hello { signed: message } => message.to_owned(),
             Self::Ping => r#"{"type":"ping"}"#.to_owned(),
             Self::Unknown => "{}".to_owned(),
         }
@@ -157,6 +206,21 @@ impl<'a> ServerMessage<'a, &'a Json<'a>> {
                 let expires_at: DateTime<Utc> = parsed(message, "expiresAt")?;
                 Self::Queued(Queued::new(parsed(message, "nonce")?, expires_at))
             }
+            Ok("progressed") => Self::Progressed(ProgressReceipt {
+                nonce: parsed(message, "nonce")?,
+                run: text(message, "run")?.into_owned(),
+                seq: count(message, "seq")?,
+                dropped: message.get("dropped").and_then(Json::as_bool).unwrap_or_default(),
+                limit: text(message, "limit").ok().map(Cow::into_owned),
+            }),
+            Ok("cancel") => Self::Cancel { nonce: parsed(message, "nonce")? },
+            Ok("error") if message.get("run").is_some() => Self::ProgressRefused {
+                code: text(message, "errorCode")?,
+                message: text(message, "error")?,
+                nonce: parsed(message, "nonce")?,
+                run: text(message, "run")?,
+                seq: count(message, "seq")?,
+            },
             Ok("error") => Self::Error {
                 code: text(message, "errorCode")?,
                 message: text(message, "error")?,
@@ -180,6 +244,16 @@ impl ServerMessage<'_, &str> {
             Self::Queued(Queued { nonce, expires_at }) => json!({
                 "type": "queued", "nonce": nonce, "status": "queued", "expiresAt": expires_at,
             }),
+            Self::Progressed(receipt) => {
+                let mut message = json!(receipt);
+                message["type"] = json!("progressed");
+                message
+            }
+            Self::ProgressRefused { code, message, nonce, run, seq } => json!({
+                "type": "error", "error": message, "errorCode": code,
+                "nonce": nonce, "run": run, "seq": seq,
+            }),
+            Self::Cancel { nonce } => json!({ "type": "cancel", "nonce": nonce }),
             Self::Error { code, message, nonce } => {
                 let mut error = json!({ "type": "error", "error": message, "errorCode": code });
                 if let Some(nonce) = nonce {
@@ -208,6 +282,17 @@ fn text<'a>(message: &'a Json<'a>, name: &'static str) -> Result<Cow<'a, str>, M
 
 fn parsed<T: std::str::FromStr>(message: &Json<'_>, name: &'static str) -> Result<T, MessageError> {
     text(message, name)?.parse().map_err(|_| MessageError::Missing(name))
+}
+
+fn count(message: &Json<'_>, name: &'static str) -> Result<u64, MessageError> {
+    field(message, name)?.raw().parse().map_err(|_| MessageError::Missing(name))
+}
+
+/// `None` if the field is left out or null.
+fn seconds(message: &Json<'_>, name: &'static str) -> Result<Option<Duration>, MessageError> {
+    let Some(field) = message.get(name).filter(|field| !field.is_null()) else { return Ok(None) };
+    let span = field.raw().parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    span.map(Some).ok_or(MessageError::NotSeconds(name))
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::api::ProgressReport;
 
 /// Spelled as no serialiser would, so that a respelling shows.
 const FRAME: &str = r#"{"b": 1.0,"a":"\u0061"}"#;
@@ -6,7 +7,22 @@ const FRAME: &str = r#"{"b": 1.0,"a":"\u0061"}"#;
 #[test]
 fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
     let hello = r#"{"type":"connected","signature":"s"}"#;
+    let mut report = ProgressReport::new("r", 1);
+    report.data = serde_json::from_str(FRAME).unwrap();
+    let report = report.to_message(&"n".parse().unwrap());
     let cases = [
+        (
+            ClientMessage::TimedIntent {
+                frame: FRAME,
+                queue: false,
+                timeout: Duration::from_millis(1500),
+            },
+            format!(r#"{{"type":"intent","frame":{FRAME},"queue":false,"timeout":1.5}}"#),
+        ),
+        (
+            ClientMessage::Progress { message: report.as_str() },
+            format!(r#"{{"type":"progress","nonce":"n","run":"r","seq":1,"data":{FRAME}}}"#),
+        ),
         (
             ClientMessage::Intent { frame: FRAME, queue: false },
             format!(r#"{{"type":"intent","frame":{FRAME}}}"#),
@@ -28,6 +44,12 @@ fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
             }
             ClientMessage::Result { frame } => ClientMessage::Result { frame: frame.raw() },
             ClientMessage::Hello { signed } => ClientMessage::Hello { signed: signed.raw() },
+            ClientMessage::TimedIntent { frame, queue, timeout } => {
+                ClientMessage::TimedIntent { frame: frame.raw(), queue, timeout }
+            }
+            ClientMessage::Progress { message } => {
+                ClientMessage::Progress { message: message.raw() }
+            }
             ClientMessage::Ping => ClientMessage::Ping,
             ClientMessage::Unknown => ClientMessage::Unknown,
         };
@@ -44,6 +66,10 @@ fn server_messages_are_written_as_they_were_read() {
         r#"{"type":"queued","nonce":"n","status":"queued","expiresAt":"2030-01-02T03:04:05Z"}"#,
         r#"{"type":"error","error":"why","errorCode":"A_LATER_CODE","nonce":"n"}"#,
         r#"{"type":"error","error":"why","errorCode":"OFFLINE"}"#,
+        r#"{"type":"progressed","nonce":"n","run":"r","seq":2}"#,
+        r#"{"type":"progressed","nonce":"n","run":"r","seq":2,"dropped":true,"limit":"why"}"#,
+        r#"{"type":"error","error":"why","errorCode":"LEASE_LOST","nonce":"n","run":"r","seq":2}"#,
+        r#"{"type":"cancel","nonce":"n"}"#,
         r#"{"type":"pong"}"#,
     ] {
         let json = Json::parse_envelope(text).unwrap();
@@ -59,6 +85,11 @@ fn server_messages_are_written_as_they_were_read() {
             ServerMessage::Error { code, message, nonce } => {
                 ServerMessage::Error { code, message, nonce }
             }
+            ServerMessage::Progressed(receipt) => ServerMessage::Progressed(receipt),
+            ServerMessage::ProgressRefused { code, message, nonce, run, seq } => {
+                ServerMessage::ProgressRefused { code, message, nonce, run, seq }
+            }
+            ServerMessage::Cancel { nonce } => ServerMessage::Cancel { nonce },
             ServerMessage::Pong => ServerMessage::Pong,
             ServerMessage::Unknown => ServerMessage::Unknown,
         };
@@ -84,4 +115,9 @@ fn a_broken_message_names_its_field() {
         error(r#"{"type":"intent","frame":{},"queue":1}"#),
         MessageError::NotBoolean("queue")
     );
+    for timeout in ["-1", "1e999", r#""soon""#] {
+        let text = format!(r#"{{"type":"intent","frame":{{}},"timeout":{timeout}}}"#);
+        let refusal = ClientMessage::read(&Json::parse_envelope(&text).unwrap()).unwrap_err();
+        assert_eq!(refusal, MessageError::NotSeconds("timeout"));
+    }
 }
