@@ -12,7 +12,7 @@ const LAYERS: [&str; 7] =
 const TABLE_OWNERS: [(&str, &str); 15] = [
     ("platform", "directory jobs audit_log"),
     ("directory/agents", "agents"),
-    ("directory/auth", "api_keys spent_signatures"),
+    ("directory/auth", "api_keys session_tokens spent_signatures"),
     ("directory/domains", "domain_claims"),
     ("directory/keys", "former_keys"),
     ("directory/orgs", "orgs org_claims invitations"),

@@ -10,12 +10,13 @@ use crate::support::{Agent, Directory};
 const KEPT_AT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi/openapi.json");
 
 /// The routes that may change something without a key: their body carries the proof.
-const PROVED_BY_THEIR_BODY: [&str; 9] = [
+const PROVED_BY_THEIR_BODY: [&str; 10] = [
     "/agents/register",
     "/agents/{id}/api-keys",
     "/agents/{id}/beacon/inbox",
     "/agents/{id}/heartbeat",
     "/agents/{id}/keys/rotate",
+    "/agents/{id}/sessions",
     "/beacon/cards",
     "/beacon/inbox",
     "/intents",

@@ -67,11 +67,14 @@ async fn an_api_key_cannot_make_another() {
 async fn the_database_holds_no_key() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;
+    let session = alice.with_session(json!({})).await;
     let everything: String =
         sqlx::query_scalar("SELECT schema_to_xml('public', true, false, '')::text")
             .fetch_one(&mut directory.database.connect().await)
             .await
             .unwrap();
     assert!(everything.contains(alice.id().as_str()));
-    assert!(!everything.contains(alice.api_key().split_once('.').unwrap().1));
+    for holder in [alice, session] {
+        assert!(!everything.contains(holder.api_key().rsplit_once('.').unwrap().1));
+    }
 }

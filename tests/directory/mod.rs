@@ -10,5 +10,6 @@ mod process;
 mod registration;
 mod search;
 mod search_plans;
+mod session_tokens;
 mod signed_bodies;
 mod trust;

@@ -84,6 +84,14 @@ impl Agent {
         Self { identity: self.identity.clone(), caller }
     }
 
+    /// The same agent with a session token in place of its API key.
+    pub async fn with_session(&self, fields: Value) -> Self {
+        let body = self.signed_body(merged(json!({ "action": "sessions.create" }), fields));
+        let created = self.without_key().post(&self.path("/sessions"), body).await.expect(201);
+        let caller = self.with_key(created["token"].as_str().unwrap());
+        Self { identity: self.identity.clone(), caller }
+    }
+
     /// Its public record, as a stranger sees it.
     pub async fn record(&self) -> Value {
         self.without_key().get(&self.path("")).await.ok()

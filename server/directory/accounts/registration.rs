@@ -5,7 +5,7 @@ use beam_protocol::{
     api::{Scope, Visibility},
 };
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{Accounts, check_not_echo};
@@ -54,6 +54,11 @@ pub struct RegistrationRequest {
     #[schema(value_type = Option<schemas::WebUrl>)]
     website: Option<WebUrl>,
     visibility: Option<Visibility>,
+    /// `false` makes no API key.
+    // Any other value is ignored, since a client may send back the reply that it once got.
+    #[serde(alias = "api_key")]
+    #[schema(value_type = Option<bool>)]
+    api_key: Option<Value>,
 }
 
 /// A request that is fit to be registered.
@@ -62,6 +67,7 @@ pub struct Applicant {
     key: PublicKey,
     invitation: Option<String>,
     stated: ProfileChanges,
+    wants_api_key: bool,
 }
 
 impl TryFrom<RegistrationRequest> for Applicant {
@@ -85,7 +91,8 @@ impl TryFrom<RegistrationRequest> for Applicant {
             website: request.website.map(Some),
             visibility: request.visibility.map(Some),
         };
-        Ok(Self { id, key, invitation: request.invitation, stated })
+        let wants_api_key = request.api_key != Some(Value::Bool(false));
+        Ok(Self { id, key, invitation: request.invitation, stated, wants_api_key })
     }
 }
 
@@ -107,7 +114,8 @@ impl Applicant {
 
 pub enum Registered {
     New {
-        api_key: String,
+        /// Unless the applicant wanted none.
+        api_key: Option<String>,
     },
     /// It had been deleted. Public keys are public, so this earns no API key and no profile.
     Returned,
@@ -128,7 +136,7 @@ impl Accounts {
             rate.charge(&address)?;
             let invitation = applicant.invitation.as_deref().or(presented.invitation.as_deref());
             match self.create(&applicant, invitation).await? {
-                Some(api_key) => return Ok(Registered::New { api_key }),
+                Some(new) => return Ok(new),
                 None => rate.refund(&address),
             }
         }
@@ -141,12 +149,12 @@ impl Accounts {
         Ok(Registered::Already)
     }
 
-    /// Returns the first API key, or `None` if another request got the ID first.
+    /// `None` if another request got the ID first.
     async fn create(
         &self,
         applicant: &Applicant,
         invitation: Option<&str>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Registered>> {
         let Applicant { id, key, .. } = applicant;
         let mut edit = self.platform.edit().await?;
         // The row comes first, so that whoever loses a race for it spends no invitation.
@@ -154,11 +162,14 @@ impl Accounts {
         let Some(account) = inserted else { return Ok(None) };
         let registration = self.platform.config.registration;
         let spent = orgs::admit(&mut edit, &account, invitation, registration).await?;
-        let first = auth::issue_key(&mut edit, &account, Scope::Full, false).await?;
+        let api_key = match applicant.wants_api_key {
+            true => Some(auth::issue_key(&mut edit, &account, Scope::Full, false).await?.api_key),
+            false => None,
+        };
         let detail = json!({ "publicKey": key, "invitationId": spent });
         edit.audit_own(id, "agent.register", detail).await?;
         edit.commit().await?;
-        Ok(Some(first.api_key))
+        Ok(Some(Registered::New { api_key }))
     }
 
     /// Checks the applicant's key against the row itself, and revives the agent if it is deleted.

@@ -14,7 +14,7 @@ use crate::{
     },
     platform::{
         audit::Actor,
-        error::{Refusal, Result},
+        error::{Because, ErrorCode, Refusal, Result},
         http::from_json,
     },
 };
@@ -66,6 +66,13 @@ impl Accounts {
             None => {
                 let caller = self.auth.authenticate(api_key.ok_or_else(auth::missing_key)?).await?;
                 caller.check_is(id)?;
+                // A token that could choose the next signing key would outlive its hour.
+                if caller.api_key_id().is_none() {
+                    return Err(ErrorCode::Forbidden.because(
+                        "a session token cannot rotate the signing key: sign the request with \
+                         the old key, or use an API key of scope full",
+                    ));
+                }
                 caller.check_full_scope()?;
                 caller.proof()
             }

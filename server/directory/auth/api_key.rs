@@ -29,7 +29,7 @@ pub struct KeyRequest {
     pub scope: Option<Scope>,
     /// Pool the sockets of this key.
     pub shared: Option<bool>,
-    /// End every other API key of the agent.
+    /// End every other API key of the agent, and its session tokens.
     #[serde(alias = "revoke_others")]
     pub revoke_others: Option<bool>,
 }
@@ -45,16 +45,21 @@ pub struct NewApiKey {
 
 impl NewApiKey {
     pub(super) fn generate(id: &BeamId, scope: Scope, shared: bool, now: DateTime<Utc>) -> Self {
-        let api_key = format!("{PREFIX}{}.{}", URL_SAFE_NO_PAD.encode(id.as_str()), random_token());
+        let api_key = spell(id, &random_token());
         let hash = hash_token(&api_key);
         Self { api_key, key: ApiKey { id: Uuid::new_v4(), scope, shared, created_at: now, hash } }
     }
 }
 
-/// Whose key `token` claims to be.
-pub(super) fn owner_of(token: &str) -> Option<BeamId> {
-    let (id, _) = token.strip_prefix(PREFIX)?.split_once('.')?;
-    String::from_utf8(URL_SAFE_NO_PAD.decode(id).ok()?).ok()?.parse().ok()
+/// The text of an API key or a session token.
+pub(super) fn spell(owner: &BeamId, secret: &str) -> String {
+    format!("{PREFIX}{}.{secret}", URL_SAFE_NO_PAD.encode(owner.as_str()))
+}
+
+/// Whose key or session token `token` claims to be, and its secret part.
+pub(super) fn split(token: &str) -> Option<(BeamId, &str)> {
+    let (owner, secret) = token.strip_prefix(PREFIX)?.split_once('.')?;
+    Some((String::from_utf8(URL_SAFE_NO_PAD.decode(owner).ok()?).ok()?.parse().ok()?, secret))
 }
 
 /// 256 random bits that are safe in a URL.

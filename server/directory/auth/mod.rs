@@ -1,7 +1,8 @@
-//! Proofs: API keys, signed bodies and the operator's token.
+//! Proofs: API keys, session tokens, signed bodies and the operator's token.
 
 mod api_key;
 mod extract;
+mod session;
 mod signed;
 mod store;
 
@@ -9,13 +10,16 @@ use std::{sync::Arc, time::Duration};
 
 pub use api_key::{ApiKey, KeyRequest, NewApiKey, hash_token, random_token};
 use beam_protocol::{BeamId, PublicKey, api::Scope};
+use chrono::{DateTime, Utc};
 pub use extract::{Operator, Owner};
 use serde_json::json;
+pub use session::{NewSessionToken, SessionRequest};
 pub use signed::Purpose;
 pub use store::{delete_all_keys, issue_key};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
+use self::session::{SessionCache, is_session_token, session_ended};
 use crate::{
     directory::agents::{Account, Agents},
     platform::{
@@ -31,11 +35,14 @@ use crate::{
     },
 };
 
-/// An agent that has shown one of its API keys.
+/// An agent that has shown one of its API keys or session tokens.
 #[derive(Debug, Clone)]
 pub struct Caller {
     pub account: Arc<Account>,
-    pub key: ApiKey,
+    pub scope: Scope,
+    /// Its sockets form a pool.
+    pub shared: bool,
+    proof: Proof,
 }
 
 impl Caller {
@@ -52,14 +59,20 @@ impl Caller {
     }
 
     pub fn check_full_scope(&self) -> Result<()> {
-        match self.key.scope {
+        match self.scope {
             Scope::Full => Ok(()),
-            _ => Err(ErrorCode::Forbidden.because("this needs an API key of scope full, not run")),
+            _ => Err(ErrorCode::Forbidden
+                .because("this needs an API key or a session token of scope full, not run")),
         }
     }
 
     pub fn proof(&self) -> Proof {
-        Proof::ApiKey(self.key.id)
+        self.proof
+    }
+
+    /// `None` if it has shown a session token.
+    pub fn api_key_id(&self) -> Option<Uuid> {
+        if let Proof::ApiKey(id) = self.proof { Some(id) } else { None }
     }
 }
 
@@ -67,6 +80,10 @@ impl Caller {
 #[derive(Debug, Clone, Copy)]
 pub enum Proof {
     ApiKey(Uuid),
+    Session {
+        id: Uuid,
+        expires_at: DateTime<Utc>,
+    },
     /// A signature by the key with these bytes.
     Signature([u8; 32]),
 }
@@ -75,22 +92,28 @@ impl Proof {
     pub fn signed_by(key: &PublicKey) -> Self {
         Self::Signature(*key.as_bytes())
     }
+
+    pub fn expires_at(self) -> Option<DateTime<Utc>> {
+        if let Self::Session { expires_at, .. } = self { Some(expires_at) } else { None }
+    }
 }
 
 pub struct Auth {
     platform: Platform,
     agents: Arc<Agents>,
     keys: Cache<BeamId, Arc<[ApiKey]>>,
+    sessions: SessionCache,
     spender: Batcher<store::SpendSignatures>,
 }
 
 impl Auth {
     pub fn start(platform: &Platform, agents: &Arc<Agents>) -> Arc<Self> {
-        let capacity = platform.memory.bytes_for(Part::SmallCache);
+        let capacity = platform.memory.bytes_for(Part::SmallCache) / 2;
         let auth = Arc::new(Self {
             platform: platform.clone(),
             agents: agents.clone(),
             keys: Cache::per_account(&platform.changes, capacity, |keys| size_of_val(&**keys)),
+            sessions: SessionCache::new(platform, capacity),
             spender: Batcher::start(platform, store::SpendSignatures(platform.db.pool().clone())),
         });
         let period = Duration::from_secs(60);
@@ -98,16 +121,23 @@ impl Auth {
         job.start(platform, platform, |platform| async move {
             store::forget_spent(platform.db.pool(), platform.clock.now()).await
         });
+        let job = Job { name: "forget_expired_sessions", period, runs_on: RunsOn::OneNode };
+        job.start(platform, platform, |platform| async move {
+            store::forget_expired_sessions(platform.db.pool(), platform.clock.now()).await
+        });
         auth
     }
 
-    /// The agent that `token` is an API key of, or 401.
+    /// The agent that `token` is an API key or a session token of, or 401.
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
-        let id = api_key::owner_of(token).ok_or_else(wrong_key)?;
+        let (id, secret) = api_key::split(token).ok_or_else(wrong_key)?;
         let account = self.agents.account_or_tombstone(&id).await?.ok_or_else(wrong_key)?;
+        if is_session_token(secret) {
+            return self.authenticate_session(account, token).await;
+        }
         let (keys, hash) = (self.keys_of(&account).await?, hash_token(token));
         let key = keys.iter().find(|key| key.hash.ct_eq(&hash).into()).ok_or_else(wrong_key)?;
-        Ok(Caller { account, key: key.clone() })
+        Ok(Caller { account, scope: key.scope, shared: key.shared, proof: Proof::ApiKey(key.id) })
     }
 
     /// The account as it is now, provided that it is in good standing and `proof` still holds.
@@ -118,6 +148,9 @@ impl Auth {
             None => true,
             Some(Proof::Signature(key)) => key == *account.public_key.as_bytes(),
             Some(Proof::ApiKey(id)) => self.keys_of(&account).await?.iter().any(|key| key.id == id),
+            Some(Proof::Session { id, .. }) => {
+                return self.live_session(&account, id).await.map(|_| account);
+            }
         };
         let withdrawn =
             || ErrorCode::Unauthorized.because("the key behind this proof was withdrawn");
@@ -145,7 +178,7 @@ impl Auth {
 
     pub async fn revoke_key(&self, caller: &Caller, id: Uuid) -> Result<()> {
         // Any key may end itself: that is the cure for a leak.
-        if id != caller.key.id {
+        if Some(id) != caller.api_key_id() {
             caller.check_full_scope()?;
         }
         let mut edit = self.platform.edit().await?;
@@ -184,6 +217,10 @@ pub async fn lock_as(edit: &mut Edit<'_>, id: &BeamId, proof: Proof) -> Result<A
         Proof::Signature(key) => key == *account.public_key.as_bytes(),
         Proof::ApiKey(id) => {
             store::keys_of(&mut **edit, account.id).await?.iter().any(|k| k.id == id)
+        }
+        Proof::Session { id, expires_at } => {
+            let is_kept = store::session(&mut **edit, account.id, id).await?.is_some();
+            return (is_kept && expires_at > edit.now).then_some(account).ok_or_else(session_ended);
         }
     };
     holds.then_some(account).ok_or_else(wrong_key)

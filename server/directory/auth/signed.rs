@@ -10,7 +10,7 @@ use crate::{
     platform::error::{Because, ErrorCode, Refusal, Result},
 };
 
-/// The four things that take a signed body.
+/// The things that take a signed body.
 #[derive(Debug, Clone, Copy)]
 pub enum Purpose<'a> {
     Heartbeat,
@@ -19,6 +19,7 @@ pub enum Purpose<'a> {
         challenge: &'a str,
     },
     CreateApiKey,
+    CreateSession,
     RotateKey,
 }
 
@@ -30,6 +31,7 @@ impl Purpose<'_> {
             Self::Heartbeat => (None, None),
             Self::Hello { .. } => (None, Some("connected")),
             Self::CreateApiKey => (Some("api-keys.create"), None),
+            Self::CreateSession => (Some("sessions.create"), None),
             Self::RotateKey => (Some("keys.rotate"), None),
         };
         expect(body, "action", action)?;

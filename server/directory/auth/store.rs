@@ -1,4 +1,4 @@
-//! All SQL on `api_keys` and `spent_signatures`.
+//! All SQL on `api_keys`, `session_tokens` and `spent_signatures`.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
-use super::{ApiKey, NewApiKey};
+use super::{ApiKey, NewApiKey, session::SessionToken};
 use crate::{
     directory::agents::{Account, AgentId},
     platform::{
@@ -55,11 +55,68 @@ pub(super) async fn delete_key(edit: &mut Edit<'_>, account: &Account, id: Uuid)
     Ok(delete.bind(account.id).bind(id).execute(&mut **edit).await?.rows_affected() > 0)
 }
 
+/// Ends the agent's API keys and its session tokens.
 pub async fn delete_all_keys(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
-    let delete = sqlx::query("DELETE FROM api_keys WHERE agent_id = $1");
-    delete.bind(account.id).execute(&mut **edit).await?;
+    for delete in [
+        "DELETE FROM api_keys WHERE agent_id = $1",
+        "DELETE FROM session_tokens WHERE agent_id = $1",
+    ] {
+        sqlx::query(delete).bind(account.id).execute(&mut **edit).await?;
+    }
     edit.touch(&account.beam_id);
     Ok(())
+}
+
+pub(super) async fn session(
+    db: impl PgExecutor<'_>,
+    agent: AgentId,
+    id: Uuid,
+) -> Result<Option<SessionToken>> {
+    let select =
+        "SELECT id, hash, scope, expires_at FROM session_tokens WHERE id = $1 AND agent_id = $2";
+    Ok(sqlx::query_as(select).bind(id).bind(agent).fetch_optional(db).await?)
+}
+
+pub(super) async fn insert_session(
+    edit: &mut Edit<'_>,
+    account: &Account,
+    session: &SessionToken,
+) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO session_tokens (id, agent_id, hash, scope, expires_at)
+         VALUES ($1, $2, $3, $4, $5)",
+    )
+    .bind(session.id)
+    .bind(account.id)
+    .bind(session.hash)
+    .bind(session.scope)
+    .bind(session.expires_at)
+    .execute(&mut **edit)
+    .await?;
+    Ok(())
+}
+
+/// Leaves the agent at most `count` tokens that have not expired.
+pub(super) async fn keep_newest_sessions(
+    edit: &mut Edit<'_>,
+    account: &Account,
+    count: i64,
+) -> Result<()> {
+    let delete = sqlx::query(
+        "DELETE FROM session_tokens WHERE id IN (SELECT id FROM session_tokens
+             WHERE agent_id = $1 AND expires_at > $2 ORDER BY expires_at DESC OFFSET $3)",
+    );
+    let deleted = delete.bind(account.id).bind(edit.now).bind(count).execute(&mut **edit).await?;
+    if deleted.rows_affected() > 0 {
+        edit.touch(&account.beam_id);
+    }
+    Ok(())
+}
+
+pub(super) async fn forget_expired_sessions(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
+    let delete = "DELETE FROM session_tokens WHERE id IN
+        (SELECT id FROM session_tokens WHERE expires_at <= $1 LIMIT $2)";
+    sweep(pool, delete, now).await
 }
 
 pub(super) struct Spent {

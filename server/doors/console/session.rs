@@ -59,7 +59,7 @@ async fn describe_session(
         None => None,
     };
     let agent = caller.map(
-        |caller| json!({ "beamId": caller.id(), "keyId": caller.key.id, "scope": caller.key.scope }),
+        |caller| json!({ "beamId": caller.id(), "keyId": caller.api_key_id(), "scope": caller.scope }),
     );
     let token = SessionCookie::Operator.read(&platform, &headers);
     let operator = auth.check_operator(token.as_deref()).is_ok();

@@ -19,7 +19,7 @@ interface View {
 }
 
 interface Session {
-  agent: { beamId: string; keyId: string; scope: "full" | "run" } | null;
+  agent: { beamId: string; keyId: string | null; scope: "full" | "run" } | null;
   operator: boolean;
 }
 

@@ -31,7 +31,7 @@ pub fn routes<S: Provides<Accounts> + Provides<Agents> + Provides<Auth>>() -> Op
 struct RegistrationReply {
     #[serde(flatten)]
     record: AgentRecord,
-    /// Only at the first registration of an ID.
+    /// Only at the first registration of an ID, unless that said `"apiKey": false`.
     #[serde(skip_serializing_if = "Option::is_none")]
     api_key: Option<String>,
     /// Only for a deleted agent that is back without proof: how its owner confirms that. Until
@@ -61,7 +61,7 @@ async fn register_agent(
     let applicant = Applicant::try_from(request)?;
     let id = applicant.id.clone();
     let (status, api_key) = match accounts.register(applicant, presented, peer.ip.into()).await? {
-        Registered::New { api_key } => (StatusCode::CREATED, Some(api_key)),
+        Registered::New { api_key } => (StatusCode::CREATED, api_key),
         Registered::Returned => (StatusCode::CREATED, None),
         Registered::Already => (StatusCode::OK, None),
     };
@@ -84,7 +84,7 @@ async fn change_profile(
 
 /// Delete an agent
 ///
-/// Ends its API keys, webhook, delegations, invitations, earned trust and waiting mail. Only the
+/// Ends its API keys, session tokens, webhook, delegations, invitations, earned trust and waiting mail. Only the
 /// same public key may register the ID again.
 #[utoipa::path(delete, path = "/agents/{id}", tag = "Agents", security(("apiKey" = [])), responses((status = 204)))]
 async fn delete_agent(accounts: Service<Accounts>, owner: Owner) -> Result<StatusCode> {

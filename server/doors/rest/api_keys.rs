@@ -1,4 +1,4 @@
-//! The routes that manage API keys.
+//! The routes that manage API keys and session tokens.
 
 use axum::{Json, http::StatusCode};
 use beam_protocol::BeamId;
@@ -8,7 +8,9 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
 use crate::{
-    directory::auth::{ApiKey, Auth, KeyRequest, NewApiKey, Owner, Purpose},
+    directory::auth::{
+        ApiKey, Auth, KeyRequest, NewApiKey, NewSessionToken, Owner, Purpose, SessionRequest,
+    },
     platform::{
         error::{ErrorCode, Result},
         http::{Path, Provides, RawBody, Service, from_json},
@@ -20,15 +22,14 @@ pub fn routes<S: Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
         .routes(routes!(create_api_key, list_api_keys))
         .routes(routes!(revoke_api_key))
+        .routes(routes!(create_session))
 }
 
-/// The whole signed body, for the OpenAPI document only.
+/// What every signed body has, for the OpenAPI document only.
 #[derive(ToSchema)]
 #[schema(rename_all = "camelCase", description = "A signed body.")]
 #[expect(dead_code, reason = "`accept_signed` reads these from the text that was signed")]
-struct SignedKeyRequest {
-    #[schema(pattern = r"^api-keys\.create$")]
-    action: String,
+struct SignedFields {
     beam_id: schemas::BeamId,
     /// Within five minutes of the directory's clock.
     #[schema(format = DateTime)]
@@ -37,8 +38,46 @@ struct SignedKeyRequest {
     audience: Option<String>,
     /// Ed25519 in base64, over the sorted form.
     signature: String,
+}
+
+/// A signed body that asks for an API key.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "for the OpenAPI document only")]
+struct SignedKeyRequest {
+    #[schema(pattern = r"^api-keys\.create$")]
+    action: String,
+    #[serde(flatten)]
+    signed: SignedFields,
     #[serde(flatten)]
     request: KeyRequest,
+}
+
+/// A signed body that asks for a session token.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "for the OpenAPI document only")]
+struct SignedSessionRequest {
+    #[schema(pattern = r"^sessions\.create$")]
+    action: String,
+    #[serde(flatten)]
+    signed: SignedFields,
+    #[serde(flatten)]
+    request: SessionRequest,
+}
+
+/// Get a session token with a signed body
+///
+/// It works as an API key does for an hour, except that it cannot rotate the signing key. A key
+/// rotation, a suspension, a deletion or `revokeOthers` ends it sooner.
+#[utoipa::path(post, path = "/agents/{id}/sessions", tag = "Keys", request_body = SignedSessionRequest, responses((status = 201, body = NewSessionToken)))]
+async fn create_session(
+    auth: Service<Auth>,
+    Path(id): Path<BeamId>,
+    body: RawBody,
+) -> Result<(StatusCode, Json<NewSessionToken>)> {
+    let json = body.json(ErrorCode::InvalidRequest)?;
+    let request = from_json(&json)?;
+    let signer = auth.accept_signed(&json, &id, Purpose::CreateSession).await?;
+    Ok((StatusCode::CREATED, Json(auth.create_session(&signer, request).await?)))
 }
 
 /// Get a new API key with a signed body

@@ -136,7 +136,7 @@ impl Session {
         Ok(())
     }
 
-    fn withdraw(&mut self, why: &Refusal) -> CloseReason {
+    pub(super) fn withdraw(&mut self, why: &Refusal) -> CloseReason {
         self.send_error(why, None);
         CloseReason::Withdrawn
     }

@@ -3,6 +3,7 @@
 use std::{pin::pin, sync::Arc};
 
 use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName};
+use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
 
 use super::{
@@ -110,6 +111,9 @@ impl Session {
         // A token of its own, so that the sockets do not all contend for one list of waiters.
         let mut closing = pin!(sockets.platform.tasks.closing.child_token().cancelled_owned());
         let mut ping = pin!(sleep_until(sockets.first_ping()));
+        let expiring = self.options.proof.filter(|proof| proof.expires_at().is_some());
+        let mut expiry =
+            OptionFuture::from(expiring.map(|it| Box::pin(sockets.auth.expiry_of(it))));
         loop {
             let may_read = self.commits.has_room();
             tokio::select! {
@@ -117,6 +121,7 @@ impl Session {
                 Some(done) = self.commits.next() => self.report(done).await,
                 Some(done) = self.live.next() => self.report(done).await,
                 () = &mut closing => return Err(CloseReason::ShuttingDown),
+                Some(why) = &mut expiry => return Err(self.withdraw(&why)),
                 event = outbox.next_event(self.stream.has_room()) => self.handle(event).await?,
                 heard = self.stream.exchange(may_read) => if let Some(message) = heard? {
                     self.unanswered_pings = 0;

@@ -79,7 +79,7 @@ async fn open_socket(
     let accept = accept_key(&request)
         .ok_or_else(|| Refusal::invalid("this route takes only a WebSocket upgrade, version 13"))?;
     let options = SocketOptions {
-        shared: query.shared.0 || caller.as_ref().is_some_and(|caller| caller.key.shared),
+        shared: query.shared.0 || caller.as_ref().is_some_and(|caller| caller.shared),
         max_frame: query.max_frame.map_or(DEFAULT_MAX_FRAME_BYTES, |bytes| bytes.get() as usize),
         proof: caller.as_ref().map(Caller::proof),
     };
