@@ -28,6 +28,11 @@ impl ApiKey {
     pub fn expose(&self) -> &str {
         &self.secret
     }
+
+    /// A session token, which is sent as a key is.
+    pub(crate) fn session(owner: &BeamId, token: &str) -> Self {
+        Self { owner: owner.clone(), secret: token.into() }
+    }
 }
 
 impl FromStr for ApiKey {

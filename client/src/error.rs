@@ -1,6 +1,10 @@
 //! What can go wrong. No error holds an API key: keys travel in a header, never in a URL.
 
-use std::time::Duration;
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use beam_protocol::{FrameError, api::ErrorCode};
 use serde::Deserialize;
@@ -55,6 +59,17 @@ pub enum Error {
     /// An answer does not have the expected shape.
     #[error("unexpected answer: {0}")]
     Unexpected(String),
+    /// A file on this machine cannot be read or written.
+    #[error("cannot {verb} {}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// `read` or `write`.
+        verb: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// What the system reported.
+        source: io::Error,
+    },
 }
 
 impl Error {
@@ -90,6 +105,14 @@ impl Error {
 
     pub(crate) fn unexpected(why: impl ToString) -> Self {
         Self::Unexpected(why.to_string())
+    }
+
+    pub(crate) fn not_json(why: serde_json::Error) -> Self {
+        Self::Invalid(format!("the payload is not JSON: {why}"))
+    }
+
+    pub(crate) fn file(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { verb, path: path.to_owned(), source }
     }
 
     pub(crate) fn unsendable(why: impl Into<FrameError>) -> Self {

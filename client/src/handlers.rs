@@ -6,12 +6,11 @@ use futures_util::{FutureExt, future::BoxFuture};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::{Error, Intent, Message, client::CONVERSATION};
+use crate::{Error, Intent, Message, Task, client::CONVERSATION};
 
 const ANY_INTENT: &str = "*";
 
-type Outcome = Result<Box<RawValue>, Failure>;
-type Handler = Arc<dyn Fn(Intent) -> BoxFuture<'static, Outcome> + Send + Sync>;
+pub(crate) type Outcome = Result<Box<RawValue>, Failure>;
 
 /// A recipient's reason for not doing what was asked. The sender sees all of it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -46,7 +45,7 @@ impl From<Error> for Failure {
 /// What an agent does with the intents that it gets. Cheap to clone.
 #[derive(Clone, Default)]
 #[must_use]
-pub struct Handlers(HashMap<String, Handler>);
+pub struct Handlers(HashMap<String, Kind>);
 
 impl Handlers {
     /// Answers everything with the failure `INTENT_NOT_FOUND`.
@@ -54,18 +53,33 @@ impl Handlers {
         Self::default()
     }
 
-    /// Answers the intents called `name` with what `handler` returns.
+    /// Works on the intents called `name`, or with `*` on all that have no handler of their own.
+    ///
+    /// The handler returns anything that serialises as an object, a string for `{"message": …}`, or
+    /// `()`. The text that it has [written](Task::write) becomes the `message` if there is no
+    /// other, and a `message` that would not fit goes as the file `message.txt`.
+    ///
+    /// It may take as long as its sender allows: while it runs, nobody else gets the task. It is
+    /// dropped, and no result is sent, when the task is cancelled or has gone to another worker.
+    pub fn on_task<F, Answer, Payload>(mut self, name: impl Into<String>, handler: F) -> Self
+    where
+        F: Fn(Task) -> Answer + Send + Sync + 'static,
+        Answer: Future<Output = Result<Payload, Failure>> + Send + 'static,
+        Payload: Serialize,
+    {
+        self.0.insert(name.into(), Kind::Task(Handler::new(handler)));
+        self
+    }
+
+    /// Answers the intents called `name` with the object that `handler` returns. Unlike one of
+    /// [`on_task`](Self::on_task), it is never cancelled and holds no lease, so it must be quick.
     pub fn on<F, Answer, Payload>(mut self, name: impl Into<String>, handler: F) -> Self
     where
         F: Fn(Intent) -> Answer + Send + Sync + 'static,
         Answer: Future<Output = Result<Payload, Failure>> + Send + 'static,
         Payload: Serialize,
     {
-        let erased = move |intent| {
-            let answer = handler(intent);
-            async { to_raw_value(&answer.await?).map_err(Failure::handler_error) }.boxed()
-        };
-        self.0.insert(name.into(), Arc::new(erased));
+        self.0.insert(name.into(), Kind::Plain(Handler::new(handler)));
         self
     }
 
@@ -95,14 +109,49 @@ impl Handlers {
         })
     }
 
-    /// Runs the handler for `intent`. A [`Connection`](crate::Connection) calls this itself; it is
-    /// public for intents from an inbox or a webhook. A panic becomes a failure.
+    /// Runs the handler for `intent`, and tells nobody how it goes: for a webhook that answers in
+    /// its response. [`Client::work_on`](crate::Client::work_on) also reports progress and holds a
+    /// lease. A panic becomes a failure.
     pub async fn handle(&self, intent: Intent) -> Result<Box<RawValue>, Failure> {
-        let Some(handler) = self.0.get(intent.name()).or_else(|| self.0.get(ANY_INTENT)) else {
-            let message = format!("this agent has no handler for {:?}", intent.name());
-            return Err(Failure::new("INTENT_NOT_FOUND", message));
-        };
-        let outcome = AssertUnwindSafe(async { handler(intent).await }).catch_unwind().await;
+        match self.find(&intent) {
+            Some(Kind::Plain(handler)) => handler.run(intent).await,
+            Some(Kind::Task(handler)) => Task::new(intent, None).answer_with(handler).await,
+            None => {
+                let message = format!("this agent has no handler for {:?}", intent.name());
+                Err(Failure::new("INTENT_NOT_FOUND", message))
+            }
+        }
+    }
+
+    pub(crate) fn find(&self, intent: &Intent) -> Option<&Kind> {
+        self.0.get(intent.name()).or_else(|| self.0.get(ANY_INTENT))
+    }
+}
+
+/// A handler, by what it takes.
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Plain(Handler<Intent>),
+    Task(Handler<Task>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Handler<Input>(Arc<dyn Fn(Input) -> BoxFuture<'static, Outcome> + Send + Sync>);
+
+impl<Input> Handler<Input> {
+    fn new<Answer, Payload>(handler: impl Fn(Input) -> Answer + Send + Sync + 'static) -> Self
+    where
+        Answer: Future<Output = Result<Payload, Failure>> + Send + 'static,
+        Payload: Serialize,
+    {
+        Self(Arc::new(move |input| {
+            let answer = handler(input);
+            async { to_raw_value(&answer.await?).map_err(Failure::handler_error) }.boxed()
+        }))
+    }
+
+    pub async fn run(&self, input: Input) -> Outcome {
+        let outcome = AssertUnwindSafe(async { self.0(input).await }).catch_unwind().await;
         outcome.unwrap_or_else(|_| Err(Failure::handler_error("the handler panicked")))
     }
 }

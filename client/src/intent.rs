@@ -4,46 +4,60 @@ use beam_protocol::{BeamId, Json, Nonce, PublicKey, ReceivedIntent, VerifiedInte
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 
-use crate::{Directory, Error, Failure, Result};
+use crate::{Directory, Error, Failure, File, Result, transport::Transport};
 
 /// An intent that was addressed to this agent and has been verified.
 #[derive(Debug, Clone)]
-pub struct Intent(VerifiedIntent);
+pub struct Intent {
+    verified: VerifiedIntent,
+    deadline: Option<DateTime<Utc>>,
+    transport: Transport,
+}
 
 impl Intent {
     /// What is asked for.
     pub fn name(&self) -> &str {
-        &self.0.header().name
+        &self.verified.header().name
     }
 
     /// Who asks.
     pub fn sender(&self) -> &BeamId {
-        &self.0.header().from
+        &self.verified.header().from
     }
 
     /// The sender's public key.
     pub fn sender_key(&self) -> &PublicKey {
-        self.0.sender_key()
+        self.verified.sender_key()
     }
 
     /// False when the sender showed the directory an API key instead of signing.
     pub fn is_signed(&self) -> bool {
-        self.0.is_signed()
+        self.verified.is_signed()
     }
 
     /// The agent that delegated this intent to the sender.
     pub fn on_behalf_of(&self) -> Option<&BeamId> {
-        self.0.on_behalf_of()
+        self.verified.on_behalf_of()
     }
 
     /// Names this intent. Mail can come more than once, always with the same nonce.
     pub fn nonce(&self) -> &Nonce {
-        &self.0.header().nonce
+        &self.verified.header().nonce
     }
 
     /// When the sender made it, which for mail can be days ago.
     pub fn sent_at(&self) -> DateTime<Utc> {
-        self.0.header().timestamp.instant()
+        self.verified.header().timestamp.instant()
+    }
+
+    /// When the directory stops waiting for the answer.
+    pub fn deadline(&self) -> Option<DateTime<Utc>> {
+        self.deadline
+    }
+
+    /// The files that the payload lists under `files`.
+    pub fn files(&self) -> Vec<File> {
+        File::listed_in(self.payload_json(), &self.transport)
     }
 
     /// The payload. In a handler, `?` tells the sender what is wrong with it.
@@ -54,7 +68,7 @@ impl Intent {
 
     /// The payload as JSON text, with its numbers as the sender wrote them.
     pub fn payload_json(&self) -> &str {
-        self.0.payload()
+        self.verified.payload()
     }
 
     /// Checks a delivery, whether a socket, a poll or a webhook brought it.
@@ -66,7 +80,11 @@ impl Intent {
         let received = ReceivedIntent::verify(delivery, recipient, &directory.public_key().await?)
             .map_err(Error::unverified)?;
         received.delivered_timestamp.check_fresh(Utc::now()).map_err(Error::unverified)?;
-        let intent = Self(received.intent);
+        let intent = Self {
+            verified: received.intent,
+            deadline: received.deadline,
+            transport: directory.transport.clone(),
+        };
         let sender = intent.sender();
         match directory.pinned_key(sender) {
             Some(key) if !intent.is_signed() || key != intent.sender_key() => {

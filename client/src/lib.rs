@@ -1,47 +1,68 @@
-//! The Rust SDK for Beam Directory. Each handle holds one kind of proof:
+//! The Rust SDK for Beam Directory. Start with a [`LocalAgent`]:
+//!
+//! ```no_run
+//! use beam_client::{Handlers, LocalAgent, Profile, Task};
+//! use serde_json::json;
+//!
+//! # async fn worker() -> beam_client::Result<()> {
+//! let research = async |task: Task| {
+//!     task.note("reading sources");
+//!     task.write("The market is large.");
+//!     Ok(json!({ "sources": 3 }))
+//! };
+//! let profile = Profile::new().description("Researches markets and competitors");
+//! let agent = LocalAgent::builder("research@harbor.beam.directory").profile(profile).start().await?;
+//! agent.serve(Handlers::new().on_task("research", research)).await
+//! # }
+//! ```
+//!
+//! Another agent finds it, gives it work, and reads the answer as it is written:
+//!
+//! ```no_run
+//! # use beam_client::LocalAgent;
+//! # use serde_json::json;
+//! # async fn caller() -> beam_client::Result<()> {
+//! let me = LocalAgent::start("concierge@harbor.beam.directory").await?;
+//! let found = me.find("markets").await?;
+//! let mut call = me.send(&found[0].beam_id, "research", &json!({ "market": "tea" })).await?;
+//! while let Some(progress) = call.next().await? {
+//!     print!("{}", progress.text);
+//! }
+//! println!("{}", call.result().await?.payload_json()?);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Beneath it are four handles. Each holds one kind of proof, and makes one request for each call:
 //!
 //! | Handle | Holds | Can |
 //! |---|---|---|
 //! | [`Directory`] | nothing | look up, search, read trust and keys |
 //! | [`Client`] | an [`Identity`] | register, send, queue, answer over a [`Connection`], rotate |
-//! | [`Account`] | an [`ApiKey`] | read mail, set rules, webhooks, delegations and orgs |
+//! | [`Account`] | an [`ApiKey`] or session tokens | read mail, upload, cancel, set rules, webhooks, delegations and orgs |
 //! | [`Operator`] | the admin token | suspend, read reports and the audit log, settle orgs |
-//!
-//! ```no_run
-//! use beam_client::{Client, Directory, Handlers, Identity, Intent, Profile};
-//! use serde_json::{Value, json};
-//!
-//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//! let directory = Directory::new("http://127.0.0.1:3100")?;
-//!
-//! let bob = Client::new(&directory, Identity::generate("bob@beam.directory".parse()?));
-//! bob.register(&Profile::new().capabilities(["greet"])).await?;
-//! let greet = async |intent: Intent| Ok(json!({ "hello": intent.sender() }));
-//! let connection = bob.connect(Handlers::new().on("greet", greet)).await?;
-//!
-//! let alice = Client::new(&directory, Identity::generate("alice@beam.directory".parse()?));
-//! alice.register(&Profile::new()).await?;
-//! let answer: Value = alice.send(bob.id(), "greet", &json!({})).await?.payload()?;
-//!
-//! connection.close().await;
-//! # Ok(())
-//! # }
-//! ```
 
 mod account;
 mod api_key;
 pub mod beacon;
+mod call;
 mod client;
 mod directory;
 mod error;
+mod files;
 mod handlers;
 mod intent;
 mod knowledge;
+mod local;
 mod operator;
 mod page;
+mod payload;
 mod profile;
 mod reply;
+mod retry;
+mod session;
 mod socket;
+mod task;
 mod transport;
 mod webhook;
 
@@ -54,23 +75,27 @@ pub use beam_protocol::{
     BeamId, FrameError, IdError, Identity, IntentDraft, KeyError, MAX_MESSAGE_BYTES, Nonce,
     OrgName, PublicKey, SecretKey, Signature,
     api::{
-        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness, Queued,
-        Rotation, Rule, Scope, SignaturesPart, Stats, StorageHolder, TimelineEntry, TrustPart,
-        Visibility,
+        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness,
+        ProgressReceipt, ProgressReport, Queued, ReachableBy, Rotation, Rule, Scope,
+        SignaturesPart, Stats, StorageHolder, StoredFile, TimelineEntry, TrustPart, Visibility,
     },
 };
+pub use call::{Call, Progress};
 pub use client::{Client, Heartbeat, Message, OtherProofs, Registered, SignedResult, Thread};
 pub use directory::{
     Agent, BrowsePage, DidDocument, Directory, DomainCheck, KeyRecord, Org, Search, Trust,
     Unverified, VerificationMethod,
 };
 pub use error::{Error, Refusal, Result};
+pub use files::{Attachment, File};
 pub use handlers::{Failure, Handlers};
 pub use intent::Intent;
 pub use knowledge::{Publication, PublishedKnowledge};
+pub use local::{AgentBuilder, LocalAgent, SendOptions};
 pub use operator::{AuditEntry, ConnectedAgent, OldKey, Operator};
 pub use page::Page;
 pub use profile::Profile;
 pub use reply::Reply;
 pub use socket::{Connection, SocketOptions};
+pub use task::Task;
 pub use webhook::{Webhook, WebhookSecret};

@@ -4,7 +4,11 @@ use beam_protocol::{BeamId, Json, Nonce, ResultFrame};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{Directory, Error, Failure, Refusal, Result};
+use crate::{
+    Directory, Error, Failure, File, Refusal, Result,
+    payload::{self, MESSAGE_FILE},
+    transport::Transport,
+};
 
 /// The recipient's answer, a success or a failure. It serialises as the result frame that came.
 #[derive(Debug, Clone)]
@@ -14,6 +18,7 @@ pub struct Reply {
     outcome: Result<String, Failure>,
     signed: bool,
     frame: Box<RawValue>,
+    transport: Transport,
 }
 
 impl Reply {
@@ -41,6 +46,23 @@ impl Reply {
     /// The same as JSON text, with its numbers as the recipient wrote them. `{}` if it sent none.
     pub fn payload_json(&self) -> Result<&str> {
         self.outcome.as_deref().map_err(|failure| Error::Failed(failure.clone()))
+    }
+
+    /// The files that a success lists under `files`.
+    pub fn files(&self) -> Vec<File> {
+        File::listed_in(self.outcome.as_deref().unwrap_or_default(), &self.transport)
+    }
+
+    /// The whole text of a success: its `message`, or the file that a long one has become. It is
+    /// empty if there is neither.
+    pub async fn text(&self) -> Result<String> {
+        if let Some(message) = payload::message_in(self.payload_json()?) {
+            return Ok(message);
+        }
+        match self.files().iter().rfind(|file| file.name() == MESSAGE_FILE) {
+            Some(file) => String::from_utf8(file.read().await?).map_err(Error::unexpected),
+            None => Ok(String::new()),
+        }
     }
 
     /// Checks that `frame` is the answer of `recipient` to the intent `nonce`.
@@ -72,7 +94,8 @@ impl Reply {
         directory.check_signer(&result, recipient).await?;
 
         let frame = RawValue::from_string(frame.to_owned()).map_err(Error::unexpected)?;
-        Ok(Self { outcome, signed: result.is_signed(), nonce: result.nonce, frame })
+        let transport = directory.transport.clone();
+        Ok(Self { outcome, signed: result.is_signed(), nonce: result.nonce, frame, transport })
     }
 }
 

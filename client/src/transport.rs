@@ -1,29 +1,34 @@
 //! HTTP: addresses, deadlines, and turning a response into a value or a refusal.
 
-use std::{fmt::Display, time::Duration};
+use std::{fmt::Display, sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use reqwest::{
-    Method, RequestBuilder, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER},
+    Body, Method, RequestBuilder, Response, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use url::{Host, Url};
 
-use crate::{Error, Page, Refusal, Result};
+use crate::{Error, Page, Refusal, Result, session::Session};
 
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Three of the comments that keep a stream of events alive have failed to come by then.
+const SILENCE_LIMIT: Duration = Duration::from_secs(50);
+
 /// Room for a full page of the largest deliveries, each beside its original.
-const MAX_RESPONSE_BYTES: usize = 64 << 20;
+pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 /// The segments of a path, each escaped by itself.
 pub(crate) type Path<'a> = &'a [&'a (dyn Display + Sync)];
 
+/// Cheap to clone.
 #[derive(Debug, Clone)]
 pub(crate) struct Transport {
     http: reqwest::Client,
-    base: Url,
+    base: Arc<Url>,
 }
 
 impl Transport {
@@ -45,7 +50,7 @@ impl Transport {
             http = http.no_proxy();
         }
         let http = http.build().map_err(|why| unreachable(&base, why))?;
-        Ok(Self { http, base })
+        Ok(Self { http, base: Arc::new(base) })
     }
 
     pub fn base(&self) -> &Url {
@@ -53,7 +58,7 @@ impl Transport {
     }
 
     pub fn url(&self, path: Path<'_>) -> Url {
-        let mut url = self.base.clone();
+        let mut url = self.base().clone();
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path.iter().map(ToString::to_string));
         }
@@ -62,21 +67,35 @@ impl Transport {
 
     pub fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
         let builder = self.http.request(method, self.url(path));
-        Request { base: &self.base, builder, timeout: REQUEST_TIMEOUT }
+        Request { base: &self.base, builder, session: None, timeout: REQUEST_TIMEOUT }
     }
 }
 
 #[must_use]
 pub(crate) struct Request<'a> {
-    base: &'a Url,
+    base: &'a Arc<Url>,
     builder: RequestBuilder,
+    session: Option<&'a Session>,
     timeout: Duration,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
     pub fn bearer(self, token: Option<&str>) -> Self {
         let Some(token) = token else { return self };
         Self { builder: self.builder.bearer_auth(token), ..self }
+    }
+
+    /// Proves the request with a token of `session`.
+    pub fn session(self, session: &'a Session) -> Self {
+        Self { session: Some(session), ..self }
+    }
+
+    pub fn header(self, name: HeaderName, value: &str) -> Self {
+        Self { builder: self.builder.header(name, value), ..self }
+    }
+
+    pub fn body(self, body: impl Into<Body>) -> Self {
+        Self { builder: self.builder.body(body), ..self }
     }
 
     pub fn query(self, query: &impl Serialize) -> Self {
@@ -89,7 +108,7 @@ impl Request<'_> {
 
     /// JSON that must arrive as written, because it is signed.
     pub fn signed(self, body: String) -> Self {
-        Self { builder: self.builder.header(CONTENT_TYPE, "application/json").body(body), ..self }
+        self.header(CONTENT_TYPE, "application/json").body(body)
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
@@ -120,22 +139,71 @@ impl Request<'_> {
 
     /// The response, whatever its status.
     pub async fn answer(self) -> Result<Answer> {
-        let timeout = self.timeout;
-        tokio::time::timeout(timeout, self.exchange()).await.map_err(|_| Error::Timeout(timeout))?
+        within(self.timeout, async { self.send().await?.into_answer().await }).await
     }
 
-    async fn exchange(self) -> Result<Answer> {
-        let failed = |why: reqwest::Error| unreachable(self.base, why.without_url());
-        let mut response = self.builder.send().await.map_err(failed)?;
+    /// The body of a success, to be read as it comes.
+    pub async fn stream(self) -> Result<Streamed> {
+        let timeout = self.timeout;
+        let opening = async {
+            let response = self.send().await?;
+            if response.status().is_success() {
+                return Ok(response);
+            }
+            let Answer { status, headers, body } = response.into_answer().await?;
+            Err(refusal(status, &headers, &body).into())
+        };
+        within(timeout, opening).await
+    }
+
+    /// A session token can end at any time, so a request that one fails to prove gets another.
+    async fn send(self) -> Result<Streamed> {
+        let Self { base, builder, session, .. } = self;
+        let Some(session) = session else { return Streamed::send(builder, base).await };
+        let (again, token) = (builder.try_clone(), session.token().await?);
+        let response = Streamed::send(builder.bearer_auth(token.expose()), base).await?;
+        if response.status() != StatusCode::UNAUTHORIZED {
+            return Ok(response);
+        }
+        session.forget(&token).await;
+        let Some(again) = again else { return Ok(response) };
+        let token = session.token().await?;
+        Streamed::send(again.bearer_auth(token.expose()), base).await
+    }
+}
+
+/// A response whose body has not been read.
+pub(crate) struct Streamed {
+    response: Response,
+    base: Arc<Url>,
+}
+
+impl Streamed {
+    pub fn status(&self) -> StatusCode {
+        self.response.status()
+    }
+
+    /// The next part of the body, or `None` at its end.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        let chunk = async { self.response.chunk().await.map_err(|why| failed(&self.base, why)) };
+        within(SILENCE_LIMIT, chunk).await
+    }
+
+    async fn send(request: RequestBuilder, base: &Arc<Url>) -> Result<Self> {
+        let response = request.send().await.map_err(|why| failed(base, why))?;
+        Ok(Self { response, base: base.clone() })
+    }
+
+    async fn into_answer(mut self) -> Result<Answer> {
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        while let Some(chunk) = self.chunk().await? {
             if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
                 return Err(Error::unexpected("it is larger than any that a directory gives"));
             }
             body.extend_from_slice(&chunk);
         }
-        let headers = std::mem::take(response.headers_mut());
-        Ok(Answer { status: response.status(), headers, body })
+        let headers = std::mem::take(self.response.headers_mut());
+        Ok(Answer { status: self.status(), headers, body })
     }
 }
 
@@ -171,6 +239,21 @@ pub(crate) fn unreachable(
     why: impl Into<Box<dyn std::error::Error + Send + Sync>>,
 ) -> Error {
     Error::Unreachable { url: base.as_str().trim_end_matches('/').to_owned(), source: why.into() }
+}
+
+/// The outcome of `work`, or [`Error::Timeout`].
+pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(limit, work).await.map_err(|_| Error::Timeout(limit))?
+}
+
+/// Leaves out the URL, which for a file holds a secret.
+fn failed(base: &Url, why: reqwest::Error) -> Error {
+    let why = why.without_url();
+    if why.is_builder() {
+        let cause = std::error::Error::source(&why).unwrap_or(&why);
+        return Error::Invalid(format!("this cannot be sent: {cause}"));
+    }
+    unreachable(base, why)
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -10,7 +10,8 @@ use serde_json::{json, value::RawValue};
 
 use super::Account;
 use crate::{
-    Error, Intent, IntentState, Page, Reply, Result, SignedResult, TimelineEntry, Webhook,
+    Error, Intent, IntentState, Page, ProgressReceipt, ProgressReport, Reply, Result, SignedResult,
+    TimelineEntry, Webhook,
 };
 
 impl Account {
@@ -44,6 +45,21 @@ impl Account {
     pub async fn answer(&self, result: &SignedResult) -> Result<()> {
         let request = self.request(Method::POST, &[&"intents", result.nonce(), &"result"]);
         request.signed(result.as_json().to_owned()).done().await
+    }
+
+    /// Tells a task's followers how the work goes, and holds the task for the report's lease. A
+    /// handler's [`Task`](crate::Task) does this by itself.
+    pub async fn report_progress(
+        &self,
+        nonce: &Nonce,
+        report: &ProgressReport,
+    ) -> Result<ProgressReceipt> {
+        self.request(Method::POST, &[&"intents", nonce, &"progress"]).json(report).read().await
+    }
+
+    /// Ends a task that this agent sent, and has its handler stopped.
+    pub async fn cancel(&self, nonce: &Nonce) -> Result<IntentStatus> {
+        self.request(Method::POST, &[&"intents", nonce, &"cancel"]).read().await
     }
 
     /// Throws away mail for this agent without answering it.
@@ -115,6 +131,15 @@ pub struct IntentStatus {
     /// The recipient's answer, verified, for as long as the directory keeps it.
     #[serde(rename = "result")]
     pub reply: Option<Reply>,
+    /// Whether that answer was a success, also in lists and after the answer has gone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<bool>,
+    /// The recipient's latest word on what it is doing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// What mail lacks that cannot be delivered as things stand, for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<String>,
     /// Why it failed or expired, for people.
     pub error: Option<String>,
     /// The same for programs, such as `DISCARDED`.
@@ -126,9 +151,19 @@ pub struct IntentStatus {
 impl From<api::IntentStatus> for IntentStatus {
     /// Leaves the result out, since nobody has verified it.
     fn from(reported: api::IntentStatus) -> Self {
-        let api::IntentStatus {
-            nonce, from, to, intent, status, error, error_code, timeline, ..
-        } = reported;
-        Self { nonce, from, to, intent, status, reply: None, error, error_code, timeline }
+        Self {
+            nonce: reported.nonce,
+            from: reported.from,
+            to: reported.to,
+            intent: reported.intent,
+            status: reported.status,
+            reply: None,
+            success: reported.success,
+            note: reported.note,
+            waiting_for: reported.waiting_for,
+            error: reported.error,
+            error_code: reported.error_code,
+            timeline: reported.timeline,
+        }
     }
 }

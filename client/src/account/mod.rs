@@ -1,9 +1,11 @@
-//! What an agent can do with an API key.
+//! What an agent can do with an API key or a session token.
 
 mod access;
 mod mailbox;
 mod orgs;
 mod presence;
+
+use std::sync::Arc;
 
 pub use access::{NewRule, Report};
 use beam_protocol::{BeamId, PublicKey};
@@ -15,21 +17,34 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
-    Agent, ApiKey, ApiKeyInfo, Directory, DomainCheck, Profile, Result,
+    Agent, ApiKey, ApiKeyInfo, Client, Directory, DomainCheck, Profile, Result, Scope,
+    session::Session,
     transport::{Path, Request},
 };
 
-/// An agent's account, opened with one of its API keys. Cheap to clone.
+/// An agent's account, opened with one of its API keys or [with its identity](Client::account).
+/// Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Account {
     directory: Directory,
     api_key: ApiKey,
+    session: Option<Arc<Session>>,
+}
+
+impl Client {
+    /// The agent's account, proven by session tokens that it gets and renews with the agent's
+    /// signature. They can do what an API key of `scope` can, and leave nothing behind.
+    pub async fn account(&self, scope: Scope) -> Result<Account> {
+        let session = Arc::new(Session::new(self, scope));
+        let api_key = session.token().await?;
+        Ok(Account { directory: self.directory().clone(), api_key, session: Some(session) })
+    }
 }
 
 impl Account {
     /// The account that `api_key` belongs to. The key is checked at each call.
     pub fn new(directory: &Directory, api_key: ApiKey) -> Self {
-        Self { directory: directory.clone(), api_key }
+        Self { directory: directory.clone(), api_key, session: None }
     }
 
     /// The agent's address.
@@ -37,7 +52,7 @@ impl Account {
         self.api_key.owner()
     }
 
-    /// The key that it was opened with.
+    /// The key that it was opened with, or else its first session token.
     pub fn api_key(&self) -> &ApiKey {
         &self.api_key
     }
@@ -76,6 +91,14 @@ impl Account {
     }
 
     pub(crate) fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
-        self.directory.transport.request(method, path).bearer(Some(self.api_key.expose()))
+        let request = self.directory.transport.request(method, path);
+        match &self.session {
+            Some(session) => request.session(session),
+            None => request.bearer(Some(self.api_key.expose())),
+        }
+    }
+
+    pub(crate) fn has_session(&self) -> bool {
+        self.session.is_some()
     }
 }

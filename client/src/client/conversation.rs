@@ -1,11 +1,11 @@
 //! Talking in plain language, as the published clients do.
 
-use beam_protocol::{BeamId, Nonce};
+use beam_protocol::{BeamId, IntentDraft, Nonce};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Client;
-use crate::{Error, Result};
+use crate::{Error, LocalAgent, Result, SendOptions};
 
 pub(crate) const CONVERSATION: &str = "conversation.message";
 
@@ -46,34 +46,59 @@ impl From<&str> for Message {
     }
 }
 
-impl Client {
-    /// Says something to an agent and returns its answer.
-    pub async fn talk(&self, to: &BeamId, message: impl Into<Message>) -> Result<Message> {
-        let message = message.into();
-        if !(1..=MAX_MESSAGE_CHARS).contains(&message.text.chars().count()) {
+impl Message {
+    fn draft_for(&self, to: &BeamId) -> Result<IntentDraft> {
+        if !(1..=MAX_MESSAGE_CHARS).contains(&self.text.chars().count()) {
             return Err(Error::Invalid(format!(
                 "a message has 1 to {MAX_MESSAGE_CHARS} characters"
             )));
         }
-        let answer: Message = self.send(to, CONVERSATION, &message).await?.payload()?;
-        Ok(Message { thread_id: answer.thread_id.or(message.thread_id), ..answer })
+        Client::draft(to, CONVERSATION, self)
+    }
+
+    /// `answer`, in this message's thread unless it names its own.
+    fn followed_by(self, answer: Self) -> Self {
+        Self { thread_id: answer.thread_id.or(self.thread_id), ..answer }
+    }
+}
+
+impl Client {
+    /// Says something to an agent and returns its answer.
+    pub async fn talk(&self, to: &BeamId, message: impl Into<Message>) -> Result<Message> {
+        let message = message.into();
+        let answer = self.send_draft(&message.draft_for(to)?).await?.payload()?;
+        Ok(message.followed_by(answer))
     }
 
     /// Begins a conversation of several turns.
     pub fn thread(&self, with: &BeamId) -> Thread {
-        Thread { client: self.clone(), with: with.clone(), id: Nonce::random().to_string() }
+        Thread::new(Speaker::Live(self.clone()), with)
     }
 }
 
 /// A conversation whose messages all carry one ID.
 #[derive(Debug, Clone)]
 pub struct Thread {
-    client: Client,
+    speaker: Speaker,
     with: BeamId,
     id: String,
 }
 
+#[derive(Debug, Clone)]
+enum Speaker {
+    Live(Client),
+    ByMail(LocalAgent),
+}
+
 impl Thread {
+    fn new(speaker: Speaker, with: &BeamId) -> Self {
+        Self { speaker, with: with.clone(), id: Nonce::random().to_string() }
+    }
+
+    pub(crate) fn by_mail(agent: &LocalAgent, with: &BeamId) -> Self {
+        Self::new(Speaker::ByMail(agent.clone()), with)
+    }
+
     /// The ID that the other agent sees as [`Message::thread_id`].
     pub fn id(&self) -> &str {
         &self.id
@@ -82,6 +107,14 @@ impl Thread {
     /// Takes a turn and returns the other agent's.
     pub async fn say(&self, message: impl Into<Message>) -> Result<Message> {
         let message = Message { thread_id: Some(self.id.clone()), ..message.into() };
-        self.client.talk(&self.with, message).await
+        match &self.speaker {
+            Speaker::Live(client) => client.talk(&self.with, message).await,
+            Speaker::ByMail(agent) => {
+                let draft = message.draft_for(&self.with)?;
+                let reply = agent.call_draft(draft, SendOptions::new()).await?;
+                let text = reply.text().await?;
+                Ok(message.followed_by(Message { text, ..reply.payload()? }))
+            }
+        }
     }
 }

@@ -7,21 +7,24 @@ mod sending;
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, Identity};
+use beam_protocol::{BeamId, Identity, api::ErrorCode};
 pub(crate) use conversation::CONVERSATION;
 pub use conversation::{Message, Thread};
 pub use proofs::{Heartbeat, OtherProofs};
 use reqwest::Method;
 pub use results::SignedResult;
 use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
 
 use crate::{
-    Agent, ApiKey, ApiKeyOptions, Directory, Error, Profile, Result, Scope,
+    Account, Agent, ApiKey, ApiKeyOptions, Directory, Error, Profile, Result, Scope,
     transport::{Path, Request},
 };
 
-/// A little longer than a directory waits by default, so that its verdict arrives first.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(65);
+/// How much longer a client waits than its directory, so that the directory's verdict comes first.
+const VERDICT_MARGIN: Duration = Duration::from_secs(5);
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60).saturating_add(VERDICT_MARGIN);
 
 /// One agent at one directory. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -29,7 +32,8 @@ pub struct Client {
     directory: Directory,
     identity: Arc<Identity>,
     pub(crate) api_key: Option<ApiKey>,
-    pub(crate) timeout: Duration,
+    timeout: Duration,
+    account: Arc<OnceCell<Account>>,
 }
 
 impl Client {
@@ -40,6 +44,7 @@ impl Client {
             directory: directory.clone(),
             identity: Arc::new(identity),
             timeout: DEFAULT_TIMEOUT,
+            account: Arc::default(),
         }
     }
 
@@ -47,7 +52,7 @@ impl Client {
     /// needs one; a socket does as well with a signature.
     #[must_use]
     pub fn with_api_key(self, api_key: ApiKey) -> Self {
-        Self { api_key: Some(api_key), ..self }
+        Self { api_key: Some(api_key), account: Arc::default(), ..self }
     }
 
     /// How long to wait for a result: 65 seconds unless set.
@@ -74,10 +79,7 @@ impl Client {
     /// Registers the agent. Doing so again at every start is fine. An agent that was deleted
     /// comes back like a new one, with this profile and an API key.
     pub async fn register(&self, profile: &Profile) -> Result<Registered> {
-        let body = profile
-            .clone()
-            .set("beamId", self.id().as_str())
-            .set("publicKey", self.identity.public_key().to_string());
+        let body = self.registration(profile);
         let registered = self.post_registration(&body, self.api_key.as_ref()).await?;
         if registered.unconfirmed.is_none() {
             return Ok(registered);
@@ -93,18 +95,51 @@ impl Client {
         self.register(&profile.clone().set("invitation", token.trim())).await
     }
 
+    /// Registers, with a session token for whatever needs proof.
+    pub(crate) async fn register_without_key(&self, profile: &Profile) -> Result<()> {
+        let body = self.registration(profile).set("apiKey", false);
+        match self.post_registration(&body, None).await {
+            Ok(registered) if registered.unconfirmed.is_none() => return Ok(()),
+            Err(error) if !error.is_refusal(ErrorCode::Unauthorized) => return Err(error),
+            // The agent is back from a deletion, or its profile has changed.
+            _ => {}
+        }
+        let account = self.running_account().await?;
+        account.request(Method::POST, &[&"agents", &"register"]).json(&body).done().await
+    }
+
+    /// The account that tasks and calls use, opened when it is first needed.
+    pub(crate) async fn running_account(&self) -> Result<&Account> {
+        let open = || async {
+            match &self.api_key {
+                Some(key) => Ok(Account::new(&self.directory, key.clone())),
+                None => self.account(Scope::Run).await,
+            }
+        };
+        self.account.get_or_try_init(open).await
+    }
+
+    /// How long to wait for a live intent for which the directory waits `timeout`.
+    pub(crate) fn wait_for(&self, timeout: Option<Duration>) -> Duration {
+        timeout.map_or(self.timeout, |timeout| timeout.saturating_add(VERDICT_MARGIN))
+    }
+
+    fn registration(&self, profile: &Profile) -> Profile {
+        let public_key = self.identity.public_key().to_string();
+        profile.clone().set("beamId", self.id().as_str()).set("publicKey", public_key)
+    }
+
     async fn post_registration(&self, body: &Profile, key: Option<&ApiKey>) -> Result<Registered> {
         self.post(&[&"agents", &"register"]).bearer(key.map(ApiKey::expose)).json(body).read().await
     }
 
-    fn post(&self, path: Path<'_>) -> Request<'_> {
+    pub(crate) fn post(&self, path: Path<'_>) -> Request<'_> {
         self.directory.transport.request(Method::POST, path)
     }
 }
 
 fn to_json(payload: &impl Serialize) -> Result<String> {
-    serde_json::to_string(payload)
-        .map_err(|why| Error::Invalid(format!("the payload is not JSON: {why}")))
+    serde_json::to_string(payload).map_err(Error::not_json)
 }
 
 /// The answer to a registration.

@@ -1,10 +1,15 @@
 //! Sending intents over HTTP: live, or as mail.
 
+use std::time::Duration;
+
 use beam_protocol::{BeamId, IntentDraft};
 use serde::Serialize;
 
 use super::Client;
-use crate::{Error, Queued, Reply, Result};
+use crate::{
+    Error, Queued, Reply, Result,
+    transport::{Path, Request},
+};
 
 impl Client {
     /// An intent with a new nonce, whose `payload` must serialise as an object. Keep it to retry:
@@ -22,8 +27,18 @@ impl Client {
 
     /// Like [`send`](Self::send), for a [`draft`](Self::draft).
     pub async fn send_draft(&self, draft: &IntentDraft) -> Result<Reply> {
-        let request = self.post(&[&"intents", &"send"]).signed(self.sign_intent(draft)?);
-        let result = request.timeout(self.timeout).text().await?;
+        self.send_draft_within(draft, None).await
+    }
+
+    /// Like [`send_draft`](Self::send_draft), giving the recipient `timeout` in place of the
+    /// directory's minute.
+    pub async fn send_draft_within(
+        &self,
+        draft: &IntentDraft,
+        timeout: Option<Duration>,
+    ) -> Result<Reply> {
+        let request = self.post_intent(&[&"intents", &"send"], draft, timeout)?;
+        let result = request.timeout(self.wait_for(timeout)).text().await?;
         Reply::verify(&result, &draft.nonce, &draft.to, &self.directory).await
     }
 
@@ -35,7 +50,27 @@ impl Client {
 
     /// Like [`queue`](Self::queue), for a [`draft`](Self::draft).
     pub async fn queue_draft(&self, draft: &IntentDraft) -> Result<Queued> {
-        self.post(&[&"intents"]).signed(self.sign_intent(draft)?).read().await
+        self.queue_draft_within(draft, None).await
+    }
+
+    /// Like [`queue_draft`](Self::queue_draft), for mail that expires after `timeout`.
+    pub async fn queue_draft_within(
+        &self,
+        draft: &IntentDraft,
+        timeout: Option<Duration>,
+    ) -> Result<Queued> {
+        let request = self.post_intent(&[&"intents"], draft, timeout)?;
+        request.read().await
+    }
+
+    fn post_intent(
+        &self,
+        path: Path<'_>,
+        draft: &IntentDraft,
+        timeout: Option<Duration>,
+    ) -> Result<Request<'_>> {
+        let seconds = timeout.map(|timeout| timeout.as_secs_f64());
+        Ok(self.post(path).query(&[("timeout", seconds)]).signed(self.sign_intent(draft)?))
     }
 
     pub(crate) fn sign_intent(&self, draft: &IntentDraft) -> Result<String> {

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Directory;
-use crate::{Liveness, Page, Result, Visibility};
+use crate::{Liveness, Page, ReachableBy, Result, Visibility};
 
 impl Directory {
     /// The agent with this ID, if there is one.
@@ -40,6 +40,7 @@ pub struct Search {
     capabilities: Option<String>,
     min_trust_score: Option<f64>,
     online: Option<bool>,
+    reachable: Option<bool>,
     sort: Option<&'static str>,
     limit: Option<u32>,
     cursor: Option<String>,
@@ -75,6 +76,12 @@ impl Search {
     /// Only agents that hold a proven socket, or only those that do not.
     pub fn online(self, online: impl Into<Option<bool>>) -> Self {
         Self { online: online.into(), ..self }
+    }
+
+    /// Only agents that an intent would get to now, by a socket, a poll or a webhook, or only
+    /// those that it would not.
+    pub fn reachable(self, reachable: impl Into<Option<bool>>) -> Self {
+        Self { reachable: reachable.into(), ..self }
     }
 
     /// Orders by ID, so that a walk returns each agent once whatever changes meanwhile.
@@ -124,6 +131,8 @@ pub struct Agent {
     pub suspended: bool,
     /// Whether it holds a proven socket.
     pub connected: bool,
+    /// How an intent would get to it now, if at all.
+    pub reachable_by: Option<ReachableBy>,
     /// Whether its only sockets have shown no proof, and so receive nothing.
     #[serde(default)]
     pub unproven_socket: bool,

@@ -43,8 +43,7 @@ pub(super) async fn open(client: &Client, options: SocketOptions) -> Result<Sock
         prove(client, &mut socket).await?;
         Ok(socket)
     };
-    let opened = tokio::time::timeout(CONNECT_TIMEOUT, opening).await;
-    opened.map_err(|_| Error::Timeout(CONNECT_TIMEOUT))?
+    transport::within(CONNECT_TIMEOUT, opening).await
 }
 
 fn request(client: &Client, options: SocketOptions) -> Result<Request> {

@@ -1,25 +1,33 @@
 //! A socket that proves itself, answers intents, and comes back when it drops.
 
-mod backoff;
-mod calls;
 mod dial;
+mod pending;
+mod reports;
 mod responder;
 mod supervisor;
 
-use std::{num::NonZeroUsize, sync::Arc};
+use std::{num::NonZeroUsize, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce, socket::ClientMessage};
+use beam_protocol::{
+    BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce, api::ProgressReport, socket::ClientMessage,
+};
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use self::{calls::Calls, responder::Responder, supervisor::Supervisor};
-use crate::{Client, Error, Handlers, Refusal, Reply, Result};
+pub(crate) use self::reports::Reports;
+use self::{pending::Pending, responder::Responder, supervisor::Supervisor};
+use crate::{Client, Error, Handlers, Refusal, Reply, Result, task::Worker, transport::within};
 
 /// How many messages may wait for the socket. Past that, whoever sends one waits too.
 const OUTBOX_CAPACITY: usize = 256;
 
 const DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+
+const DEFAULT_GRACE: Duration = Duration::from_secs(10);
+
+/// The intents that wait for their result frames, which are not verified yet.
+type Calls = Pending<Nonce, String>;
 
 /// How a [`Connection`] behaves.
 #[derive(Debug, Clone, Copy)]
@@ -27,11 +35,18 @@ const DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 pub struct SocketOptions {
     shared: bool,
     concurrency: NonZeroUsize,
+    lease: Duration,
+    grace: Option<Duration>,
 }
 
 impl Default for SocketOptions {
     fn default() -> Self {
-        Self { shared: false, concurrency: DEFAULT_CONCURRENCY }
+        Self {
+            shared: false,
+            concurrency: DEFAULT_CONCURRENCY,
+            lease: ProgressReport::DEFAULT_LEASE,
+            grace: None,
+        }
     }
 }
 
@@ -46,12 +61,37 @@ impl SocketOptions {
     pub fn concurrency(self, concurrency: NonZeroUsize) -> Self {
         Self { concurrency, ..self }
     }
+
+    /// How long a [task](Handlers::on_task) stays with this worker after its last sign of life,
+    /// before another gets it: a minute unless set, and held between five seconds and an hour.
+    pub fn lease(self, lease: Duration) -> Self {
+        let (shortest, longest) = ProgressReport::LEASE_SECONDS.into_inner();
+        Self {
+            lease: Duration::from_secs_f64(lease.as_secs_f64().clamp(shortest, longest)),
+            ..self
+        }
+    }
+
+    /// How long running handlers get to finish at the end. Unless set, that is ten seconds for
+    /// [`Connection::close`], and as long as they take for
+    /// [`LocalAgent::serve`](crate::LocalAgent::serve).
+    pub fn grace(self, grace: Duration) -> Self {
+        Self { grace: Some(grace), ..self }
+    }
+
+    pub(crate) fn or_grace(self, default: Duration) -> Self {
+        self.grace(self.grace.unwrap_or(default))
+    }
 }
 
 #[derive(Debug)]
 enum Outgoing {
-    Intent { nonce: Nonce, message: String },
-    Result { message: String },
+    Intent {
+        nonce: Nonce,
+        message: String,
+    },
+    /// A result or a report, which is written whether or not anyone still waits.
+    Message(String),
 }
 
 #[derive(Debug, Clone)]
@@ -77,17 +117,24 @@ impl Client {
         let socket = dial::open(self, options).await?;
         let (outbox, outgoing) = mpsc::channel(OUTBOX_CAPACITY);
         let (report, state) = watch::channel(State::Connected);
-        let (calls, stop) = (Arc::new(Calls::default()), CancellationToken::new());
+        let (calls, receipts) = (Arc::new(Calls::new()), Arc::new(Pending::new()));
+        let (stop, hurry) = (CancellationToken::new(), CancellationToken::new());
+        let reports =
+            Reports { outbox: outbox.clone(), state: state.clone(), receipts: receipts.clone() };
+        let worker = Worker { client: self.clone(), socket: Some(reports), lease: options.lease };
         let supervisor = Supervisor {
             client: self.clone(),
             options,
-            responder: Responder::new(self.clone(), handlers, options.concurrency, outbox.clone()),
+            responder: Responder::new(worker, handlers, options.concurrency, outbox.clone()),
             calls: calls.clone(),
+            receipts,
             state: report,
             stop: stop.clone(),
+            hurry: hurry.clone(),
         };
         tokio::spawn(supervisor.run(socket, outgoing));
-        Ok(Connection { client: self.clone(), outbox, calls, state, stop: stop.drop_guard() })
+        let stop = stop.drop_guard();
+        Ok(Connection { client: self.clone(), outbox, calls, state, stop, hurry })
     }
 }
 
@@ -100,6 +147,7 @@ pub struct Connection {
     calls: Arc<Calls>,
     state: watch::Receiver<State>,
     stop: DropGuard,
+    hurry: CancellationToken,
 }
 
 impl Connection {
@@ -111,24 +159,36 @@ impl Connection {
 
     /// Like [`send`](Self::send), for a [`draft`](Client::draft).
     pub async fn send_draft(&self, draft: &IntentDraft) -> Result<Reply> {
-        let frame = self.client.sign_intent(draft)?;
-        let message = ClientMessage::Intent { frame: frame.as_str(), queue: false }.to_json();
+        self.send_draft_within(draft, None).await
+    }
+
+    /// Like [`Client::send_draft_within`], over the socket.
+    pub async fn send_draft_within(
+        &self,
+        draft: &IntentDraft,
+        timeout: Option<Duration>,
+    ) -> Result<Reply> {
+        let (frame, queue) = (self.client.sign_intent(draft)?, false);
+        let message = match timeout {
+            Some(timeout) => ClientMessage::TimedIntent { frame: &*frame, queue, timeout },
+            None => ClientMessage::Intent { frame: &*frame, queue },
+        };
+        let message = message.to_json();
         // The directory would close the socket, under every other call too.
         if message.len() > MAX_MESSAGE_BYTES {
             let size = message.len();
             let why = format!("the intent has {size} bytes, and {MAX_MESSAGE_BYTES} are allowed");
             return Err(Error::Invalid(why));
         }
-        let call = self.calls.begin(&draft.nonce)?;
+        let call = self.calls.expect(draft.nonce.clone()).ok_or_else(|| {
+            Error::Invalid(format!("the intent {} is in flight already", draft.nonce))
+        })?;
         let exchange = async {
             let intent = Outgoing::Intent { nonce: draft.nonce.clone(), message };
             self.outbox.send(intent).await.map_err(|_| self.why_gone())?;
-            call.result().await
+            call.verdict().await
         };
-        let timeout = self.client.timeout;
-        let result = tokio::time::timeout(timeout, exchange)
-            .await
-            .map_err(|_| Error::Timeout(timeout))??;
+        let result = within(self.client.wait_for(timeout), exchange).await?;
         Reply::verify(&result, &draft.nonce, &draft.to, self.client.directory()).await
     }
 
@@ -144,10 +204,16 @@ impl Connection {
         self.why_gone()
     }
 
-    /// Takes no more intents, gives running handlers ten seconds to answer, and closes the socket.
+    /// Takes no more intents, gives running handlers their [grace](SocketOptions::grace) to
+    /// answer, and closes the socket.
     pub async fn close(self) {
         drop(self.stop);
         self.outbox.closed().await;
+    }
+
+    /// Ends the handlers' grace when it is dropped.
+    pub(crate) fn grace_guard(&self) -> DropGuard {
+        self.hurry.clone().drop_guard()
     }
 
     fn why_gone(&self) -> Error {

@@ -1,6 +1,10 @@
 //! Running handlers. It outlives any one socket, so that work goes on across a reconnect.
 
-use std::{collections::HashSet, num::NonZeroUsize, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    num::NonZeroUsize,
+    sync::Arc,
+};
 
 use beam_protocol::{Nonce, socket::ClientMessage};
 use parking_lot::Mutex;
@@ -9,7 +13,11 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::Outgoing;
-use crate::{Client, Handlers, Intent};
+use crate::{
+    Handlers, Intent, SignedResult,
+    handlers::Kind,
+    task::{Performed, Worker},
+};
 
 /// How many intents may wait for their turn, beyond those that run.
 const MAX_WAITING: usize = 1024;
@@ -18,27 +26,28 @@ const MAX_WAITING: usize = 1024;
 const REMEMBERED_ANSWERS: usize = 256;
 
 pub(super) struct Responder {
-    client: Client,
+    worker: Worker,
     handlers: Handlers,
     outbox: mpsc::Sender<Outgoing>,
     turns: Semaphore,
     max_unanswered: usize,
-    unanswered: Mutex<HashSet<Nonce>>,
-    answered: Cache<Nonce, String>,
+    /// With what stops each. A handler that takes a plain intent always runs to its end.
+    unanswered: Mutex<HashMap<Nonce, Option<CancellationToken>>>,
+    answered: Cache<Nonce, SignedResult>,
     tasks: TaskTracker,
     abandoned: CancellationToken,
 }
 
 impl Responder {
     pub fn new(
-        client: Client,
+        worker: Worker,
         handlers: Handlers,
         concurrency: NonZeroUsize,
         outbox: mpsc::Sender<Outgoing>,
     ) -> Arc<Self> {
         let concurrency = concurrency.get().min(Semaphore::MAX_PERMITS);
         Arc::new(Self {
-            client,
+            worker,
             handlers,
             outbox,
             turns: Semaphore::new(concurrency),
@@ -53,12 +62,26 @@ impl Responder {
     /// Never waits, since the socket must stay read. An intent that finds no room gets no answer:
     /// a failure would be final, while unanswered mail comes again.
     pub fn accept(self: &Arc<Self>, intent: Intent) {
+        let nonce = intent.nonce().clone();
         let mut unanswered = self.unanswered.lock();
         if unanswered.len() >= self.max_unanswered {
-            tracing::warn!(nonce = %intent.nonce(), "dropped an intent: the handlers are behind");
-        } else if unanswered.insert(intent.nonce().clone()) {
-            let answering = self.clone().answer(intent);
-            self.tasks.spawn(self.abandoned.clone().run_until_cancelled_owned(answering));
+            return tracing::warn!(%nonce, "dropped an intent: the handlers are behind");
+        }
+        let Entry::Vacant(entry) = unanswered.entry(nonce.clone()) else { return };
+        let is_task = matches!(self.handlers.find(&intent), Some(Kind::Task(_)));
+        let stop = entry.insert(is_task.then(|| self.abandoned.child_token()));
+        let (responder, stop) = (self.clone(), stop.as_ref().unwrap_or(&self.abandoned).clone());
+        self.tasks.spawn(async move {
+            stop.run_until_cancelled(responder.answer(intent)).await;
+            responder.unanswered.lock().remove(&nonce);
+        });
+    }
+
+    /// Drops the handler of a task that its sender has cancelled, whether it runs or waits.
+    pub fn cancel(&self, nonce: &Nonce) {
+        if let Some(Some(stop)) = self.unanswered.lock().get(nonce) {
+            tracing::info!(%nonce, "stopped a task: its sender has cancelled it");
+            stop.cancel();
         }
     }
 
@@ -74,24 +97,30 @@ impl Responder {
         self.abandoned.cancel();
     }
 
-    async fn answer(self: Arc<Self>, intent: Intent) {
+    async fn answer(&self, intent: Intent) {
         let nonce = intent.nonce().clone();
-        if let Some(message) = self.result_message(intent).await {
-            // This fails only when the connection has ended.
-            let _ = self.outbox.send(Outgoing::Result { message }).await;
+        if let Some(result) = self.answered.get(&nonce) {
+            return self.send(&result).await;
         }
-        self.unanswered.lock().remove(&nonce);
+        let Ok(turn) = self.turns.acquire().await else { return };
+        let Performed { result, holds_lease } =
+            match self.worker.perform(&self.handlers, intent).await {
+                Ok(performed) => performed,
+                Err(why) => return tracing::info!(%nonce, "stopped a task: {why}"),
+            };
+        drop(turn);
+        self.answered.insert(nonce.clone(), result.clone());
+        if !holds_lease {
+            self.send(&result).await;
+        } else if let Err(error) = self.worker.post_result(&result).await {
+            tracing::warn!(%nonce, "a result was not taken: {error}");
+        }
     }
 
-    async fn result_message(&self, intent: Intent) -> Option<String> {
-        let nonce = intent.nonce().clone();
-        if let Some(message) = self.answered.get(&nonce) {
-            return Some(message);
-        }
-        let _turn = self.turns.acquire().await.ok()?;
-        let result = self.client.sign_result(&nonce, self.handlers.handle(intent).await);
+    /// A socket does not acknowledge a result. If it is lost, the mail comes again.
+    async fn send(&self, result: &SignedResult) {
         let message = ClientMessage::Result { frame: result.as_json() }.to_json();
-        self.answered.insert(nonce, message.clone());
-        Some(message)
+        // This fails only when the connection has ended.
+        let _ = self.outbox.send(Outgoing::Message(message)).await;
     }
 }

@@ -2,9 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{Json, Nonce, api::ErrorCode, socket::ServerMessage};
+use beam_protocol::{
+    Json, Nonce,
+    api::{ErrorCode, ProgressReceipt},
+    socket::ServerMessage,
+};
 use futures_util::{
-    SinkExt, StreamExt,
+    FutureExt, SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
 use tokio::{
@@ -15,20 +19,21 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Outgoing, SocketOptions, State,
-    backoff::{self, Backoff},
-    calls::Calls,
+    Calls, DEFAULT_GRACE, Outgoing, SocketOptions, State,
     dial::{self, Socket},
+    pending::Pending,
+    reports::ReportId,
     responder::Responder,
 };
-use crate::{Client, Error, Intent, Refusal, Result};
+use crate::{Client, Error, Intent, Refusal, Result, retry::Backoff};
 
 const PING_INTERVAL: Duration = Duration::from_secs(20);
 
 /// Two pings have gone unanswered by then.
 const SILENCE_LIMIT: Duration = Duration::from_secs(50);
 
-const CLOSING_GRACE: Duration = Duration::from_secs(10);
+/// How long the directory has to answer a close.
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A socket that lasted this long was sound, so the pauses start short again.
 const STABLE_AFTER: Duration = Duration::from_secs(10);
@@ -38,21 +43,29 @@ pub(super) struct Supervisor {
     pub options: SocketOptions,
     pub responder: Arc<Responder>,
     pub calls: Arc<Calls>,
+    pub receipts: Arc<Pending<ReportId, ProgressReceipt>>,
     pub state: watch::Sender<State>,
+    /// Begins the handlers' grace.
     pub stop: CancellationToken,
+    /// Ends it early.
+    pub hurry: CancellationToken,
 }
 
 impl Supervisor {
     /// Dropping `outgoing` at the end is what tells the handle that all is over.
     pub async fn run(self, mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
-        let mut backoff = Backoff::new();
+        let mut backoff = Backoff::for_dialling();
+        let finished = self.handlers_finished().boxed().shared();
         loop {
             let opened = Instant::now();
-            let Err(loss) = self.serve(socket, &mut outgoing).await else { break };
+            let Err(loss) = self.serve(socket, &mut outgoing, finished.clone()).await else {
+                break;
+            };
             self.state.send_replace(State::Reconnecting);
             self.calls.abandon_all();
+            self.receipts.abandon_all();
             if opened.elapsed() >= STABLE_AFTER {
-                backoff = Backoff::new();
+                backoff = Backoff::for_dialling();
             }
             match self.stop.run_until_cancelled(self.reconnect(loss, &mut backoff)).await {
                 Some(Ok(next)) => socket = next,
@@ -60,7 +73,8 @@ impl Supervisor {
                     self.state.send_replace(State::Refused(refusal));
                     break;
                 }
-                None => break,
+                // A new socket could push out the agent's next process. Tasks finish over HTTP.
+                None => break finished.await,
             }
             self.state.send_replace(State::Connected);
             tracing::info!(agent = %self.client.id(), "reconnected");
@@ -70,14 +84,23 @@ impl Supervisor {
         self.calls.abandon_all();
     }
 
+    /// Waits for the order to stop, and then for the running handlers while their grace lasts.
+    async fn handlers_finished(&self) {
+        self.stop.cancelled().await;
+        let finishing =
+            timeout(self.options.grace.unwrap_or(DEFAULT_GRACE), self.responder.finish());
+        self.hurry.run_until_cancelled(finishing).await;
+        self.responder.abandon();
+    }
+
     async fn reconnect(&self, mut error: Error, backoff: &mut Backoff) -> Result<Socket, Refusal> {
         loop {
-            let asked = match &error {
-                Error::Refused(refusal) if is_final(refusal) => return Err(refusal.clone()),
-                Error::Refused(refusal) => refusal.retry_after.unwrap_or_default(),
-                _ => Duration::ZERO,
-            };
-            let pause = asked.min(backoff::LONGEST) + backoff.next_pause();
+            if let Error::Refused(refusal) = &error
+                && is_final(refusal)
+            {
+                return Err(refusal.clone());
+            }
+            let pause = backoff.pause_after(&error);
             tracing::warn!(agent = %self.client.id(), "{error}; dialling again in {pause:.1?}");
             sleep(pause).await;
             match dial::open(&self.client, self.options).await {
@@ -89,17 +112,22 @@ impl Supervisor {
 
     /// `Ok` when told to stop. Reading and writing run side by side, so that a full buffer in one
     /// direction cannot block the other.
-    async fn serve(&self, socket: Socket, outgoing: &mut mpsc::Receiver<Outgoing>) -> Result<()> {
+    async fn serve(
+        &self,
+        socket: Socket,
+        outgoing: &mut mpsc::Receiver<Outgoing>,
+        finished: impl Future<Output = ()>,
+    ) -> Result<()> {
         let (sink, stream) = socket.split();
         let mut reading = std::pin::pin!(self.read(stream));
         let written = tokio::select! {
             biased;
             loss = &mut reading => return Err(loss),
-            written = self.write(sink, outgoing) => written,
+            written = self.write(sink, outgoing, finished) => written,
         };
         // The directory has the last word: its reason for closing, or its answer to our close,
         // which shows that it has read every result before.
-        let last_word = timeout(CLOSING_GRACE, reading).await;
+        let last_word = timeout(CLOSING_TIMEOUT, reading).await;
         written.map_err(|why| last_word.unwrap_or_else(|_| dial::broken(&self.client, why)))
     }
 
@@ -107,11 +135,9 @@ impl Supervisor {
         &self,
         mut sink: SplitSink<Socket, Message>,
         outgoing: &mut mpsc::Receiver<Outgoing>,
+        finished: impl Future<Output = ()>,
     ) -> tungstenite::Result<()> {
-        let mut finished = std::pin::pin!(async {
-            self.stop.cancelled().await;
-            timeout(CLOSING_GRACE, self.responder.finish()).await
-        });
+        let mut finished = std::pin::pin!(finished);
         let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
         pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
@@ -121,9 +147,9 @@ impl Supervisor {
                 _ = pings.tick() => Message::Ping(Default::default()),
                 Some(next) = outgoing.recv() => match next {
                     Outgoing::Intent { nonce, .. } if !self.calls.is_waiting(&nonce) => continue,
-                    Outgoing::Intent { message, .. } | Outgoing::Result { message } => message.into(),
+                    Outgoing::Intent { message, .. } | Outgoing::Message(message) => message.into(),
                 },
-                _ = &mut finished => return sink.close().await,
+                () = &mut finished => return sink.close().await,
             };
             sink.send(message).await?;
         }
@@ -163,6 +189,13 @@ impl Supervisor {
                 Some(nonce) => self.calls.settle(&nonce, Err(Refusal::new(code, message))),
                 None => return Err(Refusal::new(code, message).into()),
             },
+            ServerMessage::Progressed(receipt) => {
+                self.receipts.settle(&(receipt.run.clone(), receipt.seq), Ok(receipt));
+            }
+            ServerMessage::ProgressRefused { code, message, run, seq, .. } => {
+                self.receipts.settle(&(run.into_owned(), seq), Err(Refusal::new(code, message)));
+            }
+            ServerMessage::Cancel { nonce } => self.responder.cancel(&nonce),
             // A later directory may have more to say.
             _ => {}
         }
