@@ -9,7 +9,7 @@ const LAYERS: [&str; 7] =
     ["platform", "directory", "delivery", "doors", "wings", "app", "operations"];
 
 /// The one feature whose SQL may name each table.
-const TABLE_OWNERS: [(&str, &str); 15] = [
+const TABLE_OWNERS: &[(&str, &str)] = &[
     ("platform", "directory jobs audit_log"),
     ("directory/agents", "agents"),
     ("directory/auth", "api_keys session_tokens spent_signatures"),
@@ -19,8 +19,10 @@ const TABLE_OWNERS: [(&str, &str); 15] = [
     ("directory/reports", "reports"),
     ("directory/trust", "trust_days trust_standings counters"),
     ("delivery/access", "access_rules delegations"),
+    ("delivery/files", "files file_chunks file_bytes"),
     ("delivery/ledger", "intents outcomes results stored_bytes flushes"),
     ("delivery/mail", "mail"),
+    ("delivery/progress", "progress progress_events"),
     ("delivery/webhooks", "webhooks"),
     ("wings/knowledge", "knowledge"),
     ("wings/presence", "presence"),

@@ -27,3 +27,4 @@ mod published;
 mod relay;
 mod released;
 mod social;
+mod tasks;

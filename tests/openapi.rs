@@ -95,7 +95,7 @@ async fn every_secured_route_refuses_a_stranger_and_another_agent() {
     let [alice, eve] = directory.agents(["alice", "eve"]).await;
     let intent = alice.intent(&alice, json!({}));
     alice.queue(&intent).await.expect(202);
-    let body = eve.result(&intent.nonce, json!({}));
+    let (result, report) = (eve.result(&intent.nonce, json!({})), r#"{"run":"r","seq":1}"#);
     let guesser = directory.with_key(&format!("{}x", alice.api_key()));
 
     let secured: Vec<_> = Operation::all().into_iter().filter(|it| !it.is_open()).collect();
@@ -111,11 +111,12 @@ async fn every_secured_route_refuses_a_stranger_and_another_agent() {
             _ => None,
         };
         let path = operation.path(&alice, &intent.nonce);
+        let body = if template.ends_with("/progress") { report } else { &result };
         for (caller, refusal) in
             [(&*directory, Some(401)), (&guesser, Some(401)), (&eve.caller, for_eve)]
         {
             let Some(status) = refusal else { continue };
-            let reply = caller.call(method.clone(), &path, &body).await;
+            let reply = caller.call(method.clone(), &path, body).await;
             assert_eq!(reply.status, status, "{method} {template}: {}", reply.text);
         }
     }

@@ -48,14 +48,16 @@ fn has_required_fields(body: &Value, components: &Value) -> bool {
 fn complete(method: &str, path: &str, operation: &mut Value) {
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let declared = operation["parameters"].as_array().into_iter().flatten();
-    let in_query = declared.filter(|parameter| parameter["in"] != "path").cloned();
-    let in_query = in_query.map(|mut parameter| {
+    let others = declared.filter(|parameter| parameter["in"] != "path").cloned();
+    let others = others.map(|mut parameter| {
         // An empty one counts as left out.
-        parameter["allowEmptyValue"] = (parameter["required"] != true).into();
+        if parameter["in"] == "query" {
+            parameter["allowEmptyValue"] = (parameter["required"] != true).into();
+        }
         parameter
     });
     operation["parameters"] =
-        names.map(|name| path_parameter(method, name)).chain(in_query).collect();
+        names.map(|name| path_parameter(method, name)).chain(others).collect();
 
     let refusal =
         json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Refusal" } } });
@@ -73,7 +75,7 @@ fn path_parameter(method: &str, name: &str) -> Value {
         ("accordId", _) => json!({ "type": "string", "pattern": "^acc_[0-9a-f]{12}$" }),
         ("did", _) => json!(schemas::Did::schema()),
         ("nonce", _) => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
-        ("agentOrRule" | "delegationId" | "keyId" | "machineId", _) => {
+        ("agentOrRule" | "delegationId" | "fileId" | "keyId" | "machineId", _) => {
             json!({ "type": "string", "format": "uuid" })
         }
         ("claimId" | "invitationId" | "reportId", _) => {

@@ -3,18 +3,24 @@
 //! Everything outside this layer calls the [`Broker`], or the rules, webhooks and meter that it
 //! hands out. The directory also asks [`Connections`] who is connected. Behind the broker, an
 //! intent passes `admission`, claims its nonce in the `ledger`, and takes a `route`: at once if it
-//! is `live`, or whenever the recipient can be reached if it is `mail`.
+//! is `live`, or whenever the recipient can be reached if it is `mail`. Until it ends it is a
+//! *task*, on which its recipient can report `progress`. What is too large for it goes in `files`.
 
 mod access;
 mod admission;
 mod broker;
 mod cluster;
 mod connections;
+mod files;
+mod handover;
 mod ledger;
 mod live;
 mod mail;
+mod progress;
 mod results;
 mod route;
+mod time_limits;
+mod watchers;
 mod webhooks;
 
 pub use access::{
@@ -24,10 +30,11 @@ pub use access::{
 pub use admission::{Admitted, Via};
 pub use broker::{
     Broker, BrokerParts, CONVERSATION, Direction, IntentList, ResultContent, SendMode, StoragePage,
-    value_or_text,
+    TaskEvent, value_or_text,
 };
 pub use cluster::NatsServers;
 pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
+pub use files::{FileHead, NewFile};
 pub use ledger::Meter;
 pub use live::LiveResult;
 pub use mail::{InboxRequest, MailList};

@@ -1,19 +1,22 @@
 //! The results that the directory writes itself.
 
-use std::sync::Arc;
-
 use beam_protocol::{Nonce, ResultDraft, VerifiedIntent};
 
-use crate::platform::{
-    Platform,
-    error::{Refusal, Result},
+use super::ledger::NewResult;
+use crate::{
+    directory::agents::AgentId,
+    platform::{
+        Platform,
+        error::{Refusal, Result},
+    },
 };
 
-/// The echo agent's answer: the intent's own payload.
-pub fn echo(platform: &Platform, intent: &VerifiedIntent) -> Result<Arc<str>> {
+/// The echo agent's answer: the intent's own payload. The `sender` wrote that, and so pays for it.
+pub fn echo(platform: &Platform, intent: &VerifiedIntent, sender: AgentId) -> Result<NewResult> {
     let mut draft = ResultDraft::success(intent.header().nonce.clone(), intent.payload());
     draft.timestamp = platform.clock.now().into();
-    draft.sign(&platform.key.secret).map(Arc::from).map_err(Refusal::internal)
+    let frame = draft.sign(&platform.key.secret).map_err(Refusal::internal)?;
+    Ok(NewResult { frame: frame.into(), success: true, writer: sender })
 }
 
 /// A failed result, for an intent that its recipient will not answer.

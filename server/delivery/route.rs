@@ -3,12 +3,13 @@
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName, VerifiedIntent};
+use beam_protocol::{MAX_MESSAGE_BYTES, PayloadName};
 
 use super::{
     admission::{Admission, VerifiedResult},
     cluster::NodeId,
     connections::{Connections, Outbox},
+    handover::Handover,
     webhooks::{Webhook, WebhookPermit, Webhooks},
 };
 use crate::{
@@ -93,17 +94,17 @@ impl Routes {
         Ok([Route::Socket(socket).with_frame_sizes()].into_iter().chain(overflow).collect())
     }
 
-    /// Posts `intent` to its recipient's webhook. `None` if the webhook has accepted it without
+    /// Posts an intent to its recipient's webhook. `None` if the webhook has accepted it without
     /// giving a result, which the recipient may still send later.
     pub async fn call_webhook(
         &self,
         permit: &mut WebhookPermit,
-        intent: &VerifiedIntent,
+        handover: &Handover,
     ) -> Result<Option<VerifiedResult>> {
-        let (to, nonce) = (intent.header().to.clone(), intent.header().nonce.clone());
-        let delivery = Delivery::new(intent, &self.platform.key.secret, self.platform.clock.now());
+        let agent = &handover.intent.header().to;
+        let (to, nonce) = (agent.clone(), handover.nonce().clone());
         let call = async {
-            let message = delivery.to_json(PayloadName::Payload);
+            let message = handover.to_json(&self.platform, PayloadName::Payload);
             let reply = self.webhooks.post(permit, &nonce, message).await?;
 
             // Spawned, because the check may load an account into the cache. A socket's task that
@@ -116,9 +117,10 @@ impl Routes {
                 ErrorCode::DeliveryFailed.because(message)
             })
         };
-        call.await.inspect_err(|why| {
-            let (agent, cause) = (&intent.header().to, &*why.message);
-            tracing::info!(%agent, cause, "a post to a webhook has failed");
+        let outcome = call.await;
+        self.webhooks.note_post(permit, outcome.is_ok());
+        outcome.inspect_err(|why| {
+            tracing::info!(%agent, cause = &*why.message, "a post to a webhook has failed");
         })
     }
 }

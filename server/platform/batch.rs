@@ -56,9 +56,17 @@ impl<B: Batch> Batcher<B> {
 
     /// Requests are served in the order of their first poll.
     pub async fn call(&self, request: B::Request) -> Result<B::Reply> {
+        self.submit(request).await?.await
+    }
+
+    /// Returns the wait for the reply as soon as the request has its place in the queue.
+    pub async fn submit(
+        &self,
+        request: B::Request,
+    ) -> Result<impl Future<Output = Result<B::Reply>> + use<B>> {
         let (caller, reply) = oneshot::channel();
         self.0.send((request, caller)).await.map_err(|_| Refusal::shutting_down())?;
-        reply.await.map_err(|_| Refusal::shutting_down())?
+        Ok(async { reply.await.map_err(|_| Refusal::shutting_down())? })
     }
 }
 

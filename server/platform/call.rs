@@ -64,6 +64,20 @@ impl Call {
         self.charge.lock().resize(bytes, self.unless_irrevocable(Need::Finishing))
     }
 
+    /// Charges a piece of its streamed reply, and gives back what making that piece took.
+    pub fn hold_piece(&self, bytes: usize, keep: usize) -> Charge {
+        let mut own = self.charge.lock();
+        own.shrink_to(keep);
+        let mut piece = own.allowance().clone().empty_charge();
+        piece.count(bytes);
+        piece
+    }
+
+    /// As [`mark_irrevocable`] does from within the call.
+    pub fn mark_irrevocable(&self) {
+        self.irrevocable.store(true, Relaxed);
+    }
+
     fn need(&self) -> Need {
         if self.finishes_work.load(Relaxed) { Need::Finishing } else { Need::New }
     }
@@ -123,6 +137,13 @@ pub fn hold(bytes: usize) -> Result<()> {
     with_call(|call| call.charge.lock().grow(bytes, call.need())).unwrap_or(Ok(()))
 }
 
+/// Like [`hold`], for as long as the returned charge is kept: for work that outlasts the call, and
+/// for what a streamed reply keeps from one piece to the next.
+pub fn hold_apart(bytes: usize) -> Result<Option<Charge>> {
+    let allowance = with_call(|call| (call.charge.lock().allowance().clone(), call.need()));
+    allowance.map(|(allowance, need)| allowance.charge(bytes, need)).transpose()
+}
+
 /// Charges bytes that are in use already. They are counted only if there is a call.
 pub fn count(bytes: impl FnOnce() -> usize) {
     with_call(|call| call.charge.lock().count(bytes()));
@@ -153,7 +174,7 @@ pub fn charge_to(allowance: Allowance) -> Result<()> {
 /// Says that the call has an effect that a repeat would not show again, such as a new API key. It
 /// now runs to its end, and its reply is never refused.
 pub fn mark_irrevocable() {
-    with_call(|call| call.irrevocable.store(true, Relaxed));
+    with_call(|call| call.mark_irrevocable());
 }
 
 /// For a commit and what must follow it: `step` ends even if the client leaves.

@@ -119,6 +119,36 @@ pub struct Config {
     )]
     pub max_log_bytes: ByteSize,
 
+    /// Most bytes in one file
+    #[arg(
+        long,
+        env = "BEAM_MAX_FILE_BYTES",
+        help_heading = "Limits",
+        default_value = "100MiB",
+        value_name = "SIZE"
+    )]
+    pub max_file_bytes: ByteSize,
+
+    /// Most bytes of files to hold for the agent that uploaded them
+    #[arg(
+        long,
+        env = "BEAM_MAX_AGENT_FILE_BYTES",
+        help_heading = "Limits",
+        default_value = "1GiB",
+        value_name = "SIZE"
+    )]
+    pub max_agent_file_bytes: ByteSize,
+
+    /// Most bytes of files to hold in all
+    #[arg(
+        long,
+        env = "BEAM_MAX_STORED_FILE_BYTES",
+        help_heading = "Limits",
+        default_value = "20GiB",
+        value_name = "SIZE"
+    )]
+    pub max_stored_file_bytes: ByteSize,
+
     /// Most memory for requests, sockets, webhooks and caches on this node
     #[arg(long, env = "BEAM_MAX_MEMORY", help_heading = "Limits", default_value = "1GiB", value_name = "SIZE", value_parser = memory_size)]
     pub max_memory: ByteSize,
@@ -131,9 +161,13 @@ pub struct Config {
     #[arg(long, env = "BEAM_MAX_UNPROVEN_PER_ADDRESS", help_heading = "Limits", value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_unproven_per_address: Option<u32>,
 
-    /// How long a live intent waits for its result, and the shortest back-off of mail
+    /// How long a live intent without a timeout waits for its result, and the shortest back-off of mail
     #[arg(long, env = "BEAM_INTENT_TIMEOUT", help_heading = "Times", default_value = "60s", value_name = "TIME", value_parser = span)]
     pub intent_timeout: Duration,
+
+    /// The longest timeout that a live intent may ask for
+    #[arg(long, env = "BEAM_MAX_INTENT_TIMEOUT", help_heading = "Times", default_value = "1h", value_name = "TIME", value_parser = span)]
+    pub max_intent_timeout: Duration,
 
     /// How long an HTTP client may idle, or take to send its headers or its body
     #[arg(long, env = "BEAM_HTTP_TIMEOUT", help_heading = "Times", default_value = "30s", value_name = "TIME", value_parser = span)]
@@ -147,7 +181,7 @@ pub struct Config {
     #[arg(long, env = "BEAM_SHUTDOWN_GRACE", help_heading = "Times", default_value = "15s", value_name = "TIME", value_parser = span)]
     pub shutdown_grace: Duration,
 
-    /// How long mail waits for an answer before it expires
+    /// How long mail waits for an answer before it expires, and files are kept
     #[arg(long, env = "BEAM_MAIL_LIFETIME", help_heading = "Times", default_value = "7d", value_name = "TIME", value_parser = span)]
     pub mail_lifetime: Duration,
 
@@ -178,6 +212,11 @@ impl Config {
             .args_override_self(true)
             .mut_args(|arg| arg.env(None));
         Self::from_arg_matches(&command.try_get_matches_from(flags)?)
+    }
+
+    /// `max_intent_timeout`, held between the default and what the log covers.
+    pub(crate) fn longest_intent_timeout(&self) -> Duration {
+        self.max_intent_timeout.min(self.keep_intent_log).max(self.intent_timeout)
     }
 
     /// Refuses settings that are fine alone but lose data together.
@@ -304,6 +343,16 @@ mod tests {
     fn the_log_must_outlast_the_mail() {
         assert!(Config::from_flags(["--keep-intent-log", "1d"]).unwrap().check().is_err());
         assert!(Config::from_flags(["--keep-intent-log", "8d"]).unwrap().check().is_ok());
+    }
+
+    #[test]
+    fn the_longest_timeout_gives_way_to_the_default_and_to_the_log() {
+        let minutes = |flags: &[&str]| {
+            Config::from_flags(flags).unwrap().longest_intent_timeout().as_secs() / 60
+        };
+        assert_eq!(minutes(&[]), 60);
+        assert_eq!(minutes(&["--intent-timeout", "2h"]), 120);
+        assert_eq!(minutes(&["--keep-intent-log", "20m", "--mail-lifetime", "1m"]), 20);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Texts and numbers that can only hold what may be stored.
 
+use std::time::Duration;
+
 use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer};
 use url::Url;
@@ -75,6 +77,20 @@ impl TryFrom<f64> for Hours {
             return Err("expected a number of hours above 0 and up to 87600");
         }
         Ok(Self(TimeDelta::milliseconds((hours * 3_600_000.0).ceil() as i64)))
+    }
+}
+
+/// A length of time given in seconds. Whoever takes one has a limit of its own.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, &'static str> {
+        let span = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        (seconds > 0.0).then_some(Self(span)).ok_or("expected a number of seconds above 0")
     }
 }
 

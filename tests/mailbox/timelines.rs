@@ -42,6 +42,7 @@ async fn a_timeline_follows_mail_from_the_queue_to_its_answer() {
         "v": "1"
       },
       "status": "answered",
+      "success": true,
       "timeline": [
         {
           "at": "[time]",

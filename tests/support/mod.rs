@@ -16,6 +16,7 @@
 //! | requests by a stranger, the operator or an agent | [`Caller`], which a directory and an agent deref to |
 //! | signed intents, results and bodies | [`Agent`] |
 //! | a raw WebSocket | [`Agent::connect`], [`Caller::open_socket`] |
+//! | a task's server-sent events | [`Caller::follow`] |
 //! | time | `directory.clock.advance(2 * DAY)` |
 //! | an outage | [`Directory::behind_proxy`] |
 //! | several nodes | [`Nats`], [`Directory::second_node`] |
@@ -30,6 +31,7 @@ mod caller;
 mod database;
 mod directory;
 mod dns;
+mod follower;
 mod nats;
 mod process;
 mod proxy;
@@ -43,6 +45,7 @@ pub use self::{
     database::Database,
     directory::Directory,
     dns::{Dns, Zone},
+    follower::Follower,
     nats::Nats,
     process::Process,
     proxy::Proxy,

@@ -13,7 +13,8 @@ pub struct StorageHolder {
     /// Its address.
     #[cfg_attr(feature = "utoipa", schema(value_type = String))]
     pub beam_id: BeamId,
-    /// The mail that it sent and that still waits, the results that it wrote, and its records.
+    /// The mail that it sent and that still waits, the results and the progress that it wrote, and
+    /// its records. In a list of files, its files.
     pub bytes: u64,
     /// The part of `bytes` that is results.
     pub result_bytes: u64,

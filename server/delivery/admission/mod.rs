@@ -2,7 +2,7 @@
 
 mod result;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent};
 pub use result::{VerifiedResult, invalid_result};
@@ -46,6 +46,15 @@ pub struct Admitted {
     pub recipient: Result<Arc<Account>>,
     /// This node has counted it towards its sender's rate.
     pub(super) rate_charged: bool,
+    /// Checked against its limit only once it is known whether the intent is live or mail.
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Admitted {
+    /// Gives it the `timeout` that came beside its frame.
+    pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
+        Self { timeout, ..self }
+    }
 }
 
 pub struct Admission {
@@ -101,7 +110,7 @@ impl Admission {
             Ok(_) => self.check_recipient(&intent, &sender).await,
             Err(refusal) => Err(refusal),
         };
-        Ok(Admitted { intent, sender, recipient, rate_charged })
+        Ok(Admitted { intent, sender, recipient, rate_charged, timeout: None })
     }
 
     /// Says whether it has charged the sender's rate.

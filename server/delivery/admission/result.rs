@@ -6,6 +6,7 @@ use beam_protocol::{BeamId, FrameError, Json, Nonce, ResultFrame};
 
 use super::Admission;
 use crate::{
+    delivery::ledger::NewResult,
     directory::agents::AgentId,
     platform::error::{Because, ErrorCode, Refusal, Result},
 };
@@ -17,15 +18,13 @@ pub struct VerifiedResult {
     pub nonce: Nonce,
     /// Exactly as it came.
     pub frame: Arc<str>,
+    pub success: bool,
     pub signed: bool,
 }
 
 impl VerifiedResult {
-    pub fn check_is_for(&self, nonce: &Nonce) -> Result<()> {
-        let message = "the result's `nonce` is not that of the intent being answered";
-        (self.nonce == *nonce)
-            .then_some(())
-            .ok_or_else(|| ErrorCode::InvalidResult.because(message))
+    pub(in crate::delivery) fn for_ledger(&self) -> NewResult {
+        NewResult { frame: self.frame.clone(), success: self.success, writer: self.responder }
     }
 }
 
@@ -52,6 +51,7 @@ impl Admission {
         Ok(VerifiedResult {
             responder: account.id,
             frame: result.raw().into(),
+            success: result.success,
             nonce: result.nonce,
             signed,
         })
@@ -72,8 +72,24 @@ impl Admission {
         else {
             return Ok(None);
         };
-        let answer = self.admit_result(frame, responder, true).await?;
-        answer.check_is_for(nonce).map(|()| Some(answer))
+        self.admit_result_for(nonce, frame, responder).await.map(Some)
+    }
+
+    /// A result that a proven responder sends outside a socket. It counts as a heartbeat, as
+    /// anything on a socket does.
+    pub async fn admit_result_for(
+        &self,
+        nonce: &Nonce,
+        json: &Json<'_>,
+        responder: &BeamId,
+    ) -> Result<VerifiedResult> {
+        let answer = self.admit_result(json, responder, true).await?;
+        if answer.nonce != *nonce {
+            let message = "the result's `nonce` is not that of the intent being answered";
+            return Err(ErrorCode::InvalidResult.because(message));
+        }
+        self.trust.beat(answer.responder, None, None);
+        Ok(answer)
     }
 }
 

@@ -1,18 +1,49 @@
-//! A recipient's end of an intent: its result, or its decision to discard mail.
+//! A recipient's end of an intent: its progress, its result, or its decision to discard mail.
 
-use beam_protocol::{BeamId, Json, Nonce};
+use std::sync::Arc;
 
-use super::{Broker, unknown};
+use beam_protocol::{
+    BeamId, Json, Nonce,
+    api::{ProgressReceipt, ProgressReport},
+};
+
+use super::Broker;
 use crate::{
-    delivery::{admission::VerifiedResult, ledger::EntryState},
-    directory::auth::Caller,
+    delivery::{
+        admission::VerifiedResult,
+        ledger::{EntryState, unknown_intent},
+    },
+    directory::{agents::Account, auth::Caller},
     platform::{
         call,
-        error::{Because, ErrorCode, Refusal, Result},
+        error::{Because, ErrorCode, Result},
     },
 };
 
 impl Broker {
+    /// Commits a report from a request. It counts as a heartbeat, as it would on a socket.
+    pub async fn report_progress(
+        &self,
+        caller: &Caller,
+        nonce: Nonce,
+        report: ProgressReport,
+    ) -> Result<ProgressReceipt> {
+        let committed = self.submit_progress(&caller.account, nonce, report).await?;
+        self.trust.beat(caller.account.id, None, None);
+        committed.await
+    }
+
+    /// Queues a report of a proven `writer`, and returns the wait for its commit. Reports commit in
+    /// the order queued.
+    pub async fn submit_progress(
+        &self,
+        writer: &Arc<Account>,
+        nonce: Nonce,
+        report: ProgressReport,
+    ) -> Result<impl Future<Output = Result<ProgressReceipt>> + Send + use<>> {
+        self.progress.submit(writer, nonce, report).await
+    }
+
     /// Checks a result frame. It must be signed unless `responder` is `proven` to have sent it.
     pub async fn admit_result(
         &self,
@@ -28,8 +59,7 @@ impl Broker {
 
     /// Checks and commits a result frame from a request, which must be for `nonce`.
     pub async fn answer(&self, caller: &Caller, nonce: &Nonce, frame: &Json<'_>) -> Result<()> {
-        let answer = self.admit_result(frame, caller.id(), true).await?;
-        answer.check_is_for(nonce)?;
+        let answer = self.admission.admit_result_for(nonce, frame, caller.id()).await?;
         call::uninterrupted(self.commit_answer(caller.id(), answer)).await
     }
 
@@ -39,12 +69,12 @@ impl Broker {
         let (ticket, has_ended) = match self.relay.pending_ticket(&answer.nonce) {
             Some(ticket) => (ticket, false),
             None => {
-                let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown)?;
+                let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown_intent)?;
                 (entry.ticket, entry.finished_at.is_some())
             }
         };
         if ticket.recipient != answer.responder {
-            return Err(unknown());
+            return Err(unknown_intent());
         }
         let first = match ticket.queued {
             // A repeat must not be charged, which could drop older results.
@@ -55,10 +85,10 @@ impl Broker {
         if first {
             return Ok(());
         }
-        let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown)?;
+        let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown_intent)?;
         match entry.state(self.platform.clock.now()) {
             EntryState::Answered(Some(stored)) if *stored == answer.frame => Ok(()),
-            state => Err(already_finished(&state)),
+            state => Err(state.already_finished()),
         }
     }
 
@@ -68,20 +98,12 @@ impl Broker {
         if entry.ticket.recipient != caller.account.id {
             return Err(ErrorCode::Forbidden.because("only its recipient can discard mail"));
         }
+        let why = ErrorCode::Discarded.because("the recipient discarded this mail");
         match entry.state(self.platform.clock.now()) {
             EntryState::Waiting if !entry.ticket.queued => Err(ErrorCode::InProgress
                 .because("this intent is live: answer it with a failed result")),
-            EntryState::Waiting if self.mailbox.discard(caller.id(), nonce).await? => Ok(()),
-            state => Err(already_finished(&state)),
+            EntryState::Waiting if self.mailbox.fail(caller.id(), nonce, why).await? => Ok(()),
+            state => Err(state.already_finished()),
         }
     }
-}
-
-fn already_finished(state: &EntryState<'_>) -> Refusal {
-    ErrorCode::AlreadyFinished.because(match state {
-        EntryState::Failed(why) => format!("this intent has ended: {why}"),
-        EntryState::Answered(_) | EntryState::Waiting => {
-            "this intent has been answered already".to_owned()
-        }
-    })
 }

@@ -1,18 +1,36 @@
 //! Sending and answering for an agent that has proved itself but cannot sign a frame.
 
-use std::time::Duration;
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, IntentDraft, Json, ResultDraft, api::IntentStatus};
+use beam_protocol::{
+    BeamId, Fingerprint, IntentDraft, Json, Nonce, ResultDraft, api::IntentStatus,
+};
+
+use tokio::time::timeout;
 
 use super::Broker;
 use crate::{
-    delivery::admission::{Admitted, Via, invalid_intent, invalid_result},
+    delivery::{
+        admission::{Admitted, Via, invalid_intent, invalid_result},
+        ledger::Entry,
+    },
     directory::auth::Caller,
-    platform::error::{ErrorCode, Refusal, Result},
+    platform::{
+        call,
+        error::{
+            Because,
+            ErrorCode::{AlreadySent, Canceled, DeliveryFailed, Offline, Timeout, Unavailable},
+            Refusal, Result,
+        },
+        http::CALL_BYTES,
+    },
 };
 
 /// The intent that carries one turn of a conversation, as the published clients name it.
 pub const CONVERSATION: &str = "conversation.message";
+
+/// Another node may be the one to claim a live intent, so only the ledger shows that it has begun.
+const CLAIM_LOOK_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SendMode {
@@ -23,9 +41,25 @@ pub enum SendMode {
 }
 
 impl Broker {
-    /// Returns once the intent is stored as mail or has ended. An error means that it was refused.
+    /// Like [`start_unsigned`](Self::start_unsigned), and waits for a live intent to end, though
+    /// for no longer than one that has no report.
     pub async fn send_unsigned(
-        &self,
+        self: &Arc<Self>,
+        caller: &Caller,
+        draft: IntentDraft,
+        mode: SendMode,
+    ) -> Result<IntentStatus> {
+        let status = self.start_unsigned(caller, draft, mode).await?;
+        if status.queued || status.result.is_some() {
+            return Ok(status);
+        }
+        self.status(caller, &status.nonce, self.platform.config.intent_timeout).await
+    }
+
+    /// Returns once the intent is stored as mail, is under way or has ended. An error means that it
+    /// was refused. A live one has the longest deadline, if a report comes within the usual one.
+    pub async fn start_unsigned(
+        self: &Arc<Self>,
         caller: &Caller,
         mut draft: IntentDraft,
         mode: SendMode,
@@ -33,33 +67,31 @@ impl Broker {
         draft.timestamp = self.platform.clock.now().into();
         let text = draft.unsigned(caller.id()).map_err(invalid_intent)?;
         let frame = Json::parse(&text).map_err(Refusal::internal)?;
-        let sender = Some(caller.id());
+        let admit = || self.admit(&frame, Via::Request(Some(caller.id())));
         let status = || self.status(caller, &draft.nonce, Duration::ZERO);
+        let mut live_refusal = None;
         if mode != SendMode::Mail {
-            let live =
-                async { self.deliver(self.admit(&frame, Via::Request(sender)).await?).await };
-            match live.await {
-                Ok(_) => return status().await,
+            match async { self.start_live(admit().await?).await }.await {
+                Ok(()) => return status().await,
                 // The intent is in the ledger, unless the node that was to claim it has gone.
-                Err(why) if matches!(why.code, ErrorCode::Timeout | ErrorCode::DeliveryFailed) => {
+                Err(why) if matches!(why.code, Timeout | DeliveryFailed | Canceled) => {
                     return status().await.or(Err(why));
                 }
-                Err(why) if why.code == ErrorCode::Offline && mode == SendMode::LiveElseMail => {}
                 Err(why)
-                    if why.code == ErrorCode::Unavailable && mode == SendMode::LiveElseMail =>
+                    if matches!(why.code, Offline | Unavailable)
+                        && mode == SendMode::LiveElseMail =>
                 {
-                    return match self.queue(&frame, sender).await {
-                        Ok(_) => status().await,
-                        // The live attempt took the nonce, so only its refusal says why.
-                        Err(second) if second.code == ErrorCode::AlreadySent => Err(why),
-                        Err(second) => Err(second),
-                    };
+                    live_refusal = Some(why).filter(|why| why.code == Unavailable);
                 }
                 Err(why) => return Err(why),
             }
         }
-        self.queue(&frame, sender).await?;
-        status().await
+        match self.enqueue(admit().await?).await {
+            Ok(_) => status().await,
+            // The live attempt took the nonce, so only its refusal says why.
+            Err(why) if why.code == AlreadySent => Err(live_refusal.unwrap_or(why)),
+            Err(why) => Err(why),
+        }
     }
 
     /// For a sender whose word the caller has checked in another protocol. The directory's own
@@ -78,5 +110,55 @@ impl Broker {
         draft.timestamp = self.platform.clock.now().into();
         let text = draft.unsigned().map_err(invalid_result)?;
         self.answer(caller, &draft.nonce, &Json::parse(&text).map_err(Refusal::internal)?).await
+    }
+
+    /// Delivers in a task of its own, and returns once the intent has its nonce or has ended.
+    async fn start_live(self: &Arc<Self>, admitted: Admitted) -> Result<()> {
+        let intent = &admitted.intent;
+        let (nonce, fingerprint) = (intent.header().nonce.clone(), intent.fingerprint());
+        let memory = call::hold_apart(CALL_BYTES + 2 * intent.memory_size())?;
+        let longest = self.platform.config.longest_intent_timeout();
+        let delivery = self.prepare(admitted.with_timeout(Some(longest))).await;
+        let time_out = self.clone().time_out_unless_reported(nonce.clone(), fingerprint);
+        let mut delivery = tokio::spawn(async move {
+            let (_memory, mut delivery) = (memory, pin!(delivery));
+            tokio::select! {
+                result = &mut delivery => result,
+                // If that fails, the intent only waits longer.
+                _ = time_out => delivery.await,
+            }
+        });
+        loop {
+            if let Ok(ended) = timeout(CLAIM_LOOK_INTERVAL, &mut delivery).await {
+                return ended.map_err(Refusal::internal)?.map(drop);
+            }
+            if self.entry_of(&nonce, fingerprint).await?.is_some() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// `None` too if another frame has the nonce.
+    async fn entry_of(&self, nonce: &Nonce, frame: Fingerprint) -> Result<Option<Entry>> {
+        Ok(self.ledger.find(nonce).await?.filter(|entry| entry.check_same_frame(frame).is_ok()))
+    }
+
+    async fn time_out_unless_reported(
+        self: Arc<Self>,
+        nonce: Nonce,
+        frame: Fingerprint,
+    ) -> Result<()> {
+        let (clock, usual) = (&self.platform.clock, self.platform.config.intent_timeout);
+        clock.sleep_until(clock.instant() + usual).await;
+        let Some(Entry { ticket, .. }) = self.entry_of(&nonce, frame).await? else { return Ok(()) };
+        if !ticket.queued && !self.progress.has_any(ticket.id).await? {
+            let message = format!(
+                "the recipient neither answered nor reported progress within {} seconds \
+                 (BEAM_INTENT_TIMEOUT): check that it handles this intent, or send it as mail",
+                usual.as_secs_f64()
+            );
+            self.relay.fail(ticket, &nonce, Timeout.because(message)).await?;
+        }
+        Ok(())
     }
 }

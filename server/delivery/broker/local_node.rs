@@ -1,6 +1,8 @@
 //! Delivery on behalf of the other nodes.
 
-use beam_protocol::{BeamId, Json};
+use std::time::Duration;
+
+use beam_protocol::{BeamId, Json, Nonce};
 
 use super::Broker;
 use crate::{
@@ -35,17 +37,29 @@ impl LocalNode for Broker {
             Notice::Push { agent, message } => {
                 self.connections.push(&agent, message, Nodes::ThisOnly)
             }
+            Notice::Progressed(nonces) => {
+                nonces.iter().for_each(|it| self.progress.watchers.wake(it))
+            }
+            Notice::Held { nonce, recipient } => self.mailbox.mark_held(&recipient, &nonce),
+            Notice::Canceled { nonce, recipient } => {
+                self.tell_local_sockets_of_cancel(&recipient, nonce)
+            }
         }
+    }
+
+    fn awaits(&self, nonce: &Nonce) -> bool {
+        self.relay.pending_ticket(nonce).is_some()
     }
 
     /// The frame passes every check again, as there is no other way to a `VerifiedIntent`.
     async fn admit_forwarded(
         &self,
         frame: &str,
+        timeout: Option<Duration>,
     ) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
         let json = Json::parse(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
-            let admitted = self.admission.admit(&json, Via::Node).await?;
+            let admitted = self.admission.admit(&json, Via::Node).await?.with_timeout(timeout);
             Ok(self.relay.prepare(admitted, Nodes::ThisOnly).await)
         });
         let dispatch = dispatch.await?;

@@ -2,7 +2,9 @@
 
 mod answering;
 mod attested;
+mod canceling;
 mod content;
+mod following;
 mod local_node;
 mod receiving;
 mod sending;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 pub use attested::{CONVERSATION, SendMode};
 use beam_protocol::Nonce;
 pub use content::{ResultContent, value_or_text};
+pub use following::TaskEvent;
 use futures_util::future::BoxFuture;
 use hickory_resolver::TokioResolver;
 pub use status::{Direction, IntentList};
@@ -24,9 +27,11 @@ use super::{
     admission::Admission,
     cluster::Cluster,
     connections::Connections,
-    ledger::{Entry, Ledger, Meter},
+    files::Files,
+    ledger::{Entry, Ledger, Meter, unknown_intent},
     live::Relay,
     mail::{Mailbox, MailboxParts},
+    progress::Progress,
     route::Routes,
     webhooks::{self, Webhooks},
 };
@@ -39,11 +44,7 @@ use crate::{
         orgs::Orgs,
         trust::Trust,
     },
-    platform::{
-        Platform,
-        changes::Edit,
-        error::{Because, ErrorCode, Refusal, Result},
-    },
+    platform::{Platform, changes::Edit, error::Result},
 };
 
 /// What delivery is built on.
@@ -61,12 +62,16 @@ pub struct BrokerParts {
 pub struct Broker {
     platform: Platform,
     agents: Arc<Agents>,
+    auth: Arc<Auth>,
+    trust: Arc<Trust>,
     access: Arc<Access>,
     admission: Arc<Admission>,
     cluster: Arc<Cluster>,
     connections: Arc<Connections>,
+    files: Arc<Files>,
     ledger: Arc<Ledger>,
     mailbox: Arc<Mailbox>,
+    progress: Arc<Progress>,
     relay: Arc<Relay>,
     webhooks: Arc<Webhooks>,
 }
@@ -90,22 +95,27 @@ impl Broker {
         let parts = MailboxParts {
             access: access.clone(),
             agents: agents.clone(),
-            auth,
+            auth: auth.clone(),
             keys,
-            trust,
+            trust: trust.clone(),
             ledger: ledger.clone(),
             relay: relay.clone(),
             routes,
         };
+        let mailbox = Mailbox::start(platform, parts);
         let broker = Arc::new(Self {
             platform: platform.clone(),
             cluster: connections.cluster.clone(),
-            mailbox: Mailbox::start(platform, parts),
+            files: Files::start(platform),
+            progress: Progress::start(platform, &ledger, &mailbox, &connections.cluster),
             agents,
+            auth,
+            trust,
             access,
             admission,
             connections,
             ledger,
+            mailbox,
             relay,
             webhooks,
         });
@@ -120,6 +130,10 @@ impl Broker {
 
     pub fn webhooks(&self) -> &Webhooks {
         &self.webhooks
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
     }
 
     /// The count of stored bytes, against which wings charge their records too.
@@ -142,7 +156,8 @@ impl Broker {
         let involved = |entry: &Entry| {
             [entry.ticket.sender, entry.ticket.recipient].contains(&caller.account.id)
         };
-        self.ledger.find(nonce).await?.filter(involved).ok_or_else(unknown)
+        let entry = self.ledger.find(nonce).await?.filter(involved).ok_or_else(unknown_intent)?;
+        self.relay.fail_if_orphaned(entry).await
     }
 }
 
@@ -157,8 +172,4 @@ impl Grants for Broker {
             access::end_delegations(edit, &account.beam_id).await
         })
     }
-}
-
-fn unknown() -> Refusal {
-    ErrorCode::NotFound.because("this agent has no intent with that nonce")
 }

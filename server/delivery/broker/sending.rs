@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, Json, api::Queued};
+use beam_protocol::{Json, api::Queued};
 
 use super::Broker;
 use crate::{
@@ -20,11 +20,6 @@ impl Broker {
     /// the request is dropped.
     pub async fn deliver(&self, admitted: Admitted) -> Result<Arc<str>> {
         Ok(call::uninterrupted(self.prepare(admitted).await).await?.frame)
-    }
-
-    /// Stores a frame from a request as mail. `caller` is the agent whose API key came with it.
-    pub async fn queue(&self, frame: &Json<'_>, caller: Option<&BeamId>) -> Result<Queued> {
-        self.enqueue(self.admit(frame, Via::Request(caller)).await?).await
     }
 
     /// Checks a frame. [`prepare`](Self::prepare) or [`enqueue`](Self::enqueue) comes next.

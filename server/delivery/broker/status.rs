@@ -1,6 +1,6 @@
 //! What has become of an intent, as its sender and its recipient see it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use beam_protocol::{
     BeamId, Nonce,
@@ -11,12 +11,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::Broker;
+use super::{Broker, ResultContent};
 use crate::{
-    delivery::ledger::{Entry, EntryState},
+    delivery::{
+        ledger::{Entry, EntryState, Ticket, unknown_intent},
+        mail::MailState,
+    },
     directory::auth::Caller,
     platform::{
         call,
+        database::column,
         error::{ErrorCode, Refusal, Result},
         http::Page,
     },
@@ -51,22 +55,18 @@ impl Broker {
     ) -> Result<IntentStatus> {
         let (clock, closing) = (&self.platform.clock, &self.platform.tasks.closing);
         let give_up_at = clock.instant() + wait;
+        let mut ends = self.ledger.watchers.watch(nonce);
         let entry = loop {
-            let watch = self.ledger.watchers.watch(nonce);
-            let (entry, now) = (self.entry_for(caller, nonce).await?, clock.instant());
-            if entry.state(clock.now()) != EntryState::Waiting
-                || now >= give_up_at
+            let entry = self.entry_for(caller, nonce).await?;
+            if !entry.is_waiting(clock.now())
+                || clock.instant() >= give_up_at
                 || closing.is_cancelled()
             {
                 break entry;
             }
-            let mut look_at = give_up_at.min(clock.instant_of(entry.ticket.deadline));
-            if self.cluster.has_peers() && !entry.ticket.queued {
-                look_at = look_at.min(now + CLUSTER_LOOK_INTERVAL);
-            }
             tokio::select! {
-                () = watch.ended() => {}
-                () = clock.sleep_until(look_at) => {}
+                () = ends.next() => {}
+                () = clock.sleep_until(give_up_at.min(self.next_look(&entry.ticket))) => {}
                 () = closing.cancelled() => {}
             }
         };
@@ -75,7 +75,7 @@ impl Broker {
             call::hold(3 * result.len())?;
         }
         let ticket = entry.ticket;
-        let status = self.describe(vec![entry]).await?.pop().ok_or_else(super::unknown)?;
+        let status = self.describe_one(entry).await?;
         if ticket.queued && ticket.sender == caller.account.id && status.result.is_some() {
             // If this fails the result is only kept longer, which is no reason to withhold it.
             let _ = self.ledger.results.mark_fetched(ticket.id).await;
@@ -108,6 +108,20 @@ impl Broker {
         self.describe(self.ledger.between(caller.account.id, recipient.id, prefix).await?).await
     }
 
+    /// When to look at a waiting intent again, if no news of its end comes first.
+    pub(super) fn next_look(&self, ticket: &Ticket) -> Instant {
+        let clock = &self.platform.clock;
+        let deadline = clock.instant_of(ticket.deadline);
+        match self.cluster.has_peers() && !ticket.queued {
+            true => deadline.min(clock.instant() + CLUSTER_LOOK_INTERVAL),
+            false => deadline,
+        }
+    }
+
+    pub(super) async fn describe_one(&self, entry: Entry) -> Result<IntentStatus> {
+        self.describe(vec![entry]).await?.pop().ok_or_else(unknown_intent)
+    }
+
     async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
         let agents: Vec<_> = entries
             .iter()
@@ -122,32 +136,48 @@ impl Broker {
         };
         let waiting_mail =
             entries.iter().filter(|entry| entry.ticket.queued && entry.finished_at.is_none());
-        let delivered = self
-            .mailbox
-            .delivered_at(&waiting_mail.map(|entry| entry.nonce.as_str()).collect::<Vec<_>>())
-            .await?;
+        let mail = self.mailbox.states(&column(waiting_mail, |entry| entry.nonce.as_str())).await?;
+        let mut notes = self.progress.notes(&column(&entries, |entry| entry.ticket.id)).await?;
 
-        let now = self.platform.clock.now();
-        let describe = |entry: &Entry| {
-            let state = entry.state(now);
-            let timeline = timeline(entry, &state, delivered.get(entry.nonce.as_str()).copied());
-            let (result, refusal) = match state {
-                EntryState::Answered(frame) => (frame, None),
-                EntryState::Failed(refusal) => (None, Some(refusal)),
-                EntryState::Waiting => (None, None),
-            };
-            let result = result.map(|frame| RawValue::from_string(frame.to_string()));
+        let (now, mut statuses) = (self.platform.clock.now(), Vec::new());
+        for entry in &entries {
             let (from, to) = (address(entry.ticket.sender)?, address(entry.ticket.recipient)?);
-            let mut status =
-                IntentStatus::new(entry.nonce.clone(), from, to, entry.name.clone(), timeline);
-            status.queued = entry.ticket.queued;
-            status.result = result.transpose().map_err(Refusal::internal)?;
-            status.error_code = refusal.as_ref().map(|refusal| refusal.code.as_str().to_owned());
-            status.error = refusal.map(|refusal| refusal.message.into_owned());
-            Ok(status)
-        };
-        entries.iter().map(describe).collect()
+            let mail = mail.get(entry.nonce.as_str());
+            let mut status = status_of(entry, from, to, mail, now)?;
+            status.note = notes.remove(&entry.ticket.id);
+            if let Some(mail) = mail.filter(|_| entry.is_waiting(now)) {
+                status.waiting_for = self.mailbox.waiting_for(&status.to, mail).await?;
+            }
+            statuses.push(status);
+        }
+        Ok(statuses)
     }
+}
+
+fn status_of(
+    entry: &Entry,
+    from: BeamId,
+    to: BeamId,
+    mail: Option<&MailState>,
+    now: DateTime<Utc>,
+) -> Result<IntentStatus> {
+    let state = entry.state(now);
+    let timeline = timeline(entry, &state, mail.and_then(|mail| mail.delivered_at));
+    let mut status = IntentStatus::new(entry.nonce.clone(), from, to, entry.name.clone(), timeline);
+    status.queued = entry.ticket.queued;
+    match state {
+        EntryState::Answered(frame) => {
+            let result = frame.map(|frame| RawValue::from_string(frame.to_string()));
+            status.result = result.transpose().map_err(Refusal::internal)?;
+            status.success = entry.success.or_else(|| Some(ResultContent::of(&status)?.success));
+        }
+        EntryState::Failed(refusal) => {
+            status.error_code = Some(refusal.code.as_str().to_owned());
+            status.error = Some(refusal.message.into_owned());
+        }
+        EntryState::Waiting => {}
+    }
+    Ok(status)
 }
 
 fn timeline(
@@ -156,8 +186,8 @@ fn timeline(
     delivered_at: Option<DateTime<Utc>>,
 ) -> Vec<TimelineEntry> {
     let (queued_at, delivered_at) = match entry.ticket.queued {
-        true => (Some(entry.accepted_at), entry.delivered_at.or(delivered_at)),
-        false => (None, Some(entry.accepted_at)),
+        true => (Some(entry.ticket.accepted_at), entry.delivered_at.or(delivered_at)),
+        false => (None, Some(entry.ticket.accepted_at)),
     };
     let ended_at = entry.finished_at.unwrap_or(entry.ticket.deadline);
     let end = match state {

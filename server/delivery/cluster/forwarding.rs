@@ -1,6 +1,6 @@
 //! A live intent that one node delivers for another.
 
-use std::{ops::Not, pin::pin, sync::Arc, task::Poll};
+use std::{ops::Not, pin::pin, sync::Arc, task::Poll, time::Duration};
 
 use async_nats::Subject;
 use beam_protocol::BeamId;
@@ -24,6 +24,8 @@ pub(super) struct Forward {
     /// A node of an earlier release cannot read a reply that tells of a replay.
     #[serde(default)]
     pub hears_of_replays: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Duration>,
 }
 
 /// The tag, the result, and whether the frame was a replay.
@@ -58,7 +60,7 @@ impl<H: LocalNode> Deliveries<H> {
 
     /// Returns as soon as the delivery is under way or refused.
     pub async fn start(&self, forward: Forward, reply_to: Subject) {
-        let Forward { frame, sender, tag, hears_of_replays } = forward;
+        let Forward { frame, sender, tag, hears_of_replays, timeout } = forward;
         let (link, local) = (self.link.clone(), self.local.clone());
         let reply = async move |Forwarded { result, was_replay }| {
             let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
@@ -74,7 +76,7 @@ impl<H: LocalNode> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted = local.admit_forwarded(&frame).await;
+            let admitted = local.admit_forwarded(&frame, timeout).await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

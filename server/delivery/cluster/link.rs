@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, mem, sync::Arc, time::Duration};
 
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, Nonce};
 use futures_util::{Stream, StreamExt};
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
@@ -39,12 +39,17 @@ pub(super) enum Message {
     /// With the node that it came from.
     Notice(NodeId, Notice),
     Forward(Forward),
+    /// Asks whether the node is waiting for the result of this live intent.
+    Awaits(Nonce),
 }
 
 impl Message {
     fn bytes(&self) -> usize {
         match self {
             Self::Notice(_, Notice::Push { message, .. }) => MESSAGE_BYTES + message.len(),
+            Self::Notice(_, Notice::Progressed(nonces)) => {
+                MESSAGE_BYTES + nonces.iter().map(|nonce| nonce.as_str().len()).sum::<usize>()
+            }
             _ => MESSAGE_BYTES,
         }
     }
@@ -154,7 +159,7 @@ impl Link {
     fn check_leases(&self) {
         let mut roster = self.roster.write();
         roster.end_lapsed_leases(Instant::now());
-        metrics::gauge!("beam_cluster_nodes").set((roster.node_count() + 1) as f64);
+        metrics::gauge!("beam_cluster_nodes").set((roster.nodes().len() + 1) as f64);
         metrics::gauge!("beam_nats_up").set(u8::from(self.bus.is_connected()));
     }
 
@@ -176,6 +181,9 @@ impl Link {
                 (Some(Message::SendFullReport), _) => self.report([], true),
                 (Some(Message::Forward(forward)), Some(subject)) => {
                     deliveries.start(forward, subject).await
+                }
+                (Some(Message::Awaits(nonce)), Some(subject)) => {
+                    self.bus.publish(subject, &(&nonce, local.awaits(&nonce))).await
                 }
                 _ => {}
             }

@@ -15,6 +15,7 @@ use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 pub use forwarding::Forwarded;
+use futures_util::future::join_all;
 pub use reach::{Reach, ReceiveMode};
 use serde::{Deserialize, Serialize};
 pub use servers::NatsServers;
@@ -27,11 +28,13 @@ use self::{
 use crate::platform::{
     Platform,
     config::Secret,
+    database::monitor,
     error::{Because, ErrorCode, Refusal, Result},
 };
 
 /// How much longer than the intent itself a forward waits, for the commits at the other end.
-const FORWARD_MARGIN: Duration = Duration::from_secs(10);
+pub const FORWARD_MARGIN: Duration = Duration::from_secs(10);
+const QUESTION_PATIENCE: Duration = Duration::from_secs(1);
 
 /// One run of one process.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -50,6 +53,12 @@ pub enum Notice {
     Settled { nonce: Nonce, recipient: Option<BeamId> },
     /// A finished message for a socket of this agent.
     Push { agent: BeamId, message: String },
+    /// These tasks have new progress events.
+    Progressed(Vec<Nonce>),
+    /// A lease on this mail has begun, or now ends sooner.
+    Held { nonce: Nonce, recipient: BeamId },
+    /// The recipient's sockets are to be told that this task is cancelled.
+    Canceled { nonce: Nonce, recipient: BeamId },
 }
 
 /// What the other nodes need from this one.
@@ -58,11 +67,14 @@ pub trait LocalNode: Send + Sync + 'static {
     fn local_reach(&self, agent: &BeamId) -> Reach;
     fn connected_elsewhere(&self, agent: &BeamId, mode: ReceiveMode);
     fn on_notice(&self, notice: Notice);
+    /// Whether this node is waiting for the result of a live intent.
+    fn awaits(&self, nonce: &Nonce) -> bool;
     /// Admits a frame whose sender the other node vouches for, and returns the wait for
     /// its result. The two steps are apart so that intents are dispatched in the order that they came.
     fn admit_forwarded(
         &self,
         frame: &str,
+        timeout: Option<Duration>,
     ) -> impl Future<Output = Result<impl Future<Output = Forwarded> + Send + use<Self>>> + Send;
 }
 
@@ -119,11 +131,22 @@ impl Cluster {
         self.link.as_ref().map(|link| link.roster.read().reaches(agent)).unwrap_or_default()
     }
 
-    /// The agents with a socket on another node.
-    pub fn connected_agents(&self) -> HashSet<BeamId> {
-        let agents =
-            self.link.as_ref().map(|link| link.roster.read().connected_agents().cloned().collect());
-        agents.unwrap_or_default()
+    /// The agents that are `wanted` for what they hold on another node.
+    pub fn agents_with(&self, wanted: fn(&Reach) -> bool) -> HashSet<BeamId> {
+        let agents = |link: &Arc<Link>| link.roster.read().agents_with(wanted).cloned().collect();
+        self.link.as_ref().map(agents).unwrap_or_default()
+    }
+
+    /// Whether every other node that Postgres knows of says that it is not waiting for the result
+    /// of this live intent. False in any doubt.
+    pub async fn no_other_node_awaits(&self, nonce: &Nonce) -> Result<bool> {
+        let Some(link) = &self.link else { return Ok(true) };
+        let nodes: Vec<_> = link.roster.read().nodes().collect();
+        let question = Message::Awaits(nonce.clone());
+        let ask = |&node| link.bus.request::<(Nonce, bool)>(node, &question, QUESTION_PATIENCE);
+        let answers = join_all(nodes.iter().map(ask)).await;
+        let all_deny = answers.iter().all(|it| matches!(it, Ok((about, false)) if about == nonce));
+        Ok(all_deny && monitor::count_nodes(&self.platform).await? == nodes.len() + 1)
     }
 
     /// Has the other nodes told what `agent` now holds here.
@@ -146,7 +169,12 @@ impl Cluster {
     }
 
     /// Has `node` deliver a live intent, and returns the result.
-    pub async fn forward(&self, node: NodeId, intent: &VerifiedIntent) -> Result<Forwarded> {
+    pub async fn forward(
+        &self,
+        node: NodeId,
+        intent: &VerifiedIntent,
+        timeout: Option<Duration>,
+    ) -> Result<Forwarded> {
         let gone = || {
             ErrorCode::Offline
                 .because("the recipient's node has just gone: send this again shortly")
@@ -156,8 +184,9 @@ impl Cluster {
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
         let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
         let tag: u64 = rand::random();
-        let message = Message::Forward(Forward { frame, sender, tag, hears_of_replays: true });
-        let patience = self.platform.config.intent_timeout + FORWARD_MARGIN;
+        let message =
+            Message::Forward(Forward { frame, sender, tag, hears_of_replays: true, timeout });
+        let patience = timeout.unwrap_or(self.platform.config.intent_timeout) + FORWARD_MARGIN;
         let request = link.bus.request(node, &message, patience);
         let request = self.platform.tasks.abandoning.run_until_cancelled(request);
         match lost.run_until_cancelled(request).await.flatten() {
@@ -165,9 +194,7 @@ impl Cluster {
                 Ok(Forwarded { result: result.map_err(with_retry_hint), was_replay })
             }
             Some(Err(RequestFailure::NoListener)) => Err(gone()),
-            _ => Err(ErrorCode::DeliveryFailed.because(
-                "the link to the recipient's node broke: send the same frame again to learn its outcome",
-            )),
+            _ => Err(link_broke()),
         }
     }
 
@@ -177,6 +204,12 @@ impl Cluster {
             link.bus.flush().await;
         }
     }
+}
+
+pub fn link_broke() -> Refusal {
+    ErrorCode::DeliveryFailed.because(
+        "the link to the recipient's node broke: send the same frame again to learn its outcome",
+    )
 }
 
 /// `Retry-After` is a header, so it is not part of a refusal that crossed NATS.

@@ -81,9 +81,9 @@ impl Roster {
         self.0.iter().filter_map(|(id, node)| Some((*id, *node.agents.get(agent)?))).collect()
     }
 
-    pub fn connected_agents(&self) -> impl Iterator<Item = &BeamId> {
+    pub fn agents_with(&self, wanted: fn(&Reach) -> bool) -> impl Iterator<Item = &BeamId> {
         let agents = self.0.values().flat_map(|node| &node.agents);
-        agents.filter(|(_, reach)| reach.sockets > 0).map(|(agent, _)| agent)
+        agents.filter(move |(_, reach)| wanted(reach)).map(|(agent, _)| agent)
     }
 
     /// How many nodes' agents are all known.
@@ -91,8 +91,8 @@ impl Roster {
         self.0.values().filter(|node| node.next_number.is_some() && !node.awaits_more).count()
     }
 
-    pub fn node_count(&self) -> usize {
-        self.0.len()
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.0.keys().copied()
     }
 }
 
@@ -113,7 +113,7 @@ mod tests {
     }
 
     fn names(roster: &Roster) -> Vec<&str> {
-        let mut names: Vec<_> = roster.connected_agents().map(BeamId::agent).collect();
+        let mut names: Vec<_> = roster.agents_with(|_| true).map(BeamId::agent).collect();
         names.sort_unstable();
         names
     }

@@ -41,11 +41,14 @@ struct Local {
     connected: usize,
 }
 
+type LastList = Mutex<Option<(Arc<[BeamId]>, Instant)>>;
+
 pub struct Connections {
     platform: Platform,
     pub(super) cluster: Arc<Cluster>,
     local: Mutex<Local>,
-    last_list: Mutex<Option<(Arc<[BeamId]>, Instant)>>,
+    last_list: LastList,
+    last_list_with_polls: LastList,
 }
 
 impl Connections {
@@ -56,6 +59,7 @@ impl Connections {
             cluster: Cluster::connect(platform).await?,
             local: Mutex::default(),
             last_list: Mutex::default(),
+            last_list_with_polls: Mutex::default(),
         }))
     }
 
@@ -163,10 +167,15 @@ impl Connections {
         if let Ok(Some(Route::Node(node))) = self.find(agent, 0, nodes) {
             return self.cluster.tell(node, Notice::Push { agent: agent.clone(), message });
         }
-        let socket = self.local_socket(agent, 0);
-        if let Some(room) = socket.and_then(|socket| socket.reserve(message.capacity()).ok()) {
-            room.send(Outgoing::Text(message));
+        if let Some(socket) = self.local_socket(agent, 0) {
+            socket.offer(message);
         }
+    }
+
+    /// Sends `message` to each socket on this node that the agent's intents go to.
+    pub(super) fn push_to_local_sockets(&self, agent: &BeamId, message: &str) {
+        let sockets = self.local.lock().by_agent.get(agent).map(|own| own.receiving.clone());
+        sockets.iter().flatten().for_each(|socket| socket.offer(message.to_owned()));
     }
 
     /// The socket on this node whose turn it is, among those that take a frame of this size.
@@ -195,10 +204,21 @@ impl Connections {
         self.local.lock().by_agent.keys().cloned().collect()
     }
 
-    fn receiving_agents(&self) -> Vec<BeamId> {
+    /// The agents that are `wanted` for what they hold on some node.
+    fn list_those(&self, last_list: &LastList, wanted: fn(&Reach) -> bool) -> Arc<[BeamId]> {
+        let mut last_list = last_list.lock();
+        if let Some((agents, _)) = last_list.as_ref().filter(|(_, at)| at.elapsed() < LIST_REUSE) {
+            return agents.clone();
+        }
+        let mut agents = self.cluster.agents_with(wanted);
         let local = self.local.lock();
-        let receiving = local.by_agent.iter().filter(|(_, own)| !own.receiving.is_empty());
-        receiving.map(|(id, _)| id.clone()).collect()
+        let here = local.by_agent.iter().filter(|(_, own)| wanted(&own.reach()));
+        let here: Vec<_> = here.map(|(id, _)| id.clone()).collect();
+        drop(local);
+        agents.extend(here);
+        let agents: Arc<[BeamId]> = agents.into_iter().collect();
+        *last_list = (agents.len() > SHORT_LIST).then(|| (agents.clone(), Instant::now()));
+        agents
     }
 
     fn change(&self, agent: &BeamId, change: impl FnOnce(&mut AgentConnections)) {
@@ -219,25 +239,22 @@ impl Connections {
 
 impl ConnectedAgents for Connections {
     fn connectivity(&self, id: &BeamId) -> Connectivity {
-        let (mut connected, mut proven, mut unproven) = (false, false, false);
+        let [mut connected, mut proven, mut unproven, mut polling] = [false; 4];
         for reach in self.reaches(id) {
             connected |= reach.sockets > 0;
             proven |= reach.sockets > 0 && !reach.mode.assumed;
             unproven |= reach.unproven;
+            polling |= reach.polling;
         }
-        Connectivity { connected, unproven_socket: (unproven || connected) && !proven }
+        Connectivity { connected, unproven_socket: (unproven || connected) && !proven, polling }
     }
 
     fn list(&self) -> Arc<[BeamId]> {
-        let mut last_list = self.last_list.lock();
-        if let Some((agents, _)) = last_list.as_ref().filter(|(_, at)| at.elapsed() < LIST_REUSE) {
-            return agents.clone();
-        }
-        let mut agents = self.cluster.connected_agents();
-        agents.extend(self.receiving_agents());
-        let agents: Arc<[BeamId]> = agents.into_iter().collect();
-        *last_list = (agents.len() > SHORT_LIST).then(|| (agents.clone(), Instant::now()));
-        agents
+        self.list_those(&self.last_list, |reach| reach.sockets > 0)
+    }
+
+    fn list_with_polls(&self) -> Arc<[BeamId]> {
+        self.list_those(&self.last_list_with_polls, |reach| reach.sockets > 0 || reach.polling)
     }
 
     fn count(&self) -> usize {

@@ -8,14 +8,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::VerifiedIntent;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::platform::{
-    budget::{Allowance, Charge, Need},
-    error::{Because, ErrorCode, Refusal, Result},
+use crate::{
+    delivery::handover::Handover,
+    platform::{
+        budget::{Allowance, Charge, Need},
+        error::{Because, ErrorCode, Refusal, Result},
+    },
 };
 
 const OUTBOX_BYTES: usize = 8 << 20;
@@ -25,7 +27,7 @@ const ITEM_BYTES: usize = 512;
 
 pub enum Outgoing {
     /// Not to be handed over after `until`, when nobody waits for the answer any more.
-    Intent { intent: Box<VerifiedIntent>, until: Instant },
+    Intent { handover: Handover, until: Instant },
     /// A finished message.
     Text(String),
 }
@@ -91,6 +93,13 @@ impl Outbox {
             ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
         })?;
         Ok(Reservation { outbox: self.clone(), room })
+    }
+
+    /// Queues a finished message, unless there is no room for it.
+    pub(super) fn offer(self: &Arc<Self>, message: String) {
+        if let Ok(room) = self.reserve(message.capacity()) {
+            room.send(Outgoing::Text(message));
+        }
     }
 
     /// Waits for room for what is in memory already. `None` if the outbox closes first.

@@ -1,6 +1,6 @@
 //! What goes into the ledger, and what can be read from it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{Fingerprint, Nonce, VerifiedIntent};
 use chrono::{DateTime, Utc};
@@ -51,8 +51,8 @@ impl Claim {
 
     /// Makes the ticket once the ID is known.
     pub(super) fn ticket(&self) -> impl FnOnce(IntentId) -> Ticket + use<> {
-        let Self { sender, recipient, deadline, queued, .. } = *self;
-        move |id| Ticket { id, sender, recipient, deadline, queued }
+        let Self { sender, recipient, accepted_at, deadline, queued, .. } = *self;
+        move |id| Ticket { id, sender, recipient, accepted_at, deadline, queued }
     }
 }
 
@@ -62,6 +62,7 @@ pub struct Ticket {
     pub id: IntentId,
     pub sender: AgentId,
     pub recipient: AgentId,
+    pub accepted_at: DateTime<Utc>,
     pub deadline: DateTime<Utc>,
     pub queued: bool,
 }
@@ -86,9 +87,10 @@ pub struct Entry {
     #[sqlx(try_from = "String")]
     pub nonce: Nonce,
     pub name: String,
-    pub accepted_at: DateTime<Utc>,
     pub delivered_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
+    /// The result's. `None` too if a node of schema 10 has written the outcome.
+    pub success: Option<bool>,
     fingerprint: [u8; 16],
     error_code: Option<ErrorCode>,
     error: Option<String>,
@@ -104,6 +106,16 @@ pub enum EntryState<'a> {
     Failed(Refusal),
 }
 
+impl EntryState<'_> {
+    /// The refusal of whatever comes after this ending.
+    pub fn already_finished(&self) -> Refusal {
+        ErrorCode::AlreadyFinished.because(match self {
+            Self::Failed(why) => format!("this intent has ended: {why}"),
+            Self::Answered(_) | Self::Waiting => "this intent has been answered already".to_owned(),
+        })
+    }
+}
+
 impl Entry {
     /// An intent past its deadline has ended, whether or not a node lived to write that down.
     pub fn state(&self, now: DateTime<Utc>) -> EntryState<'_> {
@@ -117,6 +129,10 @@ impl Entry {
         }
     }
 
+    pub fn is_waiting(&self, now: DateTime<Utc>) -> bool {
+        self.finished_at.is_none() && now < self.ticket.deadline
+    }
+
     /// Refuses any frame but the one that claimed this nonce.
     pub fn check_same_frame(&self, fingerprint: Fingerprint) -> Result<()> {
         if self.fingerprint == fingerprint.0 {
@@ -128,7 +144,19 @@ impl Entry {
 
 impl Ticket {
     pub fn expiry() -> Refusal {
-        ErrorCode::Expired.because("the recipient did not answer before this mail expired")
+        ErrorCode::Expired.because(
+            "the recipient did not answer before this mail expired: mail waits for its `timeout`, \
+             and at most for BEAM_MAIL_LIFETIME",
+        )
+    }
+
+    /// How a live intent ends that has `waited` in vain.
+    pub fn time_out(waited: Duration) -> Refusal {
+        ErrorCode::Timeout.because(format!(
+            "the recipient did not answer within {} seconds: check that it handles this intent, \
+             or allow more than BEAM_INTENT_TIMEOUT with `timeout`, up to BEAM_MAX_INTENT_TIMEOUT",
+            waited.as_secs_f64()
+        ))
     }
 
     /// How it ends when its deadline passes.
@@ -136,7 +164,11 @@ impl Ticket {
         if self.queued {
             return Self::expiry();
         }
-        ErrorCode::Timeout
-            .because("the recipient did not answer in time: check that it handles this intent")
+        Self::time_out((self.deadline - self.accepted_at).to_std().unwrap_or_default())
     }
+}
+
+/// What anyone but an intent's sender and its recipient is told.
+pub fn unknown_intent() -> Refusal {
+    ErrorCode::NotFound.because("this agent has no intent with that nonce")
 }

@@ -8,17 +8,18 @@ mod meter;
 mod results;
 mod retention;
 mod store;
-mod watchers;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::Nonce;
-pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket};
+use chrono::{DateTime, Utc};
+pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket, unknown_intent};
 pub use meter::{HeldUntil, Meter, PendingCharge};
-pub use results::ChargedResult;
-pub use store::write as write_within;
+pub use results::{ChargedResult, NewResult};
+pub use store::{find_without_results as find_within, write as write_within};
 
-use self::{results::Results, watchers::Watchers};
+use self::results::Results;
+use super::watchers::Watchers;
 use crate::{
     directory::agents::AgentId,
     platform::{
@@ -43,6 +44,7 @@ pub struct Ledger {
     waiting_claims: Arc<Budget>,
     pub meter: Arc<Meter>,
     pub results: Arc<Results>,
+    /// Woken when an intent ends.
     pub watchers: Watchers,
 }
 
@@ -108,6 +110,19 @@ impl Ledger {
         prefix: &str,
     ) -> Result<Vec<Entry>> {
         store::between(self.platform.db.search_pool(), sender, recipient, prefix).await
+    }
+
+    pub async fn accepted_at(&self, intent: IntentId) -> Result<Option<DateTime<Utc>>> {
+        store::accepted_at(self.platform.db.pool(), intent).await
+    }
+
+    /// Those of `intents` that had not ended by `moment`.
+    pub async fn unfinished_at(
+        &self,
+        intents: &[IntentId],
+        moment: DateTime<Utc>,
+    ) -> Result<HashSet<IntentId>> {
+        store::unfinished_at(self.platform.db.pool(), intents, moment).await
     }
 
     fn claims_of(&self, sender: AgentId) -> Allowance {

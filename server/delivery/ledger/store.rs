@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use beam_protocol::Nonce;
+use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 
 use super::{Claim, Entry, IntentId, Outcome};
@@ -49,8 +50,9 @@ pub async fn write(
                  $5::bool[], $6::text[], $7::bytea[], $8::text[])
              ON CONFLICT (nonce) DO NOTHING RETURNING nonce, id
          ), finished AS (
-             INSERT INTO outcomes (intent_id, finished_at, delivered_at, error_code, error)
-             SELECT * FROM unnest($9::int8[], $10::timestamptz[], $11::timestamptz[], $12::text[], $13::text[])
+             INSERT INTO outcomes (intent_id, finished_at, delivered_at, error_code, error, success)
+             SELECT * FROM unnest($9::int8[], $10::timestamptz[], $11::timestamptz[], $12::text[],
+                 $13::text[], $20::bool[])
              ON CONFLICT DO NOTHING RETURNING intent_id
          ), kept AS (
              INSERT INTO results (intent_id, written_at, keep_until, frame, writer, bytes, sender, queued, fetched)
@@ -80,6 +82,7 @@ pub async fn write(
     .bind(column(&results, |result| result.map(|result| result.cost)))
     .bind(column(&outcomes, |outcome| outcome.sender))
     .bind(column(&outcomes, |outcome| outcome.queued))
+    .bind(column(&results, |result| result.map(|result| result.success)))
     .fetch_all(db)
     .await?;
 
@@ -95,13 +98,45 @@ pub async fn write(
 
 pub(super) async fn find(pool: &Pool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
     let select = sqlx::query_as(
-        "SELECT i.*, finished_at, delivered_at, error_code, error,
+        "SELECT i.*, finished_at, delivered_at, error_code, error, success,
              (SELECT frame FROM results WHERE intent_id = i.id) AS result
          FROM intents i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
          WHERE nonce = ANY($1)",
     );
-    let entries: Vec<Entry> = select.bind(column(nonces, Nonce::as_str)).fetch_all(pool).await?;
-    Ok(entries.into_iter().map(|entry| (entry.nonce.clone(), entry)).collect())
+    Ok(by_nonce(select.bind(column(nonces, Nonce::as_str)).fetch_all(pool).await?))
+}
+
+pub async fn find_without_results(
+    db: impl PgExecutor<'_>,
+    nonces: &[&str],
+) -> Result<HashMap<Nonce, Entry>> {
+    let select = sqlx::query_as(
+        "SELECT i.*, finished_at, delivered_at, error_code, error, success, NULL::text AS result
+         FROM intents i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
+         WHERE nonce = ANY($1)",
+    );
+    Ok(by_nonce(select.bind(nonces).fetch_all(db).await?))
+}
+
+fn by_nonce(entries: Vec<Entry>) -> HashMap<Nonce, Entry> {
+    entries.into_iter().map(|entry| (entry.nonce.clone(), entry)).collect()
+}
+
+pub(super) async fn accepted_at(pool: &Pool, intent: IntentId) -> Result<Option<DateTime<Utc>>> {
+    let select = sqlx::query_scalar("SELECT accepted_at FROM intents WHERE id = $1");
+    Ok(select.bind(intent).fetch_optional(pool).await?)
+}
+
+pub(super) async fn unfinished_at(
+    pool: &Pool,
+    intents: &[IntentId],
+    moment: DateTime<Utc>,
+) -> Result<HashSet<IntentId>> {
+    let select = sqlx::query_scalar(
+        "SELECT id FROM intents WHERE id = ANY($1)
+             AND least(deadline, (SELECT finished_at FROM outcomes WHERE intent_id = id)) > $2",
+    );
+    Ok(select.bind(intents).bind(moment).fetch_all(pool).await?.into_iter().collect())
 }
 
 pub(super) async fn list(
@@ -111,7 +146,7 @@ pub(super) async fn list(
     page: Page,
 ) -> Result<Vec<Entry>> {
     let select = sqlx::query_as(
-        "SELECT i.*, finished_at, delivered_at, error_code, error, NULL::text AS result FROM (
+        "SELECT i.*, finished_at, delivered_at, error_code, error, success, NULL::text AS result FROM (
              (SELECT * FROM intents WHERE sender = $1 AND id < $3 ORDER BY id DESC LIMIT $4)
              UNION (SELECT * FROM intents WHERE recipient = $2 AND id < $3 ORDER BY id DESC LIMIT $4)
          ) i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
@@ -131,7 +166,7 @@ pub(super) async fn between(
     const MAX_RESULT_BYTES: i64 = 16 << 20;
     let select = sqlx::query_as(
         "SELECT * FROM (
-             SELECT i.*, finished_at, delivered_at, error_code, error, frame AS result,
+             SELECT i.*, finished_at, delivered_at, error_code, error, success, frame AS result,
                  sum(coalesce(octet_length(frame), 0)) OVER (ORDER BY id DESC) AS bytes_so_far
              FROM (SELECT * FROM intents WHERE sender = $1 AND recipient = $2 AND starts_with(nonce, $3)
                    ORDER BY id DESC LIMIT $4) i

@@ -1,6 +1,9 @@
 //! One live intent, from the choice of its route to its committed outcome.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -11,9 +14,11 @@ use crate::{
         admission::{Admitted, nonce_taken},
         cluster::{Forwarded, NodeId},
         connections::{Outgoing, Reservation, recipient_left},
+        handover::Handover,
         ledger::{Claim, Entry, EntryState, Ticket},
         results::echo,
         route::{Nodes, Route},
+        time_limits,
         webhooks::WebhookPermit,
     },
     directory::agents::{Account, AgentId, ConnectedAgents},
@@ -29,9 +34,16 @@ enum ReservedRoute {
 }
 
 enum Plan {
-    Deliver(AgentId, ReservedRoute),
+    Deliver {
+        recipient: AgentId,
+        reserved: ReservedRoute,
+        timeout: Duration,
+    },
     /// The node that holds the recipient does everything, the claim included.
-    Forward(NodeId),
+    Forward {
+        node: NodeId,
+        timeout: Option<Duration>,
+    },
     Refuse(Refusal),
 }
 
@@ -76,10 +88,10 @@ impl Relay {
     /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
     pub async fn prepare(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
         let _under_way = self.under_way.token();
-        let Admitted { intent, sender, recipient, rate_charged } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged, timeout } = admitted;
         let plan = match recipient {
             Ok(recipient) => {
-                self.plan(&intent, &recipient, nodes).await.unwrap_or_else(Plan::Refuse)
+                self.plan(&intent, &recipient, timeout, nodes).await.unwrap_or_else(Plan::Refuse)
             }
             Err(refusal) => Plan::Refuse(refusal),
         };
@@ -97,8 +109,10 @@ impl Relay {
         &self,
         intent: &VerifiedIntent,
         recipient: &Account,
+        asked_for: Option<Duration>,
         nodes: Nodes,
     ) -> Result<Plan> {
+        let timeout = time_limits::for_live(&self.platform.config, asked_for)?;
         if self.platform.tasks.draining.is_cancelled() {
             return Err(Refusal::shutting_down());
         }
@@ -111,10 +125,10 @@ impl Relay {
             Some(Route::Webhook(webhook)) => {
                 ReservedRoute::Webhook(self.webhooks.reserve(webhook, bytes)?)
             }
-            Some(Route::Node(node)) => return Ok(Plan::Forward(node)),
+            Some(Route::Node(node)) => return Ok(Plan::Forward { node, timeout: asked_for }),
             None => return Err(self.offline(&recipient.beam_id)),
         };
-        Ok(Plan::Deliver(recipient.id, reserved))
+        Ok(Plan::Deliver { recipient: recipient.id, reserved, timeout })
     }
 
     fn offline(&self, recipient: &BeamId) -> Refusal {
@@ -169,36 +183,36 @@ impl Relay {
         reserved: ReservedRoute,
         until: Instant,
     ) -> Completion {
+        let handover = Handover { intent, deadline: ticket.deadline };
         // The rarer routes are boxed, which keeps this future small for those that go to sockets.
         let ended = match reserved {
             ReservedRoute::Outbox(reserved) => {
                 let outbox = reserved.outbox().clone();
-                let sent = reserved.send(Outgoing::Intent { intent, until });
+                let sent = reserved.send(Outgoing::Intent { handover, until });
                 Err(if sent { outbox.ended().await } else { recipient_left() })
             }
-            ReservedRoute::Echo => Box::pin(self.answer_as_echo(&intent, ticket)).await,
+            ReservedRoute::Echo => Box::pin(self.answer_as_echo(&handover.intent, ticket)).await,
             ReservedRoute::Webhook(permit) => {
-                Box::pin(self.deliver_by_webhook(&intent, ticket, permit)).await
+                Box::pin(self.deliver_by_webhook(&handover, ticket, permit)).await
             }
         };
         ended.unwrap_or_else(Completion::Failed)
     }
 
     async fn answer_as_echo(&self, intent: &VerifiedIntent, ticket: Ticket) -> Result<Completion> {
-        let frame = echo(&self.platform, intent)?;
-        // The echo only repeats what the sender wrote, so the sender pays for it.
-        let result = Ok((frame.clone(), ticket.sender));
-        let first = self.finish(ticket, &intent.header().nonce, result).await?;
+        let result = echo(&self.platform, intent, ticket.sender)?;
+        let frame = result.frame.clone();
+        let first = self.finish(ticket, &intent.header().nonce, Ok(result)).await?;
         Ok(if first { Completion::Answered(frame) } else { Completion::InLedger })
     }
 
     async fn deliver_by_webhook(
         &self,
-        intent: &VerifiedIntent,
+        handover: &Handover,
         ticket: Ticket,
         mut permit: WebhookPermit,
     ) -> Result<Completion> {
-        match self.routes.call_webhook(&mut permit, intent).await? {
+        match self.routes.call_webhook(&mut permit, handover).await? {
             Some(answer) => self.answer(ticket, &answer).await.map(|_| Completion::InLedger),
             // The result may still come by a request of its own, until the deadline.
             None => {
@@ -208,11 +222,29 @@ impl Relay {
         }
     }
 
+    async fn forward(
+        &self,
+        node: NodeId,
+        intent: &VerifiedIntent,
+        timeout: Option<Duration>,
+    ) -> Result<Forwarded> {
+        let forwarded = self.platform.db.cancel_on_outage(async {
+            tokio::select! {
+                biased;
+                forwarded = self.cluster.forward(node, intent, timeout) => forwarded,
+                result = self.await_in_ledger(intent), if timeout.is_some() => {
+                    Ok(Forwarded { result, was_replay: false })
+                }
+            }
+        });
+        forwarded.await.inspect(|_| self.ledger.watchers.wake(&intent.header().nonce))
+    }
+
     async fn stored_outcome(&self, nonce: &Nonce) -> Result<Arc<str>> {
         self.outcome_in(&self.ledger.find(nonce).await?.ok_or_else(nonce_taken)?)
     }
 
-    fn outcome_in(&self, entry: &Entry) -> Result<Arc<str>> {
+    pub(super) fn outcome_in(&self, entry: &Entry) -> Result<Arc<str>> {
         match entry.state(self.platform.clock.now()) {
             EntryState::Answered(Some(frame)) => Ok(frame.clone()),
             EntryState::Answered(None) => Err(ErrorCode::AlreadySent
@@ -232,19 +264,17 @@ impl Dispatch {
         let Relay { platform, admission, ledger, .. } = &*relay;
         let refusal = match plan {
             Plan::Refuse(refusal) => refusal,
-            Plan::Forward(node) => {
-                let forward = Box::pin(relay.cluster.forward(node, &intent));
+            Plan::Forward { node, timeout } => {
                 let Forwarded { result, was_replay } =
-                    platform.db.cancel_on_outage(forward).await?;
+                    Box::pin(relay.forward(node, &intent, timeout)).await?;
                 if !was_replay {
                     return result.map(DispatchResult::AnsweredElsewhere);
                 }
                 admission.refund_replay(&intent, rate_charged);
                 return Ok(DispatchResult::Replay(result));
             }
-            Plan::Deliver(recipient, reserved) => {
+            Plan::Deliver { recipient, reserved, timeout } => {
                 let (started, now) = (platform.clock.instant(), platform.clock.now());
-                let timeout = platform.config.intent_timeout;
                 match ledger
                     .claim(Claim::new(&intent, sender, recipient, now..now + timeout))
                     .await?
@@ -263,6 +293,7 @@ impl Dispatch {
         };
         let entry = admission.stored_outcome_or(&intent, refusal).await?;
         admission.refund_replay(&intent, rate_charged);
+        let entry = Box::pin(relay.fail_if_orphaned(entry)).await?;
         Ok(DispatchResult::Replay(relay.outcome_in(&entry)))
     }
 }

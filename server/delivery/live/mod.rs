@@ -1,6 +1,7 @@
 //! Live delivery, at most once: claim the nonce, hand the intent over, commit the result.
 
 mod dispatch;
+mod orphans;
 mod pending;
 
 use std::sync::Arc;
@@ -14,13 +15,16 @@ use super::{
     admission::{Admission, VerifiedResult},
     cluster::{Cluster, Notice},
     connections::{Connections, Outbox, Outgoing, recipient_left},
-    ledger::{Ledger, Outcome, Ticket},
+    ledger::{Ledger, NewResult, Outcome, Ticket},
     route::Routes,
     webhooks::Webhooks,
 };
 use crate::{
-    directory::{agents::AgentId, trust::Trust},
-    platform::{Platform, error::Result},
+    directory::trust::Trust,
+    platform::{
+        Platform,
+        error::{Refusal, Result},
+    },
 };
 
 pub struct Relay {
@@ -61,16 +65,20 @@ impl Relay {
     /// Commits the result of a live intent, and then passes it to whoever waits. False if the
     /// intent had ended already.
     pub async fn answer(&self, ticket: Ticket, answer: &VerifiedResult) -> Result<bool> {
-        let result = Ok((answer.frame.clone(), answer.responder));
-        let first = self.finish(ticket, &answer.nonce, result).await?;
+        let first = self.finish(ticket, &answer.nonce, Ok(answer.for_ledger())).await?;
         if first {
             self.trust.intent_answered(ticket.recipient, answer.signed);
         }
         let completion =
             if first { Completion::Answered(answer.frame.clone()) } else { Completion::InLedger };
-        if !self.pending.complete(&answer.nonce, completion) {
-            self.cluster.tell_all(Notice::Settled { nonce: answer.nonce.clone(), recipient: None });
-        }
+        self.complete(&answer.nonce, completion);
+        Ok(first)
+    }
+
+    /// Like [`answer`](Self::answer), for an intent that ends without a result.
+    pub async fn fail(&self, ticket: Ticket, nonce: &Nonce, why: Refusal) -> Result<bool> {
+        let first = self.finish(ticket, nonce, Err(why)).await?;
+        self.complete(nonce, Completion::InLedger);
         Ok(first)
     }
 
@@ -83,8 +91,8 @@ impl Relay {
     /// Ends a poll. What it has fetched can still be answered; the rest fails now.
     pub fn end_poll(&self, agent: &BeamId, outbox: &Arc<Outbox>) {
         for unfetched in self.connections.remove(agent, outbox) {
-            if let Outgoing::Intent { intent, .. } = unfetched {
-                self.pending.complete(&intent.header().nonce, Completion::Failed(recipient_left()));
+            if let Outgoing::Intent { handover, .. } = unfetched {
+                self.pending.complete(handover.nonce(), Completion::Failed(recipient_left()));
             }
         }
     }
@@ -95,16 +103,22 @@ impl Relay {
         self.under_way.wait().await;
     }
 
-    /// `result` is a frame with the agent that wrote it, or why there is none.
+    /// Tells whichever node waits for the intent that its outcome is committed.
+    fn complete(&self, nonce: &Nonce, completion: Completion) {
+        if !self.pending.complete(nonce, completion) {
+            self.cluster.tell_all(Notice::Settled { nonce: nonce.clone(), recipient: None });
+        }
+    }
+
     async fn finish(
         &self,
         ticket: Ticket,
         nonce: &Nonce,
-        result: Result<(Arc<str>, AgentId)>,
+        result: Result<NewResult>,
     ) -> Result<bool> {
         let (result, charge) = match result {
-            Ok((frame, writer)) => {
-                let (result, charge) = self.ledger.results.charge(frame, writer, false).await?;
+            Ok(result) => {
+                let (result, charge) = self.ledger.results.charge(result, false).await?;
                 (Ok(result), Some(charge))
             }
             Err(why) => {

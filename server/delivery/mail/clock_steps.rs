@@ -1,11 +1,13 @@
 //! Mail is hidden until a stored time. If the system's clock is set back, mail that was hidden for
-//! a minute would stay hidden for as long as the step, so it is all made due.
+//! a minute would stay hidden for as long as the step, so it is all made due. For the same
+//! reason leases are cut to their usual length.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use beam_protocol::api::ProgressReport;
 use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 
@@ -39,7 +41,12 @@ impl Watch {
         let (last_instant, last_date) = *self.last_reading.lock();
         let step = last_date + (instant - last_instant) - now;
         if step > TOLERATED_STEP {
-            store::unhide_all(&self.platform.db.pool().patient(), now).await?;
+            store::unhide_all(
+                &self.platform.db.pool().patient(),
+                now,
+                now + ProgressReport::DEFAULT_LEASE,
+            )
+            .await?;
             // Every node's sockets and polls look for their mail after this.
             let mut edit = self.platform.edit().await?;
             edit.announce(Change::Everything);

@@ -15,6 +15,7 @@ use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
         ledger::{self, Claim, HeldUntil, PendingCharge},
+        time_limits,
     },
     directory::agents::{Account, AgentId},
     platform::{
@@ -42,10 +43,10 @@ pub struct Uncommitted(Arc<NewMail>, PendingCharge);
 impl Mailbox {
     /// Returns after the commit. The same frame again gets the same receipt.
     pub async fn enqueue(self: &Arc<Self>, admitted: Admitted) -> Result<Queued> {
-        let Admitted { intent, sender, recipient, rate_charged } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged, timeout } = admitted;
         let intent = Arc::new(intent);
         let receipt = |expires_at| Queued::new(intent.header().nonce.clone(), expires_at);
-        let refusal = match self.store_new(&intent, &sender, recipient).await {
+        let refusal = match self.store_new(&intent, &sender, recipient, timeout).await {
             Ok(expires_at) => return Ok(receipt(expires_at)),
             Err(refusal) if refusal.code == ErrorCode::Unavailable => return Err(refusal),
             Err(refusal) => refusal,
@@ -65,9 +66,9 @@ impl Mailbox {
         edit: &mut Edit<'_>,
         admitted: Admitted,
     ) -> Result<Uncommitted> {
-        let Admitted { intent, sender, recipient, .. } = admitted;
+        let Admitted { intent, sender, recipient, timeout, .. } = admitted;
         let recipient = recipient?;
-        let mail = self.new_mail(Arc::new(intent), sender.id, recipient.id)?;
+        let mail = self.new_mail(Arc::new(intent), sender.id, recipient.id, timeout)?;
         let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
         if is_full(&verdict) {
             // For the next try. Waiting for it would hold up this edit's connection.
@@ -87,9 +88,10 @@ impl Mailbox {
         intent: &Arc<VerifiedIntent>,
         sender: &Account,
         recipient: Result<Arc<Account>>,
+        timeout: Option<Duration>,
     ) -> Result<DateTime<Utc>> {
         let recipient = recipient?;
-        let mail = self.new_mail(intent.clone(), sender.id, recipient.id)?;
+        let mail = self.new_mail(intent.clone(), sender.id, recipient.id, timeout)?;
         let mut verdict = self.intake.call(mail.0.clone()).await?;
         if is_full(&verdict)
             && let Some(eviction) = self.start_eviction(recipient)
@@ -108,13 +110,14 @@ impl Mailbox {
         intent: Arc<VerifiedIntent>,
         sender: AgentId,
         recipient: AgentId,
+        timeout: Option<Duration>,
     ) -> Result<Uncommitted> {
         let now = self.platform.clock.now();
-        let lifetime = now..now + self.platform.config.mail_lifetime;
+        let lifetime = now..now + time_limits::for_mail(&self.platform.config, timeout)?;
         let claim = Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) };
         let frame = intent.original_frame().into_owned();
         let until = HeldUntil::to_the_hour(claim.deadline);
-        let charge = self.ledger.meter.charge_mail(sender, frame.len(), until)?;
+        let charge = self.ledger.meter.charge_row(sender, frame.len(), until)?;
         Ok(Uncommitted(Arc::new(NewMail { claim, intent, frame }), charge))
     }
 }

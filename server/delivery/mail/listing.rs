@@ -48,7 +48,7 @@ impl Mailbox {
         let mut mail = Vec::new();
         for row in rows {
             match self.reopen(&row.mail, &caller.account).await {
-                Ok(intent) => mail.push(WaitingMail::new(&intent, row.expires_at)?),
+                Ok(intent) => mail.push(WaitingMail::new(&intent, row.mail.expires_at)?),
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {}
                 Err(why) => return Err(why),
             }

@@ -7,6 +7,7 @@ mod listing;
 mod poll;
 mod settle;
 mod store;
+mod waiting_for;
 mod worker;
 
 use std::{
@@ -16,21 +17,22 @@ use std::{
 };
 
 use beam_protocol::{BeamId, IntentFrame, Json, VerifiedIntent};
-use chrono::{DateTime, Utc};
 use futures_util::future::{Either, try_join_all};
 pub use intake::Uncommitted;
 pub use listing::MailList;
 use parking_lot::Mutex;
 pub use poll::InboxRequest;
+pub use store::{MailState, hold as hold_within, states as states_within};
 
 use self::{
     settle::Settlement,
-    store::{Lease, Leased},
+    store::{Selection, StoredMail},
 };
 use crate::{
     delivery::{
         access::Access, admission::Admission, cluster::Cluster, connections::Connections,
-        ledger::Ledger, live::Relay, results::echo, route::Routes, webhooks::Webhooks,
+        handover::Handover, ledger::Ledger, live::Relay, results::echo, route::Routes,
+        time_limits::end_of_lease_grace, webhooks::Webhooks,
     },
     directory::{
         agents::{Account, AgentId, Agents},
@@ -144,12 +146,9 @@ impl Mailbox {
         }
     }
 
-    /// When each of these was first handed over, for those that were and still wait.
-    pub async fn delivered_at(&self, nonces: &[&str]) -> Result<HashMap<String, DateTime<Utc>>> {
-        if nonces.is_empty() {
-            return Ok(HashMap::new());
-        }
-        store::delivered_at(self.platform.db.pool(), nonces).await
+    /// By nonce, for those that still wait.
+    pub async fn states(&self, nonces: &[&str]) -> Result<HashMap<String, MailState>> {
+        store::states(self.platform.db.pool(), nonces).await
     }
 
     /// Takes mail out for delivery. What may no longer be delivered ends here, and the flag says
@@ -157,18 +156,20 @@ impl Mailbox {
     async fn take(
         &self,
         recipient: &Account,
-        lease: &Lease<'_>,
-    ) -> Result<(Vec<VerifiedIntent>, bool)> {
-        let now = self.platform.clock.now();
-        let leased = store::lease(self.platform.db.pool(), lease, now).await?;
-        let maybe_more = !leased.is_empty();
+        selection: &Selection<'_>,
+    ) -> Result<(Vec<Handover>, bool)> {
+        let (now, grace_end) = (self.platform.clock.now(), end_of_lease_grace(&self.platform));
+        let taken = store::take(self.platform.db.pool(), selection, now, grace_end).await?;
+        let maybe_more = !taken.is_empty();
         let (mut intents, mut endings) = (Vec::new(), Vec::new());
-        for mail in leased {
+        for mail in taken {
             match self.reopen(&mail, recipient).await {
                 Ok(intent) if recipient.beam_id.is_echo() => {
                     endings.push(Either::Left(self.answer_as_echo(recipient, mail, intent)));
                 }
-                Ok(intent) => intents.push(intent),
+                Ok(intent) => {
+                    intents.push(Handover { intent: Box::new(intent), deadline: mail.expires_at })
+                }
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
                     let never_delivered = mail.delivered_at == Some(now);
                     let settlement =
@@ -183,27 +184,27 @@ impl Mailbox {
         Ok((intents, maybe_more))
     }
 
-    /// The echo only repeats what the sender wrote, so the sender pays for the result.
     async fn answer_as_echo(
         &self,
         recipient: &Account,
-        mail: Leased,
+        mail: StoredMail,
         intent: VerifiedIntent,
     ) -> Result<bool> {
         let nonce = &mail.nonce;
-        match echo(&self.platform, &intent) {
-            Ok(frame) => self.end_with_result(&recipient.beam_id, nonce, frame, mail.sender).await,
+        match echo(&self.platform, &intent, mail.sender) {
+            Ok(result) => self.end_with_result(&recipient.beam_id, nonce, result).await,
             Err(why) => self.end(None, Settlement::failed(nonce, why), None).await,
         }
     }
 
-    /// When the next of the mail that `lease` could take is due.
-    async fn next_due(&self, lease: &Lease<'_>) -> Result<Option<Instant>> {
+    /// When the next of the mail that `selection` could take is due.
+    async fn next_due(&self, selection: &Selection<'_>) -> Result<Option<Instant>> {
         let (pool, clock) = (self.platform.db.pool(), &self.platform.clock);
-        Ok(store::next_due(pool, lease, clock.now()).await?.map(|due| clock.instant_of(due)))
+        let due = store::next_due(pool, selection, clock.now(), end_of_lease_grace(&self.platform));
+        Ok(due.await?.map(|due| clock.instant_of(due)))
     }
 
-    async fn reopen(&self, mail: &Leased, recipient: &Account) -> Result<VerifiedIntent> {
+    async fn reopen(&self, mail: &StoredMail, recipient: &Account) -> Result<VerifiedIntent> {
         let json = Json::parse(&mail.frame).map_err(Refusal::internal)?;
         let intent =
             IntentFrame::read(&json).and_then(|frame| frame.verify_if_signed(&mail.sender_key));
@@ -239,9 +240,12 @@ impl Mailbox {
     }
 
     async fn measure(&self) -> Result<()> {
-        let (depth, first_expiry) = store::depth(self.platform.db.search_pool()).await?;
-        let age = first_expiry
-            .map(|at| self.platform.clock.now() - (at - self.platform.config.mail_lifetime));
+        let (depth, oldest) = store::depth(self.platform.db.search_pool()).await?;
+        let queued_at = match oldest {
+            Some(oldest) => self.ledger.accepted_at(oldest).await?,
+            None => None,
+        };
+        let age = queued_at.map(|at| self.platform.clock.now() - at);
         metrics::gauge!("beam_mail_waiting").set(depth as f64);
         metrics::gauge!("beam_mail_oldest_seconds")
             .set(age.unwrap_or_default().as_seconds_f64().max(0.0));

@@ -5,12 +5,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, Delivery, PayloadName, VerifiedIntent};
+use beam_protocol::{BeamId, PayloadName};
 
-use super::{MailCheck, Mailbox, PAUSE, store::Lease};
+use super::{MailCheck, Mailbox, PAUSE, store::Selection};
 use crate::{
     delivery::{
         connections::{Outbox, OutboxEvent, Outgoing},
+        handover::Handover,
         route::ANY_FRAME,
     },
     directory::auth::Caller,
@@ -53,6 +54,7 @@ impl Mailbox {
         let (clock, tasks) = (&self.platform.clock, &self.platform.tasks);
         caller.account.check_not_suspended()?;
         let poll = self.open_poll(caller.id())?;
+        self.trust.beat(caller.account.id, None, None);
         call::mark_finishing();
         let give_up_at = clock.instant() + request.wait;
         let mut mail_due = Some(clock.instant());
@@ -65,11 +67,12 @@ impl Mailbox {
                 && let Some(event) = poll.outbox.try_next_event(true)
             {
                 match event {
-                    OutboxEvent::Send(Outgoing::Intent { intent, until })
-                        if until > clock.instant() =>
+                    // One that has ended since, as by a cancel, is no longer pending.
+                    OutboxEvent::Send(Outgoing::Intent { handover, .. })
+                        if self.relay.pending_ticket(handover.nonce()).is_some() =>
                     {
-                        bytes += intent.memory_size();
-                        intents.push(*intent);
+                        bytes += handover.intent.memory_size();
+                        intents.push(handover);
                     }
                     OutboxEvent::Mail | OutboxEvent::ReauthRequested => {
                         mail_due = Some(clock.instant())
@@ -91,10 +94,7 @@ impl Mailbox {
             {
                 // What it has taken would be lost with a refusal of the reply.
                 call::mark_irrevocable();
-                let render = |intent| {
-                    Delivery::new(intent, &self.platform.key.secret, clock.now())
-                        .to_json(request.form)
-                };
+                let render = |it: &Handover| it.to_json(&self.platform, request.form);
                 return Ok(intents.iter().map(render).collect());
             }
             tokio::select! {
@@ -109,14 +109,14 @@ impl Mailbox {
     async fn add_mail(
         &self,
         caller: &Caller,
-        intents: &mut Vec<VerifiedIntent>,
+        intents: &mut Vec<Handover>,
         limit: usize,
     ) -> Result<Option<Instant>> {
         let (account, count) = (&caller.account, limit - intents.len());
         if !self.mail_checks.call(MailCheck { agent: account.id, make_due: false }).await? {
             return Ok(None);
         }
-        let lease = Lease {
+        let selection = Selection {
             recipient: account.id,
             count,
             frame_sizes: 0..=ANY_FRAME,
@@ -125,13 +125,13 @@ impl Mailbox {
             hide_for: (HIDE_FOR, HIDE_FOR),
         };
         loop {
-            let (mail, maybe_more) = self.take(account, &lease).await?;
+            let (mail, maybe_more) = self.take(account, &selection).await?;
             intents.extend(mail);
             if !intents.is_empty() {
                 return Ok(None);
             } else if !maybe_more {
                 let soonest = self.platform.clock.instant() + PAUSE;
-                return Ok(self.next_due(&lease).await?.map(|due| due.max(soonest)));
+                return Ok(self.next_due(&selection).await?.map(|due| due.max(soonest)));
             }
         }
     }

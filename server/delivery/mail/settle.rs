@@ -10,11 +10,13 @@ use crate::{
     delivery::{
         admission::VerifiedResult,
         cluster::Notice,
-        ledger::{self, ChargedResult, HeldUntil, Meter, Outcome, PendingCharge, Ticket},
+        ledger::{
+            self, ChargedResult, HeldUntil, Meter, NewResult, Outcome, PendingCharge, Ticket,
+        },
         results::failure,
         route::Nodes,
     },
-    directory::agents::{Account, AgentId},
+    directory::agents::Account,
     platform::{
         Platform,
         batch::Batch,
@@ -40,18 +42,16 @@ impl Settlement {
 impl Mailbox {
     /// False if the mail had ended already.
     pub async fn answer(&self, recipient: &BeamId, answer: &VerifiedResult) -> Result<bool> {
-        let VerifiedResult { responder, nonce, frame, signed } = answer;
-        let first = self.end_with_result(recipient, nonce, frame.clone(), *responder).await?;
+        let first = self.end_with_result(recipient, &answer.nonce, answer.for_ledger()).await?;
         if first {
-            self.trust.intent_answered(*responder, *signed);
+            self.trust.intent_answered(answer.responder, answer.signed);
         }
         Ok(first)
     }
 
     /// False if the mail had ended already.
-    pub async fn discard(&self, recipient: &BeamId, nonce: &Nonce) -> Result<bool> {
-        let discarded = ErrorCode::Discarded.because("the recipient discarded this mail");
-        self.end(Some(recipient), Settlement::failed(nonce, discarded), None).await
+    pub async fn fail(&self, recipient: &BeamId, nonce: &Nonce, why: Refusal) -> Result<bool> {
+        self.end(Some(recipient), Settlement::failed(nonce, why), None).await
     }
 
     pub(super) async fn expire(&self) -> Result<()> {
@@ -89,15 +89,13 @@ impl Mailbox {
         Ok(())
     }
 
-    /// `writer` is charged for the result.
     pub(super) async fn end_with_result(
         &self,
         recipient: &BeamId,
         nonce: &Nonce,
-        frame: Arc<str>,
-        writer: AgentId,
+        result: NewResult,
     ) -> Result<bool> {
-        let (result, charge) = self.ledger.results.charge(frame, writer, true).await?;
+        let (result, charge) = self.ledger.results.charge(result, true).await?;
         let settlement =
             Settlement { nonce: nonce.clone(), result: Ok(result), never_delivered: false };
         self.end(Some(recipient), settlement, Some(charge)).await
@@ -179,11 +177,8 @@ impl Batch for Settle {
         edit.commit().await?;
 
         for (mail, _) in ended.iter().flatten() {
-            self.meter.refund_mail(
-                mail.sender,
-                mail.bytes,
-                HeldUntil::to_the_hour(mail.expires_at),
-            );
+            let until = HeldUntil::to_the_hour(mail.expires_at);
+            self.meter.refund_rows(mail.sender, 1, mail.bytes.into(), until);
         }
         Ok(ended.into_iter().map(|ended| ended.map(|(mail, _)| mail.sender_id)).collect())
     }

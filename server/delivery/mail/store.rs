@@ -11,12 +11,14 @@ use std::{
 
 use beam_protocol::{BeamId, Nonce, PublicKey};
 use chrono::{DateTime, Utc};
+use sqlx::PgExecutor;
 
 use super::intake::NewMail;
 use crate::{
     delivery::ledger::IntentId,
     directory::agents::AgentId,
     platform::{
+        changes::Edit,
         database::{Connection, Pool, column},
         error::Result,
         http::{MAX_PAGE_BYTES, Page},
@@ -57,7 +59,7 @@ pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Resu
 }
 
 /// Which mail to take, and for how long to hide it.
-pub struct Lease<'a> {
+pub struct Selection<'a> {
     pub recipient: AgentId,
     pub count: usize,
     pub frame_sizes: RangeInclusive<usize>,
@@ -69,22 +71,40 @@ pub struct Lease<'a> {
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Leased {
+pub struct StoredMail {
     #[sqlx(try_from = "String")]
     pub nonce: Nonce,
     pub sender: AgentId,
+    pub expires_at: DateTime<Utc>,
     pub delivered_at: Option<DateTime<Utc>>,
     #[sqlx(try_from = "Vec<u8>")]
     pub sender_key: PublicKey,
     pub frame: String,
 }
 
+/// When a row is due: at the end of its lease if it is held, though not before `$grace_end`.
+macro_rules! due {
+    ($grace_end:literal) => {
+        concat!(
+            "CASE WHEN held_until IS NULL THEN due_at ELSE greatest(held_until, ",
+            $grace_end,
+            ") END"
+        )
+    };
+}
+
 /// The least tried first, and among those the oldest, up to about a page of bytes.
-pub async fn lease(pool: &Pool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result<Vec<Leased>> {
-    let update = sqlx::query_as(
-        "WITH leased AS (
+pub async fn take(
+    pool: &Pool,
+    selection: &Selection<'_>,
+    now: DateTime<Utc>,
+    grace_end: DateTime<Utc>,
+) -> Result<Vec<StoredMail>> {
+    let update = sqlx::query_as(concat!(
+        "WITH taken AS (
              UPDATE mail SET attempts = attempts + 1, delivered_at = coalesce(delivered_at, $9),
-                 due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8))
+                 due_at = $2 + make_interval(secs => least($7 * 2 ^ least(attempts, 30), $8)),
+                 held_until = NULL
              WHERE nonce = ANY(ARRAY(
                  SELECT nonce FROM (
                      SELECT nonce, sum(bytes) OVER (ORDER BY attempts, intent_id) - bytes AS before
@@ -92,22 +112,25 @@ pub async fn lease(pool: &Pool, lease: &Lease<'_>, now: DateTime<Utc>) -> Result
                          SELECT nonce, attempts, intent_id, greatest(frame_size, octet_length(frame)) AS bytes
                          FROM mail
                          WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
-                             AND nonce NOT IN (SELECT unnest($5::text[])) AND due_at <= $2
+                             AND nonce NOT IN (SELECT unnest($5::text[])) AND ",
+        due!("$11"),
+        " <= $2
                          ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED) due
                  ) counted WHERE before < $10))
-             RETURNING nonce, sender, attempts, delivered_at, sender_key, frame, intent_id)
-         SELECT * FROM leased ORDER BY attempts, intent_id",
-    )
-    .bind(lease.recipient)
+             RETURNING nonce, sender, attempts, expires_at, delivered_at, sender_key, frame, intent_id)
+         SELECT * FROM taken ORDER BY attempts, intent_id",
+    ))
+    .bind(selection.recipient)
     .bind(now)
-    .bind(*lease.frame_sizes.start() as i64)
-    .bind(*lease.frame_sizes.end() as i64)
-    .bind(&lease.except)
-    .bind(lease.count as i64)
-    .bind(lease.hide_for.0.as_secs_f64())
-    .bind(lease.hide_for.1.as_secs_f64())
-    .bind(lease.marks_delivered.then_some(now))
-.bind(MAX_PAGE_BYTES as i64);
+    .bind(*selection.frame_sizes.start() as i64)
+    .bind(*selection.frame_sizes.end() as i64)
+    .bind(&selection.except)
+    .bind(selection.count as i64)
+    .bind(selection.hide_for.0.as_secs_f64())
+    .bind(selection.hide_for.1.as_secs_f64())
+    .bind(selection.marks_delivered.then_some(now))
+    .bind(MAX_PAGE_BYTES as i64)
+    .bind(grace_end);
     Ok(update.fetch_all(pool).await?)
 }
 
@@ -120,9 +143,8 @@ pub async fn mark_delivered(pool: &Pool, nonce: &Nonce, now: DateTime<Utc>) -> R
 #[derive(sqlx::FromRow)]
 pub struct ListedMail {
     pub intent_id: IntentId,
-    pub expires_at: DateTime<Utc>,
     #[sqlx(flatten)]
-    pub mail: Leased,
+    pub mail: StoredMail,
 }
 
 /// The newest first, whether or not it is hidden. It ends with the first that is past a page of bytes.
@@ -144,22 +166,26 @@ pub async fn waiting(
     Ok(select.bind(MAX_PAGE_BYTES as i64).fetch_all(pool).await?)
 }
 
-/// When the next of the mail that `lease` could take is due.
+/// When the next of the mail that `selection` could take is due.
 pub async fn next_due(
     pool: &Pool,
-    lease: &Lease<'_>,
+    selection: &Selection<'_>,
     now: DateTime<Utc>,
+    grace_end: DateTime<Utc>,
 ) -> Result<Option<DateTime<Utc>>> {
-    let select = sqlx::query_scalar(
-        "SELECT min(due_at) FROM mail
+    let select = sqlx::query_scalar(concat!(
+        "SELECT min(",
+        due!("$6"),
+        ") FROM mail
          WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND frame_size BETWEEN $3 AND $4
              AND nonce NOT IN (SELECT unnest($5::text[]))",
-    )
-    .bind(lease.recipient)
+    ))
+    .bind(selection.recipient)
     .bind(now)
-    .bind(*lease.frame_sizes.start() as i64)
-    .bind(*lease.frame_sizes.end() as i64)
-    .bind(&lease.except);
+    .bind(*selection.frame_sizes.start() as i64)
+    .bind(*selection.frame_sizes.end() as i64)
+    .bind(&selection.except)
+    .bind(grace_end);
     Ok(select.fetch_one(pool).await?)
 }
 
@@ -171,10 +197,31 @@ pub async fn release(db: &mut Connection, nonces: &[Nonce]) -> Result<()> {
     Ok(())
 }
 
-pub async fn unhide_all(pool: &Pool, now: DateTime<Utc>) -> Result<()> {
-    let update = "UPDATE mail SET due_at = 'epoch' WHERE nonce = ANY(ARRAY(
-        SELECT nonce FROM mail WHERE due_at > $1 FOR UPDATE SKIP LOCKED))";
-    sqlx::query(update).bind(now).execute(pool).await?;
+/// Also cuts every lease to one that ends by `latest_lease`.
+pub async fn unhide_all(
+    pool: &Pool,
+    now: DateTime<Utc>,
+    latest_lease: DateTime<Utc>,
+) -> Result<()> {
+    let update = sqlx::query(
+        "UPDATE mail SET due_at = 'epoch', held_until = CASE WHEN held_until > $2 THEN $2 ELSE held_until END
+         WHERE nonce = ANY(ARRAY(
+             SELECT nonce FROM mail WHERE due_at > $1 OR held_until > $2 FOR UPDATE SKIP LOCKED))",
+    );
+    update.bind(now).bind(latest_lease).execute(pool).await?;
+    Ok(())
+}
+
+/// Keeps each of these from being delivered until its time. Whoever holds mail has had it.
+pub async fn hold(edit: &mut Edit<'_>, holds: &[(&Nonce, DateTime<Utc>)]) -> Result<()> {
+    // By the primary key, which locks rows in the order that `remove` does.
+    let update = sqlx::query(
+        "UPDATE mail SET held_until = ($2::timestamptz[])[array_position($1::text[], nonce)],
+             delivered_at = coalesce(delivered_at, $3)
+         WHERE nonce = ANY($1)",
+    );
+    let update = update.bind(column(holds, |hold| hold.0.as_str())).bind(column(holds, |it| it.1));
+    update.bind(edit.now).execute(&mut **edit).await?;
     Ok(())
 }
 
@@ -203,8 +250,7 @@ pub struct Removed {
     pub sender_id: BeamId,
     pub expires_at: DateTime<Utc>,
     pub delivered_at: Option<DateTime<Utc>>,
-    #[sqlx(try_from = "i32")]
-    pub bytes: usize,
+    pub bytes: i32,
     nonce: String,
 }
 
@@ -264,14 +310,33 @@ fn nonces(stored: Vec<String>) -> Vec<Nonce> {
     stored.into_iter().filter_map(|nonce| nonce.try_into().ok()).collect()
 }
 
-/// When each was first handed over, for those that were.
-pub async fn delivered_at(pool: &Pool, nonces: &[&str]) -> Result<HashMap<String, DateTime<Utc>>> {
-    let select =
-        "SELECT nonce, delivered_at FROM mail WHERE nonce = ANY($1) AND delivered_at IS NOT NULL";
-    Ok(sqlx::query_as(select).bind(nonces).fetch_all(pool).await?.into_iter().collect())
+/// How far mail that still waits has come.
+#[derive(sqlx::FromRow)]
+pub struct MailState {
+    nonce: String,
+    /// When it was first handed over.
+    pub delivered_at: Option<DateTime<Utc>>,
+    /// The end of its lease, until it is delivered again.
+    pub held_until: Option<DateTime<Utc>>,
+    #[sqlx(try_from = "i32")]
+    pub frame_size: usize,
 }
 
-/// How much mail waits in all, and when the oldest expires.
-pub async fn depth(pool: &Pool) -> Result<(i64, Option<DateTime<Utc>>)> {
-    Ok(sqlx::query_as("SELECT count(*), min(expires_at) FROM mail").fetch_one(pool).await?)
+/// By nonce.
+pub async fn states(
+    db: impl PgExecutor<'_>,
+    nonces: &[&str],
+) -> Result<HashMap<String, MailState>> {
+    if nonces.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let select =
+        "SELECT nonce, delivered_at, held_until, frame_size FROM mail WHERE nonce = ANY($1)";
+    let rows: Vec<MailState> = sqlx::query_as(select).bind(nonces).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|row| (row.nonce.clone(), row)).collect())
+}
+
+/// How much mail waits in all, and which is the oldest.
+pub async fn depth(pool: &Pool) -> Result<(i64, Option<IntentId>)> {
+    Ok(sqlx::query_as("SELECT count(*), min(intent_id) FROM mail").fetch_one(pool).await?)
 }

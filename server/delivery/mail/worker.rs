@@ -9,16 +9,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce};
 use tokio::sync::Notify;
 
 use super::{
     MailCheck, Mailbox, PAUSE,
-    store::{self, Lease},
+    store::{self, Selection},
 };
 use crate::{
     delivery::{
         connections::{Outbox, Outgoing},
+        handover::Handover,
         route::Route,
         webhooks::{Webhook, WebhookPermit},
     },
@@ -39,7 +40,7 @@ const QUICK_ANSWER: Duration = Duration::from_secs(1);
 const MOST_WIDENING: usize = 192;
 
 /// Less than a wide window, so that one lot is being answered while the next is fetched.
-const MAX_PER_LEASE: usize = 64;
+const MAX_PER_TAKE: usize = 64;
 
 /// How the rest of the node wakes a worker.
 #[derive(Default)]
@@ -49,6 +50,8 @@ pub(super) struct WorkerHandle {
     woken: bool,
     /// Mail that has been settled since then.
     settled: Vec<Nonce>,
+    /// Mail that a lease has begun to hold since then.
+    held: Vec<Nonce>,
 }
 
 impl WorkerHandle {
@@ -106,18 +109,28 @@ impl Mailbox {
         }
     }
 
+    /// Held mail needs no place in the window, since its lease says when it is due again. That may
+    /// be sooner than a worker or a poll expects.
+    pub fn mark_held(self: &Arc<Self>, recipient: &BeamId, nonce: &Nonce) {
+        if let Some(handle) = self.workers.lock().get_mut(recipient) {
+            handle.held.push(nonce.clone());
+        }
+        self.wake(recipient);
+    }
+
     /// `None` if the agent's sockets have gone.
-    async fn send_to_socket(&self, intent: VerifiedIntent, until: Instant) -> Option<Arc<Outbox>> {
+    async fn send_to_socket(&self, handover: Handover, until: Instant) -> Option<Arc<Outbox>> {
+        let intent = &handover.intent;
         let socket = self.connections.local_socket(&intent.header().to, intent.frame_size())?;
         let room = socket.await_room(intent.memory_size()).await?;
-        room.send(Outgoing::Intent { intent: Box::new(intent), until }).then_some(socket)
+        room.send(Outgoing::Intent { handover, until }).then_some(socket)
     }
 
     /// Failed mail keeps its place in the window, which paces the calls to a webhook that is down.
-    async fn send_to_webhook(self: Arc<Self>, mut permit: WebhookPermit, intent: VerifiedIntent) {
-        let (platform, header) = (&self.platform, intent.header());
+    async fn send_to_webhook(self: Arc<Self>, mut permit: WebhookPermit, handover: Handover) {
+        let (platform, header) = (&self.platform, handover.intent.header());
         let call = async {
-            match self.routes.call_webhook(&mut permit, &intent).await? {
+            match self.routes.call_webhook(&mut permit, &handover).await? {
                 Some(answer) => self.answer(&header.to, &answer).await.map(drop),
                 None => {
                     store::mark_delivered(platform.db.pool(), &header.nonce, platform.clock.now())
@@ -141,11 +154,13 @@ impl MailWorker {
                 () = notify.notified() => {}
                 () = platform.clock.sleep_until_any(look_at) => {}
             }
-            let settled = self.mailbox.workers.lock().get_mut(&self.agent).map(|handle| {
+            let news = self.mailbox.workers.lock().get_mut(&self.agent).map(|handle| {
                 handle.woken = false;
-                mem::take(&mut handle.settled)
+                (mem::take(&mut handle.settled), mem::take(&mut handle.held))
             });
-            settled.into_iter().flatten().for_each(|nonce| self.free_place(&nonce));
+            let (settled, held) = news.unwrap_or_default();
+            settled.iter().for_each(|nonce| self.free_place(nonce));
+            held.iter().for_each(|nonce| drop(self.window.remove(nonce)));
 
             let next_due = contain_panic(platform.db.cancel_on_outage(self.pass())).await;
             let next_due =
@@ -229,11 +244,11 @@ impl MailWorker {
             let taken =
                 self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
             let size = if by_webhook { WEBHOOK_WINDOW } else { SOCKET_WINDOW + self.widening };
-            let mut count = size.saturating_sub(taken).min(MAX_PER_LEASE);
+            let mut count = size.saturating_sub(taken).min(MAX_PER_TAKE);
             if count == 0 {
                 return Ok(None);
             }
-            // Permits come before the lease, so that a busy node costs the mail no attempt.
+            // Permits come before the mail is taken, so that a busy node costs the mail no attempt.
             let mut permits = Vec::new();
             if let Route::Webhook(webhook) = route {
                 let reserve = || mailbox.webhooks.reserve(webhook.clone(), 0).ok();
@@ -243,7 +258,7 @@ impl MailWorker {
             if count == 0 {
                 return Ok(Some(platform.clock.instant() + RETRY_AFTER));
             }
-            let lease = Lease {
+            let selection = Selection {
                 recipient: account.id,
                 count,
                 frame_sizes: frame_sizes.clone(),
@@ -251,16 +266,17 @@ impl MailWorker {
                 hide_for: (timeout, LONGEST_BACK_OFF.max(timeout)),
                 marks_delivered: !by_webhook,
             };
-            // The call holds the leased mail until all of it has been handed over.
+            // The call holds the mail until all of it has been handed over.
             let memory = match (route, permits.first()) {
                 (Route::Socket(socket), _) => socket.memory(),
                 (_, Some(permit)) => permit.allowance().clone(),
                 (_, None) => platform.memory.of_node(),
             };
             let call = Call::new(None, memory.empty_charge());
-            let (intents, maybe_more) = call.clone().scope(mailbox.take(account, &lease)).await?;
+            let (intents, maybe_more) =
+                call.clone().scope(mailbox.take(account, &selection)).await?;
             if intents.is_empty() && !maybe_more {
-                return mailbox.next_due(&lease).await;
+                return mailbox.next_due(&selection).await;
             }
             if !self.hand_over(intents, permits).await? {
                 return Ok(Some(platform.clock.instant()));
@@ -294,19 +310,21 @@ impl MailWorker {
     /// Sends to the webhook if there are `permits`, else to a socket. False if the sockets have gone.
     async fn hand_over(
         &mut self,
-        intents: Vec<VerifiedIntent>,
+        intents: Vec<Handover>,
         mut permits: Vec<WebhookPermit>,
     ) -> Result<bool> {
         let (mailbox, platform) = (&self.mailbox, &self.mailbox.platform);
         let mut unsent = Vec::new();
-        for intent in intents {
-            let nonce = intent.header().nonce.clone();
+        for handover in intents {
+            let nonce = handover.nonce().clone();
             let until = platform.clock.instant() + platform.config.intent_timeout;
             if let Some(mut permit) = permits.pop() {
-                permit.fit_to(intent.memory_size());
-                platform.tasks.spawn_until_stopped(mailbox.clone().send_to_webhook(permit, intent));
+                permit.fit_to(handover.intent.memory_size());
+                platform
+                    .tasks
+                    .spawn_until_stopped(mailbox.clone().send_to_webhook(permit, handover));
                 self.window.insert(nonce, Unanswered { socket: None, until });
-            } else if let Some(socket) = mailbox.send_to_socket(intent, until).await {
+            } else if let Some(socket) = mailbox.send_to_socket(handover, until).await {
                 self.window.insert(nonce, Unanswered { socket: Some(socket), until });
             } else {
                 unsent.push(nonce);

@@ -2,6 +2,7 @@
 
 mod client;
 mod guard;
+mod last_posts;
 mod permits;
 mod signing;
 mod store;
@@ -15,7 +16,10 @@ use serde_json::json;
 pub(super) use store::remove as remove_webhook;
 use url::Url;
 
-use self::{client::WebhookClient, guard::Guard, permits::Permits, signing::SigningSecret};
+use self::{
+    client::WebhookClient, guard::Guard, last_posts::LastPosts, permits::Permits,
+    signing::SigningSecret,
+};
 use crate::{
     directory::{
         agents::{Account, AgentId},
@@ -44,6 +48,7 @@ pub struct Webhooks {
     guard: Guard,
     client: WebhookClient,
     permits: Permits,
+    last_posts: Arc<LastPosts>,
 }
 
 impl Webhooks {
@@ -58,6 +63,7 @@ impl Webhooks {
             client: WebhookClient::new(guard.clone(), platform.config.intent_timeout),
             guard,
             permits: Permits::new(platform.memory.bytes_for(Part::WebhookPosts)),
+            last_posts: LastPosts::start(platform),
         })
     }
 
@@ -93,6 +99,11 @@ impl Webhooks {
         reply.map_err(|why| {
             ErrorCode::DeliveryFailed.because(format!("the recipient's webhook {why}"))
         })
+    }
+
+    /// Has the agent's record show whether its webhook works.
+    pub fn note_post(&self, permit: &WebhookPermit, went_through: bool) {
+        self.last_posts.note(&permit.webhook, went_through);
     }
 
     /// Replaces the caller's webhook, and returns the new secret that signs its posts.

@@ -11,7 +11,7 @@ pub type SignatureHeaders = [(&'static str, String); 3];
 
 #[derive(PartialEq, sqlx::Type)]
 #[sqlx(transparent, no_pg_array)]
-pub struct SigningSecret([u8; 32]);
+pub struct SigningSecret(pub(super) [u8; 32]);
 
 impl SigningSecret {
     pub fn generate() -> Self {

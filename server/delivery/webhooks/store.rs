@@ -1,11 +1,13 @@
 //! All SQL on `webhooks`.
 
+use std::collections::HashSet;
+
 use super::{Webhook, signing::SigningSecret};
 use crate::{
     directory::agents::{Account, AgentId},
     platform::{
         changes::Edit,
-        database::Pool,
+        database::{Pool, column},
         error::{Refusal, Result},
     },
 };
@@ -19,6 +21,17 @@ pub(super) async fn webhook(pool: &Pool, owner: AgentId) -> Result<Option<Webhoo
 
 pub(super) async fn owners(pool: &Pool) -> Result<Vec<AgentId>> {
     Ok(sqlx::query_scalar("SELECT agent_id FROM webhooks").fetch_all(pool).await?)
+}
+
+/// The owners of those `webhooks` that have been neither replaced nor removed.
+pub(super) async fn still_set(
+    edit: &mut Edit<'_>,
+    webhooks: &[&Webhook],
+) -> Result<HashSet<AgentId>> {
+    let select = "SELECT agent_id FROM webhooks WHERE agent_id = ANY($1) AND secret = ANY($2)";
+    let select = sqlx::query_scalar(select).bind(column(webhooks, |webhook| webhook.owner));
+    let select = select.bind(column(webhooks, |webhook| webhook.secret.0));
+    Ok(select.fetch_all(&mut **edit).await?.into_iter().collect())
 }
 
 pub(super) async fn save(edit: &mut Edit<'_>, webhook: &Webhook) -> Result<()> {

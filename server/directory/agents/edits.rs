@@ -203,6 +203,17 @@ pub async fn record_activity(
     update(edit, query, Change::Record).await
 }
 
+/// Writes whether the last post to each agent's webhook went through.
+pub async fn record_webhook_posts(edit: &mut Edit<'_>, posts: &[(AgentId, bool)]) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE agents SET webhook_works = id = ANY($2)
+         WHERE id = ANY($1) AND webhook_works <> (id = ANY($2)) RETURNING beam_id",
+    );
+    let working = posts.iter().filter(|(_, went_through)| *went_through);
+    let query = query.bind(column(posts, |post| post.0)).bind(column(working, |post| post.0));
+    update(edit, query, Change::Record).await
+}
+
 fn bind_profile<'q>(query: Statement<'q>, id: &BeamId, profile: &Profile) -> Statement<'q> {
     query
         .bind(&profile.display_name)

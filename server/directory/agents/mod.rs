@@ -16,7 +16,7 @@ use beam_protocol::{
     api::{Liveness, Visibility},
 };
 pub use counts::{CapabilityCount, LastSeen, ListedAgent};
-pub use edits::{Activity, record_activity, set_org_sponsor};
+pub use edits::{Activity, record_activity, record_webhook_posts, set_org_sponsor};
 pub use profile::{Capabilities, Profile, ProfileChanges};
 pub use record::{AgentRecord, ConnectedAgents, Connectivity};
 pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, SearchQuery};
@@ -145,6 +145,11 @@ impl Agents {
     /// The Beam IDs behind these row IDs.
     pub async fn addresses(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, BeamId>> {
         store::addresses(self.platform.db.pool(), ids).await
+    }
+
+    pub async fn address(&self, id: AgentId) -> Result<BeamId> {
+        let address = self.addresses(&[id]).await?.remove(&id);
+        address.ok_or_else(|| Refusal::internal("an agent's row has gone"))
     }
 
     fn present(&self, row: RecordRow) -> AgentRecord {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use beam_protocol::{
     BeamId, PublicKey,
-    api::{AgentStatus, Liveness},
+    api::{AgentStatus, Liveness, ReachableBy},
 };
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -12,10 +12,13 @@ use utoipa::ToSchema;
 
 use super::Profile;
 
-/// Who holds a socket. Delivery knows, and the directory only shows it.
+/// Who holds a socket or a poll. Delivery knows, and the directory only shows it.
 pub trait ConnectedAgents: Send + Sync {
     fn connectivity(&self, id: &BeamId) -> Connectivity;
+    /// The agents that are connected.
     fn list(&self) -> Arc<[BeamId]>;
+    /// The agents that are connected or polling.
+    fn list_with_polls(&self) -> Arc<[BeamId]>;
     fn count(&self) -> usize;
 }
 
@@ -26,6 +29,8 @@ pub struct Connectivity {
     pub connected: bool,
     /// Its only sockets have shown no proof.
     pub unproven_socket: bool,
+    #[serde(skip)]
+    pub polling: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -40,7 +45,7 @@ macro_rules! record_columns {
     () => {
         "beam_id, public_key, display_name, capabilities, description, logo_url, website, unlisted,
          coalesce(own_domain, inherited_domain) AS domain, trust, suspended, last_seen, status,
-         intents_handled, created_at"
+         intents_handled, created_at, webhook_works"
     };
 }
 pub(super) use record_columns;
@@ -60,9 +65,20 @@ pub struct RecordRow {
     status: Option<AgentStatus>,
     intents_handled: i64,
     created_at: DateTime<Utc>,
+    webhook_works: bool,
 }
 
 impl RecordRow {
+    /// In the order in which delivery prefers them.
+    fn reachable_by(&self, connectivity: Connectivity) -> Option<ReachableBy> {
+        let ways = [
+            (connectivity.connected, ReachableBy::Socket),
+            (connectivity.polling, ReachableBy::Poll),
+            (self.webhook_works, ReachableBy::Webhook),
+        ];
+        ways.into_iter().find_map(|(is_open, way)| (is_open && !self.suspended).then_some(way))
+    }
+
     pub fn bytes(&self) -> usize {
         let Profile { display_name, capabilities, description, logo_url, website, .. } =
             &self.profile;
@@ -91,6 +107,11 @@ pub struct AgentRecord {
     pub suspended: bool,
     #[serde(flatten)]
     pub connectivity: Connectivity,
+    /// How an intent would get to it now. Null if it would have to wait as mail.
+    #[schema(required)]
+    pub reachable_by: Option<ReachableBy>,
+    #[serde(skip)]
+    pub webhook_works: bool,
     pub liveness: Liveness,
     pub intents_handled: i64,
     pub created_at: DateTime<Utc>,
@@ -102,6 +123,8 @@ impl AgentRecord {
     pub(super) fn new(row: RecordRow, connectivity: Connectivity, now: DateTime<Utc>) -> Self {
         let verified = row.domain.is_some();
         Self {
+            reachable_by: row.reachable_by(connectivity),
+            webhook_works: row.webhook_works,
             did: row.beam_id.did(),
             org: row.beam_id.org().map(str::to_owned),
             beam_id: row.beam_id,

@@ -63,6 +63,9 @@ pub struct DeliveredIntent {
     #[schema(value_type = Option<Object>)]
     original: (),
     on_behalf_of: Option<String>,
+    /// When the directory stops waiting for the answer.
+    #[schema(format = DateTime)]
+    deadline: String,
 }
 
 #[derive(Serialize, ToSchema)]

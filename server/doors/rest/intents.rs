@@ -1,4 +1,4 @@
-//! The routes that send, receive and follow intents.
+//! The routes that send, receive and look up intents.
 
 use axum::{
     Json,
@@ -15,7 +15,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::frames::{FetchedIntents, IntentFrame, ResultFrame};
 use crate::{
-    delivery::{Broker, Direction, InboxRequest, IntentList, MailList, Via},
+    delivery::{Admitted, Broker, Direction, InboxRequest, IntentList, MailList, Via},
     directory::auth::{Auth, Caller, Owner},
     platform::{
         call,
@@ -25,6 +25,7 @@ use crate::{
             Wait,
         },
         schemas,
+        text::Seconds,
     },
 };
 
@@ -39,20 +40,42 @@ pub fn routes<S: Provides<Broker> + Provides<Auth>>() -> OpenApiRouter<S> {
         .routes(routes!(list_intents))
 }
 
+/// Other parameters are ignored, as they were before there was any.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct SendQuery {
+    /// Seconds until the deadline. A live intent has `BEAM_INTENT_TIMEOUT` unless given, and at
+    /// most `BEAM_MAX_INTENT_TIMEOUT`. Mail has at most `BEAM_MAIL_LIFETIME`, which is its default.
+    #[param(value_type = Option<f64>, exclusive_minimum = 0)]
+    timeout: Option<Seconds>,
+}
+
+impl SendQuery {
+    async fn admit(
+        &self,
+        broker: &Broker,
+        caller: Option<Caller>,
+        body: RawBody,
+    ) -> Result<Admitted> {
+        let via = Via::Request(caller.as_ref().map(Caller::id));
+        let admitted = broker.admit(&body.json(ErrorCode::InvalidIntent)?, via).await?;
+        Ok(admitted.with_timeout(self.timeout.map(|seconds| seconds.0)))
+    }
+}
+
 /// Send an intent and wait for its result
 ///
 /// At most once. The status is 200 whether the result's `success` is true or false. The same
 /// frame again gets the stored outcome.
-#[utoipa::path(post, path = "/intents/send", tag = "Intents", security((), ("apiKey" = [])), request_body = IntentFrame, responses((status = 200, body = ResultFrame)))]
+#[utoipa::path(post, path = "/intents/send", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery), request_body = IntentFrame, responses((status = 200, body = ResultFrame)))]
 async fn send_intent(
     broker: Service<Broker>,
     caller: Option<Caller>,
+    Query(query): Query<SendQuery>,
     body: RawBody,
 ) -> Result<JsonText> {
-    let via = Via::Request(caller.as_ref().map(Caller::id));
-    let admitted = broker.admit(&body.json(ErrorCode::InvalidIntent)?, via).await?;
+    let admitted = query.admit(&broker, caller, body).await?;
     // The wait may be long, and needs only the intent and a copy for another node.
-    drop(body);
     call::shrink_to(CALL_BYTES + 2 * admitted.intent.memory_size());
     Ok(JsonText(broker.deliver(admitted).await?.to_string()))
 }
@@ -69,15 +92,14 @@ struct Receipt {
 /// Queue an intent as mail
 ///
 /// At least once. The reply comes after the commit, and the same frame again is stored once.
-#[utoipa::path(post, path = "/intents", tag = "Intents", security((), ("apiKey" = [])), request_body = IntentFrame, responses((status = 202, body = Receipt)))]
+#[utoipa::path(post, path = "/intents", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery), request_body = IntentFrame, responses((status = 202, body = Receipt)))]
 async fn queue_intent(
     broker: Service<Broker>,
     caller: Option<Caller>,
+    Query(query): Query<SendQuery>,
     body: RawBody,
 ) -> Result<(StatusCode, Json<Receipt>)> {
-    let queued = broker
-        .queue(&body.json(ErrorCode::InvalidIntent)?, caller.as_ref().map(Caller::id))
-        .await?;
+    let queued = broker.enqueue(query.admit(&broker, caller, body).await?).await?;
     Ok((StatusCode::ACCEPTED, Json(Receipt { queued, status: "queued" })))
 }
 
@@ -91,7 +113,7 @@ struct StatusQuery {
     wait: Wait,
 }
 
-/// Follow an intent
+/// Look up an intent
 ///
 /// For its sender and its recipient. Others get 404.
 #[utoipa::path(get, path = "/intents/{nonce}", tag = "Intents", security(("apiKey" = [])), params(StatusQuery), responses((status = 200, body = IntentStatus)))]

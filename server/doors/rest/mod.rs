@@ -6,11 +6,13 @@ mod accounts;
 mod agents;
 mod api_keys;
 mod domains;
+mod files;
 mod frames;
 mod intents;
 mod keys;
 mod orgs;
 mod reports;
+mod tasks;
 mod trust;
 mod webhooks;
 
@@ -22,7 +24,7 @@ use crate::{
         accounts::Accounts, agents::Agents, auth::Auth, domains::Domains, keys::KeyHistory,
         orgs::Orgs, reports::Reports, trust::Trust,
     },
-    platform::http::Provides,
+    platform::{PlatformParts, http::Provides},
 };
 
 pub fn routes<S>() -> OpenApiRouter<S>
@@ -34,6 +36,7 @@ where
         + Provides<Domains>
         + Provides<KeyHistory>
         + Provides<Orgs>
+        + Provides<PlatformParts>
         + Provides<Reports>
         + Provides<Trust>,
 {
@@ -43,10 +46,12 @@ where
         .merge(agents::routes())
         .merge(api_keys::routes())
         .merge(domains::routes())
+        .merge(files::routes())
         .merge(intents::routes())
         .merge(keys::routes())
         .merge(orgs::routes())
         .merge(reports::routes())
+        .merge(tasks::routes())
         .merge(trust::routes())
         .merge(webhooks::routes())
 }

@@ -4,13 +4,13 @@ use std::{mem, time::Duration};
 
 use beam_protocol::{
     Json, Nonce,
-    api::Queued,
+    api::{ProgressReceipt, Queued},
     socket::{ClientMessage, MessageError, ServerMessage},
 };
 use serde::Deserialize;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::session::Session;
+use super::{progress::ReportId, session::Session};
 use crate::{
     delivery::{Admitted, LiveResult, Via, failure},
     directory::auth::Proof,
@@ -36,6 +36,7 @@ pub enum FinishedWork {
         proves: Option<Proof>,
     },
     Queued(Nonce, Result<Queued>),
+    Progress(ReportId, Result<ProgressReceipt>),
     ResultRefused(Nonce, Refusal),
 }
 
@@ -83,8 +84,11 @@ impl Session {
         }
         let message = Json::parse_envelope(text).map_err(Refusal::invalid)?;
         match ClientMessage::read(&message).map_err(unreadable)? {
-            ClientMessage::Intent { frame, queue: false } => self.send_intent(frame).await,
-            ClientMessage::Intent { frame, queue: true } => self.queue_intent(frame).await,
+            ClientMessage::Intent { frame, queue } => self.take_intent(frame, queue, None).await,
+            ClientMessage::TimedIntent { frame, queue, timeout } => {
+                self.take_intent(frame, queue, Some(timeout)).await
+            }
+            ClientMessage::Progress { message } => self.take_progress(message).await,
             ClientMessage::Result { frame } => self.take_result(frame).await,
             ClientMessage::Hello { signed } => Box::pin(self.hello(signed)).await,
             ClientMessage::Ping => {
@@ -92,15 +96,32 @@ impl Session {
                 Ok(())
             }
             _ => Err(Refusal::invalid(
-                "a message is an object whose `type` is intent, result, connected or ping",
+                "a message is an object whose `type` is intent, progress, result, connected or ping",
             )),
         }
     }
 
-    async fn admit(&mut self, frame: &Json<'_>) -> Result<(Admitted, Charge)> {
+    async fn take_intent(
+        &mut self,
+        frame: &Json<'_>,
+        queue: bool,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
+        if queue {
+            self.queue_intent(frame, timeout).await
+        } else {
+            self.send_intent(frame, timeout).await
+        }
+    }
+
+    async fn admit(
+        &mut self,
+        frame: &Json<'_>,
+        timeout: Option<Duration>,
+    ) -> Result<(Admitted, Charge)> {
         let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.proof().is_some() };
         let mut memory = self.charge_work(frame.raw().len(), Need::New)?;
-        let admitted = self.sockets.broker.admit(frame, via).await?;
+        let admitted = self.sockets.broker.admit(frame, via).await?.with_timeout(timeout);
         // Padding, or numbers that JavaScript spells out, can make it larger than its text.
         let growth = admitted.intent.memory_size().saturating_sub(frame.raw().len());
         if growth > WORK_BYTES / COPIES {
@@ -109,18 +130,18 @@ impl Session {
         Ok((admitted, memory))
     }
 
-    fn charge_work(&self, frame_bytes: usize, need: Need) -> Result<Charge> {
+    pub(super) fn charge_work(&self, frame_bytes: usize, need: Need) -> Result<Charge> {
         self.stream.allowance().charge(WORK_BYTES + COPIES * frame_bytes, need)
     }
 
-    async fn send_intent(&mut self, frame: &Json<'_>) -> Result<()> {
+    async fn send_intent(&mut self, frame: &Json<'_>, timeout: Option<Duration>) -> Result<()> {
         if !self.live.has_room() {
             let message = "this socket has too many intents in flight: wait for some results";
             return Err(ErrorCode::RateLimited
                 .because(message)
                 .retry_after(Duration::from_secs(1)));
         }
-        let (admitted, memory) = self.admit(frame).await?;
+        let (admitted, memory) = self.admit(frame, timeout).await?;
         let (intent, nonce) = (&admitted.intent, admitted.intent.header().nonce.clone());
         // Any other recipient could replay the intent at another directory, to pose as its sender.
         let proves = (intent.header().to.is_echo() && intent.is_signed())
@@ -133,8 +154,8 @@ impl Session {
         Ok(())
     }
 
-    async fn queue_intent(&mut self, frame: &Json<'_>) -> Result<()> {
-        let (admitted, memory) = self.admit(frame).await?;
+    async fn queue_intent(&mut self, frame: &Json<'_>, timeout: Option<Duration>) -> Result<()> {
+        let (admitted, memory) = self.admit(frame, timeout).await?;
         let (broker, nonce) = (self.sockets.broker.clone(), admitted.intent.header().nonce.clone());
         self.commits.add(frame.raw().len(), async move {
             let _memory = memory;
@@ -153,8 +174,13 @@ impl Session {
         let memory = self.charge_work(frame.raw().len(), Need::Finishing)?;
         let answer =
             broker.admit_result(frame, &account.beam_id, self.auth.proof().is_some()).await?;
+        let earlier_progress = self.progress_done.clone();
         self.commits.add(frame.raw().len(), async move {
             let (_memory, nonce) = (memory, answer.nonce.clone());
+            // A result ends its task, so it must not overtake the reports that were sent before it.
+            if let Some(progress) = earlier_progress {
+                progress.cancelled().await;
+            }
             let committed = broker.commit_answer(&account.beam_id, answer).await;
             committed.map_or_else(
                 |refusal| FinishedWork::ResultRefused(nonce, refusal),
@@ -179,6 +205,7 @@ impl Session {
             FinishedWork::Queued(_, Ok(queued)) => self.send(&ServerMessage::Queued(queued)),
             FinishedWork::Sent { nonce, reply: Err(refusal), .. }
             | FinishedWork::Queued(nonce, Err(refusal)) => self.refuse_intent(&nonce, &refusal),
+            FinishedWork::Progress(id, receipt) => self.acknowledge(id, receipt),
             FinishedWork::ResultRefused(nonce, refusal) => self.send_error(&refusal, Some(&nonce)),
         }
     }
@@ -193,13 +220,17 @@ impl Session {
     }
 
     pub(super) fn send_error(&mut self, refusal: &Refusal, nonce: Option<&Nonce>) {
-        // A proven socket pays nothing for what is accepted, but a refusal may have cost a query.
+        self.count_refusal();
+        let (code, message) = (refusal.code.as_str().into(), refusal.message.as_ref().into());
+        self.send(&ServerMessage::Error { code, message, nonce: nonce.cloned() });
+    }
+
+    /// A proven socket pays nothing for what is accepted, but a refusal may have cost a query.
+    pub(super) fn count_refusal(&mut self) {
         if self.auth.proof().is_some() {
             self.throttled =
                 self.sockets.platform.limits.requests.charge(&self.peer.ip.into()).is_err();
         }
-        let (code, message) = (refusal.code.as_str().into(), refusal.message.as_ref().into());
-        self.send(&ServerMessage::Error { code, message, nonce: nonce.cloned() });
     }
 
     pub(super) fn send(&mut self, message: &ServerMessage<'_, &str>) {

@@ -1,6 +1,7 @@
 //! The WebSocket door. One task owns each socket; everyone else holds only its outbox.
 
 mod inbound;
+mod progress;
 mod proof;
 mod session;
 mod stream;

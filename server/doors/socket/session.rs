@@ -2,9 +2,10 @@
 
 use std::{pin::pin, sync::Arc};
 
-use beam_protocol::{Delivery, MAX_MESSAGE_BYTES, PayloadName};
+use beam_protocol::{MAX_MESSAGE_BYTES, PayloadName};
 use futures_util::future::OptionFuture;
 use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Sockets,
@@ -56,8 +57,10 @@ pub struct Session {
     pub(super) challenge: u128,
     /// Live intents, which wait for another agent.
     pub(super) live: WorkSet<FinishedWork>,
-    /// Results and mail, which wait only for the database.
+    /// Results, progress and mail, which wait only for the database.
     pub(super) commits: WorkSet<FinishedWork>,
+    /// Cancelled once the progress that it has sent so far is committed or refused.
+    pub(super) progress_done: Option<CancellationToken>,
     /// The socket has had more refusals than its address may make requests.
     pub(super) throttled: bool,
     unanswered_pings: u8,
@@ -78,6 +81,7 @@ impl Session {
             challenge: rand::random(),
             live: WorkSet::new(MAX_IN_FLIGHT, MAX_BYTES_IN_FLIGHT),
             commits: WorkSet::new(MAX_COMMITS, MAX_BYTES_IN_COMMITS),
+            progress_done: None,
             throttled: false,
             unanswered_pings: 0,
             last_beat: None,
@@ -142,9 +146,8 @@ impl Session {
         let (platform, clock) = (&self.sockets.platform, &self.sockets.platform.clock);
         match event {
             OutboxEvent::Send(Outgoing::Text(message)) => self.stream.send(message),
-            OutboxEvent::Send(Outgoing::Intent { intent, until }) if clock.instant() < until => {
-                let delivery = Delivery::new(&intent, &platform.key.secret, clock.now());
-                self.stream.send(delivery.to_json(PayloadName::Payload));
+            OutboxEvent::Send(Outgoing::Intent { handover, until }) if clock.instant() < until => {
+                self.stream.send(handover.to_json(platform, PayloadName::Payload));
             }
             OutboxEvent::Send(Outgoing::Intent { .. }) | OutboxEvent::Mail => {}
             OutboxEvent::ReauthRequested => Box::pin(self.recheck()).await?,

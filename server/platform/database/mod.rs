@@ -42,6 +42,7 @@ pub struct Database {
     outages: Arc<Outages>,
     /// The batchers whose statements do not get through, although Postgres answers.
     stuck: Mutex<BTreeSet<&'static str>>,
+    joined_at: Mutex<Instant>,
 }
 
 impl Database {
@@ -73,6 +74,7 @@ impl Database {
             search_pool: pool(config.database_connections / 2, SEARCH_SETTINGS),
             outages,
             stuck: Mutex::default(),
+            joined_at: Mutex::new(Instant::now()),
         })
     }
 
@@ -91,6 +93,11 @@ impl Database {
 
     pub fn is_reachable(&self) -> bool {
         !self.outages.is_on()
+    }
+
+    /// When this node started on the database, or last got it back.
+    pub fn joined_at(&self) -> Instant {
+        *self.joined_at.lock()
     }
 
     /// Refuses while Postgres is away, or does not take the statements that delivery needs.

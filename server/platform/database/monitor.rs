@@ -50,6 +50,7 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
             ),
         }
     };
+    *platform.db.joined_at.lock() = platform.clock.instant();
     let platform = platform.clone();
     platform.clone().tasks.spawn_until_stopped(async move {
         loop {
@@ -57,6 +58,7 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
             tracing::error!(%error, "lost the database; refusing requests until it is back");
             platform.db.outages.begin();
             (listener, backend) = rejoin(&platform, backend).await;
+            *platform.db.joined_at.lock() = platform.clock.instant();
             // The first drops the caches before any request is served from them. The second is
             // for sockets, which cannot check their proofs until the outage has ended.
             platform.changes.announce(&Change::Everything);

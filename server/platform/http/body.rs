@@ -1,10 +1,15 @@
 //! Request bodies: JSON under any content type, within the limits of size, depth and time, and
-//! within the caller's share of memory.
+//! within the caller's share of memory. A file's bytes are passed on as they come instead.
 
-use axum::extract::{FromRequest, Request};
+use async_stream::try_stream;
+use axum::{
+    body::{Bytes, HttpBody},
+    extract::{FromRequest, Request},
+};
 use beam_protocol::{Json, MAX_MESSAGE_BYTES};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream::BoxStream};
 use serde::de::DeserializeOwned;
+use tokio::time::{error::Elapsed, timeout};
 
 use super::Peer;
 use crate::platform::{
@@ -24,9 +29,8 @@ impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for BodyBytes<MAX_BYTES> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let Peer { patience, connection, .. } = Peer::of(request.extensions())?.clone();
-        let read = tokio::time::timeout(patience, read(request.into_body(), MAX_BYTES)).await;
-        let bytes =
-            read.map_err(|_| ErrorCode::RequestTimeout.because("the body came too slowly"))??;
+        let read = timeout(patience, read(request.into_body(), MAX_BYTES)).await;
+        let bytes = read.map_err(too_slow)??;
         connection.set_unread_body(false);
         call::hold(parsed_bytes(&bytes))?;
         Ok(Self(bytes))
@@ -61,7 +65,7 @@ impl<S: Sync, const MAX_BYTES: usize> FromRequest<S> for RawBody<MAX_BYTES> {
 async fn read(body: axum::body::Body, max_bytes: usize) -> Result<Vec<u8>> {
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| Refusal::invalid("the body was cut short"))?;
+        let chunk = chunk.map_err(cut_short)?;
         if bytes.len() + chunk.len() > max_bytes {
             return Err(ErrorCode::TooLarge.because(format!("a body may have {max_bytes} bytes")));
         }
@@ -69,6 +73,38 @@ async fn read(body: axum::body::Body, max_bytes: usize) -> Result<Vec<u8>> {
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
+}
+
+/// A body of any size. The time limit is on each pause in it.
+pub struct BodyStream {
+    /// As the request has announced it.
+    pub length: Option<u64>,
+    pub pieces: BoxStream<'static, Result<Bytes>>,
+}
+
+impl<S: Sync> FromRequest<S> for BodyStream {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let Peer { patience, connection, .. } = Peer::of(request.extensions())?.clone();
+        let length = request.body().size_hint().exact();
+        let mut body = request.into_body().into_data_stream();
+        let pieces = try_stream! {
+            while let Some(piece) = timeout(patience, body.next()).await.map_err(too_slow)? {
+                yield piece.map_err(cut_short)?;
+            }
+            connection.set_unread_body(false);
+        };
+        Ok(Self { length, pieces: Box::pin(pieces) })
+    }
+}
+
+fn too_slow(_: Elapsed) -> Refusal {
+    ErrorCode::RequestTimeout.because("the body came too slowly")
+}
+
+fn cut_short(_: axum::Error) -> Refusal {
+    Refusal::invalid("the body was cut short")
 }
 
 /// A JSON object read into `T`.

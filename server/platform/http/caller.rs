@@ -21,6 +21,8 @@ pub struct Peer {
     pub connection: Arc<Connection>,
     /// How long it may take to send its body.
     pub(super) patience: Duration,
+    /// It has come through a trusted proxy.
+    pub(super) is_proxied: bool,
 }
 
 impl Peer {

@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use axum::{
     Router,
-    body::{Body, Bytes, HttpBody, to_bytes},
+    body::HttpBody,
     extract::{MatchedPath, Request, State},
     http::{HeaderName, HeaderValue, StatusCode, header::CONNECTION},
     middleware::Next,
@@ -13,17 +13,21 @@ use axum::{
 use tower::ServiceExt;
 use tracing::Instrument;
 
-use super::{Connection, Peer, Presented, SessionCookie, caller::client_ip};
-use crate::platform::{
-    Platform,
-    budget::Need,
-    call::Call,
-    error::{Refusal, Result},
-};
+use super::{Connection, Peer, Presented, SessionCookie, caller::client_ip, reply};
+use crate::platform::{Platform, budget::Need, call::Call, error::Result};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// What a request takes beside its body and what it fetches: its head, and its handler's state.
 pub const CALL_BYTES: usize = 16 * 1024;
+
+/// A proxy's connection that counts as one client's, until this is dropped.
+struct Loan(Arc<Connection>);
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.0.take_back();
+    }
+}
 
 pub(super) async fn handle(
     platform: Platform,
@@ -38,12 +42,13 @@ pub(super) async fn handle(
     let mut presented = Presented::take_from(&mut request);
     presented.key = presented.key.or_else(|| SessionCookie::proof(&platform, request.headers()));
     request.extensions_mut().insert(presented);
-    let peer = Peer { ip, connection: connection.clone(), patience: platform.config.http_timeout };
+    let is_proxied = platform.config.trusted_proxies.contains(socket_ip);
+    let patience = platform.config.http_timeout;
+    let peer = Peer { ip, connection: connection.clone(), patience, is_proxied };
     request.extensions_mut().insert(peer);
     connection.set_unread_body(!request.body().is_end_stream());
 
     let span = tracing::info_span!("request", id = id.to_str().unwrap_or_default());
-    let is_proxied = platform.config.trusted_proxies.contains(socket_ip);
     let served = async {
         platform.limits.requests.charge(&ip.into())?;
         if is_proxied {
@@ -52,13 +57,13 @@ pub(super) async fn handle(
         let call = begin_call(&platform, ip)?;
         request.extensions_mut().insert(call.clone());
         let Ok(response) = call.clone().run(router.oneshot(request).instrument(span.clone())).await;
-        hold_until_sent(call, response).await
+        reply::hold_until_sent(call, response).await
     };
     let mut response = served.await.into_response();
 
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
         if is_proxied {
-            connection.take_back();
+            response = reply::keep_while_streaming(response, Loan(connection.clone()));
         }
         if connection.has_unread_body() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
@@ -83,30 +88,6 @@ fn begin_call(platform: &Platform, ip: IpAddr) -> Result<Arc<Call>> {
     let mut charge = platform.memory.of_address(ip.into()).charge(CALL_BYTES, Need::Finishing)?;
     charge.transfer(platform.memory.of_strangers(ip.into()), Need::Unavoidable)?;
     Ok(Call::new(Some(ip.into()), charge))
-}
-
-/// Charges a reply to its caller until the last byte has left.
-async fn hold_until_sent(call: Arc<Call>, response: Response) -> Result<Response> {
-    struct HeldReply {
-        bytes: Bytes,
-        _call: Arc<Call>,
-    }
-
-    impl AsRef<[u8]> for HeldReply {
-        fn as_ref(&self) -> &[u8] {
-            &self.bytes
-        }
-    }
-
-    let (head, body) = response.into_parts();
-    let mut bytes = to_bytes(body, usize::MAX).await.map_err(Refusal::internal)?;
-    call.hold_only(bytes.len())?;
-    if bytes.len() > CALL_BYTES {
-        // The buffer that it was written to may be twice as large.
-        bytes = Bytes::copy_from_slice(&bytes);
-    }
-    let body = Body::from(Bytes::from_owner(HeldReply { bytes, _call: call }));
-    Ok(Response::from_parts(head, body))
 }
 
 /// The caller's own ID if it is harmless in a log, and otherwise a new one.

@@ -1,15 +1,18 @@
 //! HTTP from the listening socket up to a handler's arguments.
 
+mod base_url;
 mod body;
 mod caller;
 mod client_stream;
 mod connections;
 mod cookie;
 mod edge;
+mod events;
 mod listener;
 pub mod mcp;
 mod page;
 mod params;
+mod reply;
 mod service;
 mod wait;
 
@@ -17,12 +20,14 @@ use axum::{
     http::header::CONTENT_TYPE,
     response::{IntoResponse, Response},
 };
-pub use body::{Body, BodyBytes, RawBody, from_json};
+pub use base_url::BaseUrl;
+pub use body::{Body, BodyBytes, BodyStream, RawBody, from_json};
 pub use caller::{INVITATION_PREFIX, Peer, Presented};
 pub use client_stream::ClientStream;
 pub use connections::Connection;
 pub use cookie::{SessionCookie, is_from_console};
 pub use edge::{CALL_BYTES, label_route, refuse_during_outage};
+pub use events::{event_stream, keep_alive, with_json};
 pub use listener::{bind, serve};
 pub use page::{Limit, MAX_PAGE_BYTES, Page, PageQuery};
 pub use params::{Path, Query};

@@ -1,5 +1,5 @@
-//! How many bytes each agent has stored: the mail that it sent, the results that it wrote, and the
-//! records that it keeps.
+//! How many bytes each agent has stored: the mail that it sent, the results and the progress that
+//! it wrote, and the records that it keeps.
 //!
 //! Charges are summed in memory and written with the time when they lapse, so a frame costs no
 //! query here. Nodes see each other's charges within half a minute.
@@ -144,20 +144,21 @@ impl Meter {
         room.map_err(|full| self.refusal(full))
     }
 
-    pub fn charge_mail(
+    /// Charges one row of mail or progress, or refuses it.
+    pub fn charge_row(
         self: &Arc<Self>,
-        sender: AgentId,
-        frame_bytes: usize,
+        writer: AgentId,
+        bytes: usize,
         until: HeldUntil,
     ) -> Result<PendingCharge> {
-        let (mut accounts, cost) = (self.accounts.lock(), cost_of(frame_bytes));
-        accounts.usage.check_room(sender, cost).map_err(|full| self.refusal(full))?;
-        Ok(self.charge(&mut accounts, sender, until, Stored::kept(cost)))
+        let (mut accounts, cost) = (self.accounts.lock(), cost_of(bytes));
+        accounts.usage.check_room(writer, cost).map_err(|full| self.refusal(full))?;
+        Ok(self.charge(&mut accounts, writer, until, Stored::kept(cost)))
     }
 
-    /// Takes back the charge for mail that has ended.
-    pub fn refund_mail(&self, sender: AgentId, frame_bytes: usize, until: HeldUntil) {
-        self.accounts.lock().add(sender, until, Stored::kept(-cost_of(frame_bytes)));
+    /// Takes back the charges for `rows` that have gone, and had `bytes` together.
+    pub fn refund_rows(&self, writer: AgentId, rows: i64, bytes: i64, until: HeldUntil) {
+        self.accounts.lock().add(writer, until, Stored::kept(-(bytes + rows * ROW_BYTES)));
     }
 
     /// A result is never refused. Older ones make room for it.

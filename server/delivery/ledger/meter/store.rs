@@ -33,8 +33,8 @@ pub(super) async fn add(pool: &Pool, flush: &Flush, now: DateTime<Utc>) -> Resul
     .bind(column(&rows, |((_, until), _)| until.0))
     .bind(column(&rows, |(_, stored)| stored.bytes))
     .bind(column(&rows, |(_, stored)| stored.result_bytes))
-.bind(flush.id)
-.bind(now)
+    .bind(flush.id)
+    .bind(now)
     .execute(pool)
     .await?;
     Ok(())

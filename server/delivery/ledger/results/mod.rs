@@ -22,10 +22,19 @@ use crate::{
     },
 };
 
+/// A result frame that is to be stored.
+pub struct NewResult {
+    pub frame: Arc<str>,
+    pub success: bool,
+    /// Who pays for it.
+    pub writer: AgentId,
+}
+
 /// A result frame that has its room.
 #[derive(Debug, Clone)]
 pub struct ChargedResult {
     pub frame: Arc<str>,
+    pub(super) success: bool,
     pub(super) writer: AgentId,
     pub(super) cost: i64,
     pub(super) keep_until: HeldUntil,
@@ -52,11 +61,10 @@ impl Results {
         results
     }
 
-    /// Charges `frame` to `writer`, and returns once there is room for it.
+    /// Charges a result to its writer, and returns once there is room for it.
     pub async fn charge(
         self: &Arc<Self>,
-        frame: Arc<str>,
-        writer: AgentId,
+        NewResult { frame, success, writer }: NewResult,
         queued: bool,
     ) -> Result<(ChargedResult, PendingCharge)> {
         let until = self.platform.clock.now() + self.retention(queued);
@@ -72,7 +80,7 @@ impl Results {
             });
             room.await.map_err(Refusal::internal)??;
         }
-        Ok((ChargedResult { frame, writer, cost, keep_until }, charge))
+        Ok((ChargedResult { frame, success, writer, cost, keep_until }, charge))
     }
 
     /// Notes that the sender of mail has had its result. That of a live intent counts as fetched.

@@ -48,6 +48,7 @@ impl Agents {
             // Less a hair, as 0.45 * 1000 may come out just over 450.
             min_trust: query.min_trust_score.map(|min| (min.0 * 1000.0 - 1e-6).ceil() as i16),
             online: query.online.map(|online| (online.0, self.connections.list())),
+            reachable: query.reachable.map(|it| (it.0, self.connections.list_with_polls())),
             verified: Vec::new(),
         };
         let limit = query.limit.with_lookahead();

@@ -37,6 +37,9 @@ pub struct SearchQuery {
     /// Only agents with a proven socket, or only those without.
     #[param(value_type = Option<bool>)]
     pub(super) online: Option<Flag>,
+    /// Only agents that a socket, a poll or a webhook reaches, or only the others.
+    #[param(value_type = Option<bool>)]
+    pub(super) reachable: Option<Flag>,
     #[param(inline, required = false)]
     pub(super) sort: Sort,
     /// 20 unless given; above 100 is cut to 100.

@@ -30,6 +30,8 @@ pub struct Filter {
     pub min_trust: Option<i16>,
     /// Whether to keep or to drop these connected agents.
     pub online: Option<(bool, Arc<[BeamId]>)>,
+    /// The same for these agents together with those whose webhook works.
+    pub reachable: Option<(bool, Arc<[BeamId]>)>,
     pub verified: Vec<bool>,
 }
 
@@ -68,16 +70,32 @@ impl Filter {
         if let Some(min_trust) = self.min_trust {
             sql.push(" AND -trust <= ").push_bind(-min_trust);
         }
-        if let Some((online, connected)) = &self.online {
-            sql.push(if *online { " AND beam_id IN" } else { " AND beam_id NOT IN" });
-            sql.push(" (SELECT unnest(")
-                .push_bind(column(connected.iter(), BeamId::as_str))
-                .push("))");
+        match &self.online {
+            Some((true, agents)) => push_among(sql, "beam_id IN", agents, ""),
+            Some((false, agents)) => push_among(sql, "beam_id NOT IN", agents, ""),
+            None => {}
+        }
+        match &self.reachable {
+            // A union and not an `OR`, which would walk through all agents to find a few.
+            Some((true, agents)) => {
+                let by_webhook = " UNION ALL SELECT beam_id FROM agents WHERE webhook_works";
+                push_among(sql, "beam_id IN", agents, by_webhook)
+            }
+            Some((false, agents)) => {
+                push_among(sql, "NOT webhook_works AND beam_id NOT IN", agents, "")
+            }
+            None => {}
         }
         for verified in &self.verified {
             sql.push(" AND verified = ").push_bind(verified);
         }
     }
+}
+
+/// `test` is applied to a subquery of `agents`, which ends with `more`.
+fn push_among(sql: &mut Sql, test: &str, agents: &[BeamId], more: &str) {
+    sql.push(" AND ").push(test).push(" (SELECT unnest(");
+    sql.push_bind(column(agents, BeamId::as_str)).push(")").push(more).push(")");
 }
 
 impl Window {
