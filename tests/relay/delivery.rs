@@ -15,10 +15,9 @@ async fn frames_pass_through_unchanged_both_ways() {
     let reply = directory.send(&intent);
     let frame: Value = intent.text.parse().unwrap();
     let key = alice.identity.public_key();
-    assert_eq!(
-        socket.next().await,
-        json!({ "type": "intent", "frame": frame, "senderPublicKey": key })
-    );
+    let mut delivery = socket.next().await;
+    assert!(delivery.as_object_mut().unwrap().remove("deadline").is_some());
+    assert_eq!(delivery, json!({ "type": "intent", "frame": frame, "senderPublicKey": key }));
 
     let result = bob.result(&intent.nonce, r#"{"price":1.0}"#);
     socket.send_result(&result).await;
