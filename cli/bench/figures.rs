@@ -24,6 +24,10 @@ impl Figures {
         self
     }
 
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.values.iter().find_map(|(known, value)| (known == name).then_some(*value))
+    }
+
     /// How many were done, how fast, and what each cost the watched processes.
     pub fn done(self, count: usize, spent: &Spent) -> Self {
         let count = count as f64;

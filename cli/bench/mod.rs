@@ -5,11 +5,13 @@
 
 mod drain;
 mod figures;
+mod files;
 mod frames;
 mod population;
 mod reads;
 mod round_trips;
 mod sockets;
+mod streams;
 mod target;
 mod usage;
 
@@ -49,6 +51,10 @@ enum Work {
     Sockets(sockets::Sockets),
     /// Fill one mailbox, then deliver and answer all of it
     Drain(drain::Drain),
+    /// Reports from workers to followers: one at a time, and then on many tasks at once
+    Streams(streams::Streams),
+    /// Upload one large file, and download it
+    File(files::File),
     /// Time one signature check on this machine, which a round trip needs two of
     Floor,
 }
@@ -64,6 +70,8 @@ impl Bench {
             Work::Search(work) => work.search(&target, &watch).await?,
             Work::Sockets(work) => work.run(&target, &watch).await?,
             Work::Drain(work) => work.run(&target, &watch).await?,
+            Work::Streams(work) => work.run(&target, &watch).await?,
+            Work::File(work) => work.run(&target, &watch).await?,
             Work::Floor => vec![floor()?],
         };
         all.iter().try_for_each(|figures| figures.print(&session.output))

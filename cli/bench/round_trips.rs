@@ -56,6 +56,10 @@ struct Timings {
 }
 
 impl RoundTrips {
+    pub fn one_at_a_time(count: u32) -> Self {
+        Self { count, pairs: 1, in_flight: 1, rate: None, payload: 200, responder_url: None }
+    }
+
     pub async fn run(mut self, target: &Target, watch: &Watch) -> Result<Figures> {
         let far_side = self.responder_url.as_deref().map(Directory::new).transpose()?;
         let far_side =

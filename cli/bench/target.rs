@@ -1,4 +1,5 @@
-//! The directory under load, reached through only what every `beam/1` directory offers.
+//! The directory under load. Files and streams apart, it is reached through only what every `beam/1`
+//! directory offers.
 
 use std::time::Duration;
 
@@ -28,7 +29,7 @@ pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 pub struct Agent {
     pub identity: Identity,
-    api_key: String,
+    pub api_key: String,
 }
 
 #[derive(Clone)]
@@ -59,6 +60,14 @@ impl Target {
 
     pub fn post(&self, path: &str, body: &Value) -> RequestBuilder {
         self.http.post([&self.base, path].concat()).json(body)
+    }
+
+    pub fn upload(&self, agent: &Agent, content: Vec<u8>) -> RequestBuilder {
+        self.http.post([&self.base, "/files"].concat()).bearer_auth(&agent.api_key).body(content)
+    }
+
+    pub fn delete(&self, path: &str) -> RequestBuilder {
+        self.http.delete([&self.base, path].concat())
     }
 
     /// Returns the API key, which only a first registration gets.

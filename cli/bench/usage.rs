@@ -3,14 +3,18 @@
 use std::{
     collections::HashMap,
     fs,
-    iter::successors,
+    iter::{successors, zip},
+    pin::pin,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
+use tokio::time::timeout;
 
 /// Linux reports CPU time in these on every architecture.
 const TICK: Duration = Duration::from_millis(10);
+
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct Watch(Vec<u32>);
 
@@ -74,6 +78,18 @@ impl Watch {
 }
 
 impl Stopwatch<'_> {
+    /// Does `work`, and returns the most memory that each process was seen to have meanwhile.
+    pub async fn peak_memory<T>(&self, work: impl Future<Output = T>) -> (T, Vec<u64>) {
+        let (mut work, mut peaks) = (pin!(work), vec![0; self.before.len()]);
+        loop {
+            let done = timeout(SAMPLE_INTERVAL, &mut work).await;
+            zip(&mut peaks, self.watch.read()).for_each(|(peak, now)| *peak = now.bytes.max(*peak));
+            if let Ok(done) = done {
+                return (done, peaks);
+            }
+        }
+    }
+
     pub fn stop(self) -> Spent {
         let time = self.started.elapsed();
         let spent = |(before, after): (Reading, Reading)| ProcessSpent {

@@ -1,9 +1,9 @@
 //! `bench` does all the work that it reports. How fast is not for a test to say.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Terminal, terminal::assert_has};
-use crate::support::Directory;
+use crate::support::{Directory, each};
 
 async fn figures(terminal: &Terminal, arguments: &str) -> Vec<Value> {
     let arguments: Vec<_> = ["--json", "bench"].into_iter().chain(arguments.split(' ')).collect();
@@ -22,6 +22,21 @@ async fn every_intent_that_it_counts_is_in_the_ledger() {
         assert_eq!(figures(&terminal, arguments).await.last().unwrap()["count"], count);
     }
     assert_eq!(directory.database.number("SELECT count(*) FROM results").await, 90);
+}
+
+#[tokio::test]
+async fn every_report_that_it_counts_is_stored_and_its_file_is_not_left_behind() {
+    let directory = Directory::with_flags(&["--rate-limits=off"]).await;
+    let terminal = Terminal::at(&directory);
+    let streams = figures(&terminal, "streams --tasks 60 --rate 3 --seconds 1 --lone 5").await;
+    assert_eq!(each(&streams.into(), "count"), json!([5.0, 5.0, 180.0]));
+    assert_eq!(directory.database.number("SELECT count(*) FROM progress_events").await, 185);
+
+    assert_eq!(
+        each(&figures(&terminal, "file --mib 1").await.into(), "work"),
+        json!(["upload", "download"])
+    );
+    assert_eq!(directory.database.number("SELECT count(*) FROM files").await, 0);
 }
 
 #[tokio::test]
