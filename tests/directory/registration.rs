@@ -179,6 +179,7 @@ async fn agents_and_the_directorys_key_outlive_a_restart() {
     {
       "connectedAgents": 0,
       "intentsProcessed": 0,
+      "reachableAgents": 0,
       "totalAgents": 1,
       "verifiedAgents": 0,
       "version": "[version]"

@@ -14,6 +14,10 @@ pub struct Stats {
     pub verified_agents: u64,
     /// How many hold a proven socket.
     pub connected_agents: u64,
+    /// How many a socket, a poll or a webhook reaches.
+    #[serde(default)]
+    #[cfg_attr(feature = "utoipa", schema(required))]
+    pub reachable_agents: u64,
     /// How many intents have been accepted.
     pub intents_processed: u64,
     /// The server's version.

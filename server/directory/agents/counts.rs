@@ -48,6 +48,18 @@ impl Agents {
         Ok(select.bind(BeamId::echo().as_str()).fetch_one(self.platform.db.search_pool()).await?)
     }
 
+    /// How many agents a socket, a poll or a webhook reaches.
+    pub async fn count_reachable(&self) -> Result<i64> {
+        let listening = self.connections.list_with_polls();
+        let select = sqlx::query_scalar(
+            "SELECT cardinality($1) + count(*) FROM agents
+             WHERE webhook_works AND NOT suspended AND NOT deleted
+               AND beam_id NOT IN (SELECT unnest($1))",
+        );
+        let listening: Vec<_> = listening.iter().map(BeamId::as_str).collect();
+        Ok(select.bind(listening).fetch_one(self.platform.db.search_pool()).await?)
+    }
+
     /// How many agents an org has, and how many of them are members.
     pub async fn count_in_org(&self, org: &str) -> Result<(i64, i64)> {
         let select =

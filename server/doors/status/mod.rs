@@ -18,12 +18,14 @@ pub struct Status {
     agents: Arc<Agents>,
     /// All agents and the verified ones.
     counted: SlowQueryCache<(i64, i64)>,
+    reachable: SlowQueryCache<i64>,
 }
 
 impl Status {
     pub fn new(platform: &Platform, agents: &Arc<Agents>, trust: &Arc<Trust>) -> Arc<Self> {
         let (platform, agents, trust) = (platform.clone(), agents.clone(), trust.clone());
-        Arc::new(Self { platform, trust, agents, counted: SlowQueryCache::default() })
+        let (counted, reachable) = Default::default();
+        Arc::new(Self { platform, trust, agents, counted, reachable })
     }
 
     pub async fn stats(&self) -> Result<Stats> {
@@ -33,6 +35,8 @@ impl Status {
         stats.verified_agents = verified_agents.unsigned_abs();
         stats.intents_processed = self.trust.intents_processed().await?.unsigned_abs();
         stats.connected_agents = self.agents.connections().count() as u64;
+        stats.reachable_agents =
+            self.reachable.get(self.agents.count_reachable()).await?.unsigned_abs();
         stats.version = env!("CARGO_PKG_VERSION").to_owned();
         Ok(stats)
     }
