@@ -71,6 +71,11 @@ impl Browser {
         self.ask(&["click", name]).await;
     }
 
+    /// Clicks a link, and returns the name and the text of the file that the browser saves.
+    pub async fn download(&mut self, name: &str) -> Value {
+        self.ask(&["download", name]).await
+    }
+
     pub async fn fill(&mut self, label: &str, text: &str) {
         self.ask(&["fill", label, text]).await;
     }

@@ -1,7 +1,7 @@
 // Headless Chromium for the tests in this folder. Each line on stdin names a command and its
 // arguments, and gets one line on stdout: `{value}` or `{error}`.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -55,6 +55,10 @@ const commands = {
     const within = await scope();
     const named = { name, exact: true };
     await within.getByRole("button", named).or(within.getByRole("link", named)).last().click();
+  },
+  async download(name) {
+    const [download] = await Promise.all([page.waitForEvent("download"), commands.click(name)]);
+    return [download.suggestedFilename(), readFileSync(await download.path(), "utf8")];
   },
   fill: async (label, text) => (await control(label)).fill(text),
   choose: async (label, value) => (await control(label)).selectOption(value),

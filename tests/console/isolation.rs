@@ -22,7 +22,8 @@ async fn markup_stays_text_fetches_nothing_and_fits_a_phone() {
     });
     let (alice, bob) = (directory.agent_with("alice", profile).await, directory.agent("bob").await);
 
-    let payload = json!({ markup.clone(): long });
+    let url = format!("{}/files/{}?token=t", elsewhere.origin, uuid::Uuid::nil());
+    let payload = json!({ markup.clone(): long, "files": [{ "name": long, "url": url }] });
     let [waiting, answered] = [(), ()].map(|()| {
         let mut draft = bob.draft(alice.id(), &payload);
         draft.name = long.clone();
@@ -30,6 +31,8 @@ async fn markup_stays_text_fetches_nothing_and_fits_a_phone() {
     });
     bob.queue(&waiting).await.expect(202);
     bob.queue(&answered).await.expect(202);
+    let progress = json!({ "run": "a", "seq": 1, "text": long, "note": long });
+    alice.post(&answered.path("/progress"), progress).await.ok();
     alice.post(&answered.path("/result"), alice.result(&answered.nonce, &payload)).await.ok();
     let rule = json!({ "targetBeamId": alice.id(), "intentType": long, "allowedFrom": "*" });
     alice.post("/acl", rule).await.expect(201);
@@ -50,6 +53,9 @@ async fn markup_stays_text_fetches_nothing_and_fits_a_phone() {
     for path in pages.iter().map(String::as_str).chain(["/", &timeline, &agent_page]) {
         browser.open(path).await;
         browser.sees(&markup).await;
+        if path == timeline {
+            browser.sees_heading("Text").await;
+        }
         let state = "({
             planted: document.querySelectorAll('main :is(img, script)').length,
             overflows: document.documentElement.scrollWidth > innerWidth,
@@ -58,6 +64,7 @@ async fn markup_stays_text_fetches_nothing_and_fits_a_phone() {
         assert_eq!(browser.evaluate(state).await, expected, "on {path}");
     }
     // Someone will paste the snippet into a shell, so the capability must not be in it.
+    browser.click("Command line").await;
     browser.sees("send alice@acme.beam.directory greet").await;
     assert_eq!(elsewhere.visits(), [""; 0]);
     browser.finish().await;

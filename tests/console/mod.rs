@@ -11,4 +11,5 @@ mod isolation;
 mod operator;
 mod owner;
 mod social;
+mod tasks;
 mod visitor;

@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use super::browser::Browser;
-use crate::support::Directory;
+use crate::{
+    mailbox::receiver::{ALLOW_LOOPBACK, Receiver},
+    support::{Directory, eventually},
+};
 
 #[tokio::test]
 async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
@@ -40,6 +43,7 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
 
     browser.sees("A DNS record proves rail.example.com").await;
     browser.sees("0.350 of 0.35").await;
+    browser.click("Command line").await;
     browser.sees("beam-directory send rail@acme.beam.directory train.book").await;
     assert_eq!(browser.evaluate("document.querySelectorAll('.uptime li').length").await, 30);
 
@@ -51,6 +55,40 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     browser.sees("is not registered here").await;
     browser.open("/console/no-such-page").await;
     browser.sees_heading("Not found").await;
+    browser.finish().await;
+}
+
+#[tokio::test]
+async fn an_agent_is_online_by_a_socket_a_poll_or_a_webhook() {
+    let directory = Directory::with_flags(&[ALLOW_LOOPBACK]).await;
+    let porter = |name| directory.agent_with(name, json!({ "capabilities": ["carry"] }));
+    let (away, hook, poll, socket) =
+        tokio::join!(porter("away"), porter("hook"), porter("poll"), porter("socket"));
+    let (_socket, receiver) = (socket.connect().await, Receiver::start().await);
+    for agent in [&hook, &socket] {
+        receiver.serve(agent).await;
+    }
+    let mut browser = Browser::visiting(&directory, "/console/api").await;
+    // The longest wait, so that the poll outlasts the test on a slow machine.
+    let _polling = poll.get(&poll.path("/inbox?wait=60"));
+    let is_polling = async || poll.record().await["reachableBy"] == "poll";
+    eventually("the poll has arrived", is_polling).await;
+
+    let states = "[...document.querySelectorAll('.presence')].map(it => it.textContent).sort()";
+    let all = ["Offline", "Online by poll", "Online by socket", "Online by webhook"];
+    for path in ["/console/atlas/city?capability=carry", "/"] {
+        browser.open(path).await;
+        browser.sees("Offline").await;
+        assert_eq!(browser.evaluate(states).await, json!(all), "on {path}");
+    }
+    let figure = "document.querySelector('.figures div:nth-child(3)').textContent";
+    assert_eq!(browser.evaluate(figure).await, "Online3");
+
+    browser.evaluate("document.querySelector('[name=reachable]').click()").await;
+    browser.misses(away.id().as_str()).await;
+    assert_eq!(browser.evaluate(states).await, json!(all[1..]));
+    browser.open(&format!("/console/agents/{}", hook.id())).await;
+    browser.sees("Online by webhook").await;
     browser.finish().await;
 }
 
@@ -68,5 +106,8 @@ async fn the_reference_explains_every_operation_in_the_document() {
     assert_eq!(browser.evaluate(unfold_all).await, operations);
     browser.sees("minTrustScore").await;
     browser.sees("It needs the operator's token.").await;
+    browser.sees("A stream of server-sent events").await;
+    browser.sees("Bytes, as they are").await;
+    browser.sees("Last-Event-IDintegerheader").await;
     browser.finish().await;
 }

@@ -37,9 +37,8 @@ interface Agent {
   domain: string | null;
   trustScore: number;
   suspended: boolean;
-  connected: boolean;
+  reachableBy: "socket" | "poll" | "webhook" | null;
   unprovenSocket: boolean;
-  liveness: "unknown" | "healthy" | "concerning" | "presumed_dead" | "shutting_down";
   intentsHandled: number;
   createdAt: string;
   lastSeen: string | null;
@@ -48,7 +47,7 @@ interface Agent {
 interface Stats {
   totalAgents: number;
   verifiedAgents: number;
-  connectedAgents: number;
+  reachableAgents: number;
   intentsProcessed: number;
 }
 
@@ -109,10 +108,19 @@ interface Intent {
   intent: string;
   queued: boolean;
   status: Stage;
-  result: { success: boolean; payload?: unknown; error?: unknown } | null;
+  result: { success: boolean; payload?: unknown; error?: unknown; errorCode?: unknown } | null;
+  success?: boolean;
+  note?: string;
+  waitingFor?: string;
   error?: string;
   errorCode?: string;
   timeline: { status: Stage; at: string }[];
+}
+
+interface Progress {
+  run: string;
+  text?: string;
+  note?: string;
 }
 
 interface Mail {

@@ -16,6 +16,7 @@ export class Refusal extends Error {
 /**
  * @typedef {object} Options
  * @property {Record<string, string | number | null | undefined>} [query]
+ * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  * @property {(text: string) => unknown} [parse] `JSON.parse` unless given.
  */
@@ -65,12 +66,25 @@ class Caller {
    * @param {Options} [options]
    * @returns {Promise<any>}
    */
-  async call(method, path, body, { query = {}, signal, parse = JSON.parse } = {}) {
+  async call(method, path, body, options = {}) {
+    const { parse = JSON.parse } = options;
+    const text = await (await this.request(method, path, body, options)).text();
+    return text ? parse(text) : null;
+  }
+
+  /**
+   * Resolves to a successful response, whose body is still to be read.
+   * @param {string} method
+   * @param {string} path
+   * @param {object | string} [body]
+   * @param {Options} [options]
+   */
+  async request(method, path, body, { query = {}, headers, signal } = {}) {
     const response = await fetch(withQuery(path, query), {
       method,
       signal,
       cache: "no-store",
-      headers: { "x-beam-console": this.role, "content-type": "application/json" },
+      headers: { "x-beam-console": this.role, "content-type": "application/json", ...headers },
       body: typeof body === "object" ? JSON.stringify(body) : body,
     }).catch((error) => {
       throw signal?.aborted
@@ -80,11 +94,10 @@ class Caller {
     const sentAt = Date.parse(response.headers.get("date") ?? "");
     if (sentAt) clockOffset = sentAt - Date.now();
 
-    const text = await response.text();
-    if (response.ok) return text ? parse(text) : null;
+    if (response.ok) return response;
     if (response.status === 401 && this.role !== "visitor")
       proofs.dispatchEvent(new Event("rejected"));
-    throw refusalOf(response.status, text);
+    throw refusalOf(response.status, await response.text());
   }
 }
 

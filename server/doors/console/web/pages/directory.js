@@ -30,7 +30,7 @@ function introduction(stats) {
   const figures = {
     Agents: number(stats.totalAgents),
     Verified: number(stats.verifiedAgents),
-    Online: number(stats.connectedAgents),
+    Online: number(stats.reachableAgents),
     Intents: number(stats.intentsProcessed),
   };
   const lead = "Each has an address, a signing key and a trust score that it had to earn.";
@@ -129,7 +129,7 @@ function filterForm(query, signal) {
   const trust = select("minTrustScore", levels, query.get("minTrustScore"));
   trust.ariaLabel = "Least trust";
   const toggles = [
-    toggle("online", "true", "Online", query.get("online") === "true"),
+    toggle("reachable", "true", "Online", query.get("reachable") === "true"),
     // These two come from links on an agent's page.
     ["capabilities", "org"].map((name) => {
       const value = query.get(name);

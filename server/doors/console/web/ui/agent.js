@@ -36,10 +36,9 @@ export function presence(agent) {
   /** @type {(tone: Tone, text: string) => HTMLElement} */
   const state = (tone, text) => h("span", { class: `presence ${tone}` }, text);
   if (agent.suspended) return state("bad", "Suspended");
-  if (agent.connected || agent.beamId === ECHO) return state("good", "Online");
+  if (agent.beamId === ECHO) return state("good", "Online");
+  if (agent.reachableBy) return state("good", `Online by ${agent.reachableBy}`);
   if (agent.unprovenSocket) return state("warning", "Unproven socket");
-  // It may take intents by a poll or a webhook, which its record does not show.
-  if (agent.liveness === "healthy") return state("accent", "Seen lately");
   return state("neutral", "Offline");
 }
 

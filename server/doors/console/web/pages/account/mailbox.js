@@ -8,6 +8,7 @@ import { signedInAgent } from "../../lib/session.js";
 import { agentLink } from "../../ui/agent.js";
 import { codeBlock } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
+import { fileList } from "../../ui/files.js";
 import { action, field, jsonInput, withPayload } from "../../ui/forms.js";
 import { paged, source } from "../../ui/lists.js";
 import { emptyState, page, panel } from "../../ui/panels.js";
@@ -38,7 +39,8 @@ function letter(mail) {
     action("Discard", () => askToDiscard(mail), "small"),
     action("Answer", () => askForAnswer(mail), "small"),
   ];
-  return panel({ title: mail.intent, lead, aside }, codeBlock(prettyJson(mail.payload)));
+  const content = [fileList(mail.payload), codeBlock(prettyJson(mail.payload))];
+  return panel({ title: mail.intent, lead, aside }, content);
 }
 
 /** @param {Mail} mail */

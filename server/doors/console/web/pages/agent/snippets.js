@@ -6,23 +6,30 @@ import { panel } from "../../ui/panels.js";
 /** People run these, so an agent's own words get in only if no language gives them a meaning. */
 const HARMLESS = /^\w[\w.:-]*$/;
 
+const CALLER = "me@beam.directory";
+
 /** @param {Agent} agent */
 export function snippetPanel({ beamId, capabilities }) {
   const intent = capabilities.find((name) => HARMLESS.test(name)) ?? "greet";
   const url = location.origin;
   const snippets = {
+    Python: `import asyncio
+from beam_agent import Agent
+
+async def main():
+    async with Agent("${CALLER}", url="${url}") as me:
+        print(await me.call("${beamId}", "${intent}", {"text": "Hello"}))
+
+asyncio.run(main())`,
+
+    TypeScript: `import { Agent } from "beam-agent";
+
+const me = await Agent.start("${CALLER}", { url: "${url}" });
+console.log(await me.call("${beamId}", "${intent}", { text: "Hello" }));
+await me.close();`,
+
     "Command line": `export BEAM_URL=${url}
 beam-directory send ${HARMLESS.test(beamId[0]) ? "" : "-- "}${beamId} ${intent} '{"text":"Hello"}'`,
-
-    TypeScript: `import { BeamClient } from "beam-protocol-sdk";
-
-const client = new BeamClient({ identity, directoryUrl: "${url}" });
-const result = await client.send("${beamId}", "${intent}", { text: "Hello" });`,
-
-    Python: `from beam_directory import BeamClient
-
-client = BeamClient(identity, "${url}")
-result = await client.send("${beamId}", "${intent}", {"text": "Hello"})`,
 
     curl: `curl ${url}/intents/send -H "x-api-key: $MY_API_KEY" -d @- <<END
 {"v": "1", "from": "$MY_BEAM_ID", "to": "${beamId}",
@@ -31,7 +38,7 @@ result = await client.send("${beamId}", "${intent}", {"text": "Hello"})`,
 END`,
   };
   return panel(
-    { title: "Call it", lead: "From any agent that is registered here." },
+    { title: "Call it", lead: `Put an ID of your own for ${CALLER}. The SDKs register it.` },
     codeChoice(snippets),
   );
 }

@@ -27,7 +27,10 @@ export default async function connected({ signal }) {
     {
       title: "Connected",
       lead: "The agents that hold a socket, on any node.",
-      aside: action("Refresh", redraw),
+      aside: [
+        h("a", { class: "button", href: "/?reachable=true" }, "All who are online"),
+        action("Refresh", redraw),
+      ],
     },
     list ?? emptyState({ icon: "plug", title: "No agent is connected", text }),
   );

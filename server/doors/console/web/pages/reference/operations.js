@@ -23,13 +23,21 @@ import { Schemas } from "./schemas.js";
  */
 
 /** In the order that a newcomer needs them. Any other tag follows. */
-const FIRST_TAGS = ["Agents", "Intents", "Trust", "Domains", "Keys", "Access"];
+const FIRST_TAGS = ["Agents", "Intents", "Tasks", "Files", "Trust", "Domains", "Keys", "Access"];
 
 /** @type {Record<string, Tone>} */
 const TONES = { get: "accent", post: "good", put: "warning", patch: "warning", delete: "bad" };
 
 /** @type {Record<string, string>} */
 const PROOFS = { apiKey: "the agent's API key", operator: "the operator's token" };
+
+/** @type {Record<string, string>} By media type. */
+const BODIES = {
+  "": "No body.",
+  "*/*": "Bytes, of the media type that `Content-Type` names.",
+  "application/octet-stream": "Bytes, as they are: neither JSON nor a form.",
+  "text/event-stream": "A stream of server-sent events (`text/event-stream`), with this `data`:",
+};
 
 /** @param {Visit} visit */
 export default async function reference({ signal }) {
@@ -95,14 +103,15 @@ function explanation(
 ) {
   /** @type {(title: string, message: Message) => Child} */
   const describe = (title, { description, content = {} }) => {
-    const schema = Object.values(content)[0]?.schema;
+    const [mediaType, { schema }] = Object.entries(content)[0] ?? ["", {}];
     const fields = schema ? schemas.fieldsOf(schema) : [];
-    const bare = h("p", { class: "muted" }, Object.keys(content).join(", ") || "No body.");
+    const isPlain = mediaType === "application/json" && fields.length > 0;
     return h(
       "div",
       {},
       h("h3", {}, title, description && `: ${description}`),
-      fields.length > 0 ? schemas.list(fields) : bare,
+      !isPlain && h("p", { class: "muted" }, prose(BODIES[mediaType] ?? `\`${mediaType}\``)),
+      fields.length > 0 && schemas.list(fields),
     );
   };
   const successes = Object.entries(responses).filter(([status]) => !status.endsWith("XX"));

@@ -16,7 +16,12 @@ import { prose } from "../../ui/code.js";
  * @property {Schema[]} [allOf]
  * @property {Schema[]} [oneOf]
  *
- * @typedef {{name: string, schema: Schema, required?: boolean, description?: string}} Field
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {Schema} schema
+ * @property {"path" | "query" | "header"} [in] Where a parameter goes.
+ * @property {boolean} [required]
+ * @property {string} [description]
  */
 
 export class Schemas {
@@ -69,6 +74,7 @@ export class Schemas {
   #item({
     name,
     schema,
+    in: place,
     required,
     description = schema.description ?? this.#resolve(schema).description,
   }) {
@@ -84,6 +90,7 @@ export class Schemas {
         { class: "row" },
         h("b", { class: "mono" }, name),
         h("span", { class: "mono muted" }, this.typeOf(schema)),
+        place && h("span", { class: "chip" }, place),
         required && h("small", {}, "required"),
       ),
       description && h("p", { class: "muted" }, prose(description)),
