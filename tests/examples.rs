@@ -1,24 +1,23 @@
 //! Every calling example against every responding one.
 
-// Included rather than run, because Cargo builds examples only for an unfiltered test run.
-#[expect(dead_code, reason = "its `main` only reads the environment")]
+// Included, and run by way of this binary, because Cargo builds examples only for an unfiltered test run.
 #[path = "../examples/rust/call.rs"]
 mod call;
-#[expect(dead_code, reason = "its `main` only reads the environment")]
 #[path = "../examples/rust/respond.rs"]
 mod respond;
 
 use serde_json::json;
 
 use crate::{
-    cli::terminal::{Background, IDENTITY_FILE, Terminal, assert_has, succeed},
-    client::{account, client},
+    cli::terminal::{Background, Terminal, assert_has, succeed},
+    client::{account, client, worker::program},
     published::script,
     support::{Agent, Directory, MINUTE},
 };
 
 async fn greeter(directory: &Directory) -> (Agent, Terminal) {
-    let greeter = directory.agent_with("greeter", json!({ "capabilities": ["greet"] })).await;
+    let greeter =
+        directory.agent_with("greeter@beam.directory", json!({ "capabilities": ["greet"] })).await;
     let home = Terminal::of(&greeter).with_key_of(&greeter);
     (greeter, home)
 }
@@ -33,7 +32,8 @@ async fn answers_mail(greeter: &Agent) {
 async fn greets_all_and_outlives_a_restart(mut directory: Directory, greeter: &Agent, from: &str) {
     answers_mail(greeter).await;
     let terminal = Terminal::at(&directory);
-    assert_eq!(call::call(&terminal.url).await.unwrap(), format!("Hello from {from}, Rust!"));
+    let printed = succeed(&mut program(&terminal, "examples::call_rs")).await;
+    assert_has(&printed, &format!("Hello from {from}, Rust!\n"));
     for (name, path) in
         [("Python", "examples/python/call.py"), ("TypeScript", "examples/typescript/call.ts")]
     {
@@ -44,15 +44,28 @@ async fn greets_all_and_outlives_a_restart(mut directory: Directory, greeter: &A
     answers_mail(greeter).await;
 }
 
+#[test]
+#[ignore = "a program that other tests start"]
+fn call_rs() {
+    call::main().unwrap();
+}
+
+#[test]
+#[ignore = "a program that other tests start"]
+fn respond_rs() {
+    respond::main().unwrap();
+}
+
 #[tokio::test]
 async fn the_rust_responder() {
     let directory = Directory::start().await;
     let (greeter, home) = greeter(&directory).await;
-    let identity_file = home.path(IDENTITY_FILE);
-    tokio::select! {
-        ended = respond::respond(&home.url, identity_file.to_str().unwrap()) => ended.unwrap(),
-        () = greets_all_and_outlives_a_restart(directory, &greeter, "Rust") => {}
-    }
+    let mut command = program(&home, "examples::respond_rs");
+    let _responder = Background::start(&mut command, "Listening").await;
+    answers_mail(&greeter).await;
+    let count = ["send", greeter.id().as_str(), "count", r#"{"to":2}"#, "--follow"];
+    assert_eq!(home.run(&count).await, "1\n2\n");
+    greets_all_and_outlives_a_restart(directory, &greeter, "Rust").await;
 }
 
 #[tokio::test]

@@ -1,6 +1,11 @@
 //! The functions that answer intents, by name.
 
-use std::{collections::HashMap, fmt, panic::AssertUnwindSafe, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    panic::AssertUnwindSafe,
+    sync::Arc,
+};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use serde::Serialize;
@@ -121,6 +126,11 @@ impl Handlers {
                 Err(Failure::new("INTENT_NOT_FOUND", message))
             }
         }
+    }
+
+    /// In the order of the alphabet, so that a profile made of them stays the same.
+    pub(crate) fn names(&self) -> BTreeSet<&str> {
+        self.0.keys().map(String::as_str).filter(|name| *name != ANY_INTENT).collect()
     }
 
     pub(crate) fn find(&self, intent: &Intent) -> Option<&Kind> {

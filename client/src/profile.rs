@@ -46,6 +46,10 @@ impl Profile {
         self.set("visibility", json!(visibility))
     }
 
+    pub(crate) fn has_capabilities(&self) -> bool {
+        self.0.contains_key("capabilities")
+    }
+
     pub(crate) fn set(mut self, field: &str, value: impl Into<Value>) -> Self {
         self.0.insert(field.to_owned(), value.into());
         self

@@ -1,9 +1,10 @@
-//! An agent that answers `greet` for as long as it runs.
+//! An agent that answers `greet` at once, and `count` bit by bit, until Ctrl-C.
+//!
+//! Watch it count with `beam-directory send greeter@beam.directory count '{"to":10}' --follow`.
 
-use std::{env, fs};
+use std::time::Duration;
 
-use anyhow::Result;
-use beam_client::{Client, Directory, Failure, Handlers, Identity, Intent};
+use beam_client::{Failure, Handlers, LocalAgent, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -12,22 +13,29 @@ struct Greet {
     name: String,
 }
 
-async fn greet(intent: Intent) -> Result<Value, Failure> {
-    let Greet { name } = intent.payload()?;
+async fn greet(task: Task) -> Result<Value, Failure> {
+    let Greet { name } = task.payload()?;
     Ok(json!({ "greeting": format!("Hello from Rust, {name}!") }))
 }
 
-pub(crate) async fn respond(url: &str, identity_file: &str) -> Result<()> {
-    let identity: Identity = serde_json::from_slice(&fs::read(identity_file)?)?;
-    let client = Client::new(&Directory::new(url)?, identity);
+#[derive(Deserialize)]
+struct Count {
+    to: u32,
+}
 
-    let connection = client.connect(Handlers::new().on("greet", greet)).await?;
-    println!("Listening as {}", client.id());
-    Err(connection.ended().await.into())
+async fn count(task: Task) -> Result<(), Failure> {
+    let Count { to } = task.payload()?;
+    task.note(format!("counting to {to}"));
+    for number in 1..=to {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        task.write(format!("{number}\n"));
+    }
+    Ok(())
 }
 
 #[tokio::main]
-async fn main() -> Result<()> {
-    let url = env::var("BEAM_URL").unwrap_or("http://127.0.0.1:3100".into());
-    respond(&url, &env::var("BEAM_IDENTITY").unwrap_or("beam.identity.json".into())).await
+pub(crate) async fn main() -> anyhow::Result<()> {
+    let agent = LocalAgent::start("greeter@beam.directory").await?;
+    println!("Listening as {}", agent.id());
+    Ok(agent.serve(Handlers::new().on_task("greet", greet).on_task("count", count)).await?)
 }

@@ -118,7 +118,11 @@ impl Background {
     }
 
     pub fn interrupt(&self) {
-        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), Signal::SIGINT).unwrap();
+        self.signal(Signal::SIGINT);
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
     }
 
     pub async fn kill(&mut self) {

@@ -43,7 +43,7 @@ pub struct Call {
 #[non_exhaustive]
 pub struct Progress {
     /// The work has begun anew, as after a crash: drop the text so far, and then add this one's.
-    pub starts_over: bool,
+    pub restarted: bool,
     /// A piece of the answer, to append. It may be empty.
     pub text: String,
     /// What the agent is doing now, for a person.
@@ -75,9 +75,9 @@ impl Call {
             return Ok(None);
         };
         let ProgressEvent { run, text, note, data, at, .. } = event;
-        let starts_over = self.run.as_ref().is_some_and(|before| *before != run);
+        let restarted = self.run.as_ref().is_some_and(|before| *before != run);
         self.run = Some(run);
-        Ok(Some(Progress { starts_over, text: text.unwrap_or_default(), note, data, at }))
+        Ok(Some(Progress { restarted, text: text.unwrap_or_default(), note, data, at }))
     }
 
     /// The reports that [`next`](Self::next) gives, as a stream.

@@ -3,13 +3,23 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use beam_protocol::{BeamId, Identity};
 use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
+
+const COMMAND_LINE_FILE: &str = "beam.identity.json";
+
+/// Named after the agent, so that several can start in one folder.
+pub(super) fn default_path(id: &BeamId) -> PathBuf {
+    match load(Path::new(COMMAND_LINE_FILE), id) {
+        Ok(_) => COMMAND_LINE_FILE.into(),
+        Err(_) => format!("{id}.identity.json").into(),
+    }
+}
 
 pub(super) fn load_or_create(path: &Path, id: BeamId) -> Result<Identity> {
     if !path.try_exists().map_err(Error::file("read", path))? {
@@ -19,11 +29,15 @@ pub(super) fn load_or_create(path: &Path, id: BeamId) -> Result<Identity> {
             created => created.map_err(Error::file("write", path))?,
         }
     }
+    load(path, &id)
+}
+
+fn load(path: &Path, id: &BeamId) -> Result<Identity> {
     let text = fs::read_to_string(path).map_err(Error::file("read", path))?;
     // The parser's own message is left out, since it can quote the key.
     let identity = serde_json::from_str::<Identity>(text.trim_start_matches('\u{feff}'));
     let problem = match identity {
-        Ok(identity) if *identity.id() == id => return Ok(identity),
+        Ok(identity) if identity.id() == id => return Ok(identity),
         Ok(identity) => format!("is the identity of {}, not of {id}", identity.id()),
         Err(_) => "does not hold {beamId, publicKeyBase64, privateKeyBase64}".to_owned(),
     };

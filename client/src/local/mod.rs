@@ -20,6 +20,8 @@ use crate::{Account, Agent, Call, Client, Result, Search, Thread};
 pub struct LocalAgent {
     client: Client,
     account: Account,
+    /// Whether its handlers' names are to be its capabilities.
+    lists_handlers: bool,
     /// The cancellations of abandoned calls, which a destructor cannot wait for.
     cancellations: TaskTracker,
 }
@@ -41,7 +43,7 @@ impl LocalAgent {
         // A wrong URL must show now, since later requests wait for a directory to return.
         client.directory().public_key().await?;
         let account = client.running_account().await?.clone();
-        Ok(Self { client, account, cancellations: TaskTracker::new() })
+        Ok(Self { client, account, lists_handlers: false, cancellations: TaskTracker::new() })
     }
 
     /// The agent's address.
@@ -54,7 +56,7 @@ impl LocalAgent {
         &self.client
     }
 
-    /// Its inbox, history, profile and files. Changing its rules, webhook or delegations takes an
+    /// Its inbox, history, profile, rules and files. Changing its webhook or delegations takes an
     /// [account](Client::account) of full scope.
     pub fn account(&self) -> &Account {
         &self.account

@@ -3,7 +3,7 @@
 use std::{io, time::Duration};
 
 use super::LocalAgent;
-use crate::{Error, Handlers, Result, SocketOptions};
+use crate::{Error, Handlers, Profile, Result, SocketOptions};
 
 impl LocalAgent {
     /// Answers intents with `handlers` until Ctrl-C or SIGTERM, and then lets those that run
@@ -20,6 +20,10 @@ impl LocalAgent {
     pub async fn serve_with(&self, handlers: Handlers, options: SocketOptions) -> Result<()> {
         let mut signals = Signals::watch()
             .map_err(|why| Error::Invalid(format!("cannot watch for signals: {why}")))?;
+        let names = handlers.names();
+        if self.lists_handlers && !names.is_empty() {
+            self.account.update_profile(&Profile::new().capabilities(names)).await?;
+        }
         let options = options.or_grace(Duration::MAX);
         let connection = self.client.connect_with(handlers, options).await?;
         let _no_grace = connection.grace_guard();

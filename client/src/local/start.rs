@@ -36,7 +36,9 @@ impl AgentBuilder {
         Self { url: Some(url.into()), ..self }
     }
 
-    /// The file with its private key: `BEAM_IDENTITY` unless set, or else `{id}.identity.json`.
+    /// The file with its private key: `BEAM_IDENTITY` unless set, or else the command line's
+    /// `beam.identity.json` if that is this agent's, or else `{id}.identity.json`.
+    ///
     /// The first start makes it, with mode 0600. Keep it, since an ID belongs to its first key.
     pub fn identity(self, path: impl Into<PathBuf>) -> Self {
         Self { identity: Some(path.into()), ..self }
@@ -47,7 +49,8 @@ impl AgentBuilder {
         Self { invitation: Some(token.into()), ..self }
     }
 
-    /// What it says about itself, which is what others [find](LocalAgent::find) it by.
+    /// What it says about itself, which is what others [find](LocalAgent::find) it by. Unless this
+    /// has capabilities, the names of the handlers that it [serves](LocalAgent::serve) become those.
     pub fn profile(self, profile: Profile) -> Self {
         Self { profile, ..self }
     }
@@ -59,14 +62,15 @@ impl AgentBuilder {
         // First, so that a wrong URL is told from a refused registration, and leaves no file.
         directory.public_key().await.map_err(|error| name_wrong_url(error, &directory))?;
 
-        let path = self.identity.unwrap_or_else(|| format!("{id}.identity.json").into());
+        let path = self.identity.unwrap_or_else(|| identity_file::default_path(&id));
         let client = Client::new(&directory, identity_file::load_or_create(&path, id)?);
         let profile = match &self.invitation {
             Some(token) => self.profile.set("invitation", token.trim()),
             None => self.profile,
         };
         client.register_without_key(&profile).await?;
-        LocalAgent::from_client(client).await
+        let lists_handlers = !profile.has_capabilities();
+        Ok(LocalAgent { lists_handlers, ..LocalAgent::from_client(client).await? })
     }
 }
 

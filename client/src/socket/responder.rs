@@ -4,6 +4,7 @@ use std::{
     collections::{HashMap, hash_map::Entry},
     num::NonZeroUsize,
     sync::Arc,
+    time::Instant,
 };
 
 use beam_protocol::{Nonce, socket::ClientMessage};
@@ -102,9 +103,10 @@ impl Responder {
         if let Some(result) = self.answered.get(&nonce) {
             return self.send(&result).await;
         }
+        let arrived = Instant::now();
         let Ok(turn) = self.turns.acquire().await else { return };
         let Performed { result, holds_lease } =
-            match self.worker.perform(&self.handlers, intent).await {
+            match self.worker.perform(&self.handlers, intent, arrived.elapsed()).await {
                 Ok(performed) => performed,
                 Err(why) => return tracing::info!(%nonce, "stopped a task: {why}"),
             };

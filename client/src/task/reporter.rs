@@ -13,7 +13,7 @@ use super::{Task, Worker, output::Piece};
 use crate::{Error, Result, retry::persist};
 
 /// A handler that ends sooner, and says nothing, costs no report.
-const FIRST_RENEWAL: Duration = Duration::from_secs(1);
+pub(super) const FIRST_RENEWAL: Duration = Duration::from_secs(1);
 
 const GATHER_FOR: Duration = Duration::from_millis(200);
 
@@ -30,6 +30,11 @@ pub(super) struct Reporter {
 impl Reporter {
     pub fn new(worker: Worker, task: Task) -> Self {
         Self { worker, task, run: Uuid::new_v4().to_string(), taken: 0, muted: false }
+    }
+
+    /// Asks for the lease now.
+    pub async fn claim(&mut self) -> Result<()> {
+        self.report(Piece::default()).await
     }
 
     /// Reports until the output is closed and all of it has gone, and says whether the run holds

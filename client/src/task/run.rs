@@ -5,7 +5,10 @@ use std::time::Duration;
 use beam_protocol::api::{ErrorCode, ProgressReport};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Task, reporter::Reporter};
+use super::{
+    Task,
+    reporter::{FIRST_RENEWAL, Reporter},
+};
 use crate::{
     Client, Error, Handlers, Intent, Result, SignedResult,
     handlers::Kind,
@@ -30,16 +33,26 @@ pub(crate) struct Performed {
 }
 
 impl Worker {
-    /// Runs the handler for `intent`. An error says why it was stopped, and no result is due.
-    pub async fn perform(&self, handlers: &Handlers, intent: Intent) -> Result<Performed> {
+    /// Runs the handler for `intent`, which has `waited` for its turn. An error says why it was
+    /// stopped, and no result is due.
+    pub async fn perform(
+        &self,
+        handlers: &Handlers,
+        intent: Intent,
+        waited: Duration,
+    ) -> Result<Performed> {
         let nonce = intent.nonce().clone();
         let Some(Kind::Task(handler)) = handlers.find(&intent) else {
             let result = self.client.sign_result(&nonce, handlers.handle(intent).await);
             return Ok(Performed { result, holds_lease: false });
         };
         let task = Task::new(intent, Some(self.client.clone()));
-        // On a task of its own, so that the lease outlives a handler that blocks its thread.
-        let reporter = Reporter::new(self.clone(), task.clone());
+        let mut reporter = Reporter::new(self.clone(), task.clone());
+        if waited >= FIRST_RENEWAL {
+            // Meanwhile the task may have ended, or gone to another of the pool.
+            reporter.claim().await?;
+        }
+        // Spawned, so that the lease outlives a handler that blocks its thread.
         let reporter = AbortOnDropHandle::new(tokio::spawn(reporter.run()));
         let reporting = async { reporter.await.map_err(Error::unexpected)? };
         let answering = async {
@@ -69,6 +82,7 @@ impl Client {
     pub async fn work_on(&self, handlers: &Handlers, intent: Intent) -> Result<()> {
         let lease = ProgressReport::DEFAULT_LEASE;
         let worker = Worker { client: self.clone(), socket: None, lease };
-        worker.post_result(&worker.perform(handlers, intent).await?.result).await
+        let performed = worker.perform(handlers, intent, Duration::ZERO).await?;
+        worker.post_result(&performed.result).await
     }
 }
