@@ -9,10 +9,10 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{
-    status::ONE_POLL,
-    support::{output::Text, session::Session},
-};
+use crate::support::{output::Text, session::Session};
+
+/// Short enough for the idle limit of any proxy.
+const ONE_POLL: Duration = Duration::from_secs(25);
 
 #[derive(Args)]
 pub struct Inbox {

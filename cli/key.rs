@@ -72,8 +72,7 @@ impl Key {
 }
 
 async fn list(session: &Session) -> Result<()> {
-    let mut keys = session.with_account(Scope::Run, async |own| own.api_keys().await).await?;
-    keys.retain(|key| !session.has_borrowed(key.id));
+    let keys = session.with_account(Scope::Run, async |own| own.api_keys().await).await?;
     let heading = ["ID", "SCOPE", "SOCKETS", "CREATED"];
     let text = Text::table(&heading, &keys, "No API keys.", |text, key| {
         let sockets = if key.shared { "pooled" } else { "single" };

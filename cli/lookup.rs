@@ -30,6 +30,7 @@ impl Lookup {
             .field("Verified domain", agent.domain.as_ref())
             .row(&[&"Trust", &format_args!("{:.2}", agent.trust_score)])
             .row(&[&"State", &state(&agent)])
+            .field("Reachable by", agent.reachable_by.map(output::name))
             .row(&[&"Heartbeats", &output::name(agent.liveness)])
             .field("Last seen", agent.last_seen.map(output::time))
             .row(&[&"Intents handled", &agent.intents_handled])
@@ -42,7 +43,7 @@ impl Lookup {
 pub fn state(agent: &Agent) -> &'static str {
     match agent {
         Agent { suspended: true, .. } => "suspended",
-        Agent { connected: true, .. } => "online",
+        Agent { reachable_by: Some(_), .. } => "online",
         // It needs no socket.
         Agent { beam_id, .. } if beam_id.is_echo() => "online",
         Agent { unproven_socket: true, .. } => "unproven",

@@ -6,6 +6,7 @@ mod answer;
 mod backup;
 mod beacon;
 mod bench;
+mod cancel;
 mod delegation;
 mod delete;
 mod demo;
@@ -99,6 +100,8 @@ enum Command {
     Send(send::Send),
     /// Show what became of an intent, or list the latest
     Status(status::Status),
+    /// End a task that this agent sent, and have its handler stopped
+    Cancel(cancel::Cancel),
     /// Read the intents that wait for this agent
     Inbox(inbox::Inbox),
     /// Answer an intent from the inbox
@@ -178,6 +181,7 @@ impl Command {
             Self::VerifyDomain(command) => command.run(session).await,
             Self::Send(command) => command.run(session).await,
             Self::Status(command) => command.run(session).await,
+            Self::Cancel(command) => command.run(session).await,
             Self::Inbox(command) => command.run(session).await,
             Self::Answer(command) => command.run(session).await,
             Self::Discard(command) => command.run(session).await,

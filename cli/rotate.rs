@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use beam_client::{Account, BeamId, Client, Identity, OtherProofs, PublicKey, Scope};
+use beam_client::{BeamId, Client, Identity, OtherProofs, PublicKey, Scope};
 use chrono::Utc;
 use clap::Args;
 use serde_json::json;
@@ -64,11 +64,9 @@ impl Rotate {
             })?;
         }
         if self.compromised {
-            let revoke = async |own: &Account| own.revoke_key(&old_key).await;
-            session
-                .with_borrowed_key(&Client::new(directory, next), Scope::Full, revoke)
-                .await
-                .context("the old key is replaced but not yet revoked: run this again")?;
+            let new = Client::new(directory, next);
+            let revoke = async { new.account(Scope::Full).await?.revoke_key(&old_key).await };
+            revoke.await.context("the old key is replaced but not yet revoked: run this again")?;
         }
 
         let retired = beside(path, &Utc::now().format("retired-%Y%m%dT%H%M%S%3f").to_string());

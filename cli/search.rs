@@ -26,7 +26,11 @@ pub struct SearchArgs {
     #[arg(long, value_name = "SCORE")]
     min_trust: Option<f64>,
 
-    /// Only agents that are connected now
+    /// Only agents that an intent would get to now: by a socket, a poll or a webhook
+    #[arg(long)]
+    reachable: bool,
+
+    /// Only agents that hold a socket now
     #[arg(long)]
     online: bool,
 
@@ -45,6 +49,7 @@ impl SearchArgs {
             .org(self.org)
             .min_trust(self.min_trust)
             .online(self.online.then_some(true))
+            .reachable(self.reachable.then_some(true))
             .limit(self.limit)
             .after(self.paging.cursor);
         let search = self.capabilities.iter().fold(search, |search, name| search.capability(name));

@@ -1,16 +1,23 @@
 //! `send`.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
-use anyhow::Result;
-use beam_client::{BeamId, Client, Nonce};
+use anyhow::{Result, bail};
+use beam_client::{
+    Attachment, BeamId, Client, IntentDraft, LocalAgent, Nonce, Reply, Scope, SendOptions,
+};
 use clap::Args;
 
 use crate::support::{
+    follow::Follower,
     input,
-    output::{self, Text},
+    output::{self, Output, Text},
     session::Session,
+    signals::Interrupt,
 };
+
+/// Whoever follows a task expects long work, for which a directory's minute is too short.
+const FOLLOW_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 pub struct Send {
@@ -36,29 +43,84 @@ pub struct Send {
     #[arg(long)]
     nonce: Option<Nonce>,
 
-    /// How long to wait for the answer
-    #[arg(long, default_value = "65s", value_name = "TIME", value_parser = input::span)]
-    timeout: Duration,
+    /// How long the recipient has [default: the directory's limit, or 10m with --follow alone]
+    #[arg(long, value_name = "TIME", value_parser = input::span)]
+    timeout: Option<Duration>,
+
+    /// Show the answer's text and the recipient's notes as they come; with --queue, wait for them
+    #[arg(long)]
+    follow: bool,
+
+    /// Upload a file and list it in the payload under `files`; repeat it for more
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
 }
 
 impl Send {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let client = session.client()?.with_timeout(self.timeout);
-        let mut draft = Client::draft(&self.to, &self.intent, &input::payload(&self.payload)?)?;
-        draft.on_behalf_of = self.on_behalf_of;
-        draft.nonce = self.nonce.unwrap_or(draft.nonce);
-
+        let (client, output) = (session.client()?, session.output);
+        let draft = self.draft(session, &client).await?;
+        if self.follow {
+            return self.follow(client, draft, output).await;
+        }
         if self.queue {
-            let queued = client.queue_draft(&draft).await?;
+            let queued = client.queue_draft_within(&draft, self.timeout).await?;
             let text = Text::new()
                 .line(format_args!("Queued until {}.", output::time(queued.expires_at)))
-                .line(format_args!("Follow it with: beam-directory status {}", queued.nonce));
-            return session.output.show(&queued, text);
+                .line(format_args!("Follow it with: {}", follow_command(&queued.nonce)));
+            return output.show(&queued, text);
         }
-        let reply = client.send_draft(&draft).await?;
-        let payload = reply.payload_json();
-        let text = payload.iter().fold(Text::new(), Text::line);
-        session.output.show(&reply, text)?;
-        Ok(payload.map(drop)?)
+        show(&client.send_draft_within(&draft, self.timeout).await?, output)
     }
+
+    async fn draft(&self, session: &Session, client: &Client) -> Result<IntentDraft> {
+        let mut draft = Client::draft(&self.to, &self.intent, &input::payload(&self.payload)?)?;
+        draft.on_behalf_of.clone_from(&self.on_behalf_of);
+        draft.nonce = self.nonce.clone().unwrap_or(draft.nonce);
+        if !self.attach.is_empty() {
+            let account = session.account_of(client, Scope::Run).await?;
+            for path in &self.attach {
+                account.attach(&mut draft, &Attachment::path(path)).await?;
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Ctrl-C cancels a live intent, whose answer nobody would read. Mail is meant to outlast it.
+    async fn follow(&self, client: Client, draft: IntentDraft, output: Output) -> Result<()> {
+        let timeout = self.timeout.or((!self.queue).then_some(FOLLOW_TIMEOUT));
+        let options = SendOptions::new().live(!self.queue).timeout(timeout);
+        let (agent, nonce) = (LocalAgent::from_client(client).await?, draft.nonce.clone());
+        let mut follower = Follower::new(output);
+        let following = async {
+            let mut call = agent.send_draft(draft, options).await?;
+            follower.show_progress(&mut call).await?;
+            let reply = call.result().await?;
+            match reply.failure() {
+                Some(_) => show(&reply, output),
+                None => follower.show_the_rest(&reply).await,
+            }
+        };
+        let outcome = Interrupt::watch()?.unless(following).await;
+        follower.end_line()?;
+        match outcome {
+            Ok(outcome) => outcome,
+            Err(_) if self.queue => bail!("interrupted; it goes on: {}", follow_command(&nonce)),
+            Err(_) => {
+                agent.account().cancel(&nonce).await?;
+                bail!("interrupted, and the task is cancelled")
+            }
+        }
+    }
+}
+
+/// A failure is printed for scripts, and is the command's error too.
+fn show(reply: &Reply, output: Output) -> Result<()> {
+    let payload = reply.payload_json();
+    output.show(reply, payload.iter().fold(Text::new(), Text::line))?;
+    Ok(payload.map(drop)?)
+}
+
+fn follow_command(nonce: &Nonce) -> String {
+    format!("beam-directory status {nonce} --follow")
 }

@@ -3,16 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use beam_client::{Account, IntentStatus, Nonce, Scope};
+use beam_client::{IntentState, IntentStatus, Nonce, Scope};
 use clap::Args;
 
 use crate::support::{
+    follow::Follower,
     output::{self, Text},
     session::Session,
 };
-
-/// Short enough for the idle limit of any proxy.
-pub const ONE_POLL: Duration = Duration::from_secs(25);
 
 #[derive(Args)]
 pub struct Status {
@@ -23,6 +21,10 @@ pub struct Status {
     #[arg(long, requires = "nonce")]
     wait: bool,
 
+    /// Wait, and meanwhile show the text and the notes that the recipient reports
+    #[arg(long, requires = "nonce")]
+    follow: bool,
+
     /// Continue the list where the page before ended
     #[arg(long, conflicts_with = "nonce")]
     cursor: Option<String>,
@@ -31,14 +33,18 @@ pub struct Status {
 impl Status {
     pub async fn run(self, session: &Session) -> Result<()> {
         let Some(nonce) = &self.nonce else { return self.list(session).await };
-        let follow = async |own: &Account| {
-            let mut status = own.status(nonce, Duration::ZERO).await?;
-            while self.wait && !status.status.is_final() {
-                status = own.status(nonce, ONE_POLL).await?;
-            }
-            Ok(status)
-        };
-        let status = session.with_account(Scope::Run, follow).await?;
+        let account = session.account(Scope::Run).await?;
+        // At once, so that a directory that is down is reported, and not waited for.
+        let mut status = account.status(nonce, Duration::ZERO).await?;
+        let mut call = account.follow(nonce);
+        if self.follow {
+            let mut follower = Follower::new(session.output);
+            follower.show_progress(&mut call).await?;
+            follower.end_line()?;
+        }
+        if (self.wait || self.follow) && !status.status.is_final() {
+            status = call.ended().await?;
+        }
         session.output.show(&status, describe(&status))
     }
 
@@ -47,9 +53,19 @@ impl Status {
         let page = session.with_account(Scope::Run, async |own| own.history(cursor).await).await?;
         let heading = ["NONCE", "STATUS", "FROM", "TO", "INTENT"];
         let text = Text::table(&heading, &page.items, "No intents yet.", |text, item| {
-            text.row(&[&item.nonce, &output::name(item.status), &item.from, &item.to, &item.intent])
+            text.row(&[&item.nonce, &state(item), &item.from, &item.to, &item.intent])
         });
         session.output.show(&page, text.more(page.next_cursor.as_deref()))
+    }
+}
+
+/// An answer that is a failure must not look like a success.
+fn state(status: &IntentStatus) -> String {
+    match status {
+        IntentStatus { status: IntentState::Answered, success: Some(false), .. } => {
+            "answered: failure".to_owned()
+        }
+        _ => output::name(status.status),
     }
 }
 
@@ -59,7 +75,9 @@ fn describe(status: &IntentStatus) -> Text {
         .row(&[&"Intent", &status.intent])
         .row(&[&"From", &status.from])
         .row(&[&"To", &status.to])
-        .row(&[&"Status", &output::name(status.status)])
+        .row(&[&"Status", &state(status)])
+        .field("Waiting for", status.waiting_for.as_ref())
+        .field("Note", status.note.as_ref())
         .field("Answer", reply.and_then(|reply| reply.payload_json().ok()))
         .field("Failure", reply.and_then(|reply| reply.failure()))
         .field("Reason", status.error.as_ref());

@@ -68,7 +68,7 @@ impl Keys {
     }
 
     /// Does `work` as the agent that the directory credits the key to, with the API key that was
-    /// given or else with a borrowed one.
+    /// given or else with a session token.
     pub async fn with_account<T>(
         &self,
         session: &Session,
@@ -76,10 +76,7 @@ impl Keys {
         work: impl AsyncFnOnce(&Account) -> beam_client::Result<T>,
     ) -> Result<T> {
         let client = session.directory()?.beacon_client(self.secret(session)?).await?;
-        match session.given_key_for(&client)? {
-            Some(key) => Ok(work(&Account::new(client.directory(), key)).await?),
-            None => session.with_borrowed_key(&client, scope, work).await,
-        }
+        Ok(work(&session.account_of(&client, scope).await?).await?)
     }
 
     /// Whether the key is that of the other commands' agent, which may never have sent an envelope.

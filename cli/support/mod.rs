@@ -1,6 +1,7 @@
 //! What the commands share.
 
 pub mod exec;
+pub mod follow;
 pub mod hints;
 pub mod input;
 pub mod open_files;

@@ -3,7 +3,7 @@
 
 use std::{
     fmt::Display,
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind, IsTerminal, Write},
 };
 
 use super::hints;
@@ -142,6 +142,25 @@ pub fn name(variant: impl Serialize) -> String {
 /// One line on stderr. There is nowhere to report a failure to write it.
 pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+/// A [`note`] that starts on a line of its own where a terminal shows both streams.
+pub fn note_below(stdout_is_mid_line: bool, line: impl Display) {
+    if stdout_is_mid_line && io::stdout().is_terminal() {
+        note("");
+    }
+    note(line);
+}
+
+/// A piece of another agent's running text, which keeps its line breaks and tabs.
+pub fn write_prose(text: &str) -> Result<()> {
+    let mut prose = String::with_capacity(text.len());
+    for part in text.split_inclusive(['\n', '\t']) {
+        let words = part.trim_end_matches(['\n', '\t']);
+        prose.push_str(&printable(words.trim_end_matches('\r')));
+        prose.push_str(&part[words.len()..]);
+    }
+    write_stdout(prose.as_bytes())
 }
 
 /// Shows what the SDK has to say, such as a lost socket or an intent that did not verify.

@@ -1,19 +1,12 @@
 //! The options that all commands share: which directory, which agent, and with what proof.
 
-use std::{cell::Cell, env, ffi::OsString, path::Path};
+use std::{env, ffi::OsString, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use beam_client::{Account, ApiKey, ApiKeyOptions, BeamId, Client, Directory, ErrorCode, Scope};
+use beam_client::{Account, ApiKey, BeamId, Client, Directory, Scope};
 use clap::Args;
-use uuid::Uuid;
 
-use crate::{
-    identity,
-    support::{
-        output::{self, Output},
-        signals::Interrupt,
-    },
-};
+use crate::{identity, support::output::Output};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3100";
 const DEFAULT_IDENTITY_FILE: &str = "beam.identity.json";
@@ -30,15 +23,12 @@ pub struct Session {
     #[arg(long, global = true, env = "BEAM_IDENTITY", value_name = "FILE")]
     identity: Option<OsString>,
 
-    /// An API key to use, instead of one borrowed with the identity for a single command
+    /// An API key to use, instead of a session token that the identity signs for
     #[arg(long, global = true, env = "BEAM_API_KEY", hide_env_values = true, value_name = "KEY")]
     api_key: Option<String>,
 
     #[command(flatten)]
     pub output: Output,
-
-    #[arg(skip)]
-    borrowed: Cell<Option<Uuid>>,
 }
 
 impl Session {
@@ -78,47 +68,29 @@ impl Session {
         })
     }
 
-    /// Does `work` with the API key that was given, or else with one borrowed for it.
+    /// The account of the API key that was given, or else that of the identity.
+    pub async fn account(&self, scope: Scope) -> Result<Account> {
+        match self.given_account()? {
+            Some(account) => Ok(account),
+            None => Ok(self.client()?.account(scope).await?),
+        }
+    }
+
+    /// Does `work` with that account.
     pub async fn with_account<T>(
         &self,
         scope: Scope,
         work: impl AsyncFnOnce(&Account) -> beam_client::Result<T>,
     ) -> Result<T> {
-        match self.given_account()? {
-            Some(account) => Ok(work(&account).await?),
-            None => self.with_borrowed_key(&self.client()?, scope, work).await,
-        }
+        Ok(work(&self.account(scope).await?).await?)
     }
 
-    /// Gets an API key with the agent's signature and revokes it after `work`, also when that
-    /// fails or is interrupted. So no secret is left on disk, and no keys pile up in the directory.
-    pub async fn with_borrowed_key<T>(
-        &self,
-        client: &Client,
-        scope: Scope,
-        work: impl AsyncFnOnce(&Account) -> beam_client::Result<T>,
-    ) -> Result<T> {
-        let mut interrupt = Interrupt::watch()?;
-        // Not cut short by a signal, which would strand a key that was issued but never seen.
-        let key = client.create_api_key(ApiKeyOptions::new(scope)).await?;
-        let (id, account) = (key.info.id, Account::new(client.directory(), key.api_key));
-        self.borrowed.set(Some(id));
-        let outcome = interrupt.unless(work(&account)).await;
-        let is_gone = match interrupt.unless(account.revoke_api_key(id)).await {
-            // The work may have ended the key, as deleting the agent does.
-            Ok(Err(error)) => error.is_refusal(ErrorCode::Unauthorized),
-            revoked => revoked.is_ok(),
-        };
-        if !is_gone {
-            let cure = format!("end it with `beam-directory key revoke {id}`");
-            output::note(format_args!("warning: a borrowed API key may be left over: {cure}"));
+    /// The account of `client`'s agent, whose API key must be the one given, if any was.
+    pub async fn account_of(&self, client: &Client, scope: Scope) -> Result<Account> {
+        match self.given_key_for(client)? {
+            Some(key) => Ok(Account::new(client.directory(), key)),
+            None => Ok(client.account(scope).await?),
         }
-        Ok(outcome??)
-    }
-
-    /// Whether this API key existed only for the sake of this command.
-    pub fn has_borrowed(&self, key: Uuid) -> bool {
-        self.borrowed.get() == Some(key)
     }
 
     fn given_account(&self) -> Result<Option<Account>> {

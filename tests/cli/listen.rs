@@ -13,7 +13,7 @@ use crate::{
     support::{Directory, MINUTE, eventually, patiently},
 };
 
-async fn listen(terminal: &Terminal, flags: &[&str]) -> Background {
+pub async fn listen(terminal: &Terminal, flags: &[&str]) -> Background {
     Background::start(terminal.command(&["listen"]).args(flags), "Listening").await
 }
 

@@ -49,22 +49,27 @@ async fn mail_can_be_refused_or_discarded() {
     terminal.run(&["discard", "n2"]).await;
 
     assert_has(&terminal.run(&["status", "n1"]).await, "sold out");
+    assert_has(&terminal.run(&["status"]).await, "answered: failure");
     assert_has(&terminal.run(&["status", "n2"]).await, "discarded");
     assert_eq!(terminal.run(&["inbox"]).await, "The inbox is empty.\n");
 }
 
 #[tokio::test]
-async fn an_interrupted_command_returns_the_key_that_it_borrowed() {
+async fn a_poller_shows_as_online_and_leaves_no_key_behind_when_it_is_killed() {
     let directory = Directory::start().await;
-    let bob = directory.agent("bob").await;
+    let [bob, _away] = directory.agents(["bob", "away"]).await;
     let terminal = Terminal::of(&bob);
     let mut waiting = Background::start(&mut terminal.command(&["inbox", "--wait"]), "").await;
-    let keys = async || account(&bob).api_keys().await.unwrap().len();
-    eventually("it has borrowed a key", async || keys().await == 2).await;
+    eventually("it polls", async || bob.record().await["reachableBy"] == "poll").await;
 
-    waiting.interrupt();
-    assert_eq!(waiting.exited().await.code(), Some(1));
-    assert_eq!(keys().await, 1);
+    let found = terminal.run(&["search", "--reachable"]).await;
+    assert!(
+        found.contains("bob@") && found.contains("online") && !found.contains("away@"),
+        "{found}"
+    );
+    assert_has(&terminal.run(&["lookup"]).await, "poll");
+    waiting.kill().await;
+    assert_eq!(account(&bob).api_keys().await.unwrap().len(), 1);
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ mod identity;
 mod listen;
 mod mail;
 mod reading;
+mod tasks;
 pub mod terminal;
 
 use self::terminal::Terminal;
