@@ -1,0 +1,1 @@
+"""Talking to a directory over HTTP, as anyone may."""

@@ -1,0 +1,1 @@
+"""Being handed intents, and answering them."""

@@ -1,0 +1,65 @@
+"""Receiving without a socket."""
+
+import logging
+from collections.abc import AsyncIterator
+
+from .._account.account import Account
+from .._directory.http import Request
+from .._directory.url import path
+from .._directory.wire import to_record
+from .._protocol import exact_json
+from ..errors import BeamError
+from ..records import IntentStatus, WaitingMail
+from .intent import Intent, read_delivery
+from .results import Answer, post_result, sign_failure, sign_success
+
+logger = logging.getLogger(__name__)
+
+
+class Inbox:
+    """An agent's mail, for a program that takes it when it chooses instead of having handlers."""
+
+    def __init__(self, account: Account) -> None:
+        self._account = account
+
+    async def poll(self, *, wait: int = 0, limit: int | None = None) -> list[Intent]:
+        """Takes intents, the oldest first. One that does not verify is logged and left out.
+
+        Each comes again after a minute, unless it has been answered or discarded.
+
+        Args:
+            wait: For how many seconds to wait for the first, 55 at most.
+        """
+        account, query = self._account, {"wait": wait, "limit": limit}
+        request = Request("GET", account.path("inbox"), query=query, wait=wait)
+        intents = []
+        for message in (await account.json(request, parse=exact_json.read))["intents"]:
+            try:
+                intents.append(Intent(account, read_delivery(account, message)))
+            except BeamError as error:
+                logger.warning("%s has ignored a delivery: %s", account.id, error)
+        return intents
+
+    async def answer(self, nonce: str, answer: Answer = None) -> None:
+        """Answers an intent with what a handler would return."""
+        self._account.http.check_open()
+        await post_result(self._account, nonce, await sign_success(self._account, nonce, answer))
+
+    async def fail(self, nonce: str, error: Exception) -> None:
+        """Answers an intent with what a handler would raise."""
+        self._account.http.check_open()
+        await post_result(self._account, nonce, sign_failure(self._account, nonce, error))
+
+    async def discard(self, nonce: str) -> None:
+        """Throws mail away without answering it."""
+        await self._account.json(Request("DELETE", path("intents", nonce)))
+
+    async def waiting(self) -> AsyncIterator[WaitingMail]:
+        """The mail that waits for an answer, the newest first. Looking at it takes nothing."""
+        async for mail in self._account.pages("mail", "mail"):
+            yield to_record(WaitingMail, mail)
+
+    async def history(self) -> AsyncIterator[IntentStatus]:
+        """The intents that the agent has sent or been sent, the newest first."""
+        async for status in self._account.pages("intents", "intents"):
+            yield to_record(IntentStatus, status)

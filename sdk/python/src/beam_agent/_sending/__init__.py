@@ -1,0 +1,1 @@
+"""Sending intents, and following them to their results."""

@@ -1,0 +1,204 @@
+"""Signing intents and handing them to the directory."""
+
+import asyncio
+import math
+import os
+import time
+import uuid
+from collections.abc import Coroutine, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from .._account.account import Account
+from .._checks import MAX_FRAME_BYTES, as_object, check_range, parse_id, writing_json
+from .._directory.http import Request
+from .._directory.retry import is_transient, retry
+from .._protocol import exact_json
+from .._protocol.signing import Frame, sign_ordered, sign_sorted
+from .._protocol.times import REPLAY_WINDOW, timestamp
+from ..errors import BeamError
+from ..files import File, FileSource, upload, with_files_uploaded
+from .call import Call
+from .result import Result, read_result
+
+_T = TypeVar("_T")
+
+DEFAULT_TIMEOUT = 600
+
+# The directory refuses a new frame that is as old as the replay window.
+_FRAME_LIFETIME = REPLAY_WINDOW - 30
+# How long past a task's deadline to wait for a directory that is away.
+_VERDICT_MARGIN = 5
+# The pauses before each try at cancelling an abandoned task, whose frame may still be on its way.
+_CANCEL_PAUSES = (0, 0.1, 0.5)
+_CLOSING_TIMEOUT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    """A signed frame. However often it is sent, it is one task."""
+
+    frame: bytes = field(repr=False)
+    nonce: str
+    to: str
+    timeout: float | None
+    deadline: float
+    live: bool
+
+
+class Sender:
+    def __init__(self, account: Account) -> None:
+        self._account = account
+        self._awaited: set[Call] = set()
+        self._cancels: set[asyncio.Task[Any]] = set()
+        self._live_posts: set[asyncio.Task[Any]] = set()
+
+    async def sign(
+        self,
+        to: str,
+        intent: str,
+        payload: Mapping[str, Any] | None,
+        *,
+        files: Iterable[FileSource],
+        timeout: float | None,
+        live: bool = False,
+        on_behalf_of: str | None = None,
+    ) -> Outgoing:
+        """Uploads the files, and signs the intent that lists them."""
+        self._account.http.check_open()
+        if timeout is None and live:
+            timeout = DEFAULT_TIMEOUT
+        if timeout is not None:
+            check_range("timeout", timeout, 0.001)
+        to, nonce = parse_id(to), str(uuid.uuid4())
+        header = {"v": "1", "intent": intent, "from": self._account.id, "to": to, "nonce": nonce}
+        if on_behalf_of is not None:
+            header["onBehalfOf"] = parse_id(on_behalf_of)
+        payload = await self._with_files(as_object("payload", payload), files)
+
+        # Only the sorted form covers `onBehalfOf`; only the ordered one needs no attestation.
+        sign = sign_ordered if on_behalf_of is None else sign_sorted
+        with writing_json("payload", "payload"):
+            unsigned = {**header, "payload": payload, "timestamp": timestamp()}
+            frame = sign(unsigned, self._account.identity.key)
+        if len(frame) > MAX_FRAME_BYTES:
+            raise BeamError(
+                "TOO_LARGE", "an intent may have 256 KiB: send what is large as `files`"
+            )
+        return Outgoing(frame, nonce, to, timeout, time.monotonic() + (timeout or math.inf), live)
+
+    async def call(self, outgoing: Outgoing) -> Result:
+        with self._cancelled_if_abandoned(outgoing) as call:
+            if not outgoing.live:
+                await self._queue(outgoing)
+            elif frame := await self._post_live(outgoing):
+                return await read_result(self._account, frame, outgoing.nonce, outgoing.to)
+            return await call.result()
+
+    async def send(self, outgoing: Outgoing) -> Call:
+        with self._cancelled_if_abandoned(outgoing) as call:
+            await (self._start_live(outgoing, call) if outgoing.live else self._queue(outgoing))
+            return call
+
+    async def close(self) -> None:
+        """Cancels the tasks that are waited for in `call`. Those from `send` go on."""
+        while self._awaited:
+            _spawn(self._cancels, _cancel(self._awaited.pop()))
+        if self._cancels:
+            await asyncio.wait(self._cancels, timeout=_CLOSING_TIMEOUT)
+        unfinished = self._cancels | self._live_posts
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+
+    @contextmanager
+    def _cancelled_if_abandoned(self, outgoing: Outgoing) -> Iterator[Call]:
+        until = 0 if outgoing.live else outgoing.deadline + _VERDICT_MARGIN
+        call = Call(self._account, outgoing.nonce, outgoing.to, until)
+        self._awaited.add(call)
+        try:
+            yield call
+        except (asyncio.CancelledError, BeamError) as error:
+            may_go_on = not isinstance(error, BeamError) or is_transient(error)
+            if may_go_on and call in self._awaited:
+                _spawn(self._cancels, _cancel(call))
+            raise
+        finally:
+            self._awaited.discard(call)
+
+    async def _with_files(
+        self, payload: dict[str, Any], files: Iterable[FileSource]
+    ) -> dict[str, Any]:
+        # One path is iterable too, letter by letter.
+        sources = [files] if isinstance(files, str | bytes | os.PathLike | File) else list(files)
+        if sources:
+            listed = payload.get("files", [])
+            if not isinstance(listed, list | tuple):
+                cure = "rename it, since the argument `files` lists its files there"
+                raise BeamError("INVALID_PAYLOAD", f"payload['files'] is no list: {cure}")
+            payload["files"] = [*listed, *[await upload(self._account, it) for it in sources]]
+        return await with_files_uploaded(self._account, payload)
+
+    async def _queue(self, outgoing: Outgoing) -> None:
+        request = Request("POST", "/intents", outgoing.frame, {"timeout": outgoing.timeout})
+        await retry(
+            lambda: self._account.http.json(request),
+            until=min(outgoing.deadline, time.monotonic() + _FRAME_LIFETIME),
+            doing=f"send to {outgoing.to}",
+        )
+
+    async def _post_live(self, outgoing: Outgoing) -> Frame | None:
+        """The result frame, or `None` if the connection was lost and the task goes on."""
+        query, wait = {"timeout": outgoing.timeout}, outgoing.timeout or 0
+        request = Request("POST", "/intents/send", outgoing.frame, query, wait=wait)
+        may_repeat = True
+        while True:
+            try:
+                return await self._account.http.json(request, exact_json.read)
+            except BeamError as error:
+                if error.code == "IN_PROGRESS":
+                    return None
+                if error.code != "UNREACHABLE" or not may_repeat:
+                    raise
+                may_repeat = False
+
+    async def _start_live(self, outgoing: Outgoing, call: Call) -> None:
+        """A live intent's only reply is its result, so its status tells when it has set off."""
+        post = _spawn(self._live_posts, self._post_live(outgoing))
+        pause = 0.005
+        while True:
+            await asyncio.wait([post], timeout=pause)
+            if post.done():
+                post.result()
+                return
+            try:
+                await call.status()
+                return
+            except BeamError as error:
+                if error.code != "NOT_FOUND":
+                    raise
+            pause = min(pause * 2, 0.5)
+
+
+async def _cancel(call: Call) -> None:
+    """Where this fails too, the task's deadline ends it."""
+    for pause in _CANCEL_PAUSES:
+        await asyncio.sleep(pause)
+        with suppress(BeamError):
+            await call.cancel()
+            return
+
+
+def _spawn(tasks: set[asyncio.Task[Any]], work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+    """Runs `work` as a member of `tasks`. Nobody need ever ask how it has ended."""
+
+    def forget(task: asyncio.Task[_T]) -> None:
+        tasks.discard(task)
+        if not task.cancelled():
+            task.exception()
+
+    task = asyncio.create_task(work)
+    tasks.add(task)
+    task.add_done_callback(forget)
+    return task
