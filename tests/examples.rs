@@ -34,9 +34,10 @@ async fn greets_all_and_outlives_a_restart(mut directory: Directory, greeter: &A
     let terminal = Terminal::at(&directory);
     let printed = succeed(&mut program(&terminal, "examples::call_rs")).await;
     assert_has(&printed, &format!("Hello from {from}, Rust!\n"));
-    for (name, path) in
-        [("Python", "examples/python/call.py"), ("TypeScript", "examples/typescript/call.ts")]
-    {
+    for (name, path) in [
+        ("Python", "examples/python/published-client/call.py"),
+        ("TypeScript", "examples/typescript/call.ts"),
+    ] {
         let printed = succeed(&mut script(&terminal, path)).await;
         assert_eq!(printed, format!("Hello from {from}, {name}!\n"));
     }
@@ -81,7 +82,7 @@ async fn the_typescript_responder() {
 async fn the_python_responder() {
     let directory = Directory::start().await;
     let (greeter, home) = greeter(&directory).await;
-    let mut command = script(&home, "examples/python/respond.py");
+    let mut command = script(&home, "examples/python/published-client/respond_by_polling.py");
     let responder = Background::start(&mut command, "Listening").await;
     greets_all_and_outlives_a_restart(directory, &greeter, "Python").await;
     assert!(!responder.log().contains(greeter.api_key()));
@@ -91,7 +92,7 @@ async fn the_python_responder() {
 async fn the_python_responder_answers_payloads_that_python_trips_over() {
     let directory = Directory::start().await;
     let (greeter, home) = greeter(&directory).await;
-    let mut command = script(&home, "examples/python/respond.py");
+    let mut command = script(&home, "examples/python/published-client/respond_by_polling.py");
     let _responder = Background::start(&mut command, "Listening").await;
     for name in [r#""\ud83d""#, &"9".repeat(5000)] {
         let mut draft = greeter.draft(greeter.id(), format_args!(r#"{{"name":{name}}}"#));
