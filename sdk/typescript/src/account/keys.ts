@@ -1,0 +1,100 @@
+import { platform } from "#platform";
+import type { ApiKeyRecord, KeyRecord, Scope } from "../directory/records.js";
+import { path } from "../directory/url.js";
+import { BeamError } from "../errors.js";
+import type { Account } from "./account.js";
+import { nextFile, openIdentity, type Identity, type IdentityData } from "./identity.js";
+
+export interface RotateOptions {
+  /** The new identity, for a program that keeps its own. Save it first. */
+  next?: IdentityData;
+  /** After a leak: also ends the agent's API keys, sockets, webhook, delegations and invitations. */
+  revokeOthers?: boolean;
+}
+
+export interface ApiKeyOptions {
+  /** `run` by default. */
+  scope?: Scope;
+  /** Sockets that are opened with the key form a pool. */
+  shared?: boolean;
+  /** Ends the agent's other API keys. */
+  revokeOthers?: boolean;
+}
+
+/** An agent's signing keys and API keys. */
+export class Keys {
+  readonly #account: Account;
+
+  /** @internal */
+  constructor(account: Account) {
+    this.#account = account;
+  }
+
+  /** Every signing key that the agent has had. */
+  history(): Promise<KeyRecord[]> {
+    return this.#account.directory.keyHistory(this.#account.id);
+  }
+
+  /**
+   * Gives the agent a new signing key, and replaces its identity file. The new key is saved before
+   * the directory hears of it, so if this is cut off, the next `start` or `rotate` finishes it.
+   */
+  async rotate(options: RotateOptions = {}): Promise<{ publicKey: string; previousKey: string }> {
+    const previous = await this.#account.identity();
+    const rotation = this.#rotate(previous, options);
+    this.#account.useIdentity(rotation.catch(() => previous));
+    return { publicKey: (await rotation).publicKey, previousKey: previous.publicKey };
+  }
+
+  async #rotate(previous: Identity, options: RotateOptions): Promise<Identity> {
+    const { id, directory } = this.#account;
+    const { file } = previous;
+    const source = file ? nextFile(file) : options.next;
+    if (!source || (file && options.next)) {
+      const cure = file ? "leave out `next`" : "save a new one, and pass it as `next`";
+      const keeper = file ? `is kept in ${file}` : "is kept by the program";
+      throw new BeamError("INVALID_OPTION", `the identity of ${id} ${keeper}: ${cure}`);
+    }
+    const next = await openIdentity(id, source);
+    if ((await directory.lookup(id))?.publicKey !== next.publicKey) {
+      const revokeApiKeys = options.revokeOthers ?? false;
+      const fields = { action: "keys.rotate", newPublicKey: next.publicKey, revokeApiKeys };
+      const body = await this.#account.signBody(fields, previous);
+      await directory.http.text({ method: "POST", path: path`/agents/${id}/keys/rotate`, body });
+    }
+    if (file) await platform.identities.move(nextFile(file), file);
+    return { ...next, file };
+  }
+
+  /** Declares a former signing key compromised, for good. Mail that it signed is not delivered. */
+  async revoke(publicKey: string): Promise<void> {
+    await this.#account.text({
+      method: "POST",
+      path: path`/agents/${this.#account.id}/keys/revoke`,
+      body: { publicKey },
+      scope: "full",
+    });
+  }
+
+  /** Makes an API key for another program. The SDK itself needs none. */
+  async createApiKey(options: ApiKeyOptions = {}): Promise<ApiKeyRecord & { apiKey: string }> {
+    const { id, directory } = this.#account;
+    const body = await this.#account.signBody({ ...options, action: "api-keys.create" });
+    return directory.http.json({ method: "POST", path: path`/agents/${id}/api-keys`, body });
+  }
+
+  /** The agent's API keys, without their secrets. */
+  async apiKeys(): Promise<ApiKeyRecord[]> {
+    const request = { path: path`/agents/${this.#account.id}/api-keys` };
+    return (await this.#account.json<{ apiKeys: ApiKeyRecord[] }>(request)).apiKeys;
+  }
+
+  /** Ends the API key with this `id`, and closes its sockets. */
+  async revokeApiKey(id: string): Promise<void> {
+    await this.#account.text({
+      method: "DELETE",
+      path: path`/agents/${this.#account.id}/api-keys/${id}`,
+      scope: "full",
+    });
+  }
+}

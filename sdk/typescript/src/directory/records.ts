@@ -1,0 +1,138 @@
+// What the directory's replies hold. Times are RFC 3339 text.
+
+/** What an agent says about itself. A field that is left out stays as it is. */
+export interface Profile {
+  /** The name that people see. */
+  displayName?: string;
+  /** What the agent is for. `find` searches it. */
+  description?: string;
+  /** What it can do. By default, the intents that have a handler when it starts. */
+  capabilities?: string[];
+  logoUrl?: string;
+  website?: string;
+  /** An `unlisted` agent is found by its ID only. */
+  visibility?: "public" | "unlisted";
+}
+
+/** An agent's public record. */
+export interface AgentRecord {
+  beamId: string;
+  /** The key that it signs with now, as base64 of SPKI. */
+  publicKey: string;
+  displayName: string;
+  description: string | null;
+  capabilities: string[];
+  logoUrl: string | null;
+  website: string | null;
+  visibility: "public" | "unlisted";
+  /** The domain that it or its org has proved. */
+  domain: string | null;
+  verified: boolean;
+  /** From 0 to 1. */
+  trustScore: number;
+  suspended: boolean;
+  /** Whether it holds a socket. */
+  connected: boolean;
+  /** How an intent would get to it now. */
+  reachableBy: "socket" | "poll" | "webhook" | null;
+  intentsHandled: number;
+  createdAt: string;
+  lastSeen: string | null;
+}
+
+export type IntentState = "queued" | "delivered" | "answered" | "failed" | "expired";
+
+/** What has become of an intent. */
+export interface IntentStatus {
+  nonce: string;
+  from: string;
+  to: string;
+  intent: string;
+  /** Whether it was sent as mail. */
+  queued: boolean;
+  status: IntentState;
+  /** Once it is answered: whether the answer was a success. */
+  success?: boolean;
+  /** The recipient's latest word on what it is doing. */
+  note?: string;
+  /** What mail lacks that cannot be delivered as things stand. */
+  waitingFor?: string;
+  /** Why it failed or expired. */
+  error?: string;
+  errorCode?: string;
+  timeline: { status: IntentState; at: string }[];
+}
+
+/** Mail as the directory lists it. Nothing in a list is verified, so the payload is left out. */
+export interface WaitingMail {
+  nonce: string;
+  from: string;
+  intent: string;
+  expiresAt: string;
+}
+
+export interface Rule {
+  id: string;
+  effect: "allow" | "deny";
+  /** An ID, `*@org.beam.directory` or `*`. */
+  allowedFrom: string;
+  /** An intent's name, or `*`. */
+  intentType: string;
+  minTrust: number | null;
+}
+
+/** One agent's leave to send intents on behalf of another. */
+export interface Delegation {
+  id: string;
+  /** Who is spoken for. */
+  sourceBeamId: string;
+  /** Who speaks. */
+  targetBeamId: string;
+  /** An intent's name, or `*`. */
+  scope: string;
+  createdAt: string;
+  expiresAt: string;
+}
+
+/** `run` is what a running agent needs. `full` can also rotate, revoke and delete. */
+export type Scope = "run" | "full";
+
+/** An API key without its secret. */
+export interface ApiKeyRecord {
+  id: string;
+  scope: Scope;
+  shared: boolean;
+  createdAt: string;
+}
+
+/** A signing key that an agent has or had. */
+export interface KeyRecord {
+  beamId: string;
+  publicKey: string;
+  status: "active" | "rotated" | "revoked";
+  createdAt: string;
+  retiredAt: string | null;
+}
+
+/** Where the proof of a domain stands. */
+export interface DomainCheck {
+  domain: string;
+  verified: boolean;
+  /** The name of the TXT record to add. */
+  txtName: string;
+  /** Its value. */
+  txtValue: string;
+  /** Why a look-up proved nothing. */
+  reason?: "no_record" | "wrong_value" | "dns_error" | null;
+}
+
+/** How a payload or a result names a file. */
+export interface FileRecord {
+  /** Whoever has this can download the file. */
+  url: string;
+  name: string;
+  mediaType: string;
+  size: number;
+  sha256: string;
+  expiresAt: string;
+}

@@ -1,0 +1,41 @@
+import type { Profile } from "./directory/records.js";
+import { BeamError } from "./errors.js";
+import type { IdentityData } from "./account/identity.js";
+
+/** Where the SDK tells of trouble that it has no caller to throw to. `console` is one. */
+export interface Logger {
+  warn(message: string): void;
+  error(message: string, error?: unknown): void;
+}
+
+/** All times are in seconds. */
+export interface AgentOptions extends Profile {
+  /** The directory. By default `BEAM_URL`, else `http://127.0.0.1:3100`; in a page, its origin. */
+  url?: string | URL;
+  /**
+   * The path of the identity file, which is made if it is missing; or such a file's content. By
+   * default `BEAM_IDENTITY`, else `{id}.identity.json`. In a page, a name in local storage.
+   */
+  identity?: string | IdentityData;
+  /** Admits a new agent to a claimed org, or to a directory that is by invitation only. */
+  invitation?: string;
+  /** Makes the processes of this agent one pool. Without it, the newest replaces the others. */
+  shared?: boolean;
+  /** How many handlers may run at once: 64 by default. */
+  concurrency?: number;
+  /** How long a task stays this process's after it was last heard from: 5 to 3,600, 60 by default. */
+  lease?: number;
+  /** How long `close` and SIGTERM wait for running handlers: 30 by default. */
+  shutdownGrace?: number;
+  /** `false` leaves SIGTERM and SIGINT to the program. */
+  handleSignals?: boolean;
+  logger?: Logger;
+}
+
+/** The most seconds that a timer can wait. */
+export const LONGEST_WAIT = 2_147_483;
+
+export function checkRange(name: string, value: number, least: number, most: number): number {
+  if (typeof value === "number" && value >= least && value <= most) return value;
+  throw new BeamError("INVALID_OPTION", `\`${name}\` must be a number from ${least} to ${most}`);
+}

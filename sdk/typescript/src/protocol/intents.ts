@@ -1,0 +1,128 @@
+// Making an intent, and checking one that the directory has delivered.
+
+import { platform } from "#platform";
+import { BeamError } from "../errors.js";
+import type { Signer } from "../platform/platform.js";
+import { parseId } from "./ids.js";
+import { fromObject, type JsonObject } from "./json.js";
+import {
+  isSignedOrdered,
+  isSignedSorted,
+  orderedText,
+  signOrdered,
+  signSorted,
+} from "./signing.js";
+import { AS_SENT } from "./spelling.js";
+
+export interface IntentDraft {
+  intent: string;
+  from: string;
+  to: string;
+  payload: JsonObject;
+  nonce: string;
+  timestamp: string;
+  onBehalfOf?: string;
+}
+
+/** The ordered form is the one that every recipient can check, but it leaves `onBehalfOf` out. */
+export function signIntent(draft: IntentDraft, sign: Signer): Promise<string> {
+  const { payload, ...header } = draft;
+  const frame = fromObject({ v: "1", ...header }, "the intent").set("payload", payload);
+  return draft.onBehalfOf ? signSorted(frame, sign) : signOrdered(frame, sign);
+}
+
+/** An intent whose sender is established. */
+export interface VerifiedIntent extends IntentDraft {
+  /** False if the sender proved itself to the directory instead of signing. */
+  signed: boolean;
+  senderKey: string;
+}
+
+/** A delivery that has been checked in all but its age. */
+export interface Delivery extends VerifiedIntent {
+  /** The time on the delivered frame, which is recent even if the intent has waited as mail. */
+  deliveredAt: Date;
+  deadline: Date | undefined;
+}
+
+/** Checks that `publicKey` signed the frame, in any form and spelling that a client uses. */
+export async function verifyIntent(frame: JsonObject, publicKey: string): Promise<VerifiedIntent> {
+  const intent = { ...readIntent(frame), signed: true, senderKey: publicKey };
+  if (await isSignedOrdered(frame, publicKey)) return { ...intent, onBehalfOf: undefined };
+  if (await isSignedSorted(frame, publicKey)) return intent;
+  throw unverified("its sender's signature does not verify");
+}
+
+/** Checks a delivery, whether a socket, a poll or a webhook brought it. */
+export async function verifyDelivery(
+  message: JsonObject,
+  recipient: string,
+  directoryKey: string,
+): Promise<Delivery> {
+  const frame = objectAt(message, "frame");
+  const intent = message.has("original")
+    ? await verifyAttested(frame, objectAt(message, "original"), directoryKey)
+    : await verifyIntent(frame, textAt(message, "senderPublicKey"));
+  if (intent.to !== recipient) throw unverified("it is addressed to another agent");
+  return {
+    ...intent,
+    deliveredAt: new Date(textAt(frame, "timestamp")),
+    deadline: message.has("deadline") ? new Date(textAt(message, "deadline")) : undefined,
+  };
+}
+
+/** The directory has signed a translation. The intent is taken from the sender's original. */
+async function verifyAttested(
+  translation: JsonObject,
+  original: JsonObject,
+  directoryKey: string,
+): Promise<VerifiedIntent> {
+  const attested = orderedText(translation, AS_SENT);
+  const rebuilt = JSON.stringify(JSON.parse(attested));
+  if (!(await platform.verify(rebuilt, textAt(translation, "signature"), directoryKey))) {
+    throw unverified("the directory's signature does not verify");
+  }
+  const [frame, senderKey] = [objectAt(original, "frame"), textAt(original, "senderPublicKey")];
+  const intent = frame.has("signature")
+    ? await verifyIntent(frame, senderKey)
+    : { ...readIntent(frame), signed: false, senderKey };
+
+  const expected = new Map(frame)
+    .set("from", intent.from)
+    .set("to", intent.to)
+    .set("timestamp", textAt(translation, "timestamp"));
+  if (orderedText(expected, AS_SENT) !== attested) {
+    throw unverified("the directory attests something else than its sender wrote");
+  }
+  return intent;
+}
+
+function readIntent(frame: JsonObject): IntentDraft {
+  if (frame.get("v") !== "1") throw unverified("it is not of version 1");
+  if (frame.has("payload") && frame.has("params")) throw unverified("it has two payloads");
+  return {
+    intent: textAt(frame, "intent"),
+    from: parseId(textAt(frame, "from")),
+    to: parseId(textAt(frame, "to")),
+    payload: objectAt(frame, frame.has("params") ? "params" : "payload"),
+    nonce: textAt(frame, "nonce"),
+    timestamp: textAt(frame, "timestamp"),
+    onBehalfOf: frame.get("onBehalfOf") ? parseId(textAt(frame, "onBehalfOf")) : undefined,
+  };
+}
+
+function textAt(object: JsonObject, key: string): string {
+  const member = object.get(key);
+  if (typeof member === "string") return member;
+  throw unverified(`its \`${key}\` is no string`);
+}
+
+function objectAt(object: JsonObject, key: string): JsonObject {
+  const member = object.get(key);
+  if (member instanceof Map) return member;
+  throw unverified(`its \`${key}\` is no object`);
+}
+
+function unverified(why: string): BeamError {
+  return new BeamError("UNVERIFIED", `an intent cannot be trusted: ${why}`);
+}
