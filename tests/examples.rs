@@ -36,7 +36,7 @@ async fn greets_all_and_outlives_a_restart(mut directory: Directory, greeter: &A
     assert_has(&printed, &format!("Hello from {from}, Rust!\n"));
     for (name, path) in [
         ("Python", "examples/python/published-client/call.py"),
-        ("TypeScript", "examples/typescript/call.ts"),
+        ("TypeScript", "examples/typescript/published-client/call.ts"),
     ] {
         let printed = succeed(&mut script(&terminal, path)).await;
         assert_eq!(printed, format!("Hello from {from}, {name}!\n"));
@@ -73,7 +73,7 @@ async fn the_rust_responder() {
 async fn the_typescript_responder() {
     let directory = Directory::start().await;
     let (greeter, home) = greeter(&directory).await;
-    let mut command = script(&home, "examples/typescript/respond.ts");
+    let mut command = script(&home, "examples/typescript/published-client/respond.ts");
     let _responder = Background::start(&mut command, "Listening").await;
     greets_all_and_outlives_a_restart(directory, &greeter, "TypeScript").await;
 }
