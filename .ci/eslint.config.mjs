@@ -11,4 +11,14 @@ export default defineConfig(
   { files: browserScripts, languageOptions: { globals: globals.browser } },
   { ignores: browserScripts, languageOptions: { globals: globals.node } },
   { files: ["**/*.{ts,mts}"], extends: [typescript.configs.strict] },
+  {
+    files: ["sdk/typescript/src/**/*.ts"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-module-boundary-types": "error",
+      // One interface serves Node, whose cryptography is synchronous, and browsers.
+      "@typescript-eslint/require-await": "off",
+    },
+  },
 );

@@ -76,7 +76,7 @@ require_python() {
 }
 
 require_node() {
-  require "Node.js 18 or later" nodejs node node -e 'process.exit(+(parseInt(process.versions.node) < 18))'
+  require "Node.js 20 or later" nodejs node node -e 'process.exit(+(parseInt(process.versions.node) < 20))'
   require npm npm node has npm
 }
 
