@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from beam_agent import Failure
+from beam_agent._protocol.exact_json import Number
 from support import AWKWARD, eventually, fails
 
 both_ways = pytest.mark.parametrize("live", [False, True], ids=["mail", "live"])
@@ -32,6 +33,13 @@ async def test_what_the_json_module_takes_is_taken(start, caller):
     worker = await start("worker", repeat)
     result = await caller.call(worker.id, "repeat", {10: (Size.LARGE,), 9: "\ud83d\ude00"})
     assert result["got"] == {"10": [3], "9": "😀"}
+
+
+async def test_an_integer_that_python_does_not_read_fails_only_its_task(start, caller):
+    worker = await start("worker", repeat)
+    with fails("INVALID_PAYLOAD", "send it as text"):
+        await caller.call(worker.id, "repeat", {"n": Number("9" * 5000)})
+    assert (await caller.call(worker.id, "repeat", {"n": 10**4000}))["got"] == {"n": 10**4000}
 
 
 async def test_a_handler_returns_a_string_or_nothing_and_a_star_takes_the_rest(start, caller):

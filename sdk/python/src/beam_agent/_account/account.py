@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -19,6 +20,9 @@ from ..errors import BeamError
 from ..records import Scope
 from .identity import Identity
 
+# A token lasts an hour. It is replaced before that, so that no long upload is sent in vain.
+_TOKEN_SECONDS = 50 * 60
+
 
 class Account:
     identity: Identity
@@ -30,7 +34,7 @@ class Account:
         self.http = directory.http
         self.proving = asyncio.Lock()
         """Held to sign a proof, and by a key rotation, during which either key may count."""
-        self._tokens: dict[Scope, str] = {}
+        self._tokens: dict[Scope, tuple[str, float]] = {}
 
     def path(self, *segments: str) -> str:
         return path("agents", self.id, *segments)
@@ -87,8 +91,10 @@ class Account:
 
     async def _token(self, scope: Scope, *, ended: str | None = None) -> str:
         async with self.proving:
-            if self._tokens.get(scope) in (None, ended):
+            token, good_until = self._tokens.get(scope, ("", 0))
+            if token == ended or time.time() > good_until:
                 body = self.sign_body({"action": "sessions.create", "scope": scope})
                 session = await self.http.json(Request("POST", self.path("sessions"), body))
-                self._tokens[scope] = session["token"]
-            return self._tokens[scope]
+                token = session["token"]
+                self._tokens[scope] = token, time.time() + _TOKEN_SECONDS
+            return token
