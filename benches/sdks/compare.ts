@@ -1,5 +1,5 @@
 // Round trips a second that one process answers with each SDK, and with the published TypeScript
-// client. They take turns on the directory in BEAM_URL. `run` sets all that up, and lists the options.
+// client. They take turns on the directory in BEAM_URL. `run` installs them and calls this.
 import { spawn, type ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";

@@ -1,4 +1,4 @@
-// Finds an agent by need, and prints its answer as it is written. Start ../python/research.py first.
+// Finds an agent by need, and prints its answer as it comes. Start ../python/research.py first.
 import { Agent } from "beam-agent";
 
 const question = process.argv[2] ?? "Who sells cargo bikes in Hamburg?";

@@ -191,7 +191,7 @@ export class Agent implements AsyncDisposable {
     return this.#account.json({ method: "PATCH", path: profile, body: changes });
   }
 
-  /** Closes the agent, and removes it from the directory. Only its key can register its ID again. */
+  /** Closes the agent, and removes it from the directory. Only its key can register the ID anew. */
   async delete(): Promise<void> {
     await this.close();
     await this.#account.text({ method: "DELETE", path: path`/agents/${this.id}`, scope: "full" });

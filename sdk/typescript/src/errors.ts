@@ -26,7 +26,7 @@ export interface BeamErrorOptions {
 export class BeamError extends Error {
   override readonly name: string = "BeamError";
 
-  /** For programs, such as `OFFLINE`. The message is for people, and names the cause and the cure. */
+  /** For programs, such as `OFFLINE`. The message, for people, names the cause and the cure. */
   readonly code: ErrorCode;
 
   /** The seconds for which the directory has asked to be left alone. */

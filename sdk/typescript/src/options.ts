@@ -23,7 +23,7 @@ export interface AgentOptions extends Profile {
   shared?: boolean;
   /** How many handlers may run at once: 64 by default. */
   concurrency?: number;
-  /** How long a task stays this process's after it was last heard from: 5 to 3,600, 60 by default. */
+  /** How long a process that has gone silent keeps its tasks: 5 to 3,600, 60 by default. */
   lease?: number;
   /** How long `close` and SIGTERM wait for running handlers: 30 by default. */
   shutdownGrace?: number;

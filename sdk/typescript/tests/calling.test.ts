@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Failure, generateIdentity } from "beam-agent";
+import { Failure, generateIdentity, type BeamError } from "beam-agent";
 import { z } from "zod";
 import { Directory, Log, newId } from "./support/directory.js";
 import { aborted, collect, eventually, fails, gate } from "./support/wait.js";
@@ -42,13 +42,14 @@ for (const live of [false, true]) {
   });
 
   test(`a call ${way} ends at its timeout, and its handler is stopped`, async () => {
-    const stopped = gate<string>();
-    const agent = await directory.agent({
-      hang: async ({ signal }) => stopped.open((await aborted(signal)).code),
-    });
-    const calling = () => caller.call(agent.id, "hang", {}, { live, timeout: 3 });
-    await fails(calling, live ? "TIMEOUT" : "EXPIRED");
-    assert.equal(await stopped.opened, "ALREADY_FINISHED");
+    let stopped: Promise<BeamError> | undefined;
+    const agent = await directory.agent({ hang: ({ signal }) => (stopped = aborted(signal)) });
+    // On a busy machine, time can run out before the handler has started.
+    for (let timeout = 0.5; !stopped; timeout *= 2) {
+      const calling = () => caller.call(agent.id, "hang", {}, { live, timeout });
+      await fails(calling, live ? "TIMEOUT" : "EXPIRED");
+    }
+    assert.equal((await stopped).code, "ALREADY_FINISHED");
   });
 
   test(`a call ${way} that is abandoned cancels its task`, async () => {
@@ -141,6 +142,18 @@ test("closing cancels pending calls, and leaves sent tasks for another process t
   const second = await directory.agent({}, { id, identity });
   assert.deepEqual(await second.follow(nonce).result(), { message: "done" });
   await fails(() => caller.follow(nonce).result(), "NOT_FOUND");
+});
+
+test("a live task goes on when its sender closes", async () => {
+  const [id, release] = [newId(), gate<string>()];
+  const identity = await generateIdentity(id);
+  const agent = await directory.agent({ work: () => release.opened });
+  const first = await directory.agent({}, { id, identity });
+  const { nonce } = await first.send(agent.id, "work", {}, { live: true });
+  await first.close();
+  const second = await directory.agent({}, { id, identity });
+  release.open("done");
+  assert.deepEqual(await second.follow(nonce).result(), { message: "done" });
 });
 
 test("no more handlers run at once than allowed, and a cancelled task never starts", async () => {

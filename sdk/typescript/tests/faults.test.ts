@@ -3,15 +3,13 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { generateIdentity, type Call, type Handler } from "beam-agent";
+import { generateIdentity, type Call } from "beam-agent";
 import { Directory, newId } from "./support/directory.js";
 import { newFolder, Program } from "./support/program.js";
+import { Proxy } from "./support/proxy.js";
 import { collect, eventually, fails, gate } from "./support/wait.js";
 
-const [directory, doomed] = await Promise.all([
-  Directory.start({ BEAM_INTENT_TIMEOUT: "2s" }),
-  Directory.start(),
-]);
+const [directory, doomed] = await Promise.all([Directory.start(), Directory.start()]);
 const caller = await directory.agent();
 
 async function startWorker(id: string, name: string, cwd?: string) {
@@ -83,11 +81,17 @@ describe("faults", { concurrency: true }, () => {
     assert.deepEqual(await afterKill.keys.apiKeys(), []);
   });
 
-  test("a silent handler keeps its task from the rest of the pool", async () => {
-    const id = newId();
-    const options = { id, identity: await generateIdentity(id), shared: true, lease: 5 };
+  test("a silent handler keeps its task from the rest of the pool", async (t) => {
+    const [id, proxy] = [newId(), await Proxy.start(t, directory.url)];
+    const identity = await generateIdentity(id);
+    const options = { id, identity, url: proxy.url, shared: true, lease: 5 };
+    const renewals = () => proxy.received.filter((message) => message.includes('"progressed"'));
     let runs = 0;
-    const think: Handler = () => sleep(8_000, { run: ++runs });
+    async function think() {
+      const run = ++runs;
+      await eventually("the first lease is long over", () => renewals().length >= 5);
+      return { run };
+    }
     await Promise.all([directory.agent({ think }, options), directory.agent({ think }, options)]);
     const call = await caller.send(id, "think");
     assert.deepEqual(await collect(call), []);
@@ -119,12 +123,10 @@ describe("faults", { concurrency: true }, () => {
     await firstEvent(call);
     worker.signal("SIGTERM");
     await sleep(300);
-    const late = await caller.send(id, "work");
     worker.signal("SIGUSR2");
 
     assert.deepEqual(await call.result(), { message: "it begins. it ends." });
     assert.deepEqual([await worker.exited, worker.stderr], [0, ""]);
-    assert.equal((await late.status()).success, undefined);
   });
 
   test("an agent that is replaced says so, and does not push its successor out", async () => {

@@ -10,10 +10,13 @@ import { inspect } from "node:util";
 import { textOf, type BeamError, type Call } from "beam-agent";
 import { Directory, Log } from "./support/directory.js";
 import { newFolder } from "./support/program.js";
-import { serve } from "./support/proxy.js";
-import { aborted, collect, fails, gate } from "./support/wait.js";
+import { Proxy, serve } from "./support/proxy.js";
+import { aborted, collect, eventually, fails, gate } from "./support/wait.js";
 
-const directory = await Directory.start({ BEAM_MAX_FILE_BYTES: "20MiB" });
+const directory = await Directory.start({
+  BEAM_MAX_FILE_BYTES: "20MiB",
+  BEAM_MAX_SENDER_BYTES: "3MiB",
+});
 const caller = await directory.agent();
 
 const streamed = async (call: Call) => (await collect(call)).map(({ text }) => text ?? "").join("");
@@ -122,6 +125,30 @@ test("a follower that stops leaves the task running", async () => {
   await assert.rejects(call.result({ signal: AbortSignal.timeout(50) }), { name: "TimeoutError" });
   release.open();
   assert.deepEqual(await call.result(), { message: "half" });
+});
+
+test("an agent that is closing finishes its tasks, and leaves new mail for its next start", async (t) => {
+  const [proxy, release, started] = [await Proxy.start(t, directory.url), gate(), [] as string[]];
+  const agent = await directory.agent(
+    { "*": ({ intent }) => (started.push(intent), release.opened) },
+    { url: proxy.url, shutdownGrace: 600 },
+  );
+  const early = await caller.send(agent.id, "early");
+  await eventually("it starts", () => started.length > 0);
+  const closing = agent.close();
+  const late = await caller.send(agent.id, "late");
+  await eventually("it comes", () => proxy.received.some((it) => it.includes(late.nonce)));
+  release.open();
+  await Promise.all([closing, early.result()]);
+  assert.deepEqual([started, (await late.status()).status], [["early"], "delivered"]);
+});
+
+test("past the limit on progress, the handler goes on and the result has all the text", async () => {
+  const [whole, logger] = ["x".repeat(4 * 2 ** 20), new Log()];
+  const agent = await directory.agent({ write: (task) => task.write(whole) }, { logger });
+  const call = await caller.send(agent.id, "write");
+  assert.ok((await textOf(await call.result())) === whole);
+  assert.match(logger.text, /^task \S+ reports no more progress: .*\n$/);
 });
 
 test("a handler that outlasts the closing grace is aborted", async () => {

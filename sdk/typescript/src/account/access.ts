@@ -3,8 +3,8 @@ import { path } from "../directory/url.js";
 import type { Account } from "./account.js";
 
 /**
- * Who may write to an agent: everyone, until it adds rules. A matching deny wins. Once an allow rule
- * covers an intent's name, its sender must match one.
+ * Who may write to an agent: everyone, until it adds rules. A matching deny wins. Once an allow
+ * rule covers an intent's name, its sender must match one.
  */
 export class Rules {
   readonly #account: Account;

@@ -107,7 +107,7 @@ async function importIdentity(id: string, data: unknown, name: string): Promise<
   return { publicKey: publicKey.trim(), sign };
 }
 
-/** Where a rotation keeps the next key until the directory has it. The command line looks there too. */
+/** Where a rotation, here or on the command line, keeps the next key until the directory has it. */
 export function nextFile(file: string): string {
   return file.replace(/[^/\\]*$/, "next.$&");
 }

@@ -8,7 +8,7 @@ import { nextFile, openIdentity, type Identity, type IdentityData } from "./iden
 export interface RotateOptions {
   /** The new identity, for a program that keeps its own. Save it first. */
   next?: IdentityData;
-  /** After a leak: also ends the agent's API keys, sockets, webhook, delegations and invitations. */
+  /** After a leak: also ends its API keys, sockets, webhook, delegations and invitations. */
   revokeOthers?: boolean;
 }
 

@@ -26,8 +26,8 @@ export async function register(
     if (file && (await finishRotation(account, file, application))) return;
     throw new BeamError(
       "ID_TAKEN",
-      `${account.id} is registered with another key than that in ${file ?? "the given identity"}: ` +
-        "name the identity that registered it with `identity` or BEAM_IDENTITY, or choose another ID",
+      `${account.id} belongs to another key than that in ${file ?? "the given identity"}: ` +
+        "name the file that registered it with `identity` or BEAM_IDENTITY, or choose another ID",
     );
   }
 }

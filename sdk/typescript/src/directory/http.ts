@@ -14,7 +14,7 @@ export interface HttpRequest {
   timeoutMs?: number;
 }
 
-/** Requests to one directory. Each failure is a `BeamError`, or the reason of the request's signal. */
+/** Requests to one directory. Each failure is a `BeamError`, or the reason of their signal. */
 export class Http {
   constructor(readonly url: string) {}
 
@@ -80,7 +80,7 @@ export class Http {
   notADirectory(why: string): BeamError {
     return new BeamError(
       "NOT_A_DIRECTORY",
-      `${this.url} is not a Beam directory (${why}): set \`url\` or BEAM_URL to the directory's URL`,
+      `${this.url} is not a Beam directory (${why}): set \`url\` or BEAM_URL to where one runs`,
     );
   }
 

@@ -14,7 +14,7 @@ const publicKeys = new Recent<crypto.KeyObject>(1024);
 
 const stops = new Set<() => Promise<void>>();
 
-/** A listener keeps Node from exiting, so this exits in its place, unless the program listens too. */
+/** A listener keeps Node from exiting, so this one exits, unless the program listens too. */
 function terminate(signal: NodeJS.Signals): void {
   // A second signal ends the process at once.
   stopListening();

@@ -29,10 +29,9 @@ export async function signOrdered(frame: JsonObject, sign: Signer): Promise<stri
   return withSignature(write(frame), await sign(orderedText(frame, AS_SENT)));
 }
 
-/** The object as JSON text, signed in the sorted form. */
+/** The object as JSON text, with its keys in their own order, signed in the sorted form. */
 export async function signSorted(object: JsonObject, sign: Signer): Promise<string> {
-  const text = write(object, JAVASCRIPT_SORTED);
-  return withSignature(text, await sign(text));
+  return withSignature(write(object), await sign(write(object, JAVASCRIPT_SORTED)));
 }
 
 function withSignature(object: string, signature: string): string {

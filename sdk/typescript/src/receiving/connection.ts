@@ -57,7 +57,7 @@ export class Connection {
     return this.#socket?.send(`{"type":"result","frame":${frame}}`) ?? false;
   }
 
-  /** Sends a report, which is JSON text: on the socket if there is one, and otherwise as a request. */
+  /** Sends a report, which is JSON text: on the socket if there is one, or else as a request. */
   report(nonce: string, run: string, report: string, signal: AbortSignal): Promise<Receipt> {
     const message = `{"type":"progress","nonce":${JSON.stringify(nonce)},${report.slice(1)}`;
     if (!this.#socket?.send(message)) {

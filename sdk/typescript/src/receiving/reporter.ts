@@ -35,8 +35,8 @@ export interface ReporterContext {
 }
 
 /**
- * The reports of one run of a handler: what it writes, and the renewals of its lease. They go one at
- * a time, and each goes again until the directory has acknowledged it.
+ * The reports of one run of a handler: what it writes, and the renewals of its lease. They go one
+ * at a time, and each goes again until the directory has acknowledged it.
  */
 export class Reporter {
   readonly #run = crypto.randomUUID();
@@ -46,7 +46,7 @@ export class Reporter {
   #sentAt = -Infinity;
   #sending?: Promise<void>;
   #timer: ReturnType<typeof setTimeout>;
-  /** After a report is dropped only renewals go on, so that followers never see text with a hole. */
+  /** After a report is dropped only renewals go on, so that no follower sees text with a hole. */
   #state: "reporting" | "renewing" | "stopped" = "reporting";
 
   /** `run` is aborted if the directory says that the task is no longer this run's. */

@@ -40,7 +40,7 @@ export class Run {
     this.#controller.abort(reason);
   }
 
-  /** The signed result, once every report is acknowledged; or `undefined` if the run was aborted. */
+  /** The signed result, once every report is acknowledged. An aborted run has none. */
   async perform(handler: Handler): Promise<string | undefined> {
     try {
       const frame = await this.#answer(handler);
@@ -78,8 +78,8 @@ export class Run {
   }
 
   /**
-   * A mistake in what is reported throws at once. An abort rejects, which ends a loop that awaits its
-   * writes, but counts as handled, so that a write which is not awaited cannot end the process.
+   * A mistake in what is reported throws at once. An abort rejects, which ends a loop that awaits
+   * its writes, but counts as handled, so that a write which is not awaited cannot end the process.
    */
   #guarded(report: () => Promise<void>): Promise<void> {
     if (!this.signal.aborted) return report();

@@ -15,7 +15,7 @@ export interface Task<P = Payload> extends Intent<P> {
   readonly signal: AbortSignal;
   /** Streams a piece of the answer. All the text is also added to the result, as `message`. */
   readonly write: (text: string) => Promise<void>;
-  /** Tells a person what the handler is doing now. Of notes in quick succession, the last counts. */
+  /** Tells a person what the handler is doing now. Of notes close together, the last counts. */
   readonly note: (text: string) => Promise<void>;
   /** Streams any object, which followers get as `data`. */
   readonly report: (data: object) => Promise<void>;

@@ -6,7 +6,7 @@ import { Backoff, isTransient, sleep, type Patience } from "../retry.js";
 /** The directory writes a comment every 15 seconds. */
 const SILENCE_LIMIT_MS = 45_000;
 
-/** A task's server-sent events, each once and in order over any number of connections, up to `end`. */
+/** A task's server-sent events up to `end`, each once and in order, across reconnections. */
 export async function* eventsOf(
   account: Account,
   nonce: string,

@@ -23,7 +23,7 @@ const VERDICT_MARGIN_MS = 5_000;
 const CANCEL_TIMEOUT_MS = 3_000;
 
 export interface SendOptions {
-  /** Seconds until the task ends unanswered. `call` has 600 by default, `send` the mail's lifetime. */
+  /** Seconds until the task ends unanswered: 600, but for mail from `send` as long as it is kept. */
   timeout?: number;
   /** Uploaded, and listed in the payload under `files`. */
   files?: FileSource[];
@@ -71,7 +71,7 @@ export class Sender {
     });
   }
 
-  /** Runs `work` on a new task, and cancels the task if its sender is left without a handle on it. */
+  /** Runs `work` on a new task, and cancels the task if `work` is abandoned or left in doubt. */
   #withTask<T>(
     to: string,
     intent: string,
@@ -158,7 +158,7 @@ export class Sender {
     return orNull(postTwice(), "IN_PROGRESS");
   }
 
-  /** The directory answers a live intent only with its result, so its status tells when it has set off. */
+  /** The only reply to a live intent is its result, so its status must tell when it has set off. */
   async #startLive(outgoing: Outgoing, call: Call, signal: AbortSignal): Promise<void> {
     const reply = this.waits.run(undefined, (untilClose) => this.#sendLive(outgoing, untilClose));
     const replied = reply.then(() => true);

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { after } from "node:test";
 import { Agent, generateIdentity, type AgentOptions, type Handler } from "beam-agent";
 import pg from "pg";
@@ -21,7 +21,7 @@ export class Directory {
   url = "";
   readonly dns = new Dns();
   // Named as the Rust tests name theirs, so that those sweep it away if it is ever left behind.
-  readonly #database = `beam_test_${Math.floor(Date.now() / 1000)}_${randomUUID().replaceAll("-", "")}`;
+  readonly #database = `beam_test_${Math.floor(Date.now() / 1000)}_${randomBytes(16).toString("hex")}`;
   readonly #agents: Agent[] = [];
   #settings: Record<string, string> = {};
   #process?: Program;

@@ -1,7 +1,7 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 
-/** A name server on loopback that answers every question with the one TXT record that it is given. */
+/** A name server on loopback that answers every question with one TXT record, or none. */
 export class Dns {
   txt?: string;
   readonly #socket = createSocket("udp4").unref();

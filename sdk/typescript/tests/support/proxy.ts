@@ -13,7 +13,7 @@ export async function serve(test: TestContext, listener: RequestListener) {
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
-/** Stands between an agent and its directory, to record what passes and to lose or change some of it. */
+/** Stands between an agent and its directory, and records, loses or changes what passes. */
 export class Proxy {
   url = "";
   readonly requests: { line: string; token?: string; body: string }[] = [];
