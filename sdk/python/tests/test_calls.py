@@ -3,12 +3,14 @@
 import asyncio
 import copy
 import enum
+import ssl
 import sys
 
 import pytest
 from beam_agent import Failure
 from beam_agent._protocol.exact_json import Number
 from support import AWKWARD, eventually, fails
+from support.proxy import Proxy
 
 both_ways = pytest.mark.parametrize("live", [False, True], ids=["mail", "live"])
 
@@ -40,6 +42,21 @@ async def test_an_integer_that_python_does_not_read_fails_only_its_task(start, c
     with fails("INVALID_PAYLOAD", "send it as text"):
         await caller.call(worker.id, "repeat", {"n": Number("9" * 5000)})
     assert (await caller.call(worker.id, "repeat", {"n": 10**4000}))["got"] == {"n": 10**4000}
+
+
+async def test_nesting_is_refused_where_the_directory_would_refuse_it(start, caller):
+    async def nest(task):
+        return nested(task.payload["levels"])
+
+    def nested(levels):
+        return {"in": nested(levels - 1)} if levels > 1 else {}
+
+    worker = await start("worker", nest)
+    assert await caller.call(worker.id, "nest", nested(63) | {"levels": 63}) == nested(63)
+    with fails("INVALID_PAYLOAD", "64 levels"):
+        await caller.call(worker.id, "nest", nested(64))
+    with fails("INTENT_HANDLER_ERROR", "64 levels"):
+        await caller.call(worker.id, "nest", {"levels": 64})
 
 
 async def test_a_handler_returns_a_string_or_nothing_and_a_star_takes_the_rest(start, caller):
@@ -169,6 +186,24 @@ async def test_a_caller_with_the_same_identity_leaves_the_worker_its_intents(sta
     worker = await start("worker", repeat)
     twin = await start("worker")
     assert (await twin.call(worker.id, "repeat", live=True))["from"] == worker.id
+
+
+async def test_requests_and_the_socket_go_over_tls(directory, stack, start, launch, monkeypatch):
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-keyout", "key.pem", "-out", "certificate.pem"]
+    making = await launch(
+        "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files
+    )
+    await making.ends()
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("certificate.pem", "key.pem")
+    proxy = await stack.enter_async_context(Proxy(directory.url, tls))
+
+    with fails("UNREACHABLE", "certificate"):
+        await start("worker", url=proxy.url)
+    monkeypatch.setenv("SSL_CERT_FILE", "certificate.pem")
+    worker = await start("worker", repeat, url=proxy.url)
+    assert (await worker.call(worker.id, "repeat", live=True))["from"] == worker.id
 
 
 async def test_a_thread_keeps_its_id(start, caller):

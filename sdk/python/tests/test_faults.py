@@ -149,14 +149,13 @@ async def test_a_result_that_another_key_signed_is_refused(caller, start):
 
 
 async def test_a_replaced_process_finishes_its_work_and_says_why_it_ends(id_of, start, caller):
-    began, release = asyncio.Event(), asyncio.Event()
+    release = asyncio.Event()
     identity = generate_identity(id_of("worker"))
     old = Agent(id_of("worker"), identity=identity)
 
     @old.on("work")
     async def work(task):
         await task.write("before, ")
-        began.set()
         await release.wait()
         await task.write("after")
 
@@ -224,6 +223,7 @@ async def test_a_pool_takes_over_from_a_killed_worker_but_not_from_a_slow_one(
         if text == "first began. ":
             (home / "second.go").touch()
             await launch(PROGRAMS / "worker.py", id_of("pool"), "second")
+            # By the takeover, then, the slow task is well past its first lease.
             await asyncio.sleep(2)
             await first.kill()
 

@@ -8,19 +8,21 @@ from websockets.frames import Frame, Opcode
 
 
 class Proxy:
-    def __init__(self, target):
+    def __init__(self, target, tls=None):
         self.sent = bytearray()
         self.received = bytearray()
         self.lose_reply_to = None
         """The start of a request that gets through once, while its connection breaks."""
         self.lose_socket_messages = False
         self._target = urlsplit(target)
+        self._tls = tls
         self._sockets = []
         self._relays = set()
 
     async def __aenter__(self):
-        self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0)
-        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0, ssl=self._tls)
+        scheme = "https" if self._tls else "http"
+        self.url = f"{scheme}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
         return self
 
     async def __aexit__(self, *_):

@@ -45,6 +45,8 @@ class Request:
 class Http:
     def __init__(self, url: str) -> None:
         self.url = url
+        self.tls = httpx2.create_ssl_context() if url.startswith("https:") else None
+        """For the socket too, so that both trust the same certificates."""
         self._client: httpx2.AsyncClient | None = None
         self._was_open = False
 
@@ -53,6 +55,7 @@ class Http:
         self._client = httpx2.AsyncClient(
             headers={"user-agent": USER_AGENT, "accept-encoding": "identity"},
             limits=_LIMITS,
+            verify=self.tls or True,
             # A proxy that the environment names cannot reach this machine's own ports.
             trust_env=not is_loopback(self.url),
         )

@@ -84,6 +84,8 @@ class Spelling:
         """The text of `value`, which lies inside `depth` others. Raises `NotJSONError`."""
         if isinstance(value, str):
             return self.quote(value)
+        if isinstance(value, dict):
+            return self._write_object(value, depth)
         if isinstance(value, Number):
             return self.respell(value.text)
         if value is None:
@@ -100,18 +102,22 @@ class Spelling:
             if not math.isfinite(value):
                 raise NotJSONError(f"is {value}")
             return float.__repr__(value)
-        if depth >= MAX_DEPTH:
-            raise NotJSONError(f"contains itself, or is nested over {MAX_DEPTH} levels deep")
-        if isinstance(value, dict | Mapping):
-            members = _with_text_keys(value)
-            written = [
-                f"{self.quote(key)}:{self._write_part(members, key, depth)}"
-                for key in self.order(members)
-            ]
-            return f"{{{','.join(written)}}}"
         if isinstance(value, list | tuple):
+            _check_depth(depth)
             return f"[{','.join([self._write_part(value, at, depth) for at in range(len(value))])}]"
+        if isinstance(value, Mapping):
+            return self._write_object(value, depth)
         raise NotJSONError(f"is of type {type(value).__name__}")
+
+    def _write_object(self, members: Mapping[Any, object], depth: int) -> str:
+        _check_depth(depth)
+        if set(map(type, members)) - {str}:
+            members = _unique_members([(_text_key(key), value) for key, value in members.items()])
+        written = [
+            f"{self.quote(key)}:{self._write_part(members, key, depth)}"
+            for key in self.order(members)
+        ]
+        return f"{{{','.join(written)}}}"
 
     def _write_part(self, whole: Any, key: str | int, depth: int) -> str:
         try:
@@ -131,10 +137,9 @@ def encode(text: str) -> bytes:
         return joined.encode(errors="backslashreplace")
 
 
-def _with_text_keys(members: Mapping[Any, object]) -> Mapping[str, object]:
-    if all(type(key) is str for key in members):
-        return members
-    return _unique_members([(_text_key(key), value) for key, value in members.items()])
+def _check_depth(depth: int) -> None:
+    if depth >= MAX_DEPTH:
+        raise NotJSONError(f"contains itself, or is nested over {MAX_DEPTH} levels deep")
 
 
 def _text_key(key: object) -> str:

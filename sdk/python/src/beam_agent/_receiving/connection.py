@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NoReturn
 from urllib.parse import urlencode
 
-import httpx2
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
@@ -69,8 +68,7 @@ class Connection:
                 compression=None,
                 user_agent_header=USER_AGENT,
                 proxy=None if is_loopback(http.url) else True,
-                # The same certificates are trusted as for requests.
-                ssl=httpx2.create_ssl_context() if http.url.startswith("https:") else None,
+                ssl=http.tls,
                 open_timeout=CONNECT_TIMEOUT,
                 close_timeout=_CLOSE_TIMEOUT,
                 max_size=_MAX_MESSAGE_BYTES,
