@@ -14,12 +14,14 @@ use super::{RawRequest, bulk, mail, padded};
 use crate::support::{BEHIND_PROXY, Caller, Directory, eventually};
 
 /// An agent then has about 3 MB, and an address about 7.
-async fn small_node() -> Directory {
-    Directory::with_flags(&["--max-memory=64MiB", BEHIND_PROXY]).await
+pub const SMALL_NODE: [&str; 2] = ["--max-memory=64MiB", BEHIND_PROXY];
+
+pub async fn small_node() -> Directory {
+    Directory::with_flags(&SMALL_NODE).await
 }
 
 /// Asks for `path` without reading the replies, until that is refused. Returns those that are held.
-async fn ask_until_refused(caller: &Caller, path: &str) -> Vec<RawRequest> {
+pub async fn ask_until_refused(caller: &Caller, path: &str) -> Vec<RawRequest> {
     let mut unread = Vec::new();
     loop {
         let mut request = RawRequest::begin(caller, &format!("GET {path}"), 0, "").await;

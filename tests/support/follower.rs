@@ -29,7 +29,13 @@ impl Caller {
         }
         let response = patiently("a stream opens", request.send()).await.unwrap();
         assert_eq!(response.status(), 200);
-        Follower { response, unread: Vec::new() }
+        response.into()
+    }
+}
+
+impl From<Response> for Follower {
+    fn from(response: Response) -> Self {
+        Self { response, unread: Vec::new() }
     }
 }
 

@@ -17,6 +17,7 @@
 //! | signed intents, results and bodies | [`Agent`] |
 //! | a raw WebSocket | [`Agent::connect`], [`Caller::open_socket`] |
 //! | a task's server-sent events | [`Caller::follow`] |
+//! | a request that is left unfinished or unread | [`RawRequest`] |
 //! | time | `directory.clock.advance(2 * DAY)` |
 //! | an outage | [`Directory::behind_proxy`] |
 //! | several nodes | [`Nats`], [`Directory::second_node`] |
@@ -35,6 +36,7 @@ mod follower;
 mod nats;
 mod process;
 mod proxy;
+mod raw_request;
 mod reply;
 mod socket;
 mod wait;
@@ -45,10 +47,11 @@ pub use self::{
     database::Database,
     directory::Directory,
     dns::{Dns, Zone},
-    follower::Follower,
+    follower::{Event, Follower},
     nats::Nats,
     process::Process,
     proxy::Proxy,
+    raw_request::RawRequest,
     reply::{Reply, each},
     socket::Socket,
     wait::{DAY, HOUR, MINUTE, eventually, patiently},

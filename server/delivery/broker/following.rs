@@ -14,7 +14,11 @@ use futures_util::{Stream, stream};
 
 use super::Broker;
 use crate::{
-    delivery::{ledger::Ticket, progress::StoredEvent, watchers::Watcher},
+    delivery::{
+        ledger::Ticket,
+        progress::{EventPage, StoredEvent},
+        watchers::Watcher,
+    },
     directory::auth::Caller,
     platform::{budget::Charge, call, error::Result},
 };
@@ -71,7 +75,7 @@ impl Broker {
         caller.account.check_not_suspended()?;
         let (ends, news) = (self.ledger.watchers.watch(nonce), self.progress.watchers.watch(nonce));
         let (entry, clock) = (self.entry_for(caller, nonce).await?, &self.platform.clock);
-        let follower = Follower {
+        let mut follower = Follower {
             broker: self.clone(),
             caller: caller.clone(),
             nonce: nonce.clone(),
@@ -84,6 +88,8 @@ impl Broker {
             has_ended: !entry.is_waiting(clock.now()),
             keep_alive_at: clock.instant() + KEEP_ALIVE_INTERVAL,
         };
+        // Once the stream has begun, it can only close without a reason.
+        follower.read_page().await?;
         Ok(stream::try_unfold(Some(follower), async |follower| {
             let Some(mut follower) = follower else { return Ok(None) };
             let event = follower.next().await?;
@@ -162,14 +168,15 @@ impl Follower {
     async fn read_page(&mut self) -> Result<()> {
         let page = self.broker.progress.events_after(self.ticket.id, self.last_read).await?;
         self.may_lag = page.is_full();
-        let memory = call::hold_apart(page.bytes())?;
-        self.take(page.0.into(), memory);
-        Ok(())
+        self.take(page)
     }
 
-    fn take(&mut self, events: VecDeque<StoredEvent>, memory: Option<Charge>) {
-        self.last_read = events.back().map_or(self.last_read, |event| event.id);
-        self.unsent = (events, memory);
+    /// Refused if the follower's agent has no room for them, as when it does not read its streams.
+    fn take(&mut self, events: EventPage) -> Result<()> {
+        let memory = call::hold_apart(events.bytes())?;
+        self.last_read = events.0.last().map_or(self.last_read, |event| event.id);
+        self.unsent = (events.0.into(), memory);
+        Ok(())
     }
 
     async fn wait(&mut self) -> Result<()> {
@@ -180,9 +187,7 @@ impl Follower {
             biased;
             () = self.ends.next() => self.look_for_end().await?,
             events = self.news.next() => match events.first() {
-                Some(first) if first.id == self.last_read + 1 => {
-                    self.take(events.iter().cloned().collect(), None)
-                }
+                Some(first) if first.id == self.last_read + 1 => self.take(EventPage(events.to_vec()))?,
                 _ => self.may_lag = true,
             },
             () = clock.sleep_until(self.keep_alive_at) => {}
