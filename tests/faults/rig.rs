@@ -1,6 +1,6 @@
 //! The real processes, and the ways to break them.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, thread, time::Duration};
 
 use nix::{
     sys::signal::{Signal, kill},
@@ -8,11 +8,13 @@ use nix::{
 };
 use parking_lot::Mutex;
 use rand::seq::IteratorRandom;
+use reqwest::Method;
 use sqlx::{Connection, Executor, PgConnection};
 use tokio::time::sleep;
 
-use super::clock::SteppedClock;
-use crate::support::{Agent, BEHIND_PROXY, Database, Nats, Process, Proxy, eventually};
+use crate::support::{
+    Agent, BEHIND_PROXY, Caller, Database, Nats, Process, Proxy, SteppedClock, eventually,
+};
 
 /// Where the nodes that are running listen, as a balancer would know it.
 #[derive(Clone, Default)]
@@ -25,6 +27,21 @@ impl Addresses {
                 return *address;
             }
             sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    /// Posts to one node after another, until the reply has one of `statuses`.
+    pub async fn post_until(&self, statuses: &[u16], caller: &Caller, path: &str, body: &str) {
+        let mut caller = caller.clone();
+        loop {
+            caller.address = self.any().await;
+            let reply = caller.request(Method::POST, path).body(body.to_owned()).send().await;
+            match reply.map(|reply| reply.status().as_u16()) {
+                Ok(status) if statuses.contains(&status) => return,
+                // A node whose clock is ahead refuses a frame as stale.
+                Ok(400 | 429 | 503) | Err(_) => sleep(Duration::from_millis(100)).await,
+                Ok(status) => panic!("{path} was answered with {status}"),
+            }
         }
     }
 }
@@ -158,5 +175,16 @@ impl Rig {
         let process = Process::try_serve_with(command, &flags).await.unwrap();
         self.addresses.0.lock().push(process.address);
         process
+    }
+}
+
+impl Drop for Rig {
+    /// What the nodes last said may explain a failure that will not come again.
+    fn drop(&mut self) {
+        for (index, node) in self.nodes.iter().enumerate().filter(|_| thread::panicking()) {
+            let log = node.process.log();
+            let lines = Vec::from_iter(log.lines());
+            println!("node {index}:\n{}", lines[lines.len().saturating_sub(40)..].join("\n"));
+        }
     }
 }

@@ -39,6 +39,7 @@ mod proxy;
 mod raw_request;
 mod reply;
 mod socket;
+mod stepped_clock;
 mod wait;
 
 pub use self::{
@@ -54,5 +55,6 @@ pub use self::{
     raw_request::RawRequest,
     reply::{Reply, each},
     socket::Socket,
+    stepped_clock::SteppedClock,
     wait::{DAY, HOUR, MINUTE, eventually, patiently},
 };

@@ -34,6 +34,12 @@ impl SteppedClock {
             .env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
     }
 
+    /// Steps the clock that its time-outs go by, too.
+    pub fn attach_with_timers(&self, command: &mut Command) {
+        self.attach(command);
+        command.env("FAKETIME_DONT_FAKE_MONOTONIC", "0");
+    }
+
     /// The process notices within two seconds.
     pub fn set_ahead(&self, seconds: u32) {
         let [draft, offset] = ["draft", "offset"].map(|name| self.folder.path().join(name));

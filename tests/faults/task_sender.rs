@@ -1,0 +1,88 @@
+//! An agent that sends tasks as mail at a steady pace, and follows each to its end at any node.
+
+use std::{sync::Arc, time::Duration};
+
+use beam_protocol::BeamId;
+use reqwest::Method;
+use tokio::{task::JoinSet, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::{reports::Reports, rig::Addresses};
+use crate::support::{Agent, Follower};
+
+const TASK_INTERVAL: Duration = Duration::from_millis(250);
+const RETRY_AFTER: Duration = Duration::from_millis(200);
+
+/// After this share of events it hangs up, and goes on at any node.
+const HANG_UP_SHARE: f64 = 0.05;
+
+#[derive(Clone)]
+pub struct TaskSender {
+    pub agent: Agent,
+    pub addresses: Addresses,
+    pub reports: Arc<Reports>,
+    /// Has it cancel the tasks that have not ended.
+    pub give_up: CancellationToken,
+}
+
+impl TaskSender {
+    /// Sends to each of `workers` in turn until `stop`. Returns the followers that are still at it.
+    pub async fn run(self, workers: Vec<BeamId>, stop: CancellationToken) -> JoinSet<()> {
+        let mut followers = JoinSet::new();
+        for worker in workers.iter().cycle().take_while(|_| !stop.is_cancelled()) {
+            let task = self.agent.sign(&self.agent.draft(worker, "{}"));
+            self.addresses.post_until(&[200, 202], &self.agent, "/intents", &task.text).await;
+            followers.spawn(self.clone().see_through(task.nonce));
+            sleep(TASK_INTERVAL).await;
+        }
+        followers
+    }
+
+    async fn see_through(self, nonce: String) {
+        let mut last_event = None;
+        if self.give_up.run_until_cancelled(self.follow(&nonce, &mut last_event)).await.is_none() {
+            self.reports.ending(&nonce);
+            let path = format!("/intents/{nonce}/cancel");
+            self.addresses.post_until(&[200, 409], &self.agent, &path, "").await;
+            self.follow(&nonce, &mut last_event).await;
+        }
+    }
+
+    async fn follow(&self, nonce: &str, last_event: &mut Option<u64>) {
+        loop {
+            let Some(mut stream) = self.open(nonce, *last_event).await else {
+                sleep(RETRY_AFTER).await;
+                continue;
+            };
+            while let Some(event) = stream.next().await {
+                self.reports.followed(nonce, &event);
+                *last_event = Some(event.id);
+                if event.name == "end" {
+                    return;
+                } else if rand::random_bool(HANG_UP_SHARE) {
+                    break;
+                }
+            }
+        }
+    }
+
+    async fn open(&self, nonce: &str, last_event: Option<u64>) -> Option<Follower> {
+        let mut caller = self.agent.caller.clone();
+        caller.address = self.addresses.any().await;
+        let mut request = caller.request(Method::GET, &format!("/intents/{nonce}/events"));
+        if let Some(id) = last_event {
+            request = request.header("last-event-id", id);
+        }
+        let response = request.send().await.ok()?;
+        match response.status().as_u16() {
+            200 => {
+                if last_event.is_some() {
+                    self.reports.resuming();
+                }
+                Some(response.into())
+            }
+            429 | 503 => None,
+            _ => panic!("a follower was refused with {:?}", response.text().await),
+        }
+    }
+}
