@@ -6,6 +6,7 @@ use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
+use reqwest::Method;
 use serde_json::{Value, json};
 use sqlx::Executor;
 use tempfile::TempDir;
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 use super::command::beam;
 use crate::{
     social::Peer,
-    support::{Agent, Caller, Database, Directory, Intent, Process, eventually, patiently},
+    support::{Agent, Caller, Database, Directory, Intent, Process, each, eventually, patiently},
 };
 
 const DESCRIPTION: &str = "/.well-known/beam-directory.json";
@@ -25,16 +26,33 @@ struct Belongings {
     bob: Agent,
     mail: Intent,
     accord: Value,
+    /// Mail that Bob has reported on, and holds the lease of.
+    task: Intent,
+    file: Value,
+}
+
+/// It spans several of the chunks that a file is stored in, and has bytes of every value.
+fn file_content() -> Vec<u8> {
+    (0..150_000_u32).flat_map(u32::to_le_bytes).collect()
+}
+
+fn report(run: &str, seq: u64, text: &str) -> Value {
+    json!({ "run": run, "seq": seq, "text": text, "note": "writing", "lease": 3600 })
 }
 
 impl Belongings {
     async fn gather(node: &Caller) -> Self {
         let [alice, bob] = node.agents(["alice", "bob"]).await;
+        let task = alice.intent(&bob, json!({}));
+        alice.queue(&task).await.expect(202);
+        bob.post(&task.path("/progress"), report("a", 1, "before, ")).await.ok();
+        let upload = alice.request(Method::POST, "/files").body(file_content());
+        let file = Caller::dispatch(upload).await.expect(201);
         let mail = alice.intent(&bob, json!({ "kept": "über" }));
         alice.queue(&mail).await.expect(202);
         let accord = Peer::new(node).bond_with(&Peer::new(node)).await;
         let accord = node.get(&format!("/beacon/accords/{accord}")).await.ok();
-        Self { description: node.get(DESCRIPTION).await.ok(), alice, bob, mail, accord }
+        Self { description: node.get(DESCRIPTION).await.ok(), alice, bob, mail, accord, task, file }
     }
 
     async fn assert_are_at(&self, node: &Caller) {
@@ -44,12 +62,33 @@ impl Belongings {
         let (alice, bob) = (self.alice.at(node), self.bob.at(node));
         assert_eq!(alice.record().await["publicKey"], json!(alice.identity.public_key()));
 
+        // The task is older, and would come first if it were not held.
         let delivery = bob.connect().await.answer_next(&bob, json!({ "read": true })).await;
         assert_eq!(delivery["frame"]["nonce"], self.mail.nonce);
         assert_eq!(delivery["frame"]["payload"]["kept"], "über");
         // New rows need the sequences to have come along.
         let carol = node.agent("carol").await;
         alice.queue(alice.intent(&carol, json!({}))).await.expect(202);
+        self.assert_the_task_goes_on(&alice, &bob).await;
+        self.assert_the_file_is_at(node).await;
+    }
+
+    async fn assert_the_task_goes_on(&self, alice: &Agent, bob: &Agent) {
+        let (task, progress) = (&self.task, self.task.path("/progress"));
+        assert_eq!(alice.get(&task.path("")).await.ok()["note"], "writing");
+        bob.post(&progress, report("b", 1, "anew")).await.refused(409, "LEASE_LOST");
+        bob.post(&progress, report("a", 2, "and after")).await.ok();
+        bob.post(&task.path("/result"), bob.result(&task.nonce, "{}")).await.ok();
+        assert_eq!(alice.follow(&task.nonce).await.rest().await.0, "before, and after");
+    }
+
+    /// Under the token that it had, and still charged to its uploader.
+    async fn assert_the_file_is_at(&self, node: &Caller) {
+        let url = self.file["url"].as_str().unwrap();
+        let download = node.request(Method::GET, &url[url.find("/files/").unwrap()..]).send().await;
+        assert!(download.unwrap().bytes().await.unwrap() == file_content());
+        let holders = node.operator().get("/admin/storage/files").await.ok();
+        assert_eq!(each(&holders["agents"], "beamId"), json!([self.alice.id()]));
     }
 }
 

@@ -80,6 +80,29 @@ async fn a_directory_of_schema_9_opens_with_its_identity_file() {
     node.get("/agents/bcn_b2ac541dad90@beacon.beam.directory").await.ok();
 }
 
+/// Alice has answered one piece of mail from Bob, and another waits. Carol has a webhook.
+#[tokio::test]
+async fn a_directory_of_schema_10_shows_who_is_reachable_and_its_mail_can_stream() {
+    let (node, _database) = restored("schema-10.dump").await;
+    let reachable = node.get("/agents/search?reachable=true&capabilities=coding").await.ok();
+    assert_eq!(each(&reachable["agents"], "beamId"), json!(["carol@acme.beam.directory"]));
+    assert_eq!(reachable["agents"][0]["reachableBy"], "webhook");
+    assert_eq!(node.get(&format!("/agents/{ALICE}")).await.ok()["reachableBy"], Value::Null);
+
+    let alice = node.with_key(
+        "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.HfzT_0sun3BXczDngjpuJsLNFYF2M6G2uJWR2cdSIxA",
+    );
+    let (_, answered) = alice.follow("answered").await.rest().await;
+    assert_eq!(answered["result"]["payload"]["kept"], "für immer");
+    assert_eq!(answered["success"], true);
+
+    let inbox = format!("/agents/{ALICE}/inbox");
+    assert_eq!(alice.get(&inbox).await.ok()["intents"][0]["frame"]["payload"]["kept"], "über");
+    let report = json!({ "run": "a", "seq": 1, "text": "at last" });
+    alice.post("/intents/waiting/progress", report).await.ok();
+    assert_eq!(alice.follow("waiting").await.next_of("progress").await["text"], "at last");
+}
+
 #[tokio::test]
 async fn beacon_key_files_open() {
     let (node, _database) = restored("schema-9/backup.dump").await;
