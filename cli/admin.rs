@@ -54,8 +54,14 @@ enum Command {
     /// List the agents that hold a socket
     Connections(Paging),
     /// List the agents by the bytes that they store, the largest first
-    Storage(Paging),
-    /// Remove for good the mail that an agent has sent, the results that it wrote and its records
+    Storage {
+        /// Count their files, which have a budget of their own, instead
+        #[arg(long)]
+        files: bool,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Remove for good the mail that an agent has sent, and its results, progress, files and records
     Purge {
         /// The agent
         id: BeamId,
@@ -129,7 +135,8 @@ impl Admin {
                 output.show(&rotation, Text::new().line(format_args!("{id} now signs with {key}")))
             }
             Command::Connections(paging) => connections(&operator, paging, output).await,
-            Command::Storage(paging) => storage(&operator, paging, output).await,
+            Command::Storage { files: false, paging } => storage(&operator, paging, output).await,
+            Command::Storage { files: true, paging } => files(&operator, paging, output).await,
             Command::Purge { id } => {
                 operator.purge(&id).await?;
                 output.done(format_args!("What {id} stored is gone."))
@@ -179,6 +186,14 @@ async fn storage(operator: &Operator, paging: Paging, output: Output) -> Result<
     let heading = ["ID", "IN ALL", "RESULTS"];
     let text = Text::table(&heading, &page.items, "Nothing is stored.", |text, one| {
         text.row(&[&one.beam_id, &ByteSize(one.bytes), &ByteSize(one.result_bytes)])
+    });
+    output.show(&page, text.more(page.next_cursor.as_deref()))
+}
+
+async fn files(operator: &Operator, paging: Paging, output: Output) -> Result<()> {
+    let page = operator.file_storage(paging.cursor.as_deref()).await?;
+    let text = Text::table(&["ID", "FILES"], &page.items, "No file is stored.", |text, one| {
+        text.row(&[&one.beam_id, &ByteSize(one.bytes)])
     });
     output.show(&page, text.more(page.next_cursor.as_deref()))
 }

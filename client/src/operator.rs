@@ -67,7 +67,14 @@ impl Operator {
         self.request(Method::GET, &[&"admin", &"storage"]).query(&[("cursor", cursor)]).read().await
     }
 
-    /// Removes an agent's waiting mail, its results and its records. Its account stays.
+    /// The agents by the bytes of their files, the largest first.
+    pub async fn file_storage(&self, cursor: Option<&str>) -> Result<Page<StorageHolder>> {
+        let request = self.request(Method::GET, &[&"admin", &"storage", &"files"]);
+        request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Removes an agent's waiting mail, and its results, progress, files and records. Its account
+    /// stays.
     pub async fn purge(&self, agent: &BeamId) -> Result<()> {
         self.request(Method::DELETE, &[&"admin", &"agents", agent, &"storage"]).done().await
     }

@@ -11,6 +11,8 @@ tests:
       - { series: 'beam_cluster_nodes{job="beam-directory",instance="a"}', values: 2x60 }
       - { series: 'beam_cluster_nodes{job="beam-directory",instance="b"}', values: 2x60 }
       - { series: 'beam_intents_total{job="beam-directory",instance="a",outcome="OFFLINE"}', values: 0+99x60 }
+      - { series: 'beam_file_bytes{job="beam-directory",instance="a"}', values: 70x60 }
+      - { series: 'beam_file_limit_bytes{job="beam-directory",instance="a"}', values: 100x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 45m, exp_samples: [] }
 
@@ -32,6 +34,8 @@ tests:
       - { series: 'beam_intents_total{job="beam-directory",instance="a",outcome="STORAGE_FULL"}', values: 0+1x60 }
       - { series: 'beam_stored_bytes{job="beam-directory",instance="a"}', values: 90x60 }
       - { series: 'beam_stored_limit_bytes{job="beam-directory",instance="a"}', values: 100x60 }
+      - { series: 'beam_file_bytes{job="beam-directory",instance="a"}', values: 90x60 }
+      - { series: 'beam_file_limit_bytes{job="beam-directory",instance="a"}', values: 100x60 }
       - { series: 'beam_connections{job="beam-directory",instance="a"}', values: 90x60 }
       - { series: 'beam_connections_limit{job="beam-directory",instance="a"}', values: 100x60 }
       - { series: 'beam_mail_oldest_seconds{job="beam-directory",instance="a"}', values: 550000x60 }
@@ -53,6 +57,7 @@ tests:
           - { labels: '{alertname="BeamInternalErrors"}', value: 1 }
           - { labels: '{alertname="BeamStorageFull"}', value: 1 }
           - { labels: '{alertname="BeamStorageNearlyFull"}', value: 1 }
+          - { labels: '{alertname="BeamFilesNearlyFull"}', value: 1 }
           - { labels: '{alertname="BeamConnectionsNearlyFull"}', value: 1 }
           - { labels: '{alertname="BeamMailNearlyExpires"}', value: 1 }
           - { labels: '{alertname="BeamJobFailing"}', value: 1 }

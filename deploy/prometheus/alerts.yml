@@ -30,7 +30,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The disk of Postgres is full
-          description: Free some space. `beam-directory admin storage` shows who stores most.
+          description: Free some space. `beam-directory admin storage` shows who stores most, also with `--files`.
 
       - alert: BeamDiskNearlyFull
         expr: beam_disk_free_bytes < 2 ^ 30
@@ -38,7 +38,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B free for its data"
-          description: Enlarge the disk, or lower BEAM_MAX_STORED_BYTES and BEAM_MAX_LOG_BYTES.
+          description: Enlarge the disk, or lower BEAM_MAX_STORED_BYTES, BEAM_MAX_STORED_FILE_BYTES and BEAM_MAX_LOG_BYTES.
 
       - alert: BeamMemoryNearlyFull
         expr: beam_memory_bytes / beam_memory_limit_bytes > 0.7
@@ -88,6 +88,14 @@ groups:
         annotations:
           summary: "Mail and results take {{ $value | humanizePercentage }} of their limit"
           description: See `beam-directory admin storage`, or raise BEAM_MAX_STORED_BYTES.
+
+      - alert: BeamFilesNearlyFull
+        expr: max by (job) (beam_file_bytes / beam_file_limit_bytes) > 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Files take {{ $value | humanizePercentage }} of their limit"
+          description: See `beam-directory admin storage --files`, or raise BEAM_MAX_STORED_FILE_BYTES.
 
       - alert: BeamConnectionsNearlyFull
         expr: beam_connections / beam_connections_limit > 0.8

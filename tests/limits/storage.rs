@@ -122,9 +122,13 @@ async fn the_operator_sees_who_holds_what_and_purges_it() {
 
     let terminal = Terminal::at(&directory);
     let token = ["--admin-token", crate::support::OPERATOR_TOKEN];
+    let files = [&["admin", "storage", "--files"][..], &token].concat();
+    hog.post("/files", "text").await.expect(201);
+    assert_eq!(each(&terminal.json(&files).await["items"], "beamId"), json!([hog.id()]));
     terminal.json(&[&["admin", "purge", hog.id().as_str()][..], &token].concat()).await;
     let left = terminal.json(&[&["admin", "storage"][..], &token].concat()).await;
     assert_eq!(each(&left["items"], "beamId"), json!([modest.id()]));
+    assert_eq!(terminal.json(&files).await["items"], json!([]));
     assert_eq!(hog.get(&waiting.path("")).await.ok()["errorCode"], "DISCARDED");
     assert_eq!(kept(&hog, &[result]).await, [false]);
     let audit = directory.operator().get("/admin/audit?limit=1").await.ok();

@@ -51,6 +51,7 @@ async fn a_sound_setup_passes_and_is_left_as_it_was() {
     for check in ["settings", "open files", "clock", "DNS", "NATS"] {
         examination.assert_found(check, "ok", "");
     }
+    examination.assert_found("disk", "ok", "files and the log add up to 60.0 GiB");
     let tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'";
     assert_eq!(database.number(tables).await, 0);
 }

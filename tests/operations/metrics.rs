@@ -31,8 +31,13 @@ async fn make_traffic(node: &Caller, org: &str) {
     let mail = alice.intent(&bob, json!({}));
     alice.queue(&mail).await.expect(202);
 
+    alice.post("/files", "text").await.expect(201);
+
     let mut socket = bob.connect().await;
-    socket.answer_next(&bob, json!({})).await;
+    socket.next_of("intent").await;
+    bob.post(&mail.path("/progress"), json!({ "run": "a", "seq": 1 })).await.ok();
+    bob.post(&mail.path("/progress"), json!({ "run": "b", "seq": 1 })).await.expect(409);
+    socket.send_result(bob.result(&mail.nonce, json!({}))).await;
     alice.get(&mail.path("?wait=40")).await.ok();
     let reply = alice.send(alice.intent(&bob, json!({})));
     socket.answer_next(&bob, json!({})).await;
@@ -83,6 +88,9 @@ async fn they_count_what_happened_and_name_no_agent() {
         r#"beam_intents_total{outcome="OFFLINE"} 2"#,
         r#"beam_intents_total{outcome="QUEUED"} 2"#,
         r#"beam_dns_checks_total{outcome="no_record"} 2"#,
+        r#"beam_progress_reports_total{outcome="ACCEPTED"} 2"#,
+        r#"beam_progress_reports_total{outcome="LEASE_LOST"} 2"#,
+        "beam_file_limit_bytes 21474836480",
         "beam_intent_seconds_count 2",
         "beam_internal_errors_total 0",
     ] {
@@ -102,7 +110,7 @@ async fn the_alerts_the_dashboard_and_the_manual_name_the_metrics_that_exist() {
     let has_joined = async || scrape(&node).await.contains("beam_nats_up 1");
     eventually("the node has reached NATS", has_joined).await;
     make_traffic(&node, "north").await;
-    let in_the_background = ["beam_sockets_closed_total", "beam_mail_waiting"];
+    let in_the_background = ["beam_sockets_closed_total", "beam_mail_waiting", "beam_file_bytes"];
     eventually("the background work is counted", async || {
         let metrics = scrape(&node).await;
         in_the_background.iter().all(|name| metrics.contains(name))

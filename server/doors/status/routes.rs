@@ -85,5 +85,6 @@ async fn prometheus_metrics(status: Service<Status>, _: Operator) -> String {
     }
     metrics::gauge!("beam_connections_limit").set(config.max_connections);
     metrics::gauge!("beam_stored_limit_bytes").set(config.max_stored_bytes.as_u64() as f64);
+    metrics::gauge!("beam_file_limit_bytes").set(config.max_stored_file_bytes.as_u64() as f64);
     telemetry::render()
 }
