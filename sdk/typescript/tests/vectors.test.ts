@@ -60,11 +60,11 @@ for (const [kind, signer] of Object.entries({ results: recipient, signedBodies: 
 test("every delivery gives the sender's own payload", async () => {
   assert.ok(vectors.deliveries.length > 0);
   for (const { name, text, payload, signedBySender } of vectors.deliveries) {
-    const delivery = await deliver(text);
-    assert.equal(write(delivery.payload), write(parseObject(payload)), name);
-    assert.equal(delivery.signed, signedBySender, name);
-    assert.equal(delivery.senderKey, sender.publicKeyBase64, name);
-    assert.equal(delivery.onBehalfOf, JSON.parse(text).onBehalfOf, name);
+    const { intent } = await deliver(text);
+    assert.equal(write(intent.payload), write(parseObject(payload)), name);
+    assert.equal(intent.signed, signedBySender, name);
+    assert.equal(intent.senderKey, sender.publicKeyBase64, name);
+    assert.equal(intent.onBehalfOf, JSON.parse(text).onBehalfOf, name);
   }
 });
 

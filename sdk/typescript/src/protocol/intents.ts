@@ -39,7 +39,8 @@ export interface VerifiedIntent extends IntentDraft {
 }
 
 /** A delivery that has been checked in all but its age. */
-export interface Delivery extends VerifiedIntent {
+export interface Delivery {
+  intent: VerifiedIntent;
   /** The time on the delivered frame, which is recent even if the intent has waited as mail. */
   deliveredAt: Date;
   deadline: Date | undefined;
@@ -47,10 +48,13 @@ export interface Delivery extends VerifiedIntent {
 
 /** Checks that `publicKey` signed the frame, in any form and spelling that a client uses. */
 export async function verifyIntent(frame: JsonObject, publicKey: string): Promise<VerifiedIntent> {
-  const intent = { ...readIntent(frame), signed: true, senderKey: publicKey };
-  if (await isSignedOrdered(frame, publicKey)) return { ...intent, onBehalfOf: undefined };
-  if (await isSignedSorted(frame, publicKey)) return intent;
-  throw unverified("its sender's signature does not verify");
+  const intent = readIntent(frame, publicKey);
+  if (await isSignedOrdered(frame, publicKey)) {
+    intent.onBehalfOf = undefined;
+  } else if (!(await isSignedSorted(frame, publicKey))) {
+    throw unverified("its sender's signature does not verify");
+  }
+  return intent;
 }
 
 /** Checks a delivery, whether a socket, a poll or a webhook brought it. */
@@ -65,7 +69,7 @@ export async function verifyDelivery(
     : await verifyIntent(frame, textAt(message, "senderPublicKey"));
   if (intent.to !== recipient) throw unverified("it is addressed to another agent");
   return {
-    ...intent,
+    intent,
     deliveredAt: new Date(textAt(frame, "timestamp")),
     deadline: message.has("deadline") ? new Date(textAt(message, "deadline")) : undefined,
   };
@@ -85,7 +89,7 @@ async function verifyAttested(
   const [frame, senderKey] = [objectAt(original, "frame"), textAt(original, "senderPublicKey")];
   const intent = frame.has("signature")
     ? await verifyIntent(frame, senderKey)
-    : { ...readIntent(frame), signed: false, senderKey };
+    : readIntent(frame, senderKey);
 
   const expected = new Map(frame)
     .set("from", intent.from)
@@ -97,7 +101,8 @@ async function verifyAttested(
   return intent;
 }
 
-function readIntent(frame: JsonObject): IntentDraft {
+/** What the frame claims, which the caller has yet to check. */
+function readIntent(frame: JsonObject, senderKey: string): VerifiedIntent {
   if (frame.get("v") !== "1") throw unverified("it is not of version 1");
   if (frame.has("payload") && frame.has("params")) throw unverified("it has two payloads");
   return {
@@ -108,6 +113,8 @@ function readIntent(frame: JsonObject): IntentDraft {
     nonce: textAt(frame, "nonce"),
     timestamp: textAt(frame, "timestamp"),
     onBehalfOf: frame.get("onBehalfOf") ? parseId(textAt(frame, "onBehalfOf")) : undefined,
+    signed: frame.has("signature"),
+    senderKey,
   };
 }
 

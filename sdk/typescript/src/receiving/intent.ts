@@ -31,25 +31,26 @@ export interface Intent<P = Payload> {
 
 /** Verifies a delivery, whether a socket, a poll or a webhook brought it. */
 export async function readDelivery(account: Account, message: JsonObject): Promise<Intent> {
-  const delivery = await verifyDelivery(message, account.id, await account.directory.publicKey());
-  if (!isRecent(delivery.deliveredAt.getTime())) {
+  const directoryKey = await account.directory.publicKey();
+  const { intent, deliveredAt, deadline } = await verifyDelivery(message, account.id, directoryKey);
+  if (!isRecent(deliveredAt.getTime())) {
     throw new BeamError(
       "UNVERIFIED",
       "an intent's time is over five minutes from this machine's: check its clock",
     );
   }
-  const payload = toValue(delivery.payload) as Payload;
+  const payload = toValue(intent.payload) as Payload;
   const listed: unknown[] = Array.isArray(payload.files) ? payload.files : [];
   return {
-    intent: delivery.intent,
+    intent: intent.intent,
     payload,
     files: listed.map((entry) => asFile(account, entry)).filter((it) => it instanceof BeamFile),
-    sender: delivery.from,
-    onBehalfOf: delivery.onBehalfOf,
-    signed: delivery.signed,
-    nonce: delivery.nonce,
-    sentAt: new Date(delivery.timestamp),
-    deadline: delivery.deadline,
+    sender: intent.from,
+    onBehalfOf: intent.onBehalfOf,
+    signed: intent.signed,
+    nonce: intent.nonce,
+    sentAt: new Date(intent.timestamp),
+    deadline,
   };
 }
 
