@@ -199,20 +199,18 @@ async def test_closing_gives_up_on_a_handler_without_failing_its_task(start, cal
     assert (await call.status()).status in ("queued", "delivered")
 
 
-async def test_a_pool_takes_over_from_a_killed_worker_but_not_from_a_slow_one(
-    home, id_of, start, caller, launch
+async def test_a_pool_takes_over_from_a_killed_worker_while_a_slow_one_keeps_its_task(
+    home, id_of, start, caller, launch, proxy
 ):
-    slow_runs, taken_over = [], asyncio.Event()
+    taken_over = asyncio.Event()
 
     async def think(task):
-        slow_runs.append(task.nonce)
         await taken_over.wait()
 
-    # Its handler reports nothing, so only renewals keep its task from the other member.
-    thinker = await start("thinker", think, shared=True, lease=5)
+    # Its handler reports nothing, so only the SDK's renewals keep its task from coming again.
+    thinker = await start("thinker", think, url=proxy.url, lease=5)
     slow = await caller.send(thinker.id, "think")
-    await eventually(lambda: slow_runs)
-    await start("thinker", think, shared=True, lease=5)
+    await eventually(lambda: b'"progressed"' in proxy.received, seconds=20)
 
     first = await launch(PROGRAMS / "worker.py", id_of("pool"), "first")
     await eventually(lambda: is_connected(caller, id_of("pool")))
@@ -231,4 +229,4 @@ async def test_a_pool_takes_over_from_a_killed_worker_but_not_from_a_slow_one(
     assert await call.result() == {"message": text}
     taken_over.set()
     await slow.result()
-    assert slow_runs == [slow.nonce]
+    assert proxy.received.count(b'"type":"intent"') == 1
