@@ -37,5 +37,5 @@ pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
 pub use files::{FileHead, NewFile};
 pub use ledger::Meter;
 pub use live::LiveResult;
-pub use mail::{InboxRequest, MailList};
+pub use mail::{InboxRequest, MailList, PollId};
 pub use results::failure;

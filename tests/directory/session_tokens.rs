@@ -249,3 +249,15 @@ async fn past_a_thousand_tokens_the_oldest_makes_room() {
     assert!(works(&thousandth).await && works(&newest).await);
     assert_eq!(stored_tokens(&directory).await, 1000);
 }
+
+#[tokio::test]
+async fn a_poll_ends_with_its_token() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await.with_session(json!({})).await;
+    directory.clock.advance(HOUR - MINUTE * 5 / 6);
+    let poll = alice.get(&alice.path("/inbox?wait=55"));
+    eventually("it polls", async || alice.record().await["reachableBy"] == "poll").await;
+
+    directory.clock.advance(MINUTE * 5 / 6);
+    poll.await.refused(401, "UNAUTHORIZED");
+}

@@ -41,6 +41,7 @@ impl LocalNode for Broker {
                 nonces.iter().for_each(|it| self.progress.watchers.wake(it))
             }
             Notice::Held { nonce, recipient } => self.mailbox.mark_held(&recipient, &nonce),
+            Notice::PollCanceled { agent, poll } => self.mailbox.cancel_poll(&agent, poll),
             Notice::Canceled { nonce, recipient } => {
                 self.tell_local_sockets_of_cancel(&recipient, nonce)
             }

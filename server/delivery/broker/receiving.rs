@@ -7,8 +7,9 @@ use beam_protocol::BeamId;
 use super::Broker;
 use crate::{
     delivery::{
+        cluster::Notice,
         connections::Outbox,
-        mail::{InboxRequest, MailList},
+        mail::{InboxRequest, MailList, PollId},
     },
     directory::{agents::Account, auth::Caller},
     platform::{error::Result, http::Page},
@@ -61,7 +62,24 @@ impl Broker {
 
     /// A long poll: the messages that a socket would get. Empty if none come within the wait.
     pub async fn fetch(&self, caller: &Caller, request: InboxRequest) -> Result<Vec<String>> {
-        self.mailbox.fetch(caller, request).await
+        self.mailbox.fetch(caller, request, None).await
+    }
+
+    /// Like [`fetch`](Self::fetch), for a client that may throw the reply away or never ask again.
+    /// Live intents that it is not shown wait for its next poll at this node, until their deadline.
+    pub async fn fetch_cancelable(
+        &self,
+        caller: &Caller,
+        request: InboxRequest,
+        id: PollId,
+    ) -> Result<Vec<String>> {
+        self.mailbox.fetch(caller, request, Some(id)).await
+    }
+
+    /// Ends a poll at whichever node has it. If it has only just replied, what it took goes back.
+    pub fn cancel_poll(&self, caller: &Caller, poll: PollId) {
+        self.mailbox.cancel_poll(caller.id(), poll);
+        self.cluster.tell_all(Notice::PollCanceled { agent: caller.id().clone(), poll });
     }
 
     /// Lists the caller's mail without delivering or hiding any.

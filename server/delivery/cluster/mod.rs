@@ -25,6 +25,7 @@ use self::{
     forwarding::{Forward, ForwardReply},
     link::{Link, Message},
 };
+use super::mail::PollId;
 use crate::platform::{
     Platform,
     config::Secret,
@@ -59,6 +60,8 @@ pub enum Notice {
     Held { nonce: Nonce, recipient: BeamId },
     /// The recipient's sockets are to be told that this task is cancelled.
     Canceled { nonce: Nonce, recipient: BeamId },
+    /// The client of this poll will not read its reply.
+    PollCanceled { agent: BeamId, poll: PollId },
 }
 
 /// What the other nodes need from this one.

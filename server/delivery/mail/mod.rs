@@ -4,6 +4,7 @@ mod clock_steps;
 mod eviction;
 mod intake;
 mod listing;
+mod open_polls;
 mod poll;
 mod settle;
 mod store;
@@ -16,10 +17,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, IntentFrame, Json, VerifiedIntent};
+use beam_protocol::{BeamId, IntentFrame, Json, Nonce, VerifiedIntent};
 use futures_util::future::{Either, try_join_all};
 pub use intake::Uncommitted;
 pub use listing::MailList;
+pub use open_polls::PollId;
 use parking_lot::Mutex;
 pub use poll::InboxRequest;
 pub use store::{MailState, hold as hold_within, states as states_within};
@@ -88,7 +90,7 @@ pub struct Mailbox {
     /// How often a full mailbox is searched for mail that could never be delivered.
     evictions: Rate<AgentId>,
     workers: Mutex<HashMap<BeamId, worker::WorkerHandle>>,
-    polls: Mutex<HashMap<BeamId, poll::Polls>>,
+    polls: Mutex<HashMap<BeamId, open_polls::Polls>>,
 }
 
 impl Mailbox {
@@ -182,6 +184,17 @@ impl Mailbox {
         }
         try_join_all(endings).await?;
         Ok((intents, maybe_more))
+    }
+
+    /// Makes mail due again that was taken out and never got to its recipient.
+    async fn put_back(&self, recipient: &BeamId, nonces: &[Nonce]) -> Result<()> {
+        if nonces.is_empty() {
+            return Ok(());
+        }
+        let mut edit = self.platform.edit().await?;
+        store::release(&mut edit, nonces).await?;
+        edit.announce(Change::Mail(recipient.clone()));
+        edit.commit().await
     }
 
     async fn answer_as_echo(

@@ -24,7 +24,7 @@ use crate::{
         webhooks::{Webhook, WebhookPermit},
     },
     directory::agents::Account,
-    platform::{call::Call, changes::Change, error::Result, tasks::contain_panic},
+    platform::{call::Call, error::Result, tasks::contain_panic},
 };
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
@@ -294,17 +294,7 @@ impl MailWorker {
             .window
             .extract_if(|_, mail| mail.socket.as_ref().is_some_and(|socket| !socket.is_open()));
         let stranded: Vec<_> = stranded.map(|(nonce, _)| nonce).collect();
-        self.put_back(&stranded).await
-    }
-
-    async fn put_back(&self, nonces: &[Nonce]) -> Result<()> {
-        if nonces.is_empty() {
-            return Ok(());
-        }
-        let mut edit = self.mailbox.platform.edit().await?;
-        store::release(&mut edit, nonces).await?;
-        edit.announce(Change::Mail(self.agent.clone()));
-        edit.commit().await
+        self.mailbox.put_back(&self.agent, &stranded).await
     }
 
     /// Sends to the webhook if there are `permits`, else to a socket. False if the sockets have gone.
@@ -330,6 +320,6 @@ impl MailWorker {
                 unsent.push(nonce);
             }
         }
-        self.put_back(&unsent).await.map(|()| unsent.is_empty())
+        mailbox.put_back(&self.agent, &unsent).await.map(|()| unsent.is_empty())
     }
 }
