@@ -33,6 +33,22 @@ impl Broker {
         committed.await
     }
 
+    /// Like [`report_progress`](Self::report_progress), for a recipient that keeps no `run` and no
+    /// `seq`. `fill` is given a report that has them. Each delivery of mail starts a new run.
+    pub async fn report_next(
+        &self,
+        caller: &Caller,
+        nonce: Nonce,
+        fill: impl FnOnce(ProgressReport) -> ProgressReport,
+    ) -> Result<ProgressReceipt> {
+        let task = self.entry_for(caller, &nonce).await?.ticket.id;
+        let _turn = self.progress.numbering.take(task).await;
+        let mail = self.mailbox.states(&[nonce.as_str()]).await?;
+        let is_new_delivery = mail.values().any(|mail| mail.held_until.is_none());
+        let report = fill(self.progress.next_report(task, is_new_delivery).await?);
+        self.report_progress(caller, nonce, report).await
+    }
+
     /// Queues a report of a proven `writer`, and returns the wait for its commit. Reports commit in
     /// the order queued.
     pub async fn submit_progress(

@@ -46,6 +46,8 @@ pub struct Progress {
     writer: Batcher<WriteProgress>,
     reader: Batcher<ReadEvents>,
     queued: Arc<Turns<AgentId>>,
+    /// Two reports that were numbered at once would get one `seq`, and the second be dropped.
+    pub numbering: Arc<Turns<IntentId>>,
     /// Told of a task's new events. Where they are small and were committed on this node, it is
     /// told the events themselves, which saves a follower that has kept up its query.
     pub watchers: Watchers<Arc<[StoredEvent]>>,
@@ -72,6 +74,7 @@ impl Progress {
             writer: Batcher::start(platform, writer),
             reader: Batcher::start(platform, ReadEvents(platform.db.pool().clone())),
             queued: Turns::new(MAX_QUEUED_PER_AGENT),
+            numbering: Turns::new(1),
             watchers,
         });
         progress.start_retention();
@@ -91,6 +94,12 @@ impl Progress {
         let submission = Submission { writer: writer.clone(), nonce, report, lease, _turn };
         let committed = self.writer.submit(submission).await?;
         Ok(async { committed.await? })
+    }
+
+    /// An empty report with the `run` and `seq` that come next, for a recipient that keeps neither.
+    pub async fn next_report(&self, task: IntentId, starts_over: bool) -> Result<ProgressReport> {
+        let state = store::state(self.platform.db.pool(), task).await?;
+        Ok(state.unwrap_or_default().next_report(starts_over))
     }
 
     /// The next of a task's events after the one with the ID `after`.

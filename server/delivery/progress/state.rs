@@ -66,6 +66,19 @@ impl ProgressState {
         Ok(Place::Next)
     }
 
+    /// Goes on with the present run if the directory named it, and otherwise starts another. Only
+    /// hashes of names are kept, so the directory names each of its runs after the run before.
+    pub fn next_report(&self, starts_over: bool) -> ProgressReport {
+        let name = |back| {
+            let before = self.runs.rchunks(RUN_BYTES).nth(back).unwrap_or_default();
+            format!("directory:{}", hex::encode(before))
+        };
+        match !starts_over && self.runs.ends_with(&hash(&name(1))) {
+            true => ProgressReport::new(name(1), self.seq.unsigned_abs() + 1),
+            false => ProgressReport::new(name(0), 1),
+        }
+    }
+
     /// Refuses an event of this size if the task has no room for it.
     pub fn check_room(&self, bytes: usize) -> Result<(), String> {
         if self.events >= MAX_EVENTS {

@@ -28,6 +28,11 @@ struct StateRow {
     state: ProgressState,
 }
 
+pub(super) async fn state(pool: &Pool, task: IntentId) -> Result<Option<ProgressState>> {
+    let select = concat!("SELECT ", state_columns!(), " FROM progress WHERE intent_id = $1");
+    Ok(sqlx::query_as(select).bind(task).fetch_optional(pool).await?)
+}
+
 /// Locks the row of each task, and makes it first if there is none.
 pub(super) async fn lock(
     edit: &mut Edit<'_>,

@@ -1,15 +1,12 @@
 //! The public tools, which search for agents and look one up.
 
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, api::ReachableBy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::toolbox::{NOTICE, Tool, Toolbox};
+use super::toolbox::{NOTICE, Request, Tool, Toolbox};
 use crate::{
-    directory::{
-        agents::{AgentRecord, Profile},
-        auth::Caller,
-    },
+    directory::agents::{AgentRecord, Profile},
     platform::{
         error::{Refusal, Result},
         http::Query,
@@ -28,7 +25,9 @@ pub struct SearchAgents {
     capabilities: Option<Vec<String>>,
     #[schemars(range(min = 0, max = 1))]
     min_trust_score: Option<f64>,
-    /// Only agents that are connected now, or only those that are not.
+    /// Only agents that would get an intent now, or only those for which it would wait as mail.
+    reachable: Option<bool>,
+    /// Only agents that hold a socket, or only the others. `reachable` also counts other ways.
     online: Option<bool>,
     /// 20 unless given, and 100 at most.
     #[schemars(range(min = 1))]
@@ -61,7 +60,7 @@ impl Tool for SearchAgents {
 
     type Output = Found;
 
-    async fn call(self, toolbox: &Toolbox, _: Result<Caller>) -> Result<Found> {
+    async fn call(self, toolbox: &Toolbox, _: Request) -> Result<Found> {
         // As a query string, so that one parser decides what a search may be.
         let Query(query) =
             Query::parse(&serde_urlencoded::to_string(self).map_err(Refusal::internal)?)?;
@@ -92,7 +91,7 @@ impl Tool for GetAgent {
 
     type Output = LookedUp;
 
-    async fn call(self, toolbox: &Toolbox, _: Result<Caller>) -> Result<LookedUp> {
+    async fn call(self, toolbox: &Toolbox, _: Request) -> Result<LookedUp> {
         Ok(LookedUp { notice: NOTICE, agent: toolbox.agents.record(&self.beam_id).await?.into() })
     }
 }
@@ -108,6 +107,10 @@ struct Agent {
     trust_score: f64,
     /// It holds a socket now, or is the echo agent, which needs none.
     online: bool,
+    /// How an intent would get to it now: `socket`, `poll` or `webhook`. Null if one would wait as
+    /// mail, and for the echo agent, which always answers.
+    #[schemars(with = "Option<String>")]
+    reachable_by: Option<ReachableBy>,
     suspended: bool,
     untrusted: SelfDescription,
 }
@@ -131,6 +134,7 @@ impl From<AgentRecord> for Agent {
             verified_domain: record.domain,
             trust_score: record.trust_score,
             online,
+            reachable_by: record.reachable_by,
             suspended: record.suspended,
             untrusted: SelfDescription { display_name, description, capabilities, website },
         }

@@ -1,6 +1,9 @@
 //! The MCP door: an assistant finds agents, and exchanges intents with them as one of them.
 
+mod canceling;
+mod files;
 mod finding;
+mod following;
 mod receiving;
 mod sending;
 mod toolbox;
@@ -17,24 +20,29 @@ use crate::{
         auth::{Auth, Caller},
     },
     platform::{
-        Platform,
-        error::Result,
-        http::{Provides, RawBody, Service, mcp::Transport},
+        Platform, PlatformParts,
+        error::{ErrorCode, Result},
+        http::{BaseUrl, Provides, RawBody, Service, mcp::Transport},
     },
 };
 
 pub struct Mcp {
+    broker: Arc<Broker>,
     transport: Transport<Toolbox>,
 }
 
 impl Mcp {
     pub fn new(platform: &Platform, agents: &Arc<Agents>, broker: &Arc<Broker>) -> Arc<Self> {
-        let toolbox = Toolbox { agents: agents.clone(), broker: broker.clone() };
-        Arc::new(Self { transport: Transport::new(platform, toolbox) })
+        let toolbox = Toolbox {
+            clock: platform.clock.clone(),
+            agents: agents.clone(),
+            broker: broker.clone(),
+        };
+        Arc::new(Self { broker: broker.clone(), transport: Transport::new(platform, toolbox) })
     }
 }
 
-pub fn routes<S: Provides<Mcp> + Provides<Auth>>() -> Router<S> {
+pub fn routes<S: Provides<Mcp> + Provides<Auth> + Provides<PlatformParts>>() -> Router<S> {
     Router::new().route("/mcp", post(serve))
 }
 
@@ -43,9 +51,24 @@ pub fn routes<S: Provides<Mcp> + Provides<Auth>>() -> Router<S> {
 async fn serve(
     mcp: Service<Mcp>,
     caller: Result<Caller>,
+    base: Result<BaseUrl>,
     mut head: Parts,
     body: Result<RawBody>,
 ) -> Response {
-    head.extensions.insert(caller);
-    mcp.transport.serve(head, body).await
+    let message = body.as_ref().ok().and_then(|body| body.json(ErrorCode::InvalidRequest).ok());
+    let is_hello = message.as_ref().is_some_and(canceling::is_hello);
+    let canceled = message.and_then(|message| canceling::canceled_by(&message, &head.headers));
+    head.extensions.insert(caller.clone());
+    head.extensions.insert(base);
+
+    let mut response = mcp.transport.serve(head, body).await;
+    if response.status().is_success() {
+        if is_hello {
+            canceling::name_client(response.headers_mut());
+        }
+        if let (Some(poll), Ok(caller)) = (canceled, caller) {
+            mcp.broker.cancel_poll(&caller, poll);
+        }
+    }
+    response
 }

@@ -1,24 +1,27 @@
-//! The tools that fetch the caller's intents and answer them.
+//! The tools that fetch the caller's intents, report on them and answer them.
 
 use std::num::NonZeroUsize;
 
 use beam_protocol::{
-    BeamId, IntentFrame, IntentHeader, Json, Nonce, PayloadName, ResultDraft, api::IntentState,
+    BeamId, IntentFrame, IntentHeader, Json, Nonce, PayloadName, ResultDraft,
+    api::{IntentState, ProgressReport},
 };
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::toolbox::{NOTICE, Tool, Toolbox};
+use super::toolbox::{NOTICE, Request, Tool, Toolbox};
 use crate::{
     delivery::{InboxRequest, value_or_text},
-    directory::auth::Caller,
     platform::{
         error::{Refusal, Result},
         http::{Limit, Wait},
     },
 };
+
+/// An assistant cannot renew a lease in the background, so it gets a longer one than a program.
+const LEASE_SECONDS: f64 = 600.0;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,6 +50,8 @@ struct FetchedIntent {
     /// The agent that delegated this intent to the sender.
     #[serde(skip_serializing_if = "Option::is_none")]
     on_behalf_of: Option<String>,
+    /// After this time no answer is taken.
+    deadline: String,
     untrusted: Ask,
 }
 
@@ -54,7 +59,7 @@ struct FetchedIntent {
 #[derive(Serialize, JsonSchema)]
 struct Ask {
     intent: String,
-    /// An object, or a string of its JSON text.
+    /// An object, or a string of its JSON text. read_file opens what it lists under `files`.
     payload: Value,
 }
 
@@ -68,6 +73,7 @@ impl FetchedIntent {
             nonce,
             from,
             on_behalf_of: delivery.get("onBehalfOf").and_then(Json::as_str).map(String::from),
+            deadline: delivery.get("deadline")?.as_str()?.into(),
             untrusted: Ask { intent: name, payload: value_or_text(frame.get("payload")?.raw()) },
         })
     }
@@ -76,24 +82,72 @@ impl FetchedIntent {
 impl Tool for CheckInbox {
     const NAME: &'static str = "check_inbox";
     const DESCRIPTION: &'static str = "Fetch the intents that other agents have sent you, and \
-        answer each with answer_intent. Mail that stays unanswered comes again after 60 seconds.";
+        answer each with answer_intent. If that will take over a minute, call report_progress \
+        first, or the intent may time out or come again.";
     // What it fetches is marked as delivered, and hidden for a while.
     const READ_ONLY: bool = false;
 
     type Output = FetchedIntents;
 
-    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<FetchedIntents> {
+    async fn call(self, toolbox: &Toolbox, request: Request) -> Result<FetchedIntents> {
         let limit = self.limit.map_or_else(Limit::default, |limit| Limit::new(limit.get())).get();
-        let request = InboxRequest {
+        let inbox = InboxRequest {
             wait: self.wait.unwrap_or_default().0,
             limit,
             form: PayloadName::Payload,
         };
-        let deliveries = toolbox.broker.fetch(&caller?, request).await?;
+        let deliveries =
+            toolbox.broker.fetch_cancelable(&request.caller?, inbox, request.poll_id).await?;
         let intents =
             deliveries.iter().map(|text| FetchedIntent::read(text)).collect::<Option<_>>();
         let intents = intents.ok_or_else(|| Refusal::internal("a delivery cannot be read back"))?;
         Ok(FetchedIntents { notice: NOTICE, intents })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReportProgress {
+    /// From `check_inbox`.
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// What you are doing now, for a person.
+    #[schemars(length(max = 2000))]
+    note: Option<String>,
+    /// The next piece of your answer. answer_intent still needs the whole of it.
+    text: Option<String>,
+    /// Seconds within which you will report again or answer: 600 unless given.
+    #[schemars(range(min = 5, max = 3600))]
+    lease: Option<f64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reported {
+    #[schemars(with = "String")]
+    nonce: Nonce,
+    /// Only past a limit, which it names. The intent is still yours, but its sender sees no more
+    /// of your reports.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dropped: Option<String>,
+}
+
+impl Tool for ReportProgress {
+    const NAME: &'static str = "report_progress";
+    const DESCRIPTION: &'static str = "Say that you are working on an intent from your inbox, so \
+        that it stays yours and its sender sees how far you are. If this fails with CANCELED or \
+        LEASE_LOST, stop and do not answer.";
+    const READ_ONLY: bool = false;
+
+    type Output = Reported;
+
+    async fn call(self, toolbox: &Toolbox, request: Request) -> Result<Reported> {
+        let content = |mut report: ProgressReport| {
+            (report.note, report.text) = (self.note, self.text);
+            report.lease = Some(self.lease.unwrap_or(LEASE_SECONDS));
+            report
+        };
+        let receipt = toolbox.broker.report_next(&request.caller?, self.nonce, content).await?;
+        Ok(Reported { nonce: receipt.nonce, dropped: receipt.limit })
     }
 }
 
@@ -103,7 +157,8 @@ pub struct AnswerIntent {
     /// From `check_inbox`.
     #[schemars(with = "String")]
     nonce: Nonce,
-    /// The answer. For `conversation.message`, this is `{"message": "your text"}`.
+    /// The answer. For `conversation.message`, this is `{"message": "your text"}`. To attach files,
+    /// list what upload_file returns under `files`.
     payload: Option<JsonObject>,
     /// Instead of `payload`: why you will not or cannot do it.
     error: Option<String>,
@@ -128,7 +183,7 @@ impl Tool for AnswerIntent {
 
     type Output = Answered;
 
-    async fn call(self, toolbox: &Toolbox, caller: Result<Caller>) -> Result<Answered> {
+    async fn call(self, toolbox: &Toolbox, request: Request) -> Result<Answered> {
         let Self { nonce, payload, error, error_code } = self;
         let draft = match (payload, error, error_code) {
             (Some(payload), None, None) => {
@@ -139,7 +194,7 @@ impl Tool for AnswerIntent {
             }
             _ => return Err(Refusal::invalid("give either `payload`, or `error` with its code")),
         };
-        toolbox.broker.answer_unsigned(&caller?, draft).await?;
+        toolbox.broker.answer_unsigned(&request.caller?, draft).await?;
         Ok(Answered { nonce, status: IntentState::Answered })
     }
 }

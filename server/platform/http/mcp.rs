@@ -1,4 +1,4 @@
-//! MCP's Streamable HTTP without sessions, for any set of tools.
+//! MCP's Streamable HTTP without any state, for any set of tools.
 
 use std::sync::Arc;
 

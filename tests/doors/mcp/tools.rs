@@ -1,9 +1,9 @@
-//! The six tools, called by the official client.
+//! Finding, asking and answering, called by the official client.
 
 use serde_json::json;
 
-use super::assistant::Assistant;
-use crate::support::{Directory, Nats, eventually};
+use super::{assistant::Assistant, run, until_reachable_by};
+use crate::support::{Directory, Nats, each, eventually};
 
 #[tokio::test]
 async fn an_assistant_finds_an_agent_asks_it_and_gets_the_answer() {
@@ -87,9 +87,10 @@ async fn two_assistants_exchange_mail_with_their_keys_in_the_url() {
     assistant.url = as_bob;
     let inbox = assistant.call("check_inbox", json!({ "wait": 30 })).await;
     let untrusted = json!({ "intent": "conversation.message", "payload": { "message": "Lunch?" } });
+    let deadline = &inbox["intents"][0]["deadline"];
     assert_eq!(
         inbox["intents"],
-        json!([{ "nonce": nonce, "from": alice.id(), "untrusted": untrusted }])
+        json!([{ "nonce": nonce, "from": alice.id(), "deadline": deadline, "untrusted": untrusted }])
     );
     let answer = json!({ "nonce": nonce, "payload": { "message": "At noon." } });
     assistant.call("answer_intent", answer).await;
@@ -130,8 +131,8 @@ async fn without_a_good_key_only_the_public_tools_work() {
     let tools = tools.as_array().unwrap();
     let read_only = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true);
     let read_only: Vec<_> = read_only.map(|tool| &tool["name"]).collect();
-    assert_eq!(read_only, ["search_agents", "get_agent", "intent_status"]);
-    assert_eq!(tools.len(), 6);
+    assert_eq!(read_only, ["search_agents", "get_agent", "intent_status", "read_file"]);
+    assert_eq!(tools.len(), 10);
     assert_eq!(tools[0]["inputSchema"].get("required"), None, "every filter is optional");
     let looked_up = assistant.call("get_agent", json!({ "beamId": alice.id() })).await;
     assert_eq!(looked_up["agent"]["online"], false);
@@ -139,7 +140,10 @@ async fn without_a_good_key_only_the_public_tools_work() {
     for (tool, arguments) in [
         ("send_intent", json!({ "to": alice.id(), "payload": {} })),
         ("intent_status", json!({ "nonce": "n" })),
+        ("cancel_intent", json!({ "nonce": "n" })),
         ("check_inbox", json!({})),
+        ("report_progress", json!({ "nonce": "n" })),
+        ("upload_file", json!({ "name": "n", "text": "" })),
         ("answer_intent", json!({ "nonce": "n", "payload": {} })),
     ] {
         let cause = assistant.refused(tool, arguments, "UNAUTHORIZED").await;
@@ -172,6 +176,8 @@ async fn bad_input_is_refused_with_its_cause() {
         ("answer_intent", json!({ "nonce": "n" }), "INVALID_REQUEST", "payload"),
         ("answer_intent", json!({ "nonce": private.nonce, "payload": {} }), "NOT_FOUND", "nonce"),
         ("intent_status", json!({ "nonce": private.nonce }), "NOT_FOUND", "nonce"),
+        ("cancel_intent", json!({ "nonce": private.nonce }), "NOT_FOUND", "nonce"),
+        ("report_progress", json!({ "nonce": private.nonce }), "NOT_FOUND", "nonce"),
     ] {
         let cause = assistant.refused(tool, arguments, code).await;
         assert!(cause.contains(culprit), "{tool}: {cause}");
@@ -180,4 +186,21 @@ async fn bad_input_is_refused_with_its_cause() {
     let unknown = assistant.try_call("fly", json!({})).await;
     assert_eq!(unknown["code"], -32602);
     assert!(unknown["message"].as_str().unwrap().contains("fly"));
+}
+
+#[tokio::test]
+async fn search_tells_how_an_agent_is_reached_and_filters_by_that() {
+    let directory = Directory::start().await;
+    let [_asleep, connected, polling] = directory.agents(["asleep", "connected", "polling"]).await;
+    let _socket = connected.connect().await;
+    let _poll = polling.get(&polling.path("/inbox?wait=55"));
+    until_reachable_by(&polling, json!("poll")).await;
+
+    for (reachable, ways) in [(true, json!(["poll", "socket"])), (false, json!([null]))] {
+        let search = json!({ "org": "acme", "reachable": reachable });
+        let mut found =
+            each(&run(&directory, "search_agents", search).await["agents"], "reachableBy");
+        found.as_array_mut().unwrap().sort_by_key(|way| way.to_string());
+        assert_eq!(found, ways);
+    }
 }

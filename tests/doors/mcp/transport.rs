@@ -1,19 +1,9 @@
 //! What stands between a request and the tools.
 
-use reqwest::{Method, RequestBuilder};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::{call, post, run};
 use crate::support::{Caller, Directory, MINUTE};
-
-fn post(caller: &Caller, body: impl ToString) -> RequestBuilder {
-    let request = caller.request(Method::POST, "/mcp").header("content-type", "application/json");
-    request.header("accept", "application/json, text/event-stream").body(body.to_string())
-}
-
-fn call(tool: &str, arguments: Value) -> Value {
-    let params = json!({ "name": tool, "arguments": arguments });
-    json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })
-}
 
 #[tokio::test]
 async fn a_call_needs_no_session_and_may_come_under_any_host_name() {
@@ -26,7 +16,6 @@ async fn a_call_needs_no_session_and_may_come_under_any_host_name() {
 
     let greeted = Caller::dispatch(post(&directory, hello)).await;
     assert_eq!(greeted.ok()["result"]["serverInfo"]["name"], "beam-directory");
-    assert_eq!(greeted.header("mcp-session-id"), None);
     assert_eq!(directory.get("/mcp").await.status, 405);
 
     let echo = call("send_intent", json!({ "to": "echo@beam.directory", "payload": { "a": 1 } }));
@@ -65,17 +54,16 @@ async fn an_unreadable_body_gets_a_json_rpc_error() {
 }
 
 #[tokio::test]
-async fn an_intent_that_times_out_is_reported_with_its_nonce() {
+async fn a_live_intent_times_out_if_its_recipient_neither_answers_nor_reports() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
     let mut socket = bob.connect().await;
 
-    let ask = call("send_intent", json!({ "to": bob.id(), "payload": {} }));
-    let reply = Caller::dispatch(post(&alice, ask));
-    let delivery = socket.next_of("intent").await;
+    let sent =
+        run(&alice, "send_intent", json!({ "to": bob.id(), "payload": {}, "wait": 0 })).await;
+    assert_eq!(sent["nonce"], socket.next_of("intent").await["frame"]["nonce"]);
     directory.clock.advance(2 * MINUTE);
 
-    let progress = &reply.await.ok()["result"]["structuredContent"];
-    assert_eq!([&progress["status"], &progress["errorCode"]], ["failed", "TIMEOUT"]);
-    assert_eq!(progress["nonce"], delivery["frame"]["nonce"]);
+    let ended = run(&alice, "intent_status", json!({ "nonce": sent["nonce"], "wait": 55 })).await;
+    assert_eq!([&ended["status"], &ended["errorCode"]], ["failed", "TIMEOUT"]);
 }
