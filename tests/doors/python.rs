@@ -1,4 +1,4 @@
-//! A Python client that a test steers: a line of JSON goes in, and one comes back.
+//! A client in Python or JavaScript that a test steers: a line of JSON goes in, and one comes back.
 
 use std::{env, process::Stdio, time::Duration};
 
@@ -27,10 +27,18 @@ pub fn python() -> Command {
     python
 }
 
+/// The scripts find their packages through `BEAM_TEST_NODE_MODULES`.
+fn node() -> Command {
+    let mut node = Command::new("node");
+    node.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doors")).kill_on_drop(true);
+    node
+}
+
 impl Puppet {
     pub fn start(script: &str) -> Self {
+        let mut interpreter = if script.ends_with(".mjs") { node() } else { python() };
         let mut process =
-            python().arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            interpreter.arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (orders, reports) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());
         Self { orders, reports: BufReader::new(reports).lines(), _process: process }
     }
