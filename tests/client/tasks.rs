@@ -19,6 +19,10 @@ pub async fn endless(agent: &Agent, options: SocketOptions) -> (Connection, Task
     (client(agent).connect_with(handlers, options).await.unwrap(), tasks)
 }
 
+fn one_at_a_time() -> SocketOptions {
+    SocketOptions::default().concurrency(NonZeroUsize::MIN)
+}
+
 fn endless_handlers() -> (Handlers, Tasks) {
     let (started, tasks) = mpsc::unbounded_channel();
     let handlers = Handlers::new().on_task("*", move |task| {
@@ -112,8 +116,7 @@ async fn small_writes_are_gathered_and_any_follower_gets_them_all() {
 async fn a_cancel_drops_a_running_handler_and_one_that_waits_never_starts() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let one_at_a_time = SocketOptions::default().concurrency(NonZeroUsize::MIN);
-    let (_bob, mut tasks) = endless(&bob, one_at_a_time).await;
+    let (_bob, mut tasks) = endless(&bob, one_at_a_time()).await;
     let sender = local(&alice).await;
     let send = async |intent| sender.send(bob.id(), intent, &json!({})).await.unwrap();
     let running = send("running").await;
@@ -133,8 +136,7 @@ async fn a_cancel_drops_a_running_handler_and_one_that_waits_never_starts() {
 async fn a_task_that_another_worker_took_while_it_waited_is_not_started() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let one_at_a_time = SocketOptions::default().concurrency(NonZeroUsize::MIN);
-    let (_bob, mut tasks) = endless(&bob, one_at_a_time).await;
+    let (_bob, mut tasks) = endless(&bob, one_at_a_time()).await;
     let sender = local(&alice).await;
     let send = async |intent| sender.send(bob.id(), intent, &json!({})).await.unwrap();
     let running = send("running").await;
