@@ -22,6 +22,16 @@ async function firstEvent(call: Call) {
   for await (const event of call) return event;
 }
 
+/** Two processes of one agent, the first of which has begun a task. */
+async function poolAtWork() {
+  const [id, home] = [newId(), newFolder()];
+  const first = await startWorker(id, "first", home);
+  const call = await caller.send(id, "work");
+  await firstEvent(call);
+  const second = await startWorker(id, "second", home);
+  return { id, home, call, first, second };
+}
+
 describe("faults", { concurrency: true }, () => {
   test("with the directory killed in mid-stream, the handler runs once and all text arrives", async () => {
     const pieces = Array.from({ length: 60 }, (_, index) => `${index} `);
@@ -60,11 +70,7 @@ describe("faults", { concurrency: true }, () => {
   });
 
   test("when a worker is killed, another of its pool takes over and the caller is told", async () => {
-    const [id, home] = [newId(), newFolder()];
-    const first = await startWorker(id, "first", home);
-    const call = await caller.send(id, "work");
-    await firstEvent(call);
-    const second = await startWorker(id, "second", home);
+    const { id, home, call, first, second } = await poolAtWork();
     second.signal("SIGUSR2");
     await first.kill();
 
@@ -99,11 +105,7 @@ describe("faults", { concurrency: true }, () => {
   });
 
   test("a worker that wakes up after its lease has gone sends nothing more", async () => {
-    const [id, home] = [newId(), newFolder()];
-    const first = await startWorker(id, "first", home);
-    const call = await caller.send(id, "work");
-    await firstEvent(call);
-    const second = await startWorker(id, "second", home);
+    const { call, first, second } = await poolAtWork();
     first.signal("SIGSTOP");
     for await (const event of call) if (event.restarted) break;
 

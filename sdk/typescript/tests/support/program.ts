@@ -15,6 +15,9 @@ process.on("exit", () => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
+// The test runner ends a file that hangs with SIGTERM, for which Node has no `exit` event.
+process.on("SIGTERM", () => process.exit(1));
+
 // The developer's own settings must reach neither the SDK nor the programs under test.
 for (const name of Object.keys(process.env)) {
   if (
