@@ -72,6 +72,7 @@ core_concepts:
 canonical_docs:
   - {path: README.md, role: entrypoint}
   - {path: docs/tutorial.md, role: tutorial}
+  - {path: docs/shell-tutorial.md, role: tutorial}
   - {path: docs/concepts.md, role: reference}
   - {path: docs/architecture.md, role: architecture, title: Architecture}
   - {path: docs/protocol.md, role: reference}
