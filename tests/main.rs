@@ -26,5 +26,6 @@ mod presence;
 mod published;
 mod relay;
 mod released;
+mod sdks;
 mod social;
 mod tasks;
