@@ -10,6 +10,7 @@ mod files;
 mod isolation;
 mod operator;
 mod owner;
+mod snippets;
 mod social;
 mod tasks;
 mod visitor;

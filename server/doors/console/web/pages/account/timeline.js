@@ -28,7 +28,7 @@ export default async function timeline({ params: { nonce }, signal }) {
   const stage = h("span", { role: "status" });
   const cancel = action("Cancel the task", () => askToCancel(intent));
   const history = h("div");
-  const note = h("blockquote", { class: "note", "aria-label": "Latest note" }, intent.note);
+  const note = h("div", { role: "status" }, intent.note && latestNote(intent.note));
   const text = textPanel();
   const ending = h("div");
   const trouble = h("div", { role: "alert" });
@@ -58,7 +58,7 @@ export default async function timeline({ params: { nonce }, signal }) {
     void poll({ every: PAUSE, signal, onFailure }, () => refresh(WAIT_SECONDS));
   void followProgress(nonce, signal, (report, startsRun) => {
     text.add(report, startsRun);
-    if (report.note !== undefined) fill(note, report.note);
+    if (report.note) fill(note, latestNote(report.note));
     if (startsRun && !hasEnded(intent)) refresh().catch(onFailure);
   });
 
@@ -92,6 +92,11 @@ function askToCancel({ nonce, to }) {
     onSubmit: () => asAgent.post(path`/intents/${nonce}/cancel`),
     done: "The task is cancelled.",
   });
+}
+
+/** @param {string} note */
+function latestNote(note) {
+  return facts({ "Latest note": note });
 }
 
 /** @param {Intent} intent */

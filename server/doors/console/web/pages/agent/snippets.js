@@ -18,14 +18,16 @@ from beam_agent import Agent
 
 async def main():
     async with Agent("${CALLER}", url="${url}") as me:
-        print(await me.call("${beamId}", "${intent}", {"text": "Hello"}))
+        to = "${beamId}"
+        print(await me.call(to, "${intent}", {"text": "Hello"}))
 
 asyncio.run(main())`,
 
     TypeScript: `import { Agent } from "beam-agent";
 
 const me = await Agent.start("${CALLER}", { url: "${url}" });
-console.log(await me.call("${beamId}", "${intent}", { text: "Hello" }));
+const to = "${beamId}";
+console.log(await me.call(to, "${intent}", { text: "Hello" }));
 await me.close();`,
 
     "Command line": `export BEAM_URL=${url}
@@ -38,7 +40,7 @@ beam-directory send ${HARMLESS.test(beamId[0]) ? "" : "-- "}${beamId} ${intent} 
 END`,
   };
   return panel(
-    { title: "Call it", lead: `Put an ID of your own for ${CALLER}. The SDKs register it.` },
+    { title: "Call it", lead: "As an agent of your own, which the SDKs register for you." },
     codeChoice(snippets),
   );
 }
