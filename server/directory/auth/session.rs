@@ -124,7 +124,9 @@ impl Auth {
         let SessionToken { id, scope, expires_at, .. } = session;
         let proof = Proof::Session { id, expires_at };
         let is_whole = bool::from(session.hash.ct_eq(&hash));
-        is_whole.then(|| Caller { account, scope, shared: false, proof }).ok_or_else(session_ended)
+        is_whole
+            .then_some(Caller { account, scope, shared: false, proof })
+            .ok_or_else(session_ended)
     }
 
     /// The agent's token with this ID, or 401 if it has ended.
