@@ -22,6 +22,7 @@ const REPORTS_PER_RUN: u64 = 16;
 const REPORT_INTERVAL: Duration = Duration::from_millis(60);
 const MAX_IN_FLIGHT: u64 = 3;
 const LEASE_SECONDS: u64 = 5;
+const RESEND_AFTER: Duration = Duration::from_millis(200);
 const REPLY_PATIENCE: Duration = Duration::from_secs(45);
 
 /// This share of receipts is ignored, as if it had been lost.
@@ -39,10 +40,12 @@ pub enum Channel {
 struct Run {
     id: String,
     written: u64,
-    /// Goes back to `acknowledged` when in doubt.
     sent: u64,
     most_sent: u64,
     acknowledged: u64,
+    in_flight: u64,
+    /// Once none is in flight, and after a pause, `sent` goes back to `acknowledged`.
+    in_doubt: bool,
     heard_at: Instant,
 }
 
@@ -72,7 +75,9 @@ impl Worker {
     pub async fn work(mut self, crash: Arc<Notify>) {
         loop {
             let mut socket = FrailSocket::connect(&self.agent, &self.addresses, "&shared=1").await;
-            self.runs.values_mut().for_each(Run::rewind);
+            if let Channel::Socket = self.channel {
+                self.runs.values_mut().for_each(Run::lose_replies);
+            }
             if self.work_until_broken(&mut socket, &crash).await.is_some() {
                 self.runs.clear();
             }
@@ -85,6 +90,7 @@ impl Worker {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
+                biased;
                 () = crash.notified() => return Some(()),
                 message = socket.next() => self.take(&message?),
                 Some(reply) = self.requests.join_next() => self.take(&reply.unwrap()),
@@ -104,10 +110,14 @@ impl Worker {
     fn write_reports(&mut self) -> Vec<Value> {
         let mut due = Vec::new();
         for (nonce, run) in &mut self.runs {
-            assert!(run.heard_at.elapsed() < REPLY_PATIENCE, "a report on {nonce} got no reply");
+            let silence = run.heard_at.elapsed();
+            assert!(run.in_flight == 0 || silence < REPLY_PATIENCE, "{nonce} gets no reply");
+            if run.in_doubt && run.in_flight == 0 && silence > RESEND_AFTER {
+                (run.sent, run.in_doubt) = (run.acknowledged, false);
+            }
             run.written = REPORTS_PER_RUN.min(run.written + 1);
-            while run.sent < run.written.min(run.acknowledged + MAX_IN_FLIGHT) {
-                run.sent += 1;
+            while !run.in_doubt && run.sent < run.written && run.in_flight < MAX_IN_FLIGHT {
+                (run.sent, run.in_flight) = (run.sent + 1, run.in_flight + 1);
                 if run.sent <= run.most_sent {
                     self.reports.resending();
                 }
@@ -140,16 +150,16 @@ impl Worker {
         let Some(run) = self.runs.get_mut(nonce).filter(|run| reply["run"] == run.id) else {
             return;
         };
-        run.heard_at = Instant::now();
+        (run.in_flight, run.heard_at) = (run.in_flight - 1, Instant::now());
         match reply["errorCode"].as_str() {
-            None if rand::random_bool(IGNORED_SHARE) => run.rewind(),
+            None if rand::random_bool(IGNORED_SHARE) => run.in_doubt = true,
             None if seq == REPORTS_PER_RUN => {
                 self.runs.remove(nonce);
                 self.answer(nonce);
             }
-            None => (run.acknowledged, run.sent) = (run.acknowledged.max(seq), run.sent.max(seq)),
+            None => run.acknowledged = run.acknowledged.max(seq),
             Some("LEASE_LOST" | "CANCELED" | "ALREADY_FINISHED") => drop(self.runs.remove(nonce)),
-            Some("OUT_OF_ORDER" | "UNAVAILABLE" | "RATE_LIMITED") => run.rewind(),
+            Some("OUT_OF_ORDER" | "UNAVAILABLE" | "RATE_LIMITED") => run.in_doubt = true,
             Some(_) => panic!("a report was refused with {reply}"),
         }
     }
@@ -184,11 +194,19 @@ impl Worker {
 
 impl Run {
     fn new() -> Self {
-        let (id, heard_at) = (Uuid::new_v4().to_string(), Instant::now());
-        Self { id, written: 0, sent: 0, most_sent: 0, acknowledged: 0, heard_at }
+        Self {
+            id: Uuid::new_v4().to_string(),
+            written: 0,
+            sent: 0,
+            most_sent: 0,
+            acknowledged: 0,
+            in_flight: 0,
+            in_doubt: false,
+            heard_at: Instant::now(),
+        }
     }
 
-    fn rewind(&mut self) {
-        (self.sent, self.heard_at) = (self.acknowledged, Instant::now());
+    fn lose_replies(&mut self) {
+        (self.in_flight, self.in_doubt, self.heard_at) = (0, true, Instant::now());
     }
 }
