@@ -1,5 +1,7 @@
 //! An outage is refused in time, reported, and healed.
 
+use std::time::Duration;
+
 use beam_protocol::MAX_MESSAGE_BYTES;
 use futures_util::future::join_all;
 use nix::{
@@ -176,4 +178,15 @@ async fn a_result_that_is_too_large_is_named_to_both_sides() {
     assert_eq!(socket.next_of("error").await["errorCode"], "TOO_LARGE");
     assert_eq!(socket.closed().await, Some(1009));
     assert!(reply.await.refused(502, "DELIVERY_FAILED").contains("too large"));
+}
+
+/// So it is for a node that is busy refusing requests, too.
+#[tokio::test]
+async fn a_node_gets_its_database_back_although_every_answer_is_slow() {
+    let (directory, proxy) = Directory::behind_proxy(&[]).await;
+    let is_healthy = async || directory.get("/health").await.status == 200;
+    proxy.cut();
+    eventually("the outage is noticed", async || !is_healthy().await).await;
+    proxy.restore_slowly(Duration::from_millis(500));
+    eventually("the database is back", is_healthy).await;
 }

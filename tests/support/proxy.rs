@@ -1,12 +1,15 @@
 //! A TCP proxy that a test can cut, freeze and restore.
 
-use std::{io, net::SocketAddr, path::PathBuf};
+use std::{io, net::SocketAddr, path::PathBuf, time::Duration};
 
 use sqlx::postgres::PgConnectOptions;
 use tokio::{
-    io::{AsyncRead, copy, copy_bidirectional, sink},
+    io::{
+        AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy, copy_bidirectional, sink, split,
+    },
     net::{TcpListener, TcpStream, UnixStream},
     sync::watch,
+    time::sleep,
 };
 use tokio_util::{either::Either, task::AbortOnDropHandle};
 use url::Url;
@@ -20,6 +23,8 @@ pub struct Proxy {
 #[derive(Clone, Copy, PartialEq)]
 enum Link {
     Up,
+    /// Up, but whatever the server says is this late.
+    Slow(Duration),
     Cut,
     Frozen,
     /// Up, for new connections only.
@@ -76,6 +81,11 @@ impl Proxy {
         self.link.send_replace(Link::Up);
     }
 
+    /// New connections get through, and each reply on them takes `delay`.
+    pub fn restore_slowly(&self, delay: Duration) {
+        self.link.send_replace(Link::Slow(delay));
+    }
+
     async fn start(upstream: Upstream) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
@@ -103,7 +113,11 @@ async fn carry(
         }
         Upstream::Unix(path) => Either::Right(UnixStream::connect(path).await?),
     };
-    if matches!(*link.borrow_and_update(), Link::Up | Link::FailedOver) {
+    let state = *link.borrow_and_update();
+    if let Link::Slow(delay) = state {
+        return carry_slowly(client, server, delay).await;
+    }
+    if matches!(state, Link::Up | Link::FailedOver) {
         // Any change ends the connection, even one that is undone before this task hears of it.
         tokio::select! {
             biased;
@@ -117,6 +131,28 @@ async fn carry(
     }
     let _ = link.wait_for(|link| *link != Link::Frozen).await;
     Ok(())
+}
+
+async fn carry_slowly(
+    mut client: TcpStream,
+    server: impl AsyncRead + AsyncWrite,
+    delay: Duration,
+) -> io::Result<()> {
+    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
+        (client.split(), split(server));
+    let replies = async {
+        let mut bytes = Vec::with_capacity(1 << 16);
+        while from_server.read_buf(&mut bytes).await? > 0 {
+            sleep(delay).await;
+            to_client.write_all(&bytes).await?;
+            bytes.clear();
+        }
+        Ok(())
+    };
+    tokio::select! {
+        ended = replies => ended,
+        ended = copy(&mut from_client, &mut to_server) => ended.map(drop),
+    }
 }
 
 async fn discard(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<u64> {

@@ -11,6 +11,7 @@ use sqlx::{
 };
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use super::connection::no_answer;
 use crate::platform::{
     Platform,
     changes::{CHANNEL, Change},
@@ -27,6 +28,9 @@ const PING_TIMEOUT: Duration = Duration::from_millis(3500);
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 
+/// How long a starting node waits for each answer of Postgres.
+const START_PATIENCE: Duration = Duration::from_secs(30);
+
 /// How long a starting node waits for Postgres to notice that its predecessor is dead.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -41,7 +45,7 @@ struct Backend {
 pub async fn start(platform: &Platform) -> anyhow::Result<()> {
     let give_up_at = Instant::now() + LOCK_PATIENCE;
     let (mut listener, mut backend) = loop {
-        match join(platform, None).await.context("cannot listen to the database")? {
+        match join(platform, None, START_PATIENCE).await.context("cannot listen to the database")? {
             Some(joined) => break joined,
             None if Instant::now() < give_up_at => sleep(RETRY_INTERVAL).await,
             None => bail!(
@@ -80,32 +84,43 @@ pub async fn count_nodes(platform: &Platform) -> Result<usize> {
     Ok(nodes.unsigned_abs() as usize)
 }
 
-/// `None` when another session's lock is in the way.
+/// `None` when another session's lock is in the way. The `patience` is for each step: with one
+/// limit on them all, a node that is busy refusing requests would start over again and again.
 async fn join(
     platform: &Platform,
     former: Option<Backend>,
+    patience: Duration,
 ) -> sqlx::Result<Option<(PgListener, Backend)>> {
     // The connection closes with this pool, which dies with the listener, and frees the lock.
     let options = platform.db.pool().connect_options();
     let pool = PgPoolOptions::new().max_connections(1).max_lifetime(None).idle_timeout(None);
-    let mut listener = PgListener::connect_with(&pool.connect_lazy_with(options)).await?;
+    let pool = pool.connect_lazy_with(options);
+    let mut listener = within(patience, PgListener::connect_with(&pool)).await?;
     listener.eager_reconnect(false);
     // Should this node vanish without a word, Postgres ends the session and frees the lock.
-    listener.execute("SET idle_session_timeout = '15s'").await?;
+    within(patience, listener.execute("SET idle_session_timeout = '15s'")).await?;
     let lock = match Secret::reveal(&platform.config.nats_url) {
         Some(_) => "SELECT pg_try_advisory_lock_shared($1)",
         None => "SELECT pg_try_advisory_lock($1)",
     };
-    if !sqlx::query_scalar::<_, bool>(lock).bind(NODE_LOCK).fetch_one(&mut listener).await? {
+    let lock = sqlx::query_scalar::<_, bool>(lock).bind(NODE_LOCK);
+    if !within(patience, lock.fetch_one(&mut listener)).await? {
         if let Some(former) = former {
-            end_if_locking(&mut listener, former).await?;
+            within(patience, end_if_locking(&mut listener, former)).await?;
         }
         return Ok(None);
     }
-    listener.listen(CHANNEL).await?;
+    within(patience, listener.listen(CHANNEL)).await?;
     let own = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()";
-    let backend = sqlx::query_as(own).fetch_one(&mut listener).await?;
+    let backend = within(patience, sqlx::query_as(own).fetch_one(&mut listener)).await?;
     Ok(Some((listener, backend)))
+}
+
+async fn within<T>(
+    patience: Duration,
+    step: impl Future<Output = sqlx::Result<T>>,
+) -> sqlx::Result<T> {
+    timeout(patience, step).await.map_err(no_answer)?
 }
 
 /// When the network falls silent, Postgres does not learn that this node has left its session.
@@ -121,7 +136,7 @@ async fn end_if_locking(listener: &mut PgListener, former: Backend) -> sqlx::Res
 async fn rejoin(platform: &Platform, former: Backend) -> (PgListener, Backend) {
     loop {
         // Shorter than the pool's own patience, whose back-off would delay the recovery.
-        if let Ok(Ok(Some(joined))) = timeout(PING_TIMEOUT, join(platform, Some(former))).await {
+        if let Ok(Some(joined)) = join(platform, Some(former), PING_TIMEOUT).await {
             return joined;
         }
         sleep(RETRY_INTERVAL).await;
