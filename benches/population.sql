@@ -10,12 +10,9 @@ SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'agents' AND indexd
 SELECT format('DROP INDEX %I', indexname) FROM inverted_indexes \gexec
 
 INSERT INTO agents (beam_id, org, public_key, key_created_at, created_at, display_name, description,
-    capabilities, unlisted, search_name, search_words)
+    capabilities, unlisted)
 SELECT beam_id, org, (SELECT public_key FROM agents LIMIT 1), now(), now(), 'Agent ' || n, description,
-    capabilities, false, beam_id || ' agent ' || n,
-    ARRAY(SELECT DISTINCT word FROM string_to_table(translate(
-        lower(concat_ws(' ', beam_id, 'agent', n, description, array_to_string(capabilities, ' '))),
-        '@.-', '   '), ' ') AS word ORDER BY word)
+    capabilities, false
 FROM generate_series((SELECT count(*) FROM agents WHERE beam_id LIKE 'agent%@org%'), :agents - 1) AS n,
 LATERAL (SELECT
     format('agent%s@org%s.beam.directory', n, n % 997) AS beam_id,

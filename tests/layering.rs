@@ -11,7 +11,7 @@ const LAYERS: [&str; 7] =
 /// The one feature whose SQL may name each table.
 const TABLE_OWNERS: &[(&str, &str)] = &[
     ("platform", "directory jobs audit_log"),
-    ("directory/agents", "agents"),
+    ("directory/agents", "agents embeddings"),
     ("directory/auth", "api_keys session_tokens spent_signatures"),
     ("directory/domains", "domain_claims"),
     ("directory/keys", "former_keys"),

@@ -9,6 +9,7 @@ mod files;
 mod frames;
 mod population;
 mod reads;
+mod relevance;
 mod round_trips;
 mod sockets;
 mod streams;
@@ -45,8 +46,12 @@ enum Work {
     Populate(population::Populate),
     /// Look up agents by ID
     Lookup(reads::Reads),
-    /// Search by capability and by text, for common, middling and rare terms
+    /// Search by capability and by text, for common, middling and rare terms, and by the other filters
     Search(reads::Reads),
+    /// Search by a need of twenty words, beside a search for a common word
+    Needs(reads::Reads),
+    /// Score the ranking of needs on a set of labelled requests
+    Relevance(relevance::Relevance),
     /// Hold idle sockets, then reconnect them all at once
     Sockets(sockets::Sockets),
     /// Fill one mailbox, then deliver and answer all of it
@@ -68,6 +73,8 @@ impl Bench {
             Work::Populate(work) => vec![work.run(&target, &watch).await?],
             Work::Lookup(work) => vec![work.look_up(&target, &watch).await?],
             Work::Search(work) => work.search(&target, &watch).await?,
+            Work::Needs(work) => work.needs(&target, &watch).await?,
+            Work::Relevance(work) => vec![work.run(&target, &watch).await?],
             Work::Sockets(work) => work.run(&target, &watch).await?,
             Work::Drain(work) => work.run(&target, &watch).await?,
             Work::Streams(work) => work.run(&target, &watch).await?,

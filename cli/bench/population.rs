@@ -47,7 +47,11 @@ impl Frequency {
 }
 
 pub fn id(number: u32) -> String {
-    format!("agent{number}@org{}.beam.directory", number % 997)
+    format!("agent{number}@{}.beam.directory", org(number))
+}
+
+pub fn org(number: u32) -> String {
+    format!("org{}", number % 997)
 }
 
 #[derive(Args)]

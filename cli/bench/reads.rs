@@ -50,7 +50,36 @@ impl Reads {
                 move |number| format!("/agents/search?limit=20&q={}", frequency.word(number));
             all.push(self.measure(format!("{frequency} word"), path, target, watch).await?);
         }
+        let others: [(&str, fn(u32) -> String); 4] = [
+            ("no filter", |_| String::new()),
+            ("org", |number| format!("&org={}", population::org(number))),
+            ("part of an ID", |number| format!("&q=gent{number}@")),
+            ("offline", |_| "&online=false".to_owned()),
+        ];
+        for (work, filter) in others {
+            let path = move |number| format!("/agents/search?limit=20{}", filter(number));
+            all.push(self.measure(work.to_owned(), path, target, watch).await?);
+        }
         Ok(all)
+    }
+
+    /// Every agent has two of the need's words, so each of them gets a score.
+    pub async fn needs(self, target: &Target, watch: &Watch) -> Result<Vec<Figures>> {
+        let by_word =
+            |number| format!("/agents/search?limit=20&q={}", Frequency::Common.word(number));
+        let by_need = |number| {
+            let [common, middling, rare] = Frequency::ALL.map(|frequency| frequency.word(number));
+            let need = format!(
+                "I am looking for someone who answers difficult questions about {common} and \
+                 {middling} or perhaps even {rare} before next Monday"
+            );
+            format!("/agents/search?limit=20&need={}", need.replace(' ', "+"))
+        };
+        let word = self.measure("common word".into(), by_word, target, watch).await?;
+        let need = self.measure("need of twenty words".into(), by_need, target, watch).await?;
+        let medians = need.get("replyMedianMs").zip(word.get("replyMedianMs"));
+        let (of_need, of_word) = medians.context("nothing was timed")?;
+        Ok(vec![word, need.with("timesCommonWord", of_need / of_word)])
     }
 
     async fn measure(

@@ -85,6 +85,30 @@ pub struct Config {
     )]
     pub webhook_allow: Networks,
 
+    /// An OpenAI-compatible API, such as http://127.0.0.1:11434/v1, by which search ranks by meaning
+    #[arg(
+        long,
+        env = "BEAM_EMBEDDINGS_URL",
+        help_heading = "Search",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    pub embeddings_url: Option<Secret>,
+
+    /// The embedding model to ask it for
+    #[arg(long, env = "BEAM_EMBEDDINGS_MODEL", help_heading = "Search", value_name = "NAME")]
+    pub embeddings_model: Option<String>,
+
+    /// Its API key, if it needs one
+    #[arg(
+        long,
+        env = "BEAM_EMBEDDINGS_KEY",
+        help_heading = "Search",
+        value_name = "KEY",
+        hide_env_values = true
+    )]
+    pub embeddings_key: Option<Secret>,
+
     /// "off" lifts the rates, and callers' shares of storage, memory and the database
     #[arg(long, env = "BEAM_RATE_LIMITS", help_heading = "Limits", default_value = "on", value_name = "on|off", action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub rate_limits: bool,
@@ -152,6 +176,16 @@ pub struct Config {
     /// Most memory for requests, sockets, webhooks and caches on this node
     #[arg(long, env = "BEAM_MAX_MEMORY", help_heading = "Limits", default_value = "1GiB", value_name = "SIZE", value_parser = memory_size)]
     pub max_memory: ByteSize,
+
+    /// Most memory for the search index; past it, profiles are found by fewer of their words
+    #[arg(
+        long,
+        env = "BEAM_MAX_INDEX_BYTES",
+        help_heading = "Limits",
+        default_value = "1GiB",
+        value_name = "SIZE"
+    )]
+    pub max_index_bytes: ByteSize,
 
     /// Most open connections, sockets included
     #[arg(long, env = "BEAM_MAX_CONNECTIONS", help_heading = "Limits", default_value_t = 100_000, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]

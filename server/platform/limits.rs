@@ -50,6 +50,7 @@ pub struct Limits {
     pub registrations: Rate<Address>,
     pub domain_checks: Rate<Address>,
     pub publications: Rate<Address>,
+    pub embedded_needs: Rate<Address>,
     pub intents: Rate<BeamId>,
 }
 
@@ -60,6 +61,13 @@ impl Limits {
             registrations: Rate::new("new agents from one address", 120, 300, enforced, clock),
             domain_checks: Rate::new("DNS checks from one address", 120, 120, enforced, clock),
             publications: Rate::new("publications from one address", 60, 60, enforced, clock),
+            embedded_needs: Rate::new(
+                "searches by meaning from one address",
+                3000,
+                3000,
+                enforced,
+                clock,
+            ),
             intents: Rate::new("intents from one sender", 6000, 6000, enforced, clock),
         }
     }

@@ -12,6 +12,7 @@ pub mod database;
 pub mod directory_key;
 pub mod disk;
 pub mod dns;
+pub mod embeddings;
 pub mod error;
 pub mod http;
 pub mod limits;

@@ -46,11 +46,32 @@ async fn searches_find_the_population() {
     assert_has(&terminal.fail(&["bench", "lookup", "--agents", "30"]).await, "bench populate");
     figures(&terminal, "populate --agents 30").await;
 
-    let searches = figures(&terminal, "search --agents 30 --seconds 1 --connections 1").await;
-    assert_eq!(searches.len(), 6);
+    let (searches, needs) = tokio::join!(
+        figures(&terminal, "search --agents 30 --seconds 1 --connections 1"),
+        figures(&terminal, "needs --agents 30 --seconds 1 --connections 1"),
+    );
+    let searches = [searches, needs].concat();
+    assert_eq!(searches.len(), 12);
     for search in searches {
         assert!(search["count"].as_f64() > Some(0.0) && search["foundNothing"] == 0.0, "{search}");
     }
+}
+
+#[tokio::test]
+async fn relevance_is_scored_by_the_place_of_the_right_agent() {
+    let (directory, folder) = (Directory::start().await, tempfile::tempdir().unwrap());
+    let tools = json!({ "Sky": "Forecasts rain and wind", "Kites": "Sells kites for every kind of wind and weather" });
+    let requests =
+        "\u{feff}Query,Tool\r\n\"Rain, tomorrow?\",Sky\r\nwind,Kites\r\njuggling,Sky\r\n";
+    std::fs::write(folder.path().join("tools.json"), tools.to_string()).unwrap();
+    std::fs::write(folder.path().join("queries.csv"), requests).unwrap();
+    let arguments = format!("relevance {}", folder.path().display());
+    let score = &figures(&Terminal::at(&directory), &arguments).await[0];
+    // First, second and absent: (1 + 1 / log2(3) + 0) / 3.
+    assert_eq!(
+        [&score["ndcgAt5"], &score["rightFirst"], &score["rightInFive"]],
+        [0.544, 0.333, 0.667]
+    );
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Directory, eventually};
+use crate::support::{Caller, Directory, eventually};
 
 /// Four agents, of which `ghost` is unlisted.
 async fn populated() -> Directory {
@@ -22,19 +22,19 @@ async fn populated() -> Directory {
     directory
 }
 
-fn names(page: &Value) -> Vec<String> {
+pub fn names(page: &Value) -> Vec<String> {
     let ids = page["agents"].as_array().unwrap().iter().map(|agent| &agent["beamId"]);
     ids.map(|id| id.as_str().unwrap().split('@').next().unwrap().to_owned()).collect()
 }
 
-async fn search(directory: &Directory, query: &str) -> Value {
+pub async fn search(directory: &Caller, query: &str) -> Value {
     directory.get(&format!("/agents/search?{query}")).await.ok()
 }
 
 #[tokio::test]
 async fn filters_narrow_the_listed_agents() {
     let directory = populated().await;
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 14] = [
         ("", &["clara", "dora", "emil"]),
         ("q=&org=&capabilities=&limit=", &["clara", "dora", "emil"]),
         ("org=GLOBEX", &["emil"]),
@@ -43,6 +43,8 @@ async fn filters_narrow_the_listed_agents() {
         ("capabilities=book.train&org=globex&limit=1", &["emil"]),
         ("q=HOTELS", &["dora"]),
         ("q=FÜHRER", &["clara"]),
+        ("q=zugfuhrerin", &["clara"]),
+        ("q=booking+hotel", &["dora"]),
         ("q=lobe", &["emil"]),
         ("q=100%25", &["dora"]),
         ("q=cl_ra", &[]),

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{
-    Index, Passage, Posting, identifiers, terms,
-    words::{self, Folded},
-};
+use beam_words::{self as words, Folded, identifiers};
+
+use super::{Index, Passage, Posting, terms};
 
 /// What a term takes beside its letters and postings: two vectors and a slot of the table.
 const TERM_BYTES: usize = 96;

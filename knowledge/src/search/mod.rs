@@ -1,13 +1,12 @@
 //! BM25 over headings and bodies, with a measure of how much of a question each hit covers.
 
-mod identifiers;
 mod indexer;
 mod query;
 mod snippets;
-mod words;
 
 use std::collections::HashMap;
 
+use beam_words as words;
 pub use indexer::Indexer;
 use query::Role;
 pub use query::{Query, terms};

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    Index, identifiers,
-    words::{self, Folded},
-};
+use beam_words::{self as words, Folded, identifiers};
+
+use super::Index;
 
 /// What is left of the weight of a term that is probably no word of substance.
 const DOUBTFUL: f64 = 0.25;

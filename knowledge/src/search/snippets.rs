@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    Query, identifiers,
-    words::{self, Folded},
-};
+use beam_words::{self as words, Folded, identifiers};
+
+use super::Query;
 use crate::text;
 
 const MAX_SNIPPET_CHARS: usize = 240;

@@ -31,6 +31,18 @@ pub enum ReachableBy {
     Webhook,
 }
 
+/// What a search by need has gone by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RankedBy {
+    /// The words that the need and the profiles have in common.
+    Words,
+    /// Those, and how alike a model finds them.
+    Meaning,
+}
+
 /// What a heartbeat announces.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]

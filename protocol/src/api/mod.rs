@@ -17,7 +17,7 @@ mod storage;
 mod trust;
 
 pub use access::{Delegation, Effect, Rule, Scope};
-pub use agents::{AgentStatus, KeyStatus, Liveness, ReachableBy, Rotation, Visibility};
+pub use agents::{AgentStatus, KeyStatus, Liveness, RankedBy, ReachableBy, Rotation, Visibility};
 pub use error_code::ErrorCode;
 pub use files::StoredFile;
 pub use intents::{IntentState, IntentStatus, Queued, TimelineEntry};

@@ -4,7 +4,7 @@ mod agent;
 mod outbox;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     iter,
     sync::Arc,
     time::{Duration, Instant},
@@ -41,7 +41,7 @@ struct Local {
     connected: usize,
 }
 
-type LastList = Mutex<Option<(Arc<[BeamId]>, Instant)>>;
+type LastList = Mutex<Option<(Arc<HashSet<BeamId>>, Instant)>>;
 
 pub struct Connections {
     platform: Platform,
@@ -205,7 +205,7 @@ impl Connections {
     }
 
     /// The agents that are `wanted` for what they hold on some node.
-    fn list_those(&self, last_list: &LastList, wanted: fn(&Reach) -> bool) -> Arc<[BeamId]> {
+    fn list_those(&self, last_list: &LastList, wanted: fn(&Reach) -> bool) -> Arc<HashSet<BeamId>> {
         let mut last_list = last_list.lock();
         if let Some((agents, _)) = last_list.as_ref().filter(|(_, at)| at.elapsed() < LIST_REUSE) {
             return agents.clone();
@@ -216,7 +216,7 @@ impl Connections {
         let here: Vec<_> = here.map(|(id, _)| id.clone()).collect();
         drop(local);
         agents.extend(here);
-        let agents: Arc<[BeamId]> = agents.into_iter().collect();
+        let agents = Arc::new(agents);
         *last_list = (agents.len() > SHORT_LIST).then(|| (agents.clone(), Instant::now()));
         agents
     }
@@ -249,11 +249,11 @@ impl ConnectedAgents for Connections {
         Connectivity { connected, unproven_socket: (unproven || connected) && !proven, polling }
     }
 
-    fn list(&self) -> Arc<[BeamId]> {
+    fn list(&self) -> Arc<HashSet<BeamId>> {
         self.list_those(&self.last_list, |reach| reach.sockets > 0)
     }
 
-    fn list_with_polls(&self) -> Arc<[BeamId]> {
+    fn list_with_polls(&self) -> Arc<HashSet<BeamId>> {
         self.list_those(&self.last_list_with_polls, |reach| reach.sockets > 0 || reach.polling)
     }
 

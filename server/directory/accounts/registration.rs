@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use super::{Accounts, check_not_echo};
 use crate::{
     directory::{
-        agents::{self, Account, Capabilities, Profile, ProfileChanges},
+        agents::{self, Account, Capabilities, Examples, Profile, ProfileChanges},
         auth,
         keys::parse_key,
         orgs,
@@ -48,6 +48,9 @@ pub struct RegistrationRequest {
     capabilities: Option<Capabilities>,
     #[schema(value_type = Option<String>, max_length = 4000)]
     description: Option<Text<4000>>,
+    /// Requests that it is good for, of up to 300 characters each. They are searched.
+    #[schema(value_type = Option<Vec<String>>, max_items = 10)]
+    examples: Option<Examples>,
     #[serde(alias = "logo_url")]
     #[schema(value_type = Option<schemas::WebUrl>)]
     logo_url: Option<WebUrl>,
@@ -87,6 +90,7 @@ impl TryFrom<RegistrationRequest> for Applicant {
             display_name: request.display_name.map(Some),
             capabilities: request.capabilities.map(Some),
             description: request.description.map(Some),
+            examples: request.examples.map(Some),
             logo_url: request.logo_url.map(Some),
             website: request.website.map(Some),
             visibility: request.visibility.map(Some),

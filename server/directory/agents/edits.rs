@@ -10,7 +10,6 @@ use sqlx::{FromRow, Row, postgres::PgRow};
 
 use super::{
     Account, AgentId, Profile, not_registered,
-    search::terms,
     store::{self, account_columns},
 };
 use crate::platform::{
@@ -28,7 +27,7 @@ impl Account {
         let select = sqlx::query(concat!(
             "SELECT ",
             account_columns!(),
-            ", display_name, capabilities, description, logo_url, website, unlisted
+            ", display_name, capabilities, description, examples, logo_url, website, unlisted
              FROM agents WHERE beam_id = $1 FOR NO KEY UPDATE"
         ));
         let split = |row: PgRow| Ok((Self::from_row(&row)?, Profile::from_row(&row)?));
@@ -60,12 +59,12 @@ impl Account {
     ) -> Result<Option<Self>> {
         let insert = sqlx::query(concat!(
             "INSERT INTO agents (display_name, capabilities, description, logo_url, website, unlisted,
-                 search_name, search_words, beam_id, org, public_key, key_created_at, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)
+                 examples, beam_id, org, public_key, key_created_at, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
              ON CONFLICT (beam_id) DO NOTHING RETURNING ",
             account_columns!()
         ));
-        let insert = bind_profile(insert, id, profile).bind(id.as_str()).bind(id.org());
+        let insert = bind_profile(insert, profile).bind(id.as_str()).bind(id.org());
         let row = insert.bind(key.as_bytes()).bind(edit.now).fetch_optional(&mut **edit).await?;
         edit.touch(id);
         Ok(row.as_ref().map(Self::from_row).transpose()?)
@@ -75,12 +74,10 @@ impl Account {
     pub async fn set_profile(&self, edit: &mut Edit<'_>, profile: &Profile) -> Result<()> {
         let query = sqlx::query(
             "UPDATE agents SET display_name = $1, capabilities = $2, description = $3, logo_url = $4,
-                 website = $5, unlisted = $6, search_name = $7, search_words = $8,
-                 unconfirmed = false
-             WHERE id = $9 RETURNING beam_id",
+                 website = $5, unlisted = $6, examples = $7, unconfirmed = false
+             WHERE id = $8 RETURNING beam_id",
         );
-        update(edit, bind_profile(query, &self.beam_id, profile).bind(self.id), Change::Account)
-            .await
+        update(edit, bind_profile(query, profile).bind(self.id), Change::Account).await
     }
 
     /// Brings a deleted agent back, unconfirmed.
@@ -100,7 +97,8 @@ impl Account {
     /// Leaves only the ID, its key and any suspension.
     pub async fn delete(&self, edit: &mut Edit<'_>) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE agents SET deleted = true, display_name = '', capabilities = '{}', description = NULL,
+            "WITH forgotten AS (DELETE FROM embeddings WHERE agent_id = $1)
+             UPDATE agents SET deleted = true, examples = '{}', display_name = '', capabilities = '{}', description = NULL,
                  logo_url = NULL, website = NULL, search_name = '', search_words = '{}', health = NULL,
                  sponsor_id = NULL, inherited_domain = NULL, earned_trust = 0
              WHERE id = $1 RETURNING beam_id",
@@ -214,7 +212,7 @@ pub async fn record_webhook_posts(edit: &mut Edit<'_>, posts: &[(AgentId, bool)]
     update(edit, query, Change::Record).await
 }
 
-fn bind_profile<'q>(query: Statement<'q>, id: &BeamId, profile: &Profile) -> Statement<'q> {
+fn bind_profile<'q>(query: Statement<'q>, profile: &Profile) -> Statement<'q> {
     query
         .bind(&profile.display_name)
         .bind(&profile.capabilities)
@@ -222,8 +220,7 @@ fn bind_profile<'q>(query: Statement<'q>, id: &BeamId, profile: &Profile) -> Sta
         .bind(&profile.logo_url)
         .bind(&profile.website)
         .bind(profile.visibility == Visibility::Unlisted)
-        .bind(terms::searchable_name(id, profile))
-        .bind(terms::searchable_words(id, profile))
+        .bind(&profile.examples)
 }
 
 /// Runs an update that ends in `RETURNING beam_id`, and announces `change` for each row.

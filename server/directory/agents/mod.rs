@@ -8,7 +8,7 @@ mod record;
 mod search;
 mod store;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 pub use account::{Account, AgentId};
 use beam_protocol::{
@@ -17,11 +17,11 @@ use beam_protocol::{
 };
 pub use counts::{CapabilityCount, LastSeen, ListedAgent};
 pub use edits::{Activity, record_activity, record_webhook_posts, set_org_sponsor};
-pub use profile::{Capabilities, Profile, ProfileChanges};
+pub use profile::{Capabilities, Examples, Profile, ProfileChanges};
 pub use record::{AgentRecord, ConnectedAgents, Connectivity};
-pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, SearchQuery};
+pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, NEED_PATIENCE, SearchQuery};
 
-use self::record::RecordRow;
+use self::{record::RecordRow, search::Engine};
 use crate::platform::{
     Platform,
     cache::Cache,
@@ -29,7 +29,6 @@ use crate::platform::{
     error::{Because, ErrorCode, Refusal, Result},
     http::Page,
     memory::Part,
-    tasks::{Job, RunsOn},
 };
 
 pub struct Agents {
@@ -39,15 +38,16 @@ pub struct Agents {
     /// keys that each frame needs.
     accounts: Cache<BeamId, Option<Arc<Account>>>,
     records: Cache<BeamId, Option<Arc<RecordRow>>>,
-    frequencies: parking_lot::RwLock<search::Frequencies>,
+    engine: Engine,
 }
 
 impl Agents {
-    /// Also makes sure that the echo agent has its row, under the directory's own key.
+    /// Also makes sure that the echo agent has its row, under the directory's own key. It returns once
+    /// every listed agent can be found.
     pub async fn start(
         platform: &Platform,
         connections: Arc<dyn ConnectedAgents>,
-    ) -> Result<Arc<Self>> {
+    ) -> anyhow::Result<Arc<Self>> {
         let echo = Profile {
             description: Some("Answers any intent with its payload.".to_owned()),
             visibility: Visibility::Unlisted,
@@ -58,7 +58,7 @@ impl Agents {
         edit.commit().await?;
 
         let (changes, capacity) = (&platform.changes, platform.memory.bytes_for(Part::LargeCache));
-        let agents = Arc::new(Self {
+        Ok(Arc::new(Self {
             platform: platform.clone(),
             connections,
             accounts: Cache::per_account(changes, capacity, |_| size_of::<Account>()),
@@ -71,15 +71,8 @@ impl Agents {
                 },
                 |row| row.as_deref().map_or(0, RecordRow::bytes),
             ),
-            frequencies: Default::default(),
-        });
-        let job = Job {
-            name: "reload_term_frequencies",
-            period: Duration::from_secs(60),
-            runs_on: RunsOn::EveryNode,
-        };
-        job.start(platform, &agents, |agents| async move { agents.reload_frequencies().await });
-        Ok(agents)
+            engine: Engine::start(platform).await?,
+        }))
     }
 
     /// The account of a registered agent, or 404.

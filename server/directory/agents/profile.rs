@@ -12,6 +12,7 @@ use crate::platform::{
 };
 
 const MAX_CAPABILITIES: usize = 100;
+const MAX_EXAMPLES: usize = 10;
 
 /// The column that holds a [`Visibility`].
 #[derive(sqlx::Type)]
@@ -33,14 +34,34 @@ impl TryFrom<Vec<Text<100>>> for Capabilities {
     type Error = String;
 
     fn try_from(given: Vec<Text<100>>) -> Result<Self, String> {
-        let mut seen = BTreeSet::new();
-        let names = given.iter().map(|name| name.as_str().trim().to_lowercase());
-        let names: Vec<_> = names.filter(|n| !n.is_empty() && seen.insert(n.clone())).collect();
-        if names.len() > MAX_CAPABILITIES {
-            return Err(format!("{} were given, and {MAX_CAPABILITIES} are allowed", names.len()));
-        }
-        Ok(Self(names))
+        distinct(given.iter().map(|name| name.as_str().trim().to_lowercase()), MAX_CAPABILITIES)
+            .map(Self)
     }
+}
+
+/// Trimmed and each once, in the order given.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "Vec<Text<300>>")]
+pub struct Examples(Vec<String>);
+
+impl TryFrom<Vec<Text<300>>> for Examples {
+    type Error = String;
+
+    fn try_from(given: Vec<Text<300>>) -> Result<Self, String> {
+        distinct(given.iter().map(|example| example.as_str().trim().to_owned()), MAX_EXAMPLES)
+            .map(Self)
+    }
+}
+
+/// Without empty texts and repeats.
+fn distinct(texts: impl Iterator<Item = String>, most: usize) -> Result<Vec<String>, String> {
+    let mut seen = BTreeSet::new();
+    let texts: Vec<_> =
+        texts.filter(|text| !text.is_empty() && seen.insert(text.clone())).collect();
+    if texts.len() > most {
+        return Err(format!("{} were given, and {most} are allowed", texts.len()));
+    }
+    Ok(texts)
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema, sqlx::FromRow)]
@@ -49,6 +70,8 @@ pub struct Profile {
     pub display_name: String,
     pub capabilities: Vec<String>,
     pub description: Option<String>,
+    /// Requests that it is good for.
+    pub examples: Vec<String>,
     pub logo_url: Option<String>,
     pub website: Option<String>,
     #[sqlx(rename = "unlisted", try_from = "Unlisted")]
@@ -61,6 +84,7 @@ impl Profile {
             display_name: name.to_owned(),
             capabilities: Vec::new(),
             description: None,
+            examples: Vec::new(),
             logo_url: None,
             website: None,
             visibility: Visibility::Public,
@@ -74,6 +98,7 @@ impl Profile {
             ("displayName", self.display_name != other.display_name),
             ("capabilities", set(self) != set(other)),
             ("description", self.description != other.description),
+            ("examples", self.examples != other.examples),
             ("logoUrl", self.logo_url != other.logo_url),
             ("website", self.website != other.website),
             ("visibility", self.visibility != other.visibility),
@@ -95,6 +120,10 @@ pub struct ProfileChanges {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<String>, max_length = 4000)]
     pub description: Option<Option<Text<4000>>>,
+    /// Requests that it is good for, of up to 300 characters each. They are searched.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<String>>, max_items = 10)]
+    pub examples: Option<Option<Examples>>,
     #[serde(default, alias = "logo_url", deserialize_with = "present")]
     #[schema(value_type = Option<schemas::WebUrl>)]
     pub logo_url: Option<Option<WebUrl>>,
@@ -119,6 +148,9 @@ impl ProfileChanges {
         }
         if let Some(description) = &self.description {
             profile.description = description.clone().map(Text::into_string);
+        }
+        if let Some(examples) = &self.examples {
+            profile.examples = examples.clone().unwrap_or_default().0;
         }
         if let Some(url) = &self.logo_url {
             profile.logo_url = url.clone().map(|url| url.text);

@@ -1,6 +1,6 @@
 //! An agent as the public sees it.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::{
     BeamId, PublicKey,
@@ -16,9 +16,9 @@ use super::Profile;
 pub trait ConnectedAgents: Send + Sync {
     fn connectivity(&self, id: &BeamId) -> Connectivity;
     /// The agents that are connected.
-    fn list(&self) -> Arc<[BeamId]>;
+    fn list(&self) -> Arc<HashSet<BeamId>>;
     /// The agents that are connected or polling.
-    fn list_with_polls(&self) -> Arc<[BeamId]>;
+    fn list_with_polls(&self) -> Arc<HashSet<BeamId>>;
     fn count(&self) -> usize;
 }
 
@@ -43,7 +43,7 @@ pub enum VerificationTier {
 /// The columns that [`RecordRow`] reads.
 macro_rules! record_columns {
     () => {
-        "beam_id, public_key, display_name, capabilities, description, logo_url, website, unlisted,
+        "beam_id, public_key, display_name, capabilities, description, examples, logo_url, website, unlisted,
          coalesce(own_domain, inherited_domain) AS domain, trust, suspended, last_seen, status,
          intents_handled, created_at, webhook_works"
     };
@@ -59,7 +59,7 @@ pub struct RecordRow {
     #[sqlx(flatten)]
     profile: Profile,
     domain: Option<String>,
-    pub trust: i16,
+    trust: i16,
     suspended: bool,
     last_seen: Option<DateTime<Utc>>,
     status: Option<AgentStatus>,
@@ -80,10 +80,11 @@ impl RecordRow {
     }
 
     pub fn bytes(&self) -> usize {
-        let Profile { display_name, capabilities, description, logo_url, website, .. } =
-            &self.profile;
+        let Profile {
+            display_name, capabilities, description, examples, logo_url, website, ..
+        } = &self.profile;
         let optional = [description, logo_url, website].into_iter().flatten();
-        let texts = capabilities.iter().chain(optional).chain([display_name]);
+        let texts = capabilities.iter().chain(examples).chain(optional).chain([display_name]);
         size_of::<Self>() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
     }
 }
@@ -117,6 +118,9 @@ pub struct AgentRecord {
     pub created_at: DateTime<Utc>,
     /// The last heartbeat that counted.
     pub last_seen: Option<DateTime<Utc>>,
+    /// Only in a search by `need`: how well it suits that, up to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relevance: Option<f64>,
 }
 
 impl AgentRecord {
@@ -144,6 +148,7 @@ impl AgentRecord {
             intents_handled: row.intents_handled,
             created_at: row.created_at,
             last_seen: row.last_seen,
+            relevance: None,
         }
     }
 }

@@ -50,6 +50,15 @@ pub(super) async fn records(pool: &Pool, ids: &[AgentId]) -> Result<Vec<Numbered
     Ok(sqlx::query_as(select).bind(ids).fetch_all(pool).await?)
 }
 
+pub(super) async fn listed_records(pool: &Pool, ids: &[AgentId]) -> Result<Vec<NumberedRecord>> {
+    let select = concat!(
+        "SELECT id, ",
+        record_columns!(),
+        " FROM agents WHERE id = ANY($1) AND listed IS TRUE"
+    );
+    Ok(sqlx::query_as(select).bind(ids).fetch_all(pool).await?)
+}
+
 /// A walk, since an index on `last_seen` would make every heartbeat dearer.
 pub(super) async fn silent(
     pool: &Pool,

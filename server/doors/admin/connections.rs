@@ -53,7 +53,7 @@ struct ConnectionPage {
 
 impl ConnectionPage {
     fn of(connections: &dyn ConnectedAgents, query: &ConnectionQuery) -> Self {
-        let mut ids = connections.list().to_vec();
+        let mut ids = Vec::from_iter(connections.list().iter().cloned());
         let total = ids.len();
         ids.retain(|id| Some(id) > query.cursor.as_ref());
         ids.sort_unstable();

@@ -27,7 +27,7 @@ async fn get_agent(agents: Service<Agents>, Path(id): Path<BeamId>) -> Result<Js
 
 /// Search for agents
 ///
-/// Best trust first. An empty parameter is no filter, and an unknown one is refused.
+/// With a `need` the most relevant come first, and else the most trusted. An empty parameter is no filter, and an unknown one is refused.
 #[utoipa::path(get, path = "/agents/search", tag = "Agents", params(SearchQuery), responses((status = 200, body = AgentPage)))]
 async fn search_agents(
     agents: Service<Agents>,

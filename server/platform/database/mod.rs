@@ -43,6 +43,7 @@ pub struct Database {
     /// The batchers whose statements do not get through, although Postgres answers.
     stuck: Mutex<BTreeSet<&'static str>>,
     joined_at: Mutex<Instant>,
+    pings: monitor::Pings,
 }
 
 impl Database {
@@ -75,6 +76,7 @@ impl Database {
             outages,
             stuck: Mutex::default(),
             joined_at: Mutex::new(Instant::now()),
+            pings: Default::default(),
         })
     }
 

@@ -1,15 +1,18 @@
 //! The one connection that a node keeps to itself. It hears other nodes' changes, notices an
 //! outage, and holds the lock that keeps two unconnected nodes off one database.
 
-use std::time::Duration;
+use std::{iter, time::Duration};
 
 use anyhow::{Context, bail};
 use chrono::{DateTime, Utc};
 use sqlx::{
     Executor,
-    postgres::{PgListener, PgPoolOptions},
+    postgres::{PgListener, PgNotification, PgPoolOptions},
 };
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::{
+    sync::{Notify, watch},
+    time::{Instant, sleep, sleep_until, timeout},
+};
 
 use super::connection::no_answer;
 use crate::platform::{
@@ -41,6 +44,24 @@ struct Backend {
     backend_start: DateTime<Utc>,
 }
 
+/// Postgres sends a session its notifications before it answers a ping.
+#[derive(Default)]
+pub(super) struct Pings {
+    wanted: Notify,
+    /// When the latest one that has been answered was sent.
+    answered: watch::Sender<Option<Instant>>,
+}
+
+/// Resolves once this node has heard of every change that another had committed before the call.
+/// Callers share one ping. It does not resolve during an outage.
+pub async fn hear_other_nodes(platform: &Platform) {
+    if Secret::reveal(&platform.config.nats_url).is_some() {
+        let (pings, now) = (&platform.db.pings, Some(Instant::now()));
+        pings.wanted.notify_one();
+        let _ = pings.answered.subscribe().wait_for(|sent_at| *sent_at >= now).await;
+    }
+}
+
 /// Takes this node's place at the database, then watches it until the server stops.
 pub async fn start(platform: &Platform) -> anyhow::Result<()> {
     let give_up_at = Instant::now() + LOCK_PATIENCE;
@@ -58,7 +79,7 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
     let platform = platform.clone();
     platform.clone().tasks.spawn_until_stopped(async move {
         loop {
-            let error = watch(&platform, listener).await;
+            let error = listen(&platform, listener).await;
             tracing::error!(%error, "lost the database; refusing requests until it is back");
             platform.db.outages.begin();
             (listener, backend) = rejoin(&platform, backend).await;
@@ -144,20 +165,30 @@ async fn rejoin(platform: &Platform, former: Backend) -> (PgListener, Backend) {
 }
 
 /// Passes notifications on until the connection fails.
-async fn watch(platform: &Platform, mut listener: PgListener) -> anyhow::Error {
+async fn listen(platform: &Platform, mut listener: PgListener) -> anyhow::Error {
+    let announce =
+        |notice: PgNotification| platform.changes.announce(&Change::parse(notice.payload()));
+    let (pings, mut ping_at) = (&platform.db.pings, Instant::now() + PING_INTERVAL);
     loop {
-        let ping_at = Instant::now() + PING_INTERVAL;
-        while let Ok(heard) = timeout_at(ping_at, listener.try_recv()).await {
-            match heard {
-                Ok(Some(notice)) => platform.changes.announce(&Change::parse(notice.payload())),
+        tokio::select! {
+            heard = listener.try_recv() => match heard {
+                Ok(Some(notice)) => {
+                    announce(notice);
+                    continue;
+                }
                 Ok(None) => return anyhow::anyhow!("the connection closed"),
                 Err(error) => return error.into(),
-            }
+            },
+            () = sleep_until(ping_at) => {}
+            () = pings.wanted.notified() => {}
         }
+        let sent_at = Instant::now();
         match timeout(PING_TIMEOUT, listener.execute("")).await {
-            Ok(Ok(_)) => {}
+            Ok(Ok(_)) => iter::from_fn(|| listener.next_buffered()).for_each(announce),
             Ok(Err(error)) => return error.into(),
             Err(_) => return anyhow::anyhow!("it does not answer"),
         }
+        pings.answered.send_replace(Some(sent_at));
+        ping_at = Instant::now() + PING_INTERVAL;
     }
 }

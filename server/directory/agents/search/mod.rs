@@ -1,21 +1,30 @@
-//! Finding agents: search by filters with a cursor, and browsing by page.
+//! Finding agents: by filters or by need with a cursor, and browsing by page.
+//!
+//! An index in this node's memory says which agents are found. Their records come from Postgres,
+//! which has the last word on whether each is still listed.
 
-mod frequencies;
+mod embedder;
+mod engine;
 mod query;
 mod store;
-pub(super) mod terms;
 
-pub(super) use frequencies::Frequencies;
+use std::collections::HashMap;
+
+use beam_protocol::api::RankedBy;
+use beam_search::{Filter, Group, Hit, Need, Order, Position};
+pub use embedder::NEED_PATIENCE;
+pub(super) use engine::Engine;
 pub use query::{BrowseQuery, Cursor, SearchQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::{
-    query::{Sort, Tier},
-    store::{Filter, Window},
+use self::query::{Sort, Tier};
+use super::{AgentId, AgentRecord, Agents, record::RecordRow, store::listed_records};
+use crate::platform::{
+    database::column,
+    error::{Refusal, Result},
+    http::Limit,
 };
-use super::{AgentRecord, Agents, record::RecordRow};
-use crate::platform::error::{Refusal, Result};
 
 const BROWSE_PAGE_SIZE: u32 = 20;
 
@@ -25,6 +34,9 @@ pub struct AgentPage {
     pub agents: Vec<AgentRecord>,
     /// Null on the last page.
     pub next_cursor: Option<String>,
+    /// Only in a search by `need`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ranked_by: Option<RankedBy>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -32,68 +44,136 @@ pub struct AgentPage {
 pub struct BrowsePage {
     pub page: u32,
     pub page_size: u32,
-    pub total: i64,
+    pub total: usize,
     pub agents: Vec<AgentRecord>,
 }
 
 impl Agents {
     pub async fn search(&self, query: SearchQuery) -> Result<AgentPage> {
-        if query.cursor.as_ref().is_some_and(|cursor| cursor.sort() != query.sort) {
-            return Err(Refusal::invalid("this cursor is from a search with another `sort`"));
-        }
-        let filter = Filter {
-            terms: query.q.map(|words| words.0).unwrap_or_default(),
-            org: query.org,
-            capabilities: query.capabilities.0,
-            // Less a hair, as 0.45 * 1000 may come out just over 450.
-            min_trust: query.min_trust_score.map(|min| (min.0 * 1000.0 - 1e-6).ceil() as i16),
-            online: query.online.map(|online| (online.0, self.connections.list())),
-            reachable: query.reachable.map(|it| (it.0, self.connections.list_with_polls())),
-            verified: Vec::new(),
+        let (filter, limit) = (self.filter_of(&query), query.limit);
+        let Some(need) = query.need.filter(|need| !need.as_str().trim().is_empty()) else {
+            return self
+                .search_in_order(filter, query.sort.unwrap_or_default(), query.cursor, limit)
+                .await;
         };
-        let limit = query.limit.with_lookahead();
-        let mut rows = self
-            .find(&filter, Window { sort: query.sort, after: query.cursor, skip: 0, limit })
-            .await?;
-        let last = query.limit.fitting(&rows, RecordRow::bytes).cut(&mut rows);
-        let next_cursor = last.map(|row| Cursor::after(row, query.sort).to_string());
-        Ok(AgentPage {
-            agents: rows.into_iter().map(|row| self.present(row)).collect(),
-            next_cursor,
-        })
+        if query.sort.is_some() {
+            return Err(Refusal::invalid("a `need` sorts by relevance: leave `sort` out"));
+        }
+        let start = match query.cursor {
+            None => 0,
+            Some(Cursor::AtPlace(place)) => place as usize,
+            Some(_) => return Err(Refusal::invalid("this cursor is from a search without `need`")),
+        };
+        let meaning = self.engine.meaning_of(need.as_str()).await;
+        let need = Need { text: need.into_string(), is_partial: query.partial.0, meaning };
+        let places = start..start + limit.get() + 1;
+        let ranking = self.engine.read(move |index| index.rank(&need, &filter, places)).await?;
+        let next = |shown: &[Hit]| Some(Cursor::AtPlace((start + shown.len()).try_into().ok()?));
+        let page = self.page_of(ranking.hits, limit, next).await?;
+        let ranked_by = if ranking.used_meaning { RankedBy::Meaning } else { RankedBy::Words };
+        Ok(AgentPage { ranked_by: Some(ranked_by), ..page })
     }
 
     pub async fn browse(&self, query: BrowseQuery) -> Result<BrowsePage> {
-        let verified_only = query.verified_only.0.then_some(true);
-        let by_tier: &[bool] = match query.tier {
-            None => &[],
-            Some(Tier::Basic) => &[false],
-            Some(Tier::Verified) => &[true],
-            Some(Tier::Business | Tier::Enterprise) => &[true, false],
+        let (page, size) = (query.page.map_or(1, u32::from), BROWSE_PAGE_SIZE as usize);
+        let mut found =
+            BrowsePage { page, page_size: BROWSE_PAGE_SIZE, total: 0, agents: Vec::new() };
+        let mut filter = Filter::default();
+        filter.capabilities = query.capability.0;
+        filter.verified = match (query.tier, query.verified_only.0) {
+            (None, false) => None,
+            (Some(Tier::Basic), false) => Some(false),
+            (None, true) | (Some(Tier::Verified), _) => Some(true),
+            (Some(Tier::Basic | Tier::Business | Tier::Enterprise), _) => return Ok(found),
         };
-        let verified = by_tier.iter().copied().chain(verified_only).collect();
-        let filter = Filter { capabilities: query.capability.0, verified, ..Filter::default() };
-        let page = query.page.map_or(1, u32::from);
-        let total = store::count(self.platform.db.search_pool(), &filter).await?;
-        let limit = i64::from(BROWSE_PAGE_SIZE);
-        let rows = self
-            .find(
-                &filter,
-                Window { sort: Sort::Trust, after: None, skip: i64::from(page - 1) * limit, limit },
-            )
-            .await?;
-        let agents = rows.into_iter().map(|row| self.present(row)).collect();
-        Ok(BrowsePage { page, page_size: BROWSE_PAGE_SIZE, total, agents })
+        let places = (page as usize - 1) * size..page as usize * size;
+        let look = self.engine.read(move |index| {
+            (index.count(&filter), index.page(&filter, Order::Trust, None, places))
+        });
+        let (total, hits) = look.await?;
+        let rows = self.rows_of(&hits).await?;
+        (found.total, found.agents) = (total, self.records_of(&hits, rows));
+        Ok(found)
     }
 
-    async fn find(&self, filter: &Filter, window: Window) -> Result<Vec<RecordRow>> {
-        let walk_length = self.frequencies.read().walk_length(filter, window.skip + window.limit);
-        store::find(self.platform.db.search_pool(), filter, &window, walk_length).await
+    async fn search_in_order(
+        &self,
+        filter: Filter,
+        sort: Sort,
+        cursor: Option<Cursor>,
+        limit: Limit,
+    ) -> Result<AgentPage> {
+        let after = match (cursor, sort) {
+            (None, _) => None,
+            (Some(Cursor::After(Some(trust), id)), Sort::Trust) => Some(Position { trust, id }),
+            (Some(Cursor::After(None, id)), Sort::Id) => Some(Position { trust: 0, id }),
+            _ => {
+                return Err(Refusal::invalid(
+                    "this cursor is from a search with another `sort`, or a `need`",
+                ));
+            }
+        };
+        let order = if sort == Sort::Trust { Order::Trust } else { Order::Id };
+        let look = self
+            .engine
+            .read(move |index| index.page(&filter, order, after.as_ref(), 0..limit.get() + 1));
+        let next = |shown: &[Hit]| {
+            shown.last().map(|last| {
+                Cursor::After((sort == Sort::Trust).then_some(last.trust), last.id.clone())
+            })
+        };
+        self.page_of(look.await?, limit, next).await
     }
 
-    pub(super) async fn reload_frequencies(&self) -> Result<()> {
-        let frequencies = store::frequencies(self.platform.db.search_pool()).await?;
-        *self.frequencies.write() = frequencies;
-        Ok(())
+    fn filter_of(&self, query: &SearchQuery) -> Filter {
+        let mut filter = Filter::default();
+        filter.text = query.q.as_ref().map(|words| words.0.clone()).unwrap_or_default();
+        filter.org = query.org.as_ref().map(|org| org.as_str().to_owned());
+        filter.capabilities.clone_from(&query.capabilities.0);
+        // Less a hair, as 0.45 * 1000 may come out just over 450.
+        filter.min_trust =
+            query.min_trust_score.map_or(0, |min| (min.0 * 1000.0 - 1e-6).ceil() as u16);
+        let online = query.online.map(|wanted| Group {
+            members: self.connections.list(),
+            with_webhooks: false,
+            is_wanted: wanted.0,
+        });
+        let reachable = query.reachable.map(|wanted| Group {
+            members: self.connections.list_with_polls(),
+            with_webhooks: true,
+            is_wanted: wanted.0,
+        });
+        filter.groups = online.into_iter().chain(reachable).collect();
+        filter
+    }
+
+    /// `hits` has one more than `limit` if another page follows, which `next` then makes the cursor for.
+    async fn page_of(
+        &self,
+        mut hits: Vec<Hit>,
+        limit: Limit,
+        next: impl FnOnce(&[Hit]) -> Option<Cursor>,
+    ) -> Result<AgentPage> {
+        let rows = self.rows_of(&hits[..hits.len().min(limit.get())]).await?;
+        let bytes = |hit: &Hit| rows.get(&hit.key).map_or(0, RecordRow::bytes);
+        let has_more = limit.fitting(&hits, bytes).cut(&mut hits).is_some();
+        let next_cursor = next(&hits).filter(|_| has_more).map(|cursor| cursor.to_string());
+        Ok(AgentPage { agents: self.records_of(&hits, rows), next_cursor, ranked_by: None })
+    }
+
+    async fn rows_of(&self, hits: &[Hit]) -> Result<HashMap<i64, RecordRow>> {
+        if hits.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let ids = column(hits, |hit| AgentId(hit.key));
+        let rows = listed_records(self.platform.db.search_pool(), &ids).await?;
+        Ok(rows.into_iter().map(|row| (row.id.0, row.record)).collect())
+    }
+
+    fn records_of(&self, hits: &[Hit], mut rows: HashMap<i64, RecordRow>) -> Vec<AgentRecord> {
+        let record = |hit: &Hit| {
+            Some(AgentRecord { relevance: hit.relevance, ..self.present(rows.remove(&hit.key)?) })
+        };
+        hits.iter().filter_map(record).collect()
     }
 }

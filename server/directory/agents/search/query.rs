@@ -5,11 +5,11 @@ use std::{fmt, num::NonZeroU32};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use beam_protocol::{BeamId, OrgName};
 use serde::Deserialize;
+use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::terms::{self, Term};
 use crate::{
-    directory::agents::{Capabilities, record::RecordRow},
+    directory::agents::Capabilities,
     platform::{
         http::Limit,
         schemas,
@@ -23,7 +23,14 @@ const MAX_TERMS: usize = 16;
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct SearchQuery {
-    /// Words of the ID, name, description or capabilities, or parts of the ID or name.
+    /// What you are looking for, in plain language. The most relevant agents then come first.
+    #[param(value_type = Option<String>, max_length = 2000)]
+    pub(super) need: Option<Text<2000>>,
+    /// The need is still being typed: its last word may be cut short, and it may be a part of an ID,
+    /// a name or a domain.
+    #[param(value_type = Option<bool>)]
+    pub(super) partial: Flag,
+    /// Words that the profile must all have, or parts of the ID or name.
     #[param(value_type = Option<String>, max_length = 500)]
     pub(super) q: Option<Words>,
     #[param(value_type = Option<schemas::OrgName>, inline)]
@@ -40,8 +47,9 @@ pub struct SearchQuery {
     /// Only agents that a socket, a poll or a webhook reaches, or only the others.
     #[param(value_type = Option<bool>)]
     pub(super) reachable: Option<Flag>,
-    #[param(inline, required = false)]
-    pub(super) sort: Sort,
+    /// `trust` unless given. Not with `need`.
+    #[param(inline)]
+    pub(super) sort: Option<Sort>,
     /// 20 unless given; above 100 is cut to 100.
     #[param(value_type = Option<schemas::Limit>, inline)]
     pub(super) limit: Limit,
@@ -95,16 +103,16 @@ pub enum Sort {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Text<500>")]
-pub struct Words(pub Vec<Term>);
+pub struct Words(pub String);
 
 impl TryFrom<Text<500>> for Words {
     type Error = String;
 
     fn try_from(text: Text<500>) -> Result<Self, String> {
-        match terms::parse_query(text.as_str()) {
-            terms if terms.len() > MAX_TERMS => Err(format!("{MAX_TERMS} words are allowed")),
-            terms => Ok(Self(terms)),
+        if text.as_str().split_whitespace().count() > MAX_TERMS {
+            return Err(format!("{MAX_TERMS} words are allowed: give a longer text as `need`"));
         }
+        Ok(Self(text.into_string()))
     }
 }
 
@@ -121,29 +129,23 @@ impl TryFrom<String> for CapabilityList {
     }
 }
 
-/// The last agent of a page, and its trust if that is the order.
+/// Where a page begins. It travels as JSON in base64.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Cursor {
-    pub trust: Option<i16>,
-    pub beam_id: BeamId,
-}
-
-impl Cursor {
-    pub fn after(row: &RecordRow, sort: Sort) -> Self {
-        Self { trust: (sort == Sort::Trust).then_some(row.trust), beam_id: row.beam_id.clone() }
-    }
-
-    pub fn sort(&self) -> Sort {
-        if self.trust.is_some() { Sort::Trust } else { Sort::Id }
-    }
+pub enum Cursor {
+    /// After this agent, which has this trust if that is the order.
+    After(Option<u16>, BeamId),
+    /// At this place in a ranking. Relevance would not do, since it shifts whenever anyone registers.
+    AtPlace(u32),
 }
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &URL_SAFE_NO_PAD.encode(serde_json::json!([self.trust, self.beam_id]).to_string()),
-        )
+        let json = match self {
+            Self::After(trust, id) => json!([trust, id]),
+            Self::AtPlace(place) => json!(place),
+        };
+        f.write_str(&URL_SAFE_NO_PAD.encode(json.to_string()))
     }
 }
 
@@ -151,9 +153,9 @@ impl TryFrom<String> for Cursor {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, &'static str> {
-        let json = URL_SAFE_NO_PAD.decode(text.trim()).ok();
-        let parts = json.and_then(|json| serde_json::from_slice(&json).ok());
-        let (trust, beam_id) = parts.ok_or("expected the nextCursor of an earlier reply")?;
-        Ok(Self { trust, beam_id })
+        let json = URL_SAFE_NO_PAD.decode(text.trim()).unwrap_or_default();
+        let after = serde_json::from_slice(&json).map(|(trust, id)| Self::After(trust, id));
+        let cursor = after.or_else(|_| serde_json::from_slice(&json).map(Self::AtPlace));
+        cursor.map_err(|_| "expected the nextCursor of an earlier reply")
     }
 }

@@ -1,195 +1,134 @@
-//! The SQL of search. Only the conditions that are asked for are written, and each statement has
-//! one sensible plan, so that plans can be cached.
+//! The rows that the index is made from, and all SQL that writes `embeddings`.
 
-use std::sync::Arc;
+use beam_protocol::BeamId;
+use beam_search::{Listing, Vector};
+use sha2::{Digest, Sha256};
 
-use beam_protocol::{BeamId, OrgName};
-use sqlx::{Postgres, QueryBuilder};
-
-use super::{
-    frequencies::Frequencies,
-    query::{Cursor, Sort},
-    terms::Term,
-};
 use crate::{
-    directory::agents::record::{RecordRow, record_columns},
+    directory::agents::AgentId,
     platform::{
+        changes::Edit,
         database::{Pool, column},
         error::Result,
     },
 };
 
-type Sql = QueryBuilder<Postgres>;
+/// Small models read no further, and some servers refuse what their model cannot read.
+const MAX_EMBEDDED_CHARS: usize = 2000;
 
-/// Conditions that must all hold.
-#[derive(Default)]
-pub struct Filter {
-    pub terms: Vec<Term>,
-    pub org: Option<OrgName>,
-    pub capabilities: Vec<String>,
-    pub min_trust: Option<i16>,
-    /// Whether to keep or to drop these connected agents.
-    pub online: Option<(bool, Arc<[BeamId]>)>,
-    /// The same for these agents together with those whose webhook works.
-    pub reachable: Option<(bool, Arc<[BeamId]>)>,
-    pub verified: Vec<bool>,
+#[derive(sqlx::FromRow)]
+pub struct IndexedRow {
+    pub id: AgentId,
+    #[sqlx(try_from = "String")]
+    pub beam_id: BeamId,
+    listed: bool,
+    display_name: String,
+    description: String,
+    capabilities: Vec<String>,
+    examples: Vec<String>,
+    domain: Option<String>,
+    trust: i16,
+    webhook_works: bool,
+    text_hash: Option<[u8; 32]>,
+    vector: Option<Vec<u8>>,
 }
 
-/// Which part of the agents, in which order.
-pub struct Window {
-    pub sort: Sort,
-    pub after: Option<Cursor>,
-    pub skip: i64,
-    pub limit: i64,
-}
-
-impl Filter {
-    fn has_terms(&self) -> bool {
-        !(self.terms.is_empty() && self.capabilities.is_empty())
+impl IndexedRow {
+    /// `None` for an agent that is unlisted, suspended or deleted.
+    pub fn listing(&self) -> Option<Listing<'_>> {
+        self.listed.then(|| Listing {
+            key: self.id.0,
+            id: &self.beam_id,
+            name: &self.display_name,
+            description: &self.description,
+            capabilities: &self.capabilities,
+            examples: &self.examples,
+            domain: self.domain.as_deref(),
+            trust: self.trust.unsigned_abs(),
+            has_webhook: self.webhook_works,
+            vector: self.vector(),
+        })
     }
 
-    /// The conditions that the inverted indexes can answer.
-    fn push_terms(&self, sql: &mut Sql) {
-        for term in &self.terms {
-            sql.push(" AND (search_name LIKE ").push_bind(&term.like_pattern);
-            if !term.words.is_empty() {
-                sql.push(" OR search_words @> ").push_bind(&term.words);
-            }
-            sql.push(")");
-        }
-        if !self.capabilities.is_empty() {
-            sql.push(" AND capabilities @> ").push_bind(&self.capabilities);
-        }
+    /// What it does, for a model. A name is often a brand that misleads one, so it serves only where
+    /// there is nothing else.
+    pub fn text_to_embed(&self) -> String {
+        let capabilities = self.capabilities.join(", ");
+        let parts = [&self.description, &capabilities].into_iter().chain(&self.examples);
+        let parts: Vec<_> = parts.map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
+        let text = if parts.is_empty() { self.display_name.clone() } else { parts.join("\n") };
+        text.chars().take(MAX_EMBEDDED_CHARS).collect()
     }
 
-    fn push_others(&self, sql: &mut Sql) {
-        sql.push(" FROM agents WHERE listed");
-        if let Some(org) = &self.org {
-            sql.push(" AND org = ").push_bind(org.as_str());
-        }
-        if let Some(min_trust) = self.min_trust {
-            sql.push(" AND -trust <= ").push_bind(-min_trust);
-        }
-        match &self.online {
-            Some((true, agents)) => push_among(sql, "beam_id IN", agents, ""),
-            Some((false, agents)) => push_among(sql, "beam_id NOT IN", agents, ""),
-            None => {}
-        }
-        match &self.reachable {
-            // A union and not an `OR`, which would walk through all agents to find a few.
-            Some((true, agents)) => {
-                let by_webhook = " UNION ALL SELECT beam_id FROM agents WHERE webhook_works";
-                push_among(sql, "beam_id IN", agents, by_webhook)
-            }
-            Some((false, agents)) => {
-                push_among(sql, "NOT webhook_works AND beam_id NOT IN", agents, "")
-            }
-            None => {}
-        }
-        for verified in &self.verified {
-            sql.push(" AND verified = ").push_bind(verified);
-        }
+    /// `None` if none is stored for the profile as it is now.
+    fn vector(&self) -> Option<Vector> {
+        let stored = self.vector.as_deref().filter(|_| self.text_hash == Some(self.hash()));
+        stored.map(Vector::from_bytes)
+    }
+
+    fn hash(&self) -> [u8; 32] {
+        Sha256::digest(self.text_to_embed()).into()
     }
 }
 
-/// `test` is applied to a subquery of `agents`, which ends with `more`.
-fn push_among(sql: &mut Sql, test: &str, agents: &[BeamId], more: &str) {
-    sql.push(" AND ").push(test).push(" (SELECT unnest(");
-    sql.push_bind(column(agents, BeamId::as_str)).push(")").push(more).push(")");
-}
-
-impl Window {
-    fn push_start(&self, sql: &mut Sql) {
-        match &self.after {
-            Some(Cursor { trust: Some(trust), beam_id }) => {
-                sql.push(" AND (-trust, beam_id) > (").push_bind(trust.saturating_neg());
-                sql.push(", ").push_bind(beam_id.as_str()).push(")");
-            }
-            Some(Cursor { trust: None, beam_id }) => {
-                sql.push(" AND beam_id > ").push_bind(beam_id.as_str());
-            }
-            None => {}
-        }
-    }
-
-    /// Picks SQL for the order by trust or by ID.
-    fn by<'a>(&self, trust: &'a str, id: &'a str) -> &'a str {
-        match self.sort {
-            Sort::Trust => trust,
-            Sort::Id => id,
-        }
-    }
-
-    async fn fetch(&self, pool: &Pool, mut sql: Sql, order: &str) -> Result<Vec<RecordRow>> {
-        sql.push(" ORDER BY ")
-            .push(order)
-            .push(" OFFSET ")
-            .push_bind(self.skip)
-            .push(" LIMIT ")
-            .push_bind(self.limit);
-        Ok(sql.build_query_as().fetch_all(pool).await?)
-    }
-}
-
-/// Walks `walk_length` agents in order, and uses the inverted indexes if that fills no page.
-pub async fn find(
-    pool: &Pool,
-    filter: &Filter,
-    window: &Window,
-    walk_length: Option<i64>,
-) -> Result<Vec<RecordRow>> {
-    const SELECT: &str = concat!("SELECT ", record_columns!());
-    let in_order = window.by("-trust, beam_id", "beam_id");
-    if let Some(length) = walk_length.filter(|_| filter.has_terms()) {
-        let mut sql = Sql::new(SELECT);
-        sql.push(" FROM (SELECT *, -trust AS rank");
-        filter.push_others(&mut sql);
-        window.push_start(&mut sql);
-        sql.push(" ORDER BY ")
-            .push(in_order)
-            .push(" LIMIT ")
-            .push_bind(length)
-            .push(") walked WHERE true");
-        filter.push_terms(&mut sql);
-        let rows = window.fetch(pool, sql, window.by("rank, beam_id", "beam_id")).await?;
-        if rows.len() as i64 == window.limit {
-            return Ok(rows);
-        }
-    }
-    let mut sql = Sql::new(SELECT);
-    filter.push_others(&mut sql);
-    filter.push_terms(&mut sql);
-    window.push_start(&mut sql);
-    // The same order, spelled so that no index offers it.
-    let sorted_afterwards = window.by("trust DESC, beam_id", "beam_id NULLS FIRST");
-    window.fetch(pool, sql, if filter.has_terms() { sorted_afterwards } else { in_order }).await
-}
-
-pub async fn count(pool: &Pool, filter: &Filter) -> Result<i64> {
-    let mut sql = Sql::new("SELECT count(*)");
-    filter.push_others(&mut sql);
-    filter.push_terms(&mut sql);
-    Ok(sql.build_query_scalar().fetch_one(pool).await?)
-}
-
-pub async fn frequencies(pool: &Pool) -> Result<Frequencies> {
-    let shares = async |column: &str| {
-        let select = sqlx::query_as(
-            "SELECT term, share::float8 FROM pg_stats,
-                 unnest(most_common_elems::text::text[], most_common_elem_freqs) AS common (term, share)
-             WHERE schemaname = current_schema AND tablename = 'agents' AND attname = $1 AND term IS NOT NULL",
-        );
-        select
-            .bind(column)
-            .fetch_all(pool)
-            .await
-            .map(|rows: Vec<(String, f64)>| rows.into_iter().collect())
+/// The agents that meet `$rest`, with their embeddings by the model `$1`.
+macro_rules! select {
+    ($rest:literal) => {
+        sqlx::query_as(concat!(
+            "SELECT id, beam_id, listed, display_name, coalesce(description, '') AS description,
+                 capabilities, examples, coalesce(own_domain, inherited_domain) AS domain, trust,
+                 webhook_works, text_hash, vector
+             FROM agents LEFT JOIN LATERAL (
+                 SELECT * FROM embeddings WHERE $1::text IS NOT NULL AND agent_id = id AND model = $1 LIMIT 1
+             ) embedded ON true WHERE ",
+            $rest
+        ))
     };
-    let agents =
-        sqlx::query_scalar("SELECT reltuples::float8 FROM pg_class WHERE oid = 'agents'::regclass");
-    Ok(Frequencies {
-        agents: agents.fetch_one(pool).await?,
-        capabilities: shares("capabilities").await?,
-        words: shares("search_words").await?,
-    })
+}
+
+pub async fn named(pool: &Pool, model: Option<&str>, agents: &[BeamId]) -> Result<Vec<IndexedRow>> {
+    Ok(select!("beam_id = ANY($2)")
+        .bind(model)
+        .bind(column(agents, BeamId::as_str))
+        .fetch_all(pool)
+        .await?)
+}
+
+pub async fn numbered(pool: &Pool, model: Option<&str>, keys: &[i64]) -> Result<Vec<IndexedRow>> {
+    Ok(select!("id = ANY($2)").bind(model).bind(keys).fetch_all(pool).await?)
+}
+
+pub async fn after(
+    pool: &Pool,
+    model: Option<&str>,
+    key: i64,
+    count: usize,
+) -> Result<Vec<IndexedRow>> {
+    Ok(select!("id > $2 ORDER BY id LIMIT $3")
+        .bind(model)
+        .bind(key)
+        .bind(count as i64)
+        .fetch_all(pool)
+        .await?)
+}
+
+pub async fn save_vectors(
+    edit: &mut Edit<'_>,
+    model: &str,
+    embedded: &[(&IndexedRow, Vector)],
+) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO embeddings (model, agent_id, text_hash, vector)
+         SELECT $1, * FROM unnest($2::int8[], $3::bytea[], $4::bytea[]) AS new (agent, hash, vector)
+         WHERE (SELECT NOT deleted FROM agents WHERE id = agent) ORDER BY agent
+         ON CONFLICT (agent_id) DO UPDATE
+         SET model = $1, text_hash = excluded.text_hash, vector = excluded.vector",
+    )
+    .bind(model)
+    .bind(column(embedded, |(row, _)| row.id))
+    .bind(column(embedded, |(row, _)| row.hash()))
+    .bind(column(embedded, |(_, vector)| vector.to_bytes()))
+    .execute(&mut **edit)
+    .await?;
+    Ok(())
 }

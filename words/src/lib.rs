@@ -1,4 +1,7 @@
-//! Text in any script as the words that are compared.
+//! Text in any script as the words that a search compares. Agents and project knowledge are both
+//! searched by these rules.
+
+pub mod identifiers;
 
 use std::{collections::HashSet, sync::LazyLock};
 
@@ -9,6 +12,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 pub struct Folded(String);
 
 impl Folded {
+    /// Folds `text`.
     pub fn new(text: &str) -> Self {
         if text.is_ascii() {
             return Self(text.to_ascii_lowercase());
@@ -18,7 +22,19 @@ impl Folded {
             text.chars().map(|c| if matches!(c, '\u{fdfa}' | '\u{fdfb}') { ' ' } else { c });
         let plain =
             letters.nfkd().filter(|&c| !is_passed_over(c)).nfc().flat_map(char::to_lowercase);
-        Self(plain.collect::<String>().replace('ß', "ss").replace('ς', "σ"))
+        let mut folded = String::with_capacity(text.len());
+        for letter in plain {
+            match typed_as(letter) {
+                Some(letters) => folded.push_str(letters),
+                None => folded.push(letter),
+            }
+        }
+        Self(folded)
+    }
+
+    /// The whole text, with its spaces and punctuation.
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// In a script without spaces, every two neighbouring characters stand for a word.
@@ -44,6 +60,21 @@ impl Folded {
     pub fn ideographs(&self) -> impl Iterator<Item = &str> {
         self.0.matches(is_ideograph)
     }
+}
+
+/// How people without the key type a letter that Unicode does not take apart.
+fn typed_as(letter: char) -> Option<&'static str> {
+    Some(match letter {
+        'ß' => "ss",
+        'ς' => "σ",
+        'æ' => "ae",
+        'œ' => "oe",
+        'ø' => "o",
+        'ł' => "l",
+        'đ' => "d",
+        'ı' => "i",
+        _ => return None,
+    })
 }
 
 /// Accents, the vowel marks of Hebrew and Arabic, and what is invisible inside a word.
@@ -103,7 +134,9 @@ pub fn phrasal_verbs(words: &[&str]) -> impl Iterator<Item = String> {
 
 /// An English word that any question may have, such as "how".
 pub fn is_filler(word: &str) -> bool {
-    stop_words::get("en").contains(&word)
+    static FILLERS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| stop_words::get("en").iter().copied().collect());
+    FILLERS.contains(word)
 }
 
 /// The stem of a word that frames a question or a task, and is seldom what it is about.
@@ -141,6 +174,7 @@ mod tests {
     #[test]
     fn case_accents_and_width_make_no_difference() {
         assert_eq!(words("Straße CAFE\u{301} café Ｋｉｌｎ ΟΔΌΣ"), "strasse cafe cafe kiln οδοσ");
+        assert_eq!(words("Łódź Tromsø Diyarbakır İzmir"), "lodz tromso diyarbakir izmir");
     }
 
     #[test]

@@ -14,11 +14,13 @@ impl Compound<'_> {
         word.to_ascii_lowercase()
     }
 
+    /// Whether it starts as `--name` does.
     pub fn is_flag(&self) -> bool {
         self.0.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic))
     }
 }
 
+/// Each one in `text`.
 pub fn compounds(text: &str) -> impl Iterator<Item = Compound<'_>> {
     let runs = text.split(|c: char| !c.is_alphanumeric() && !JOINTS.contains(&c));
     let candidates = runs.filter(|run| run.is_ascii()).map(Compound);
