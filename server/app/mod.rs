@@ -84,7 +84,8 @@ impl Server {
         let address = listener.local_addr()?;
         let listener = TcpListener::from_std(listener)?;
         let serving = http::serve(platform.clone(), listener, router::router(&services));
-        tokio::spawn(platform.tasks.essential(serving));
+        // Among the connections, so that the port is free once a shutdown has waited for those.
+        platform.tasks.connections.spawn(platform.tasks.essential(serving));
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
         Ok(Self { address, beacon_udp_address, services, _stop_on_drop: stop_on_drop, postgres })
     }
