@@ -139,3 +139,24 @@ async fn a_clock_that_is_set_back_does_not_stretch_a_lease() {
     .await;
     report(&bob, &task, 1, json!({ "run": "b" })).await.ok();
 }
+
+#[tokio::test]
+async fn a_draining_socket_finishes_its_work_while_its_successor_takes_the_new() {
+    let (_directory, [alice, bob], held) = start(&[]).await;
+    let (mut old, live) = (bob.connect().await, alice.intent(&bob, "{}"));
+    old.next_of("intent").await;
+    write(&bob, &held, 1, "one").await;
+    let reply = alice.send(&live);
+    old.next_of("intent").await;
+    old.send(json!({ "type": "drain" })).await;
+    old.next_of("draining").await;
+    alice.send(alice.intent(&bob, "{}")).await.refused(503, "OFFLINE");
+
+    let (newer, mut new) = (mail(&alice, &bob).await, bob.connect().await);
+    assert_eq!(new.next_of("intent").await["frame"]["nonce"], newer.nonce);
+    alice.post(&held.path("/cancel"), "").await.ok();
+    old.next_of("cancel").await;
+    old.send_result(bob.result(&live.nonce, "{}")).await;
+    reply.await.ok();
+    old.assert_quiet().await;
+}

@@ -45,6 +45,8 @@ pub enum ClientMessage<Frame> {
         /// The result frame.
         frame: Frame,
     },
+    /// Asks for no further intents on this socket, which can still finish those that it has.
+    Drain,
     /// Proves whose socket this is.
     Hello {
         /// The whole message: a signed body whose `type` is `connected`.
@@ -98,6 +100,8 @@ pub enum ServerMessage<'a, Frame> {
         /// The report's `seq`.
         seq: u64,
     },
+    /// The answer to a [`Drain`](ClientMessage::Drain). It follows the intents that were waiting.
+    Draining,
     /// The sender has cancelled a task that this agent may be working on.
     Cancel {
         /// The task.
@@ -152,6 +156,7 @@ impl<'a> ClientMessage<&'a Json<'a>> {
                     None => Self::Intent { frame, queue },
                 }
             }
+            Ok("drain") => Self::Drain,
             Ok("progress") => Self::Progress { message },
             Ok("result") => {
                 Self::Result { frame: message.get("frame").ok_or(MessageError::NoResultFrame)? }
@@ -181,6 +186,7 @@ impl ClientMessage<&str> {
             }
             Self::Result { frame } => result_message(frame),
             Self::Progress { message } | Self::Hello { signed: message } => message.to_owned(),
+            Self::Drain => r#"{"type":"drain"}"#.to_owned(),
             Self::Ping => r#"{"type":"ping"}"#.to_owned(),
             Self::Unknown => "{}".to_owned(),
         }
@@ -213,6 +219,7 @@ impl<'a> ServerMessage<'a, &'a Json<'a>> {
                 dropped: message.get("dropped").and_then(Json::as_bool).unwrap_or_default(),
                 limit: text(message, "limit").ok().map(Cow::into_owned),
             }),
+            Ok("draining") => Self::Draining,
             Ok("cancel") => Self::Cancel { nonce: parsed(message, "nonce")? },
             Ok("error") if message.get("run").is_some() => Self::ProgressRefused {
                 code: text(message, "errorCode")?,
@@ -253,6 +260,7 @@ impl ServerMessage<'_, &str> {
                 "type": "error", "error": message, "errorCode": code,
                 "nonce": nonce, "run": run, "seq": seq,
             }),
+            Self::Draining => json!({ "type": "draining" }),
             Self::Cancel { nonce } => json!({ "type": "cancel", "nonce": nonce }),
             Self::Error { code, message, nonce } => {
                 let mut error = json!({ "type": "error", "error": message, "errorCode": code });

@@ -33,6 +33,7 @@ fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
         ),
         (ClientMessage::Result { frame: FRAME }, format!(r#"{{"type":"result","frame":{FRAME}}}"#)),
         (ClientMessage::Hello { signed: hello }, hello.to_owned()),
+        (ClientMessage::Drain, r#"{"type":"drain"}"#.to_owned()),
         (ClientMessage::Ping, r#"{"type":"ping"}"#.to_owned()),
     ];
     for (message, text) in cases {
@@ -50,6 +51,7 @@ fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
             ClientMessage::Progress { message } => {
                 ClientMessage::Progress { message: message.raw() }
             }
+            ClientMessage::Drain => ClientMessage::Drain,
             ClientMessage::Ping => ClientMessage::Ping,
             ClientMessage::Unknown => ClientMessage::Unknown,
         };
@@ -70,6 +72,7 @@ fn server_messages_are_written_as_they_were_read() {
         r#"{"type":"progressed","nonce":"n","run":"r","seq":2,"dropped":true,"limit":"why"}"#,
         r#"{"type":"error","error":"why","errorCode":"LEASE_LOST","nonce":"n","run":"r","seq":2}"#,
         r#"{"type":"cancel","nonce":"n"}"#,
+        r#"{"type":"draining"}"#,
         r#"{"type":"pong"}"#,
     ] {
         let json = Json::parse_envelope(text).unwrap();
@@ -90,6 +93,7 @@ fn server_messages_are_written_as_they_were_read() {
                 ServerMessage::ProgressRefused { code, message, nonce, run, seq }
             }
             ServerMessage::Cancel { nonce } => ServerMessage::Cancel { nonce },
+            ServerMessage::Draining => ServerMessage::Draining,
             ServerMessage::Pong => ServerMessage::Pong,
             ServerMessage::Unknown => ServerMessage::Unknown,
         };

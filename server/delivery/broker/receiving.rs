@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, socket::ServerMessage};
 
 use super::Broker;
 use crate::{
@@ -34,6 +34,13 @@ impl Broker {
         self.connections.add_receiving(agent, socket, shared, assumed);
     }
 
+    /// Has further intents go elsewhere, and says so behind those that `socket` has yet to be sent.
+    pub fn stop_receiving(&self, agent: &BeamId, socket: &Arc<Outbox>) {
+        self.connections.drain(agent, socket);
+        socket.offer(ServerMessage::Draining.to_json());
+        self.mailbox.socket_left(agent);
+    }
+
     /// How many of the agent's sockets on this node are handed intents.
     pub fn receiving_sockets(&self, agent: &BeamId) -> usize {
         self.connections.local_reach(agent).sockets
@@ -57,7 +64,7 @@ impl Broker {
         self.connections.remove(agent, socket);
         last_results.await;
         socket.end(why);
-        self.mailbox.socket_closed(agent);
+        self.mailbox.socket_left(agent);
     }
 
     /// A long poll: the messages that a socket would get. Empty if none come within the wait.

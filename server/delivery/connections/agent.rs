@@ -11,6 +11,8 @@ pub(super) struct AgentConnections {
     pub unproven: Vec<Arc<Outbox>>,
     /// One socket, or a pool.
     pub receiving: Vec<Arc<Outbox>>,
+    /// Sockets that finish what they were handed, and are handed no more.
+    pub draining: Vec<Arc<Outbox>>,
     /// Of the newest socket in `receiving`.
     mode: ReceiveMode,
     pub poll: Option<Arc<Outbox>>,
@@ -34,9 +36,14 @@ impl AgentConnections {
         }
     }
 
+    pub fn drain(&mut self, outbox: &Arc<Outbox>) {
+        self.draining.extend(self.receiving.extract_if(.., |other| Arc::ptr_eq(other, outbox)));
+    }
+
     pub fn remove(&mut self, outbox: &Arc<Outbox>) {
         self.unproven.retain(|other| !Arc::ptr_eq(other, outbox));
         self.receiving.retain(|other| !Arc::ptr_eq(other, outbox));
+        self.draining.retain(|other| !Arc::ptr_eq(other, outbox));
         self.poll.take_if(|other| Arc::ptr_eq(other, outbox));
     }
 
@@ -49,7 +56,7 @@ impl AgentConnections {
     }
 
     pub fn outboxes(&self) -> impl Iterator<Item = &Arc<Outbox>> {
-        self.unproven.iter().chain(&self.receiving).chain(&self.poll)
+        self.unproven.iter().chain(&self.receiving).chain(&self.draining).chain(&self.poll)
     }
 
     pub fn reach(&self) -> Reach {

@@ -103,6 +103,10 @@ impl Connections {
         });
     }
 
+    pub(super) fn drain(&self, agent: &BeamId, socket: &Arc<Outbox>) {
+        self.change(agent, |own| own.drain(socket));
+    }
+
     pub(super) fn add_poll(&self, agent: &BeamId, poll: &Arc<Outbox>) {
         self.change(agent, |own| own.poll = Some(poll.clone()));
     }
@@ -172,9 +176,14 @@ impl Connections {
         }
     }
 
-    /// Sends `message` to each socket on this node that the agent's intents go to.
+    /// Sends `message` to each socket on this node that may have one of the agent's tasks.
     pub(super) fn push_to_local_sockets(&self, agent: &BeamId, message: &str) {
-        let sockets = self.local.lock().by_agent.get(agent).map(|own| own.receiving.clone());
+        let sockets = self
+            .local
+            .lock()
+            .by_agent
+            .get(agent)
+            .map(|own| [&own.receiving[..], &own.draining].concat());
         sockets.iter().flatten().for_each(|socket| socket.offer(message.to_owned()));
     }
 

@@ -96,7 +96,7 @@ impl Outbox {
     }
 
     /// Queues a finished message, unless there is no room for it.
-    pub(super) fn offer(self: &Arc<Self>, message: String) {
+    pub(in crate::delivery) fn offer(self: &Arc<Self>, message: String) {
         if let Ok(room) = self.reserve(message.capacity()) {
             room.send(Outgoing::Text(message));
         }

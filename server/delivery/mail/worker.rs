@@ -96,8 +96,8 @@ impl Mailbox {
         handle.wake();
     }
 
-    /// Lets the mail that a closed socket left unanswered take another route at once.
-    pub fn socket_closed(&self, agent: &BeamId) {
+    /// Lets mail take another route at once, when a socket has closed or takes no more.
+    pub fn socket_left(&self, agent: &BeamId) {
         self.workers.lock().get_mut(agent).map(WorkerHandle::wake);
     }
 

@@ -91,12 +91,16 @@ impl Session {
             ClientMessage::Progress { message } => self.take_progress(message).await,
             ClientMessage::Result { frame } => self.take_result(frame).await,
             ClientMessage::Hello { signed } => Box::pin(self.hello(signed)).await,
+            ClientMessage::Drain => {
+                self.sockets.broker.stop_receiving(&self.account.beam_id, &self.outbox);
+                Ok(())
+            }
             ClientMessage::Ping => {
                 self.send(&ServerMessage::Pong);
                 Ok(())
             }
             _ => Err(Refusal::invalid(
-                "a message is an object whose `type` is intent, progress, result, connected or ping",
+                "a message is an object whose `type` is intent, progress, result, drain, connected or ping",
             )),
         }
     }
