@@ -76,6 +76,8 @@ canonical_docs:
   - {path: docs/concepts.md, role: reference}
   - {path: docs/architecture.md, role: architecture, title: Architecture}
   - {path: docs/protocol.md, role: reference}
+  - {path: docs/tasks.md, role: reference}
+  - {path: docs/search.md, role: reference}
   - {path: docs/trust.md, role: reference}
   - {path: docs/accounts.md, role: reference}
   - {path: docs/command-line.md, role: reference}
