@@ -39,3 +39,4 @@ pub use ledger::Meter;
 pub use live::LiveResult;
 pub use mail::{InboxRequest, MailList, PollId};
 pub use results::failure;
+pub use webhooks::NotificationPermit;

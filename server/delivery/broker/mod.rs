@@ -14,7 +14,7 @@ mod storage;
 use std::sync::Arc;
 
 pub use attested::{CONVERSATION, SendMode};
-use beam_protocol::Nonce;
+use beam_protocol::{Nonce, api::IntentStatus};
 pub use content::{ResultContent, value_or_text};
 pub use following::TaskEvent;
 use futures_util::future::BoxFuture;
@@ -38,7 +38,7 @@ use super::{
 use crate::{
     directory::{
         accounts::Grants,
-        agents::{Account, Agents},
+        agents::{Account, AgentId, Agents},
         auth::{Auth, Caller},
         keys::KeyHistory,
         orgs::Orgs,
@@ -149,6 +149,17 @@ impl Broker {
     /// Writes out what is only in memory: charges for storage, and news for the other nodes.
     pub async fn flush(&self) -> Result<()> {
         tokio::join!(self.ledger.meter.flush(), self.cluster.flush()).0
+    }
+
+    /// For work that goes on for a sender after its request. The result does not count as fetched.
+    pub async fn status_for_sender(
+        &self,
+        sender: AgentId,
+        nonce: &Nonce,
+    ) -> Result<Option<IntentStatus>> {
+        let entry = self.ledger.find(nonce).await?.filter(|entry| entry.ticket.sender == sender);
+        let Some(entry) = entry else { return Ok(None) };
+        self.describe_one(self.relay.fail_if_orphaned(entry).await?).await.map(Some)
     }
 
     /// Anyone but the sender and the recipient is told that there is no such intent.

@@ -3,7 +3,11 @@
 use std::{error::Error, iter, time::Duration};
 
 use beam_protocol::MAX_MESSAGE_BYTES;
-use reqwest::{Client, Response, StatusCode, header::CONTENT_TYPE, redirect};
+use reqwest::{
+    Client, RequestBuilder, Response, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap},
+    redirect,
+};
 use tokio::{sync::OnceCell, task::spawn_blocking};
 use url::Url;
 
@@ -72,6 +76,19 @@ impl WebhookClient {
         body: String,
         memory: &mut Charge,
     ) -> Result<String, Failure> {
+        let mut request = self.request(url).await?.header(CONTENT_TYPE, "application/json");
+        for (name, value) in headers {
+            request = request.header(name, value);
+        }
+        read_body(send(request.body(body)).await?, memory).await
+    }
+
+    /// A post of whose reply only the status counts.
+    pub async fn notify(&self, url: &Url, headers: HeaderMap, body: String) -> Result<(), Failure> {
+        send(self.request(url).await?.headers(headers).body(body)).await.map(drop)
+    }
+
+    async fn request(&self, url: &Url) -> Result<RequestBuilder, Failure> {
         // The operator's list may have shrunk since the URL was stored.
         self.guard.check_literal(url).map_err(|ForbiddenTarget| Failure::Forbidden)?;
         let client =
@@ -79,15 +96,7 @@ impl WebhookClient {
                 tracing::error!("cannot post to webhooks: {error:#}");
                 Failure::Unreachable
             })?;
-        let mut request = client.post(url.clone()).header(CONTENT_TYPE, "application/json");
-        for (name, value) in headers {
-            request = request.header(name, value);
-        }
-        let response = request.body(body).send().await?;
-        if !response.status().is_success() {
-            return Err(Failure::Status(response.status()));
-        }
-        read_body(response, memory).await
+        Ok(client.post(url.clone()))
     }
 
     async fn build_client(&self) -> anyhow::Result<Client> {
@@ -101,6 +110,14 @@ impl WebhookClient {
             .user_agent(concat!("beam-directory/", env!("CARGO_PKG_VERSION")));
         Ok(spawn_blocking(|| builder.build()).await??)
     }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response, Failure> {
+    let response = request.send().await?;
+    if !response.status().is_success() {
+        return Err(Failure::Status(response.status()));
+    }
+    Ok(response)
 }
 
 async fn read_body(mut response: Response, memory: &mut Charge) -> Result<String, Failure> {

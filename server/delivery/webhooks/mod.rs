@@ -1,4 +1,5 @@
-//! Webhooks: where an agent without a socket has its intents posted.
+//! Webhooks: where an agent without a socket has its intents posted. A door's notifications to an
+//! agent's URLs go through the same guard and the same budget.
 
 mod client;
 mod guard;
@@ -11,7 +12,8 @@ use std::sync::Arc;
 
 use beam_protocol::{BeamId, Nonce};
 use hickory_resolver::TokioResolver;
-pub use permits::WebhookPermit;
+pub use permits::{NotificationPermit, WebhookPermit};
+use reqwest::header::HeaderMap;
 use serde_json::json;
 pub(super) use store::remove as remove_webhook;
 use url::Url;
@@ -106,10 +108,38 @@ impl Webhooks {
         self.last_posts.note(&permit.webhook, went_through);
     }
 
+    /// Refuses a URL to which no post would be let through.
+    pub async fn check_url(&self, url: &Url) -> Result<()> {
+        self.guard.check_new(url).await.map_err(Refusal::invalid)
+    }
+
+    /// `None` while `owner`, the URL's site or this node has too many posts under way.
+    pub fn reserve_notification(
+        &self,
+        owner: AgentId,
+        url: Url,
+        bytes: usize,
+    ) -> Option<NotificationPermit> {
+        self.permits.take_for_notification(owner, url, bytes).ok()
+    }
+
+    /// Posts `body`, and says whether the reply was a 2xx.
+    pub async fn notify(
+        &self,
+        permit: NotificationPermit,
+        headers: HeaderMap,
+        body: String,
+    ) -> bool {
+        let reply = self.client.notify(&permit.url, headers, body).await;
+        let outcome = reply.as_ref().map_or_else(Into::into, |()| "accepted");
+        metrics::counter!("beam_push_notifications_total", "outcome" => outcome).increment(1);
+        reply.is_ok()
+    }
+
     /// Replaces the caller's webhook, and returns the new secret that signs its posts.
     pub async fn set(&self, caller: &Caller, url: Url) -> Result<String> {
         caller.check_full_scope()?;
-        self.guard.check_new(&url).await.map_err(Refusal::invalid)?;
+        self.check_url(&url).await?;
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
         let webhook = Webhook { owner: account.id, url, secret: SigningSecret::generate() };

@@ -33,12 +33,21 @@ const ALL_OTHER_POSTS: Share = Share::of_free(2.0, BUSY);
 pub struct Permits {
     memory: Arc<Budget>,
     posts: Arc<Turns<AgentId>>,
+    /// Counted apart, so that an agent's slow notifications do not hold up its intents.
+    notifications: Arc<Turns<AgentId>>,
 }
 
 /// Room for one post.
 pub struct WebhookPermit {
     pub(super) webhook: Arc<Webhook>,
     pub(super) memory: Charge,
+    _post: Turn<AgentId>,
+}
+
+/// Room for one notification.
+pub struct NotificationPermit {
+    pub(super) url: Url,
+    _memory: Charge,
     _post: Turn<AgentId>,
 }
 
@@ -51,19 +60,34 @@ impl Permits {
             full: busy("too many posts to webhooks are under way: try again shortly"),
             over_share: ErrorCode::RecipientBusy,
         });
-        Self { memory, posts: Turns::new(MAX_POSTS_PER_WEBHOOK) }
+        let turns = || Turns::new(MAX_POSTS_PER_WEBHOOK);
+        Self { memory, posts: turns(), notifications: turns() }
     }
 
     pub fn take(&self, webhook: Arc<Webhook>, intent_bytes: usize) -> Result<WebhookPermit> {
         let post = self.posts.try_take(webhook.owner).ok_or_else(|| busy(BUSY))?;
-        let site = Site::of(&webhook.url);
-        let allowance = if post.is_alone() && intent_bytes <= SMALL_INTENT_BYTES {
+        let memory = self.charge(&webhook.url, &post, intent_bytes)?;
+        Ok(WebhookPermit { webhook, memory, _post: post })
+    }
+
+    pub fn take_for_notification(
+        &self,
+        owner: AgentId,
+        url: Url,
+        bytes: usize,
+    ) -> Result<NotificationPermit> {
+        let post = self.notifications.try_take(owner).ok_or_else(|| busy(BUSY))?;
+        Ok(NotificationPermit { _memory: self.charge(&url, &post, bytes)?, url, _post: post })
+    }
+
+    fn charge(&self, url: &Url, post: &Turn<AgentId>, bytes: usize) -> Result<Charge> {
+        let site = Site::of(url);
+        let allowance = if post.is_alone() && bytes <= SMALL_INTENT_BYTES {
             self.memory.allowance([SITE_FOR_ONLY_POST.held_by(site)])
         } else {
             self.memory.allowance([SITE.held_by(site), ALL_OTHER_POSTS.held_by(())])
         };
-        let memory = allowance.charge(cost_of(intent_bytes), Need::New)?;
-        Ok(WebhookPermit { webhook, memory, _post: post })
+        allowance.charge(cost_of(bytes), Need::New)
     }
 }
 
