@@ -24,6 +24,7 @@ const TABLE_OWNERS: &[(&str, &str)] = &[
     ("delivery/mail", "mail"),
     ("delivery/progress", "progress progress_events"),
     ("delivery/webhooks", "webhooks"),
+    ("doors/a2a", "push_configs"),
     ("wings/knowledge", "knowledge"),
     ("wings/presence", "presence"),
     (

@@ -3,48 +3,64 @@
 use axum::{
     Json,
     http::{
-        HeaderMap,
-        header::{CACHE_CONTROL, HOST},
-        uri::Authority,
+        HeaderMap, StatusCode,
+        header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH},
     },
-    response::IntoResponse,
+    response::{IntoResponse, Response},
 };
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, api::Scope};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use super::PROTOCOL_VERSION;
+use super::{PROTOCOL_VERSION, signing::CardKey};
 use crate::{
     delivery::CONVERSATION,
     directory::agents::{AgentRecord, Agents},
     platform::{
         PlatformParts,
-        error::{Refusal, Result},
-        http::{Path, Service},
+        error::Result,
+        http::{BaseUrl, Path, Service},
     },
 };
 
-const MEDIA_TYPES: [&str; 2] = ["text/plain", "application/json"];
+/// Text, data, and a file of any type.
+const MEDIA_TYPES: [&str; 3] = ["text/plain", "application/json", "*/*"];
 
 pub async fn serve(
     platform: Service<PlatformParts>,
     agents: Service<Agents>,
     Path(id): Path<BeamId>,
+    base: BaseUrl,
     headers: HeaderMap,
-) -> Result<impl IntoResponse> {
-    // Callers send their keys to this URL, so no shared cache may keep one that a caller chose.
-    let (base, caching) = match &platform.config.public_url {
-        Some(url) => (url.to_string(), "public, max-age=60"),
-        None => (format!("http://{}", host(&headers)?), "private, max-age=60"),
+) -> Result<Response> {
+    let card = card(&agents.record(&id).await?, &base);
+    Ok(cacheable(&platform, &headers, CardKey::new(&platform.key, &base).sign(card)))
+}
+
+pub async fn serve_key_set(
+    platform: Service<PlatformParts>,
+    base: BaseUrl,
+    headers: HeaderMap,
+) -> Response {
+    cacheable(&platform, &headers, CardKey::new(&platform.key, &base).key_set())
+}
+
+fn cacheable(platform: &PlatformParts, request: &HeaderMap, document: Value) -> Response {
+    // Callers send their keys to a card's URL, so no shared cache may keep one that a caller chose.
+    let caching = match platform.config.public_url {
+        Some(_) => "public, max-age=60",
+        None => "private, max-age=60",
     };
-    Ok(([(CACHE_CONTROL, caching)], Json(card(&agents.record(&id).await?, &base))))
+    let tag = format!("\"{}\"", hex::encode(&Sha256::digest(document.to_string())[..16]));
+    let known = request.get(IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
+    let headers = [(CACHE_CONTROL, caching), (ETAG, tag.as_str())];
+    match known.is_some_and(|tags| tags.contains(&tag)) {
+        true => (StatusCode::NOT_MODIFIED, headers).into_response(),
+        false => (headers, Json(document)).into_response(),
+    }
 }
 
-fn host(headers: &HeaderMap) -> Result<Authority> {
-    let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-    host.ok_or_else(|| Refusal::invalid("the card's URL is made from the Host header: send one"))
-}
-
-fn card(agent: &AgentRecord, base: &str) -> Value {
+fn card(agent: &AgentRecord, base: &BaseUrl) -> Value {
     let (id, profile) = (&agent.beam_id, &agent.profile);
     let description = profile.description.clone().filter(|text| !text.is_empty());
     let mut card = json!({
@@ -56,7 +72,7 @@ fn card(agent: &AgentRecord, base: &str) -> Value {
             "protocolBinding": "JSONRPC",
             "protocolVersion": PROTOCOL_VERSION,
         }],
-        "capabilities": { "streaming": false, "pushNotifications": false },
+        "capabilities": { "streaming": true, "pushNotifications": true },
         "securitySchemes": {
             "beamApiKey": {
                 "httpAuthSecurityScheme": {
@@ -65,7 +81,7 @@ fn card(agent: &AgentRecord, base: &str) -> Value {
                 },
             },
         },
-        "securityRequirements": [{ "schemes": { "beamApiKey": { "list": [] } } }],
+        "securityRequirements": [{ "schemes": { "beamApiKey": { "list": [Scope::Run] } } }],
         "defaultInputModes": MEDIA_TYPES,
         "defaultOutputModes": MEDIA_TYPES,
         "skills": skills(&profile.capabilities),

@@ -11,9 +11,6 @@ use serde_json::{Value, json};
 
 use crate::platform::error::{ErrorCode, Refusal, status_of};
 
-/// The one code of JSON-RPC's range for servers that A2A gives no meaning.
-const SERVER_ERROR: i32 = -32000;
-
 /// Each with its code from the specification.
 #[derive(Debug, Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
@@ -25,7 +22,6 @@ pub enum Kind {
     Internal = -32603,
     TaskNotFound = -32001,
     TaskNotCancelable = -32002,
-    PushNotificationNotSupported = -32003,
     UnsupportedOperation = -32004,
     ContentTypeNotSupported = -32005,
     VersionNotSupported = -32009,
@@ -58,26 +54,34 @@ impl From<Refusal> for Error {
 impl Error {
     /// The reply to the request with this `id`. A refusal keeps its status and its `Retry-After`.
     pub fn reply_to(self, id: &Value) -> Response {
-        let body = |code: i32, message: &str, domain: &str, reason: &str| {
-            let kind = "type.googleapis.com/google.rpc.ErrorInfo";
-            let data = [json!({ "@type": kind, "domain": domain, "reason": reason })];
-            let error = json!({ "code": code, "message": message, "data": data });
-            Json(json!({ "jsonrpc": "2.0", "id": id, "error": error }))
-        };
-        match self {
-            Self::Protocol(kind, cause) => {
-                body(kind as i32, &cause, "a2a-protocol.org", kind.into()).into_response()
-            }
-            Self::Refused(why) => {
-                let ours = status_of(why.code).is_server_error();
-                let code = if ours { Kind::Internal as i32 } else { SERVER_ERROR };
-                let body = body(code, &why.message, "beam.directory", why.code.as_str());
-                let (mut head, _) = why.into_response().into_parts();
-                if head.status == StatusCode::UNAUTHORIZED {
-                    head.headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-                }
-                (head, body).into_response()
-            }
+        let body = Json(self.body(id));
+        let Self::Refused(why) = self else { return body.into_response() };
+        let (mut head, _) = why.into_response().into_parts();
+        if head.status == StatusCode::UNAUTHORIZED {
+            head.headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+        (head, body).into_response()
+    }
+
+    pub fn body(&self, id: &Value) -> Value {
+        let mut info = json!({ "@type": "type.googleapis.com/google.rpc.ErrorInfo" });
+        let (kind, message) = match self {
+            Self::Protocol(kind, cause) => {
+                info["domain"] = json!("a2a-protocol.org");
+                info["reason"] = json!(<&str>::from(kind));
+                (*kind, cause.as_str())
+            }
+            // The Python library shows the message of an HTTP error only if A2A defines its code,
+            // and hands over nothing of `info` but `metadata`.
+            Self::Refused(why) => {
+                info["domain"] = json!("beam.directory");
+                info["reason"] = json!(why.code);
+                info["metadata"] = json!({ "errorCode": why.code });
+                let ours = status_of(why.code).is_server_error();
+                (if ours { Kind::Internal } else { Kind::InvalidRequest }, &*why.message)
+            }
+        };
+        let error = json!({ "code": kind as i32, "message": message, "data": [info] });
+        json!({ "jsonrpc": "2.0", "id": id, "error": error })
     }
 }

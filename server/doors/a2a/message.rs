@@ -1,10 +1,16 @@
 //! Messages, to and from the payloads of `conversation.message`.
 
-use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use super::error::{Error, Kind};
+use super::{
+    attachment::{Attachment, Source},
+    error::{Error, Kind},
+    part::Part,
+};
 use crate::platform::text::present;
+
+const MAX_FILES: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
@@ -28,12 +34,23 @@ pub struct UserMessage {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct UserPart {
     text: Option<String>,
     #[serde(default, deserialize_with = "present")]
     data: Option<Value>,
-    raw: Option<IgnoredAny>,
-    url: Option<IgnoredAny>,
+    raw: Option<String>,
+    url: Option<String>,
+    filename: Option<String>,
+    #[serde(alias = "media_type")]
+    media_type: Option<String>,
+    metadata: Option<Map<String, Value>>,
+}
+
+/// What a message becomes. The payload is whole once the attachments are listed in it.
+pub struct Content {
+    pub payload: Value,
+    pub attachments: Vec<Attachment>,
 }
 
 impl UserMessage {
@@ -46,7 +63,7 @@ impl UserMessage {
     }
 
     /// The texts become the lines of `message`, and the data becomes `context`.
-    pub fn into_payload(self, thread: &str) -> Result<Value, Error> {
+    pub fn into_content(self, thread: &str) -> Result<Content, Error> {
         let invalid = |cause| Err(Kind::InvalidParams.because(cause));
         if self.message_id.is_empty() {
             return invalid("message.messageId must not be empty");
@@ -55,17 +72,29 @@ impl UserMessage {
         } else if self.parts.is_empty() {
             return invalid("message.parts must have at least one part");
         }
-        let (mut lines, mut data) = (Vec::new(), Vec::new());
+        let (mut lines, mut data, mut attachments) = (Vec::new(), Vec::new(), Vec::new());
         for part in self.parts {
-            if part.raw.or(part.url).is_some() {
-                return Err(Kind::ContentTypeNotSupported
-                    .because("this agent takes no files: send `text` and `data` parts"));
+            let [name, media_type] =
+                [part.filename, part.media_type].map(|it| it.filter(|text| !text.is_empty()));
+            let attach = |source| attachments.push(Attachment { source, name, media_type });
+            match (part.text, part.data, part.raw, part.url) {
+                (Some(text), None, None, None) => lines.push(text),
+                (None, Some(value), None, None) => data.push(value),
+                (None, None, Some(raw), None) => attach(Source::from_base64(raw)?),
+                (None, None, None, Some(url)) if !url.trim().is_empty() => {
+                    let metadata = part.metadata.unwrap_or_default();
+                    attach(Source::Url { url: url.trim().to_owned(), metadata });
+                }
+                _ => {
+                    return invalid(
+                        "each of message.parts must have one of `text`, `data`, `raw` and `url`",
+                    );
+                }
             }
-            match (part.text, part.data) {
-                (Some(text), None) => lines.push(text),
-                (None, Some(value)) => data.push(value),
-                _ => return invalid("each of message.parts must have either `text` or `data`"),
-            }
+        }
+        if attachments.len() > MAX_FILES {
+            let cause = format!("message.parts may have {MAX_FILES} files: send an archive");
+            return Err(Kind::InvalidParams.because(cause));
         }
         let mut payload = json!({ "message": lines.join("\n"), "threadId": thread });
         match data.as_slice() {
@@ -73,7 +102,7 @@ impl UserMessage {
             [only] => payload["context"] = json!(only),
             several => payload["context"] = json!({ "parts": several }),
         }
-        Ok(payload)
+        Ok(Content { payload, attachments })
     }
 }
 
@@ -91,24 +120,4 @@ pub struct AgentMessage {
     pub task_id: Option<String>,
     pub role: Role,
     pub parts: Vec<Part>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Part {
-    Text(String),
-    Data(Value),
-}
-
-impl Part {
-    /// A turn of a conversation gives its `message` and its `structured` data. Any other payload
-    /// is data as a whole.
-    pub fn all_of(mut payload: Value) -> Vec<Self> {
-        let Some(text) = payload["message"].as_str() else {
-            return vec![Self::Data(if payload.is_null() { json!({}) } else { payload })];
-        };
-        let text = Self::Text(text.to_owned());
-        let data = payload.get_mut("structured").map(Value::take).filter(|data| !data.is_null());
-        [text].into_iter().chain(data.map(Self::Data)).collect()
-    }
 }

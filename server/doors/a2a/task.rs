@@ -1,5 +1,7 @@
 //! An intent, seen as a task.
 
+use std::fmt::Display;
+
 use beam_protocol::{
     Nonce,
     api::{IntentState, IntentStatus},
@@ -10,7 +12,8 @@ use uuid::Uuid;
 
 use super::{
     error::{Error, Kind},
-    message::{AgentMessage, Part, Role},
+    message::{AgentMessage, Role},
+    part::Part,
 };
 use crate::{
     delivery::{ResultContent, value_or_text},
@@ -51,6 +54,17 @@ impl TaskId {
     pub fn context(&self) -> &str {
         self.0.as_str().splitn(3, ':').nth(2).unwrap_or_default()
     }
+
+    /// A message that goes with a status. `label` sets it apart from the task's other messages.
+    pub fn status_message(&self, label: impl Display, parts: Vec<Part>) -> AgentMessage {
+        AgentMessage {
+            message_id: format!("{}:{label}", self.0),
+            context_id: self.context().to_owned(),
+            task_id: Some(self.0.to_string()),
+            role: Role::Agent,
+            parts,
+        }
+    }
 }
 
 /// All of A2A's states, since a caller may filter by any.
@@ -90,7 +104,7 @@ pub struct Task {
 pub struct TaskStatus {
     pub state: TaskState,
     pub timestamp: DateTime<Utc>,
-    /// Why it has no artifact.
+    /// What the agent is doing, or why there is no artifact.
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<AgentMessage>,
 }
@@ -99,7 +113,20 @@ pub struct TaskStatus {
 #[serde(rename_all = "camelCase")]
 pub struct Artifact {
     artifact_id: &'static str,
-    parts: Vec<Part>,
+    pub parts: Vec<Part>,
+}
+
+impl TaskStatus {
+    pub fn new(state: TaskState, at: DateTime<Utc>, message: Option<AgentMessage>) -> Self {
+        Self { state, timestamp: at.trunc_subsecs(3), message }
+    }
+}
+
+impl Artifact {
+    /// A task's only artifact.
+    pub fn reply(parts: Vec<Part>) -> Self {
+        Self { artifact_id: "reply", parts }
+    }
 }
 
 impl Task {
@@ -107,57 +134,60 @@ impl Task {
         Self::without_artifact(id, intent).with_artifact_of(intent)
     }
 
+    /// The task as it was when `intent` was accepted.
+    pub fn submitted(id: TaskId, intent: &IntentStatus) -> Self {
+        let accepted_at = intent.timeline.first().map(|step| step.at).unwrap_or_default();
+        Self::with_status(id, TaskStatus::new(TaskState::Submitted, accepted_at, None))
+    }
+
     pub fn without_artifact(id: TaskId, intent: &IntentStatus) -> Self {
-        let mut cause = intent.error.clone();
-        let state = match (intent.status, ResultContent::of(intent)) {
-            (IntentState::Queued, _) => TaskState::Submitted,
-            (IntentState::Delivered, _) => TaskState::Working,
-            (IntentState::Answered, Some(result)) if result.success => TaskState::Completed,
-            (IntentState::Answered, Some(result)) => {
-                cause = result.error.or(result.error_code);
-                TaskState::Failed
-            }
-            // With the result went the knowledge of whether it was a success.
-            (IntentState::Answered, None) => {
-                cause = Some("the agent answered, and its answer is no longer kept".to_owned());
-                TaskState::Completed
-            }
-            (IntentState::Failed, _)
-                if intent.error_code.as_deref() == Some(ErrorCode::Discarded.as_str()) =>
-            {
-                TaskState::Rejected
-            }
-            _ => TaskState::Failed,
-        };
-        let message = cause.map(|cause| AgentMessage {
-            task_id: Some(id.0.to_string()),
-            ..message_about(&id, vec![Part::Text(cause)])
-        });
+        let (state, remark) = state_of(intent);
+        let label = if intent.status.is_final() { "reply" } else { "note" };
+        let message = remark.map(|remark| id.status_message(label, vec![Part::Text(remark)]));
         let changed_at = intent.timeline.last().map(|step| step.at).unwrap_or_default();
-        let status = TaskStatus { state, timestamp: changed_at.trunc_subsecs(3), message };
+        Self::with_status(id, TaskStatus::new(state, changed_at, message))
+    }
+
+    fn with_status(id: TaskId, status: TaskStatus) -> Self {
         Self { context_id: id.context().to_owned(), id, status, artifacts: Vec::new() }
     }
 
     pub fn with_artifact_of(mut self, intent: &IntentStatus) -> Self {
         if let Some(result) = ResultContent::of(intent).filter(|result| result.success) {
-            let parts = Part::all_of(value_or_text(result.payload));
-            self.artifacts.push(Artifact { artifact_id: "reply", parts });
+            self.artifacts.push(Artifact::reply(Part::all_of(value_or_text(result.payload))));
         }
         self
     }
 
-    /// Its artifact as a message, if it has one.
+    /// Its artifact as a message, if it is completed.
     pub fn as_reply(&self) -> Option<AgentMessage> {
-        Some(message_about(&self.id, self.artifacts.first()?.parts.clone()))
+        let artifact =
+            self.artifacts.first().filter(|_| self.status.state == TaskState::Completed)?;
+        let message = self.id.status_message("reply", artifact.parts.clone());
+        Some(AgentMessage { task_id: None, ..message })
     }
 }
 
-fn message_about(task: &TaskId, parts: Vec<Part>) -> AgentMessage {
-    AgentMessage {
-        message_id: format!("{}:reply", task.0),
-        context_id: task.context().to_owned(),
-        task_id: None,
-        role: Role::Agent,
-        parts,
+/// The state, and what there is to say about it.
+fn state_of(intent: &IntentStatus) -> (TaskState, Option<String>) {
+    let ended_by = |code: ErrorCode| intent.error_code.as_deref() == Some(code.as_str());
+    match (intent.status, ResultContent::of(intent)) {
+        (IntentState::Queued, _) => (
+            TaskState::Submitted,
+            intent.waiting_for.as_ref().map(|it| format!("waiting for {it}")),
+        ),
+        (IntentState::Delivered, _) => (TaskState::Working, intent.note.clone()),
+        (IntentState::Answered, Some(result)) if result.success => (TaskState::Completed, None),
+        (IntentState::Answered, Some(result)) => {
+            (TaskState::Failed, result.error.or(result.error_code))
+        }
+        (IntentState::Answered, None) => {
+            let failed = intent.success == Some(false);
+            let remark = "the agent answered, and its answer is no longer kept".to_owned();
+            (if failed { TaskState::Failed } else { TaskState::Completed }, Some(remark))
+        }
+        _ if ended_by(ErrorCode::Discarded) => (TaskState::Rejected, intent.error.clone()),
+        _ if ended_by(ErrorCode::Canceled) => (TaskState::Canceled, intent.error.clone()),
+        _ => (TaskState::Failed, intent.error.clone()),
     }
 }

@@ -1,41 +1,22 @@
-//! What the official client can do with an agent that knows nothing of A2A.
+//! What the official libraries can do with an agent that knows nothing of A2A.
 
 use serde_json::{Value, json};
 
-use super::say;
-use crate::{
-    doors::python::Puppet,
-    support::{Agent, Directory, MINUTE},
+use super::{
+    library::{Library, assert_raised, with_each_library},
+    say,
 };
+use crate::support::{Directory, MINUTE};
 
-struct Client {
-    puppet: Puppet,
-    url: String,
-    key: String,
-}
-
-impl Client {
-    fn new(caller: &Agent, agent: &Agent) -> Self {
-        let (url, key) = (agent.url(&agent.path("")), caller.api_key().to_owned());
-        Self { puppet: Puppet::start("a2a/puppet.py"), url, key }
-    }
-
-    /// The result as the library understood it, or the exception that it `raised`.
-    async fn call(&mut self, method: &str, params: Value) -> Value {
-        let order = json!({ "url": self.url, "key": self.key, "method": method, "params": params });
-        self.puppet.ask(order).await
-    }
-}
-
-#[tokio::test]
-async fn a_card_leads_to_an_agent_that_holds_only_a_socket() {
+with_each_library!(a_card_leads_to_an_agent_that_holds_only_a_socket);
+async fn a_card_leads_to_an_agent_that_holds_only_a_socket(library: Library) {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;
     let profile = json!({ "displayName": "Bob", "capabilities": ["translate"] });
     let bob = directory.agent_with("bob", profile).await;
     directory.verify_domain(&bob, "acme.com").await;
     let mut socket = bob.connect().await;
-    let mut client = Client::new(&alice, &bob);
+    let mut client = library.client(&alice, &bob);
 
     let card = client.call("card", json!({})).await;
     assert_eq!([&card["name"], &card["skills"][0]["id"]], ["Bob", "translate"]);
@@ -62,18 +43,23 @@ async fn a_card_leads_to_an_agent_that_holds_only_a_socket() {
     );
     assert_eq!(delivery["frame"]["payload"]["threadId"], *thread);
     assert_eq!(reply["message"]["parts"], json!([{ "data": { "done": true } }]));
+
+    client.key.push('x');
+    for method in ["SendMessage", "SendStreamingMessage"] {
+        let refused = client.call(method, say("Hi", json!({}))).await;
+        assert_raised(&refused, "Error", "this key is wrong or revoked");
+    }
 }
 
 #[tokio::test]
 async fn a_message_to_an_offline_agent_is_a_task_to_follow() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let mut client = Client::new(&alice, &bob);
+    let mut client = Library::Python.client(&alice, &bob);
 
     let sent = client.call("SendMessage", say("Lunch?", json!({ "contextId": "a:day" }))).await;
     assert_eq!(sent["task"]["status"]["state"], "TASK_STATE_SUBMITTED", "{sent}");
     let named = json!({ "id": sent["task"]["id"] });
-    assert_eq!(client.call("CancelTask", named.clone()).await["raised"], "TaskNotCancelableError");
 
     let mut socket = bob.connect().await;
     let delivery = socket.next_of("intent").await;
@@ -89,6 +75,7 @@ async fn a_message_to_an_offline_agent_is_a_task_to_follow() {
     assert_eq!([&task["status"]["state"], &task["contextId"]], ["TASK_STATE_COMPLETED", "a:day"]);
     assert_eq!(task["artifacts"][0]["parts"], json!([{ "text": "At noon." }]));
 
+    assert_eq!(client.call("CancelTask", named.clone()).await["raised"], "TaskNotCancelableError");
     let more = client.call("SendMessage", say("And?", json!({ "taskId": task["id"] }))).await;
     assert_eq!(more["raised"], "UnsupportedOperationError");
     client.key = bob.api_key().to_owned();
@@ -100,7 +87,7 @@ async fn tasks_are_listed_by_their_last_change() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
     alice.queue(alice.intent(&bob, json!({ "no": "task" }))).await.expect(202);
-    let mut client = Client::new(&alice, &bob);
+    let mut client = Library::Python.client(&alice, &bob);
     let mut ids = Vec::new();
     for context in ["one", "two", "two"] {
         let sent = client.call("SendMessage", say("Hi", json!({ "contextId": context }))).await;

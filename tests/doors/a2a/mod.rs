@@ -1,9 +1,16 @@
-//! The cards and endpoints of A2A: through the official client, and through plain HTTP.
+//! The cards and endpoints of A2A: through the official libraries, and through plain HTTP.
 
+mod cards;
 mod client;
+mod files;
+mod library;
+mod push;
+mod streams;
 mod wire;
 
 use serde_json::{Value, json};
+
+use crate::support::{Agent, Caller, Reply};
 
 /// The parameters of `SendMessage`, with `fields` added to its message.
 fn say(text: &str, fields: Value) -> Value {
@@ -13,4 +20,43 @@ fn say(text: &str, fields: Value) -> Value {
         message[name] = value.clone();
     }
     json!({ "message": message })
+}
+
+/// One call, without a library.
+fn rpc(
+    caller: &Caller,
+    agent: &Agent,
+    method: &str,
+    params: Value,
+) -> impl Future<Output = Reply> + use<> {
+    let call = json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params });
+    caller.post(&agent.path("/a2a?A2A-Version=1.0"), call)
+}
+
+/// Sends a message that does not wait for its answer, and returns the task's ID.
+async fn start_task(caller: &Caller, agent: &Agent) -> String {
+    let mut params = say("Hi", json!({}));
+    params["configuration"] = json!({ "returnImmediately": true });
+    id_of(&rpc(caller, agent, "SendMessage", params).await.ok()["result"])
+}
+
+#[track_caller]
+fn id_of(reply: &Value) -> String {
+    reply["task"]["id"].as_str().unwrap_or_else(|| panic!("no task in {reply}")).to_owned()
+}
+
+/// A worker's report, with the fields of `content`.
+async fn report(worker: &Agent, task: &str, run: &str, seq: u64, mut content: Value) {
+    (content["run"], content["seq"]) = (json!(run), json!(seq));
+    worker.post(&format!("/intents/{task}/progress"), content).await.ok();
+}
+
+async fn answer(worker: &Agent, task: &str, payload: Value) {
+    worker.post(&format!("/intents/{task}/result"), worker.result(task, payload)).await.ok();
+}
+
+#[track_caller]
+fn assert_error(reply: &Value, code: i32, cause: &str) {
+    assert_eq!(reply["error"]["code"], code, "{reply}");
+    assert!(reply["error"]["message"].as_str().unwrap().contains(cause), "{reply}");
 }

@@ -1,51 +1,12 @@
 //! What the official client would not send, or does not show.
 
+use std::time::Duration;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::say;
-use crate::support::{Agent, Caller, DAY, Directory, Reply};
-
-fn rpc(
-    caller: &Caller,
-    agent: &Agent,
-    method: &str,
-    params: Value,
-) -> impl Future<Output = Reply> + use<> {
-    let call = json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params });
-    caller.post(&agent.path("/a2a?A2A-Version=1.0"), call)
-}
-
-#[track_caller]
-fn assert_error(reply: &Value, code: i32, cause: &str) {
-    assert_eq!(reply["error"]["code"], code, "{reply}");
-    assert!(reply["error"]["message"].as_str().unwrap().contains(cause), "{reply}");
-}
-
-#[tokio::test]
-async fn a_card_points_to_the_public_url_and_never_holds_a_key() {
-    let mut directory = Directory::start().await;
-    let bob = directory.agent("bob").await;
-    let path = format!("/k/{}{}", bob.api_key(), bob.path("/.well-known/agent-card.json"));
-    let card = async |directory: &Directory| {
-        let request = directory.request(Method::GET, &path).header("host", "inner.example:81");
-        Caller::dispatch(request).await.ok()
-    };
-
-    let url = card(&directory).await["supportedInterfaces"][0]["url"].take();
-    assert_eq!(url, "http://inner.example:81/agents/bob@acme.beam.directory/a2a");
-    directory.restart_with(&["--public-url", "https://example.com/beam/"]).await;
-    let card = card(&directory).await;
-    let url = &card["supportedInterfaces"][0]["url"];
-    assert_eq!(url, "https://example.com/beam/agents/bob@acme.beam.directory/a2a");
-    assert_eq!(
-        (&card["skills"][0]["id"], card.get("provider")),
-        (&json!("conversation.message"), None)
-    );
-
-    let nobody = directory.get("/agents/nobody@beam.directory/.well-known/agent-card.json");
-    nobody.await.refused(404, "NOT_FOUND");
-}
+use super::{answer, assert_error, report, rpc, say, start_task};
+use crate::support::{Caller, DAY, Directory, eventually};
 
 #[tokio::test]
 async fn fields_may_be_spelled_as_in_the_proto_file() {
@@ -73,12 +34,9 @@ async fn a_task_that_ends_badly_says_why() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
     let _online = bob.connect().await;
-    let mut params = say("Hi", json!({}));
-    params["configuration"] = json!({ "returnImmediately": true });
     let mut ids = Vec::new();
     for _ in 0..3 {
-        let sent = rpc(&alice, &bob, "SendMessage", params.clone()).await.ok();
-        ids.push(sent["result"]["task"]["id"].as_str().unwrap().to_owned());
+        ids.push(start_task(&alice, &bob).await);
     }
 
     let failure =
@@ -93,11 +51,50 @@ async fn a_task_that_ends_badly_says_why() {
     assert_eq!(ending(&ids[0]).await, ["TASK_STATE_FAILED", "No time"]);
     assert_eq!(ending(&ids[1]).await, ["TASK_STATE_REJECTED", "the recipient discarded this mail"]);
     directory.clock.advance(8 * DAY);
-    let expiry = "the recipient did not answer before this mail expired";
-    assert_eq!(ending(&ids[2]).await, ["TASK_STATE_FAILED", expiry]);
+    let [state, cause] = ending(&ids[2]).await;
+    assert_eq!(state, "TASK_STATE_FAILED");
+    assert!(cause.to_string().contains("this mail expired"), "{cause}");
 
     let elsewhere = rpc(&alice, &alice, "GetTask", json!({ "id": ids[0] })).await.ok();
     assert_error(&elsewhere, -32001, "no task");
+}
+
+#[tokio::test]
+async fn a_blocking_call_that_outlasts_the_time_out_gets_the_working_task() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let mut socket = bob.connect().await;
+    let call = tokio::spawn(rpc(&alice, &bob, "SendMessage", say("Think", json!({}))));
+    let delivery = socket.next_of("intent").await;
+    let id = delivery["frame"]["nonce"].as_str().unwrap();
+    report(&bob, id, "run", 1, json!({ "text": "So far", "note": "Thinking" })).await;
+    eventually("the call has returned", async || {
+        directory.clock.advance(Duration::from_secs(2));
+        call.is_finished()
+    })
+    .await;
+
+    let task = &call.await.unwrap().ok()["result"]["task"];
+    assert_eq!(task["status"]["state"], "TASK_STATE_WORKING", "{task}");
+    assert_eq!(task["status"]["message"]["parts"], json!([{ "text": "Thinking" }]));
+    assert_eq!(task["artifacts"][0]["parts"], json!([{ "text": "So far" }]));
+
+    answer(&bob, id, json!({ "message": "So far, so good" })).await;
+    let task = &rpc(&alice, &bob, "GetTask", json!({ "id": id })).await.ok()["result"];
+    assert_eq!(task["status"]["state"], "TASK_STATE_COMPLETED", "{task}");
+    assert_eq!(task["artifacts"][0]["parts"], json!([{ "text": "So far, so good" }]));
+}
+
+#[tokio::test]
+async fn a_blocking_call_without_a_report_times_out() {
+    let directory = Directory::with_flags(&["--intent-timeout=1s"]).await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let _silent = bob.connect().await;
+
+    let reply = rpc(&alice, &bob, "SendMessage", say("Hi", json!({}))).await.ok();
+    let status = &reply["result"]["task"]["status"];
+    assert_eq!(status["state"], "TASK_STATE_FAILED", "{reply}");
+    assert!(status["message"].to_string().contains("BEAM_INTENT_TIMEOUT"), "{reply}");
 }
 
 #[tokio::test]
@@ -107,7 +104,7 @@ async fn the_directorys_refusals_keep_their_status() {
     let hello = || say("Hi", json!({}));
 
     let keyless = rpc(&directory, &bob, "SendMessage", hello()).await;
-    assert_error(&keyless.expect(401), -32000, "API key");
+    assert_error(&keyless.expect(401), -32600, "API key");
     assert_eq!(keyless.header("www-authenticate"), Some("Bearer"));
 
     let rule = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": "*", "effect": "deny" });
@@ -117,17 +114,20 @@ async fn the_directorys_refusals_keep_their_status() {
     assert_eq!(denied["id"], 7);
 
     let huge = rpc(&alice, &bob, "SendMessage", say(&"x".repeat(300_000), json!({}))).await;
-    assert_error(&huge.expect(413), -32000, "262144 bytes");
+    assert_error(&huge.expect(413), -32600, "262144 bytes");
     bob.delete(&bob.path("")).await.expect(204);
     let gone = rpc(&alice, &bob, "GetTask", json!({ "id": "x" })).await;
-    assert_error(&gone.expect(404), -32000, "not registered");
+    assert_error(&gone.expect(404), -32600, "not registered");
 }
 
 #[tokio::test]
 async fn a_bad_envelope_gets_a_json_rpc_error() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;
+    let long_id = json!({ "jsonrpc": "2.0", "id": "x".repeat(1025), "method": "ListTasks" });
+    let long_id = long_id.to_string();
     for (version, body, code, cause) in [
+        ("1.0", long_id.as_str(), -32600, "1024 bytes"),
         ("1.0", "{", -32700, "broken JSON"),
         ("1.0", "[]", -32600, "object"),
         ("1.0", r#"{"jsonrpc":"2.0","id":1}"#, -32600, "method"),
@@ -137,9 +137,14 @@ async fn a_bad_envelope_gets_a_json_rpc_error() {
         ("", r#"{"jsonrpc":"2.0","id":1,"method":"ListTasks"}"#, -32009, "A2A-Version: 1.0"),
         ("1.1", r#"{"jsonrpc":"2.0","id":1,"method":"ListTasks"}"#, -32009, "only A2A 1.0"),
     ] {
-        let request = alice.request(Method::POST, &alice.path("/a2a")).body(body);
+        let request = alice.request(Method::POST, &alice.path("/a2a")).body(body.to_owned());
         let reply = Caller::dispatch(request.header("a2a-version", version)).await;
         assert_error(&reply.ok(), code, cause);
+    }
+    for (content_type, code) in [("text/plain", -32005), ("application/a2a+JSON", -32700)] {
+        let request = alice.request(Method::POST, &alice.path("/a2a")).body("Hello");
+        let reply = Caller::dispatch(request.header("content-type", content_type)).await;
+        assert_error(&reply.ok(), code, "broken JSON");
     }
 }
 
@@ -148,8 +153,6 @@ async fn bad_parameters_get_a2as_errors_and_send_nothing() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
     let message = |fields| say("Hi", fields);
-    let mut pushing = message(json!({}));
-    pushing["configuration"] = json!({ "taskPushNotificationConfig": {} });
 
     for (method, params, code, cause) in [
         ("SendMessage", json!([]), -32602, "params"),
@@ -157,20 +160,19 @@ async fn bad_parameters_get_a2as_errors_and_send_nothing() {
         ("SendMessage", message(json!({ "messageId": "" })), -32602, "messageId"),
         ("SendMessage", message(json!({ "role": "ROLE_AGENT" })), -32602, "role"),
         ("SendMessage", message(json!({ "parts": [] })), -32602, "parts"),
-        ("SendMessage", message(json!({ "parts": [{}] })), -32602, "`text` or `data`"),
+        ("SendMessage", message(json!({ "parts": [{}] })), -32602, "one of `text`"),
         ("SendMessage", message(json!({ "parts": [{ "text": 1 }] })), -32602, "parts[0].text"),
-        ("SendMessage", message(json!({ "parts": [{ "raw": "AA==" }] })), -32005, "files"),
         ("SendMessage", message(json!({ "contextId": "a b" })), -32602, "contextId"),
         ("SendMessage", message(json!({ "contextId": "a".repeat(91) })), -32602, "90"),
         ("SendMessage", message(json!({ "taskId": "a2a:0:0" })), -32001, "no task"),
-        ("SendMessage", pushing, -32003, "GetTask"),
         ("GetTask", json!({ "id": "\0" }), -32001, "no task"),
         ("CancelTask", json!({ "id": "a2a:0:0" }), -32001, "no task"),
         ("ListTasks", json!({ "pageSize": 101 }), -32602, "pageSize"),
         ("ListTasks", json!({ "pageToken": "x" }), -32602, "pageToken"),
         ("ListTasks", json!({ "status": "done" }), -32602, "status"),
-        ("SendStreamingMessage", message(json!({})), -32004, "stream"),
-        ("GetTaskPushNotificationConfig", json!({}), -32003, "GetTask"),
+        ("SendStreamingMessage", message(json!({ "parts": [] })), -32602, "parts"),
+        ("SubscribeToTask", json!({ "id": "a2a:0:0" }), -32001, "no task"),
+        ("GetTaskPushNotificationConfig", json!({}), -32602, "taskId"),
         ("GetExtendedAgentCard", json!({}), -32004, "public card"),
     ] {
         assert_error(&rpc(&alice, &bob, method, params).await.ok(), code, cause);
