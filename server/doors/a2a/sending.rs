@@ -26,6 +26,8 @@ use crate::{
 
 /// A task without reports times out at the very moment when a blocking call stops waiting.
 const TIME_OUT_COMMITS_WITHIN: Duration = Duration::from_secs(2);
+/// In the draft, in its frame, and in what is parsed and stored of that.
+const PAYLOAD_COPIES: usize = 4;
 
 #[derive(Deserialize)]
 pub struct SendMessage {
@@ -54,7 +56,7 @@ impl Endpoint {
         let wants_task = push.is_some();
         let (id, mut status) = self.start_task(request.message, push, mode).await?;
         if !status.queued && !status.status.is_final() {
-            status = self.wait_for_end(&id).await?;
+            status = self.broker.status(&self.caller, id.nonce(), TIME_OUT_COMMITS_WITHIN).await?;
         }
         let task = self.describe(id, &status).await?;
         Ok(match task.as_reply().filter(|_| !status.queued && !wants_task) {
@@ -122,14 +124,9 @@ impl Endpoint {
         }
         let mut draft = IntentDraft::new(self.agent.clone(), CONVERSATION, payload.to_string());
         draft.nonce = id.nonce().clone();
-        self.broker.start_unsigned(&self.caller, draft, mode).await
-    }
-
-    /// Waits for `BEAM_INTENT_TIMEOUT`. A task that has had a report goes on after that.
-    async fn wait_for_end(&self, id: &TaskId) -> Result<IntentStatus> {
-        // The request's body has gone, and may have been megabytes.
-        call::shrink_to(CALL_BYTES);
-        let wait = self.platform.config.intent_timeout + TIME_OUT_COMMITS_WITHIN;
-        self.broker.status(&self.caller, id.nonce(), wait).await
+        drop(payload);
+        // A live message is waited for, and the request's files may have been megabytes.
+        call::shrink_to(CALL_BYTES + PAYLOAD_COPIES * draft.payload.len());
+        self.broker.send_unsigned(&self.caller, draft, mode).await
     }
 }
