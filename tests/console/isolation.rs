@@ -17,6 +17,7 @@ async fn markup_stays_text_fetches_nothing_and_fits_a_phone() {
         "displayName": long,
         "description": long,
         "capabilities": [markup],
+        "examples": [long],
         "website": format!("{}/home", elsewhere.origin),
         "logoUrl": format!("{}/logo.png", elsewhere.origin),
     });

@@ -22,11 +22,17 @@ async fn an_owner_signs_in_edits_and_is_signed_out_when_the_key_is_revoked() {
 
     browser.fill("Description", "Books trains").await;
     browser.fill("Capabilities", "train.book\ntrain.cancel\n").await;
+    browser.fill("Examples", " A seat to Basel \n\nCancel my ticket\n").await;
     browser.click("Save").await;
     browser.sees("The profile is saved").await;
     let record = alice.record().await;
     assert_eq!(record["description"], "Books trains");
     assert_eq!(record["capabilities"], json!(["train.book", "train.cancel"]));
+    assert_eq!(record["examples"], json!(["A seat to Basel", "Cancel my ticket"]));
+    browser.open("/console/account").await;
+    browser.sees_heading("Profile").await;
+    let examples = browser.evaluate("document.querySelector('[name=examples]').value").await;
+    assert_eq!(examples, "A seat to Basel\nCancel my ticket");
 
     browser.click("Rules").await;
     browser.choose("Effect", "deny").await;

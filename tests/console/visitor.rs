@@ -18,7 +18,11 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     let fit = "[...document.querySelectorAll('pre')].map(it => it.scrollWidth <= it.clientWidth)";
     assert_eq!(browser.evaluate(fit).await, json!([true, true, true]));
 
-    let profile = json!({ "displayName": "Rail Desk", "capabilities": ["train.book"] });
+    let profile = json!({
+        "displayName": "Rail Desk",
+        "capabilities": ["train.book"],
+        "examples": ["Reserve a sleeper to Vienna"],
+    });
     let rail = directory.agent_with("rail", profile).await;
     directory.verify_domain(&rail, "rail.example.com").await;
     for number in 10..40 {
@@ -29,12 +33,14 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     browser.sees_heading("clerk-39").await;
 
     browser.press("/").await;
-    browser.type_text("rail d").await;
+    browser.type_text("rai").await;
     browser.misses("clerk-10").await;
     browser.sees_heading("Rail Desk").await;
     browser.type_text("x").await;
     browser.sees_heading("No agent matches").await;
-    browser.press("Backspace").await;
+    // Only its example has any of these words, the last of which is still being typed.
+    let need = "someone who gets me to vien";
+    browser.fill("Search agents", need).await;
     browser.sees_heading("Rail Desk").await;
     // Past the two filters.
     for key in ["Tab", "Tab", "Tab", "Enter"] {
@@ -42,6 +48,7 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     }
 
     browser.sees("A DNS record proves rail.example.com").await;
+    browser.sees("Reserve a sleeper to Vienna").await;
     browser.sees("0.350 of 0.35").await;
     browser.click("Command line").await;
     browser.sees("beam-directory send rail@acme.beam.directory train.book").await;
@@ -49,7 +56,10 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
 
     browser.evaluate("history.back()").await;
     browser.sees_heading("Find an agent").await;
-    assert_eq!(browser.evaluate("document.querySelector('[name=q]').value").await, "rail d");
+    assert_eq!(browser.evaluate("document.querySelector('[name=need]').value").await, need);
+    browser.open("/?q=sleepers").await;
+    browser.sees_heading("Rail Desk").await;
+    browser.misses("clerk-10").await;
 
     browser.open("/console/agents/nobody@beam.directory").await;
     browser.sees("is not registered here").await;

@@ -31,6 +31,7 @@ interface Agent {
   displayName: string;
   description: string | null;
   capabilities: string[];
+  examples: string[];
   website: string | null;
   logoUrl: string | null;
   visibility: "public" | "unlisted";

@@ -78,7 +78,10 @@ async function finder(query, signal) {
     latest.abort();
     latest = new AbortController();
     const stop = AbortSignal.any([signal, latest.signal]);
-    const options = { query: { ...valuesOf(filters), limit: PAGE_SIZE }, signal: stop };
+    const options = {
+      query: { ...valuesOf(filters), partial: "true", limit: PAGE_SIZE },
+      signal: stop,
+    };
     const cards = h("ul", { class: "cards", "aria-label": "Agents" });
     const found = await paged(
       source(asVisitor, "/agents/search", "agents", options),
@@ -109,11 +112,12 @@ async function finder(query, signal) {
  * @param {AbortSignal} signal
  */
 function filterForm(query, signal) {
-  const words = input("q", {
+  const words = input("need", {
     type: "search",
-    value: query.get("q"),
+    // Older bookmarks have `q`.
+    value: query.get("need") ?? query.get("q"),
     maxlength: 500,
-    placeholder: "Name, address or what it does",
+    placeholder: "What you need, a name or an address",
     "aria-label": "Search agents",
     "aria-keyshortcuts": "/",
   });
@@ -184,7 +188,7 @@ function card(agent) {
 }
 
 function nothingFound() {
-  const text = "Any part of a name or an address matches, but only whole words of a description.";
+  const text = "Try other words for what you need, or a part of a name or an address.";
   const reset = h("a", { class: "button", href: "/" }, "Show all agents");
   return emptyState({ icon: "search", title: "No agent matches", text }, reset);
 }

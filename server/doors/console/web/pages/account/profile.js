@@ -20,9 +20,10 @@ export default async function profile({ signal }) {
   const agent = await asAgent.get(path`/agents/${beamId}`, { signal });
 
   /** @param {Record<string, string>} values */
-  async function onSubmit({ capabilities, ...texts }) {
+  async function onSubmit({ capabilities, examples, ...texts }) {
     const cleared = Object.entries(texts).map(([name, text]) => [name, text || null]);
-    const changes = { ...Object.fromEntries(cleared), capabilities: capabilities.split("\n") };
+    const lists = { capabilities: capabilities.split("\n"), examples: examples.split("\n") };
+    const changes = { ...Object.fromEntries(cleared), ...lists };
     await asAgent.call("PATCH", path`/agents/${beamId}/profile`, changes);
     toast("The profile is saved.");
   }
@@ -38,6 +39,9 @@ export default async function profile({ signal }) {
     { name: "capabilities", class: "mono", rows: 4 },
     agent.capabilities.join("\n"),
   );
+  // An example that has a line break would otherwise be saved as two.
+  const lines = agent.examples.map((example) => example.replace(/\s*[\r\n]\s*/g, " "));
+  const examples = h("textarea", { name: "examples", rows: 4 }, lines.join("\n"));
   const fields = [
     h(
       "div",
@@ -47,6 +51,11 @@ export default async function profile({ signal }) {
     ),
     field("Description", description, "Search finds the agent by these words."),
     field("Capabilities", capabilities, "The intents that it answers, one to a line."),
+    field(
+      "Examples",
+      examples,
+      "Up to 10 requests that it is good for, one to a line. Search finds it by these too.",
+    ),
     h(
       "div",
       { class: "columns" },

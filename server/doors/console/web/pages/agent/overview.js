@@ -21,7 +21,12 @@ export default async function overview({ params: { id }, signal }) {
   /** @type {[Agent, Trust, {days: UptimeDay[]}]} */
   const [agent, trust, { days }] = await Promise.all([read(), read("/trust"), read("/uptime")]);
 
-  const evidence = [trustPanel(agent, trust), uptimePanel(agent, days), snippetPanel(agent)];
+  const evidence = [
+    examplesPanel(agent),
+    trustPanel(agent, trust),
+    uptimePanel(agent, days),
+    snippetPanel(agent),
+  ];
   const content = h(
     "div",
     { class: "stack" },
@@ -88,6 +93,13 @@ function askToReport(reporterBeamId, targetBeamId) {
       h("textarea", { name: "reason", rows: 4, maxlength: 4000, required: true }),
     ),
   );
+}
+
+/** @param {Agent} agent */
+function examplesPanel({ examples }) {
+  const items = examples.map((example) => h("li", {}, example));
+  const heading = { title: "Examples", lead: "Requests that it says it is good for." };
+  return items.length > 0 && panel(heading, h("ul", { class: "examples" }, items));
 }
 
 /** @param {Agent} agent */
