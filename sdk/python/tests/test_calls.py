@@ -217,11 +217,37 @@ async def test_a_thread_keeps_its_id(start, caller):
 
 async def test_a_need_finds_the_agent_that_matches_most_of_it(start, org):
     seeker = await start("seeker", description="Needs market research")
-    partly = await start("stall", description="Sells at the market")
+    partly = await start("stall", repeat, description="Sells at the market")
     best = await start("analyst", description="Researches markets and competitors")
     await start("cook", description="Cooks for someone")
 
-    found = await seeker.find("Someone to research a market?", org=org)
-    assert [agent.beam_id for agent in found] == [best.id, partly.id]
-    assert await seeker.find("someone to research a market", org=org, limit=1) == found[:1]
-    assert await seeker.find("market", org=org, reachable=True) == []
+    async def found(**options):
+        agents = await seeker.find("Who is RESEARCHING a market?", org=org, **options)
+        return [agent.beam_id for agent in agents]
+
+    first, second = await seeker.find("someone to research a market", org=org)
+    assert (first.beam_id, second.beam_id) == (best.id, partly.id)
+    assert 1 >= first.relevance > second.relevance > 0
+    assert await found(limit=1) == [best.id]
+    assert await found(reachable=True) == await found(online=True) == [partly.id]
+    assert await found(capabilities=["repeat"]) == await found(words="sells") == [partly.id]
+    assert await found(min_trust=0.99) == []
+    with fails("INVALID_OPTION", "limit"):
+        await found(limit=0)
+
+
+async def test_find_goes_on_past_the_directorys_page(start, caller, org, monkeypatch):
+    monkeypatch.setattr("beam_agent._directory.find._MAX_PAGE", 2)
+    porters = [await start(f"porter-{n}", description="Carries bags") for n in range(3)]
+    for need in ("carry a bag", ""):
+        found = await caller.find(need, org=org)
+        assert sorted(agent.beam_id for agent in found) == [porter.id for porter in porters]
+
+
+async def test_an_agent_is_found_by_its_examples(start, caller, org):
+    examples = ["Will it rain in Oslo tomorrow?"]
+    agent = await start("weather", description="Forecasts", examples=examples)
+    [found] = await caller.find("is it raining?", org=org)
+    assert (found.beam_id, found.examples) == (agent.id, examples)
+    await agent.update_profile(examples=None)
+    assert await caller.find("is it raining?", org=org) == []

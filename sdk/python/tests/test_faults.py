@@ -30,6 +30,10 @@ async def is_connected(caller, beam_id):
     return record and record.reachable_by == "socket"
 
 
+async def is_away(caller, beam_id):
+    return not await is_connected(caller, beam_id)
+
+
 async def test_a_stream_outlives_a_killed_directory(own_directory, start):
     runs, words, restarted = [], [], asyncio.Event()
 
@@ -92,6 +96,17 @@ async def test_mail_whose_result_was_lost_is_answered_without_a_second_run(
     assert count.runs == [call.nonce]
 
 
+async def test_a_result_that_a_busy_directory_refuses_is_sent_again(start, caller, proxy, count):
+    worker = await start("worker", count, url=proxy.url)
+    proxy.lose_socket_messages = True
+    call = await caller.send(worker.id, "count", live=True, timeout=30)
+    await eventually(lambda: count.runs)
+    refusal = {"type": "error", "errorCode": "UNAVAILABLE", "error": "busy", "nonce": call.nonce}
+    proxy.inject(json.dumps(refusal))
+    assert await call.result() == {"runs": 1}
+    proxy.cut_sockets()
+
+
 async def test_a_report_that_was_lost_is_sent_again(start, caller, proxy):
     written = asyncio.Event()
 
@@ -148,6 +163,18 @@ async def test_a_result_that_another_key_signed_is_refused(caller, start):
         await caller._account.directory.check_signer(forged, worker.id)
 
 
+async def test_a_revoked_key_is_not_believed_for_long(caller, start, count, monkeypatch):
+    monkeypatch.setattr("beam_agent._directory.directory._KEY_LIFETIME", 0)
+    worker = await start("worker", count)
+    call = await caller.send(worker.id, "count")
+    await call.result()
+    leaked = (await caller.lookup(worker.id)).public_key
+    await worker.keys.rotate()
+    await worker.keys.revoke(leaked)
+    with fails("UNVERIFIED", worker.id):
+        await call.result()
+
+
 async def test_a_replaced_process_finishes_its_work_and_says_why_it_ends(id_of, start, caller):
     release = asyncio.Event()
     identity = generate_identity(id_of("worker"))
@@ -183,6 +210,77 @@ async def test_sigterm_lets_a_handler_finish(home, id_of, caller, launch, live):
             (home / "first.go").touch()
     assert await call.result() == {"message": "first began. first ended."}
     assert await program.ends() == ""
+
+
+async def test_a_pool_loses_and_delays_nothing_when_a_member_gets_sigterm(
+    home, id_of, caller, launch, proxy
+):
+    pool = id_of("pool")
+
+    async def send_both_ways():
+        return [await caller.send(pool, "work", live=live) for live in (False, True) * 2]
+
+    async def messages_of(calls):
+        return {(await call.result())["message"] for call in calls}
+
+    def handed():
+        return proxy.received.count(b'"senderPublicKey"')
+
+    first = await launch(PROGRAMS / "worker.py", pool, "first", BEAM_URL=proxy.url, CONCURRENCY="1")
+    await eventually(lambda: is_connected(caller, pool))
+    # One of these runs, and the others wait for their turn.
+    earlier = await send_both_ways()
+    await eventually(lambda: handed() == len(earlier))
+    second = Agent(pool, shared=True)
+    second.on("work")(lambda _: "second")
+    async with second:
+        first.process.send_signal(signal.SIGTERM)
+        await eventually(lambda: b'"draining"' in proxy.received)
+        assert await messages_of(await send_both_ways()) == {"second"}
+        assert handed() == len(earlier)
+
+        (home / "first.go").touch()
+        assert await messages_of(earlier) == {"first began. first ended."}
+        assert await first.ends() == ""
+
+
+async def test_closing_runs_an_intent_that_was_on_its_way(start, caller, proxy, count):
+    worker = await start("worker", count, url=proxy.url, shutdown_grace=60)
+    proxy.replies_flow.clear()
+    call = await caller.send(worker.id, "count", live=True)
+    await eventually(lambda: call.nonce.encode() in proxy.received)
+    closing = asyncio.create_task(worker.close())
+    await eventually(lambda: is_away(caller, worker.id))
+    proxy.replies_flow.set()
+    await closing
+    assert await call.result() == {"runs": 1}
+
+
+async def test_an_agent_that_loses_its_socket_while_it_closes_leaves_the_rest_to_its_successor(
+    start, caller, proxy
+):
+    runs, release = [], asyncio.Event()
+
+    async def work(task):
+        runs.append(task.nonce)
+        await task.write("text")
+        await release.wait()
+
+    old = await start("worker", work, url=proxy.url, concurrency=1, shutdown_grace=60)
+    running, waiting = [await caller.send(old.id, "work") for _ in range(2)]
+    await eventually(lambda: b"progressed" in proxy.received)
+    await eventually(lambda: waiting.nonce.encode() in proxy.received)
+    closing = asyncio.create_task(old.close())
+    await eventually(lambda: b'"draining"' in proxy.received)
+    proxy.cut_sockets()
+    await asyncio.sleep(0.5)
+    release.set()
+    await closing
+    assert (runs, proxy.sent.count(b"GET /ws")) == ([running.nonce], 1)
+
+    await start("worker", work)
+    assert [await running.result(), await waiting.result()] == [{"message": "text"}] * 2
+    assert runs == [running.nonce, waiting.nonce]
 
 
 async def test_closing_gives_up_on_a_handler_without_failing_its_task(start, caller):

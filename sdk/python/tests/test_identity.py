@@ -18,7 +18,7 @@ async def key_of(agent):
 
 async def test_the_identity_is_made_once_for_its_owner_alone(home, id_of):
     first = await key_of(Agent(id_of("ann")))
-    assert await key_of(Agent(f" {id_of('ann').upper()}\n")) == first
+    assert await key_of(Agent(f"\ufeff {id_of('ann').upper()}\n")) == first
 
     (file,) = home.iterdir()
     assert file.name == f"{id_of('ann')}.identity.json"

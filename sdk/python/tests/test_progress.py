@@ -198,3 +198,15 @@ async def test_a_task_that_ended_while_it_waited_for_its_turn_is_not_begun(start
     release.set()
     await caller.call(worker.id, "work", {"n": 3})
     assert began == [1, 3]
+
+
+async def test_a_handler_that_never_stops_writing_fails(start, caller, monkeypatch):
+    monkeypatch.setattr("beam_agent._receiving.reporter._MAX_WRITTEN_CHARS", 1000)
+
+    async def babble(task):
+        while True:
+            await task.write("and so on, ")
+
+    worker = await start("worker", babble)
+    with fails("INTENT_HANDLER_ERROR", "return the rest as files"):
+        await caller.call(worker.id, "babble")

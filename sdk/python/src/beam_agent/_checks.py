@@ -19,7 +19,7 @@ _MAX_PATH_CHARS = 120
 
 def parse_id(text: str) -> str:
     """The ID as the directory spells it: trimmed and in lower case."""
-    beam_id = str(text).strip().lower()
+    beam_id = str(text).lstrip("\ufeff").strip().lower()
     if _BEAM_ID.fullmatch(beam_id):
         return beam_id
     raise BeamError(

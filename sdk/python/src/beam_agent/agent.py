@@ -31,7 +31,7 @@ from ._sending.thread import Thread
 from ._signals import on_termination
 from .errors import BeamError
 from .files import File, FileSource, upload
-from .records import AgentRecord, Visibility
+from .records import AgentRecord, FoundAgent, Visibility
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +66,7 @@ class Agent:
         display_name: str | None = None,
         description: str | None = None,
         capabilities: Iterable[str] | None = None,
+        examples: Iterable[str] | None = None,
         logo_url: str | None = None,
         website: str | None = None,
         visibility: Visibility | None = None,
@@ -86,11 +87,12 @@ class Agent:
             invitation: Admits a new agent to a claimed org, or to a directory that is by
                 invitation only.
             capabilities: By default, the names of the intents that it has handlers for.
+            examples: Up to 10 requests that it is good for, by which `find` also finds it.
             shared: Makes the processes of this agent one pool. Without it, the newest replaces
                 the others.
             concurrency: How many handlers may run at once.
             lease: How long a task stays this process's after it was last heard from.
-            shutdown_grace: How long closing waits for running handlers.
+            shutdown_grace: How long closing waits for the tasks that it has been handed.
         """
         check_range("concurrency", concurrency, 1, 65_536)
         check_range("lease", lease, 5, 3600)
@@ -103,7 +105,8 @@ class Agent:
             "invitation": invitation and invitation.strip(),
             "displayName": display_name,
             "description": description,
-            "capabilities": _names(capabilities),
+            "capabilities": _as_list(capabilities),
+            "examples": _as_list(examples),
             "logoUrl": logo_url,
             "website": website,
             "visibility": visibility,
@@ -114,7 +117,7 @@ class Agent:
         self._sender = Sender(self._account)
         self._starting_or_closing = asyncio.Lock()
         self._closers: AsyncExitStack | None = None
-        self._listening: asyncio.Task[BeamError] | None = None
+        self._listening: asyncio.Task[BeamError | None] | None = None
 
         self.inbox = Inbox(self._account)
         self.webhook = Webhook(self._account)
@@ -144,7 +147,7 @@ class Agent:
         return add
 
     def run(self) -> None:
-        """Answers intents until SIGTERM or Ctrl-C, and then lets running handlers finish."""
+        """Answers intents until SIGTERM or Ctrl-C, and then finishes those that it has."""
         asyncio.run(self.serve())
 
     async def serve(self, *, handle_signals: bool = True) -> None:
@@ -162,8 +165,8 @@ class Agent:
             listening = self._listening
             with on_termination(told_to_stop.cancel) if handle_signals else nullcontext():
                 await asyncio.wait([told_to_stop, listening], return_when=asyncio.FIRST_COMPLETED)
-            if listening.done() and not listening.cancelled():
-                raise listening.result()
+            if listening.done() and not listening.cancelled() and (refusal := listening.result()):
+                raise refusal
 
     async def start(self) -> None:
         """Loads or makes the identity, registers, and connects if there are handlers.
@@ -190,9 +193,9 @@ class Agent:
             self._closers = closers.pop_all()
 
     async def close(self) -> None:
-        """Lets running handlers finish, disconnects, and cancels the tasks of pending `call`s.
+        """Finishes the tasks that it has been handed, while new ones go elsewhere or wait.
 
-        Tasks from `send` go on.
+        Then it disconnects, and cancels the tasks of pending `call`s. Those from `send` go on.
         """
         async with self._starting_or_closing:
             closers, self._closers = self._closers, None
@@ -271,21 +274,28 @@ class Agent:
         capabilities: Iterable[str] = (),
         min_trust: float | None = None,
         reachable: bool | None = None,
-    ) -> list[AgentRecord]:
+        online: bool | None = None,
+        words: str | None = None,
+    ) -> list[FoundAgent]:
         """Other agents that suit a need, which is in plain words. The best comes first.
 
         Args:
             capabilities: Only agents with all of these.
             reachable: Only agents that an intent would reach now, or only those that it would not.
+            online: Only agents that hold a socket, or only those that do not.
+            words: Only agents with all of these words in their profile.
         """
-        filters = {
+        check_range("limit", limit, 1)
+        query = {
+            "need": need,
+            "q": words,
             "org": org,
-            "capabilities": ",".join(_names(capabilities) or []) or None,
+            "capabilities": ",".join(_as_list(capabilities) or []) or None,
             "minTrustScore": min_trust,
             "reachable": reachable,
+            "online": online,
         }
-        found = await find(self._account.http, need, filters)
-        return [agent for agent in found if agent.beam_id != self.id][:limit]
+        return await find(self._account.http, query, limit=int(limit), seeker=self.id)
 
     async def lookup(self, id: str) -> AgentRecord | None:
         """The agent with this ID, if there is one."""
@@ -324,12 +334,13 @@ class Agent:
         await self.close()
 
     def _listen(self, closers: AsyncExitStack, worker: Worker) -> None:
-        async def listen() -> BeamError:
+        async def listen() -> BeamError | None:
             try:
                 await worker.connection.keep_open()
             except BeamError as error:
                 logger.error("%s no longer receives intents: %s", self.id, error)
                 return error
+            return None
 
         async def disconnect() -> None:
             self._listening = None
@@ -343,8 +354,8 @@ class Agent:
         closers.push_async_callback(worker.finish)
 
 
-def _names(names: Iterable[str] | None) -> list[str] | None:
-    """One name is iterable too, letter by letter."""
-    if isinstance(names, str):
-        return [names]
-    return None if names is None else list(names)
+def _as_list(texts: Iterable[str] | None) -> list[str] | None:
+    """One text is iterable too, letter by letter."""
+    if isinstance(texts, str):
+        return [texts]
+    return None if texts is None else list(texts)

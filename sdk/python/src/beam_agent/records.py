@@ -16,6 +16,8 @@ class AgentRecord:
     display_name: str
     description: str | None
     capabilities: list[str]
+    examples: list[str]
+    """Requests that it says it is good for."""
     logo_url: str | None
     website: str | None
     visibility: Visibility
@@ -30,6 +32,14 @@ class AgentRecord:
     """How an intent would reach it now."""
     intents_handled: int
     created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class FoundAgent(AgentRecord):
+    """An agent that suits a need."""
+
+    relevance: float
+    """From 0 to 1, and 0 for an empty need. Compare it only within one search."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,9 @@ class Proxy:
         self.lose_reply_to = None
         """The start of a request that gets through once, while its connection breaks."""
         self.lose_socket_messages = False
+        self.replies_flow = asyncio.Event()
+        """While this is clear, what the directory sends is held back."""
+        self.replies_flow.set()
         self._target = urlsplit(target)
         self._tls = tls
         self._sockets = []
@@ -58,6 +61,7 @@ class Proxy:
         async def down():
             while (data := await from_directory.read(65536)) and not doomed:
                 self.received += data
+                await self.replies_flow.wait()
                 to_agent.write(data)
 
         directions, ends = [], [to_agent]

@@ -1,5 +1,6 @@
 """What anyone may ask a directory."""
 
+import time
 from collections import OrderedDict
 
 from .._protocol.signing import Frame, is_signed_sorted
@@ -10,6 +11,8 @@ from .url import path
 from .wire import to_record
 
 _REMEMBERED_KEYS = 1024
+# For how many seconds a key that has signed an agent's results is believed: it may be revoked.
+_KEY_LIFETIME = 5 * 60
 
 
 class Directory:
@@ -17,7 +20,7 @@ class Directory:
         self.http = Http(url)
         self.public_key = ""
         """The audience of signed bodies, and the signer of attestations."""
-        self._signers: OrderedDict[str, str] = OrderedDict()
+        self._signers: OrderedDict[str, tuple[str, float]] = OrderedDict()
 
     async def open(self) -> None:
         """Makes sure that there is a directory at the URL, and learns its key."""
@@ -52,13 +55,13 @@ class Directory:
         """
         if result.get("signature") is None:
             return
-        known = self._signers.get(beam_id)
-        if known and is_signed_sorted(result, known):
+        known, good_until = self._signers.get(beam_id, ("", 0))
+        if time.time() < good_until and is_signed_sorted(result, known):
             return
         # Former keys count too: the agent may have rotated since it answered.
         for key in await self.key_history(beam_id):
             if key.status != "revoked" and is_signed_sorted(result, key.public_key):
-                self._signers[beam_id] = key.public_key
+                self._signers[beam_id] = key.public_key, time.time() + _KEY_LIFETIME
                 if len(self._signers) > _REMEMBERED_KEYS:
                     self._signers.popitem(last=False)
                 return

@@ -57,3 +57,13 @@ async def retry(
                 logger.warning("still trying to %s: %s", doing, error)
                 doing = None
             await asyncio.sleep(min(backoff.next_pause(error), time_left))
+
+
+async def wait_at_most(seconds: float, event: asyncio.Event) -> None:
+    """Before Python 3.12, `asyncio.wait_for` can swallow a cancellation."""
+    if not event.is_set():
+        waiting = asyncio.create_task(event.wait())
+        try:
+            await asyncio.wait([waiting], timeout=seconds)
+        finally:
+            waiting.cancel()

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from .._account.account import Account
 from .._directory.http import CONNECT_TIMEOUT, USER_AGENT, Request
-from .._directory.retry import Backoff
+from .._directory.retry import Backoff, wait_at_most
 from .._directory.url import is_loopback, path
 from .._protocol import exact_json
 from .._protocol.signing import Frame
@@ -30,6 +30,7 @@ _MAX_FRAME_BYTES = 256 * 1024
 _MAX_MESSAGE_BYTES = 4 * _MAX_FRAME_BYTES
 
 _RECEIPT_TIMEOUT = 10
+_DRAIN_TIMEOUT = 5
 _CLOSE_TIMEOUT = 2
 # A socket that lasted this long was sound, so the pauses start short again.
 _STABLE_AFTER = 10
@@ -47,14 +48,21 @@ class Connection:
         shared: bool,
         on_intent: Callable[[Frame, int], None],
         on_cancel: Callable[[str], None],
+        on_result_refused: Callable[[str, BeamError], None],
     ) -> None:
         """`on_intent` is given an unverified delivery and its length."""
         self._account = account
         self._shared = shared
         self._on_intent = on_intent
         self._on_cancel = on_cancel
+        self._on_result_refused = on_result_refused
         self._socket: ClientConnection | None = None
+        self._drained: asyncio.Event | None = None
         self._receipts: dict[tuple[str, str], asyncio.Future[Frame | BeamError]] = {}
+
+    @property
+    def is_open(self) -> bool:
+        return self._socket is not None
 
     async def open(self) -> None:
         """Dials once. From then on, `keep_open` must run."""
@@ -82,21 +90,34 @@ class Connection:
             raise http.unreachable(error) from error
         self._socket = socket
 
-    async def keep_open(self) -> NoReturn:
-        """Reads one socket after another. Raises the refusal that ends that for good."""
+    async def keep_open(self) -> None:
+        """Reads one socket after another until `drain`. Raises a refusal that ends it for good."""
         backoff = Backoff()
-        while True:
+        while self._socket or not self._drained:
             opened = time.monotonic()
             try:
                 await (self._read(self._socket) if self._socket else self._reopen())
             except BeamError as error:
                 if error.code in _FINAL:
                     raise
+                if self._drained:
+                    return
                 if time.monotonic() - opened > _STABLE_AFTER:
                     backoff = Backoff()
                 pause = backoff.next_pause(error)
                 logger.warning("%s dials again in %.1f s: %s", self._account.id, pause, error)
                 await asyncio.sleep(pause)
+
+    async def drain(self) -> None:
+        """Has further intents go elsewhere, and returns once those on their way have come.
+
+        No socket is opened from then on, since it would take the place of a successor.
+        """
+        self._drained = asyncio.Event()
+        if self._socket:
+            with suppress(ConnectionClosed):
+                await self._socket.send('{"type":"drain"}')
+                await wait_at_most(_DRAIN_TIMEOUT, self._drained)
 
     async def close(self) -> None:
         socket, self._socket = self._socket, None
@@ -138,7 +159,10 @@ class Connection:
 
     async def _reopen(self) -> None:
         await self.open()
-        logger.info("%s is connected", self._account.id)
+        if self._drained:
+            await self.close()
+        else:
+            logger.info("%s is connected", self._account.id)
 
     async def _prove(self, socket: ClientConnection) -> None:
         """By signature: the end of a session token would close a socket that it had proven."""
@@ -173,6 +197,8 @@ class Connection:
                 self._receive(await socket.recv(decode=True))
         except ConnectionClosed as closed:
             self._socket = None
+            if self._drained:
+                self._drained.set()
             loss = self._account.http.unreachable("the socket has closed")
             for key in self._receipts:
                 self._settle(key, BeamError(loss.code, loss.message))
@@ -203,11 +229,12 @@ class Connection:
                 self._settle((run, seq.text), BeamError(code, why))
             case {"type": "cancel", "nonce": nonce}:
                 self._on_cancel(nonce)
+            case {"type": "draining"} if self._drained:
+                self._drained.set()
+            case {"type": "error", "nonce": str(nonce), "errorCode": code, "error": why}:
+                self._on_result_refused(nonce, BeamError(code, why))
             case {"type": "error", "errorCode": code, "error": why}:
-                # A result may always cross a cancel or a deadline.
-                is_routine = code in ("ALREADY_FINISHED", "CANCELED")
-                level = logging.DEBUG if is_routine else logging.WARNING
-                logger.log(level, "the directory tells %s: %s (%s)", self._account.id, why, code)
+                logger.warning("the directory tells %s: %s (%s)", self._account.id, why, code)
 
     def _settle(self, key: tuple[str, str], outcome: Frame | BeamError) -> None:
         receipt = self._receipts.get(key)

@@ -1,6 +1,7 @@
 """The reports of one run: a handler's progress, and the renewals of its lease."""
 
 import asyncio
+import io
 import logging
 import math
 import time
@@ -12,7 +13,7 @@ from datetime import datetime
 from typing import Any
 
 from .._checks import as_object, writing_json
-from .._directory.retry import is_transient, retry
+from .._directory.retry import is_transient, retry, wait_at_most
 from .._directory.wire import without_none
 from .._protocol import exact_json
 from .._protocol.times import REPLAY_WINDOW, now
@@ -31,6 +32,8 @@ _MAX_NOTE_CHARS = 2000
 _MAX_DATA_BYTES = 255 * 1024
 # With more reports than this unsent, the handler waits.
 _MAX_PENDING = 16
+# Text that is too long for a result goes as a file, and by default a file may have 100 MiB.
+_MAX_WRITTEN_CHARS = 100 * 1024 * 1024
 
 _TASK_IS_OVER = {"ALREADY_FINISHED", "CANCELED", "LEASE_LOST", "NOT_FOUND"}
 
@@ -66,7 +69,7 @@ class Reporter:
         self._lease = lease
         self._deadline = deadline
         self._on_lost = on_lost
-        self._written: list[str] = []
+        self._written = io.StringIO(newline="")
         self._pending: deque[_Report] = deque()
         self._sending: asyncio.Task[None] | None = None
         self._is_muted = False
@@ -76,7 +79,7 @@ class Reporter:
         return self._sending is not None
 
     def written(self) -> str:
-        return "".join(self._written)
+        return self._written.getvalue()
 
     def gives_up_at(self) -> float:
         """When, by `time.monotonic`, the task is over even by a clock that is well ahead."""
@@ -98,7 +101,9 @@ class Reporter:
 
     def write(self, text: str) -> None:
         _check_text(text)
-        self._written.append(text)
+        if self._written.tell() + len(text) > _MAX_WRITTEN_CHARS:
+            raise BeamError("TOO_LARGE", "a task may write 100 MiB: return the rest as files")
+        self._written.write(text)
         for start in range(0, len(text), _MAX_TEXT_CHARS):
             piece = text[start : start + _MAX_TEXT_CHARS]
             self._open_report(room=len(piece)).text += piece
@@ -150,8 +155,8 @@ class Reporter:
                     self._has_content.clear()
                     self._hurry.clear()
                     self._all_sent.set()
-                await _wait(self._hurry, _GATHER)
-                await _wait(self._has_content, self._time_to_renewal())
+                await wait_at_most(_GATHER, self._hurry)
+                await wait_at_most(self._time_to_renewal(), self._has_content)
         except BeamError as error:
             level = logging.INFO if error.code in _TASK_IS_OVER else logging.WARNING
             logger.log(level, "the task %s is stopped: %s", self._nonce, error)
@@ -196,13 +201,3 @@ class Reporter:
 def _check_text(text: object) -> None:
     if not isinstance(text, str):
         raise TypeError(f"only a str can be written or noted, not {type(text).__name__}")
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    """Before Python 3.12, `asyncio.wait_for` can swallow a cancellation."""
-    if not event.is_set():
-        waiting = asyncio.create_task(event.wait())
-        try:
-            await asyncio.wait([waiting], timeout=seconds)
-        finally:
-            waiting.cancel()

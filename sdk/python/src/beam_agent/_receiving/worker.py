@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._account.account import Account
-from .._directory.retry import retry
+from .._directory.retry import is_transient, retry
 from .._protocol import exact_json
 from .._protocol.signing import Frame, sign_sorted
 from ..errors import BeamError, Failure
@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 _LEASE_AFTER = 1
 # For how many seconds handlers may clean up after they were cancelled at a shutdown.
 _CLEAN_UP = 1
+# For how many seconds a result that the directory could not take is offered again.
+_RESULT_PATIENCE = 5 * 60
 
 # For all unanswered intents. One sender may hold as much as is still free, so about a half.
 _MAX_HELD_BYTES = 128 * 1024 * 1024
@@ -55,7 +57,11 @@ class Worker:
         self, account: Account, handlers: Mapping[str, Handler], options: WorkerOptions
     ) -> None:
         self.connection = Connection(
-            account, shared=options.shared, on_intent=self._accept, on_cancel=self._stop
+            account,
+            shared=options.shared,
+            on_intent=self._accept,
+            on_cancel=self._stop,
+            on_result_refused=self._result_refused,
         )
         self._account = account
         self._handlers = handlers
@@ -63,23 +69,37 @@ class Worker:
         self._turns = asyncio.Semaphore(options.concurrency)
         self._runs: dict[str, _Run] = {}
         self._answers = RecentAnswers()
+        self._reposts: set[asyncio.Task[None]] = set()
         self._held_by: Counter[str] = Counter()
         self._held = 0
         self._is_finishing = False
+        self._has_finished = False
 
     async def finish(self) -> None:
-        """Starts no more handlers, waits for those that run, and cancels what is left of them."""
+        """Asks for no more intents, waits for those that it has, and cancels what is left."""
         self._is_finishing = True
+        waiting = asyncio.create_task(self._drain())
         try:
-            await self._wait_for_runs(self._options.shutdown_grace)
+            await asyncio.wait([waiting], timeout=self._options.shutdown_grace)
         finally:
+            self._has_finished = True
             for nonce in self._runs:
                 self._stop(nonce)
-            await self._wait_for_runs(_CLEAN_UP)
+            for task in (waiting, *self._reposts):
+                task.cancel()
+            await asyncio.wait([waiting, *self._unfinished()], timeout=_CLEAN_UP)
+
+    async def _drain(self) -> None:
+        await self.connection.drain()
+        while unfinished := self._unfinished():
+            await asyncio.wait(unfinished)
+
+    def _unfinished(self) -> list[asyncio.Task[None]]:
+        return [*(run.work for run in self._runs.values()), *self._reposts]
 
     def _accept(self, message: Frame, length: int) -> None:
         """What is not taken gets no answer: a failure is final, while mail comes again."""
-        if self._is_finishing:
+        if self._has_finished:
             return
         delivery = read_delivery(self._account, message)
         nonce, sender, size = delivery.nonce, delivery.sender, length + _TASK_BYTES
@@ -125,7 +145,8 @@ class Worker:
 
         accepted = time.monotonic()
         async with self._turns:
-            if self._is_finishing:
+            if self._is_finishing and not self.connection.is_open:
+                # With the socket, the task has failed or gone to another process.
                 return
             if time.monotonic() - accepted > _LEASE_AFTER:
                 # Meanwhile the task may have ended, or gone to another worker of the pool.
@@ -159,17 +180,29 @@ class Worker:
         # So that of a task with a lease goes by HTTP, which has a receipt.
         if not reporter.has_started and await self.connection.send_result(frame):
             return
-        try:
-            await retry(
-                lambda: post_result(self._account, nonce, frame), until=reporter.gives_up_at()
-            )
-        except BeamError as error:
-            level = logging.INFO if error.code == "ALREADY_FINISHED" else logging.WARNING
-            logger.log(level, "the result of the task %s was not taken: %s", nonce, error)
+        await self._post(nonce, frame, until=reporter.gives_up_at())
 
-    async def _wait_for_runs(self, seconds: float) -> None:
-        if self._runs:
-            await asyncio.wait([run.work for run in self._runs.values()], timeout=seconds)
+    def _result_refused(self, nonce: str, refusal: BeamError) -> None:
+        frame = self._answers.get(nonce)
+        if not frame or not is_transient(refusal) or self._has_finished:
+            _log_refusal(nonce, refusal)
+            return
+        until = time.monotonic() + _RESULT_PATIENCE
+        repost = asyncio.create_task(self._post(nonce, frame, until=until))
+        self._reposts.add(repost)
+        repost.add_done_callback(self._reposts.discard)
+
+    async def _post(self, nonce: str, frame: bytes, *, until: float) -> None:
+        try:
+            await retry(lambda: post_result(self._account, nonce, frame), until=until)
+        except BeamError as error:
+            _log_refusal(nonce, error)
+
+
+def _log_refusal(nonce: str, refusal: BeamError) -> None:
+    # A result may always cross a cancel or a deadline.
+    level = logging.INFO if refusal.code in ("ALREADY_FINISHED", "CANCELED") else logging.WARNING
+    logger.log(level, "the result of the task %s was not taken: %s", nonce, refusal)
 
 
 def _is_being_cancelled(error: BaseException) -> bool:
