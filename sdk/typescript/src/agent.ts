@@ -11,7 +11,7 @@ import { register } from "./account/registration.js";
 import { Directory } from "./directory/directory.js";
 import { find, type FindOptions } from "./directory/find.js";
 import { Http } from "./directory/http.js";
-import type { AgentRecord, Profile } from "./directory/records.js";
+import type { AgentRecord, FoundAgent, Profile } from "./directory/records.js";
 import { parseDirectoryUrl, path } from "./directory/url.js";
 import { BeamError, messageOf } from "./errors.js";
 import { upload, type BeamFile, type FileSource, type UploadOptions } from "./files.js";
@@ -169,7 +169,7 @@ export class Agent implements AsyncDisposable {
   }
 
   /** Other agents that suit a need, which is in plain words. The best comes first. */
-  find(need: string, options: FindOptions = {}): Promise<AgentRecord[]> {
+  find(need: string, options: FindOptions = {}): Promise<FoundAgent[]> {
     return find(this.#account.directory.http, this.id, need, options);
   }
 
@@ -198,8 +198,8 @@ export class Agent implements AsyncDisposable {
   }
 
   /**
-   * Lets running handlers finish, disconnects, and cancels the tasks of pending `call`s. Tasks from
-   * `send` go on.
+   * Finishes the tasks that it has been handed, while new ones go elsewhere or wait. Then it
+   * disconnects, and cancels the tasks of pending `call`s. Those from `send` go on.
    */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
@@ -212,16 +212,17 @@ export class Agent implements AsyncDisposable {
   async #register(): Promise<void> {
     // First, so that a wrong URL leaves no identity file behind.
     await this.#account.directory.publicKey();
-    const { displayName, description, logoUrl, website, visibility, invitation } = this.#options;
+    const { displayName, description, examples, logoUrl, website, visibility } = this.#options;
     const intents = [...this.#handlers.keys()].filter((intent) => intent !== "*");
     await register(this.#account, await openIdentity(this.id, this.#options.identity), {
       displayName,
       description,
       capabilities: this.#options.capabilities ?? (intents.length > 0 ? intents : undefined),
+      examples,
       logoUrl,
       website,
       visibility,
-      invitation: invitation?.trim(),
+      invitation: this.#options.invitation?.trim(),
     });
   }
 

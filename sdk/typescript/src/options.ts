@@ -25,7 +25,7 @@ export interface AgentOptions extends Profile {
   concurrency?: number;
   /** How long a process that has gone silent keeps its tasks: 5 to 3,600, 60 by default. */
   lease?: number;
-  /** How long `close` and SIGTERM wait for running handlers: 30 by default. */
+  /** How long `close` and SIGTERM wait for the tasks that were handed over: 30 by default. */
   shutdownGrace?: number;
   /** `false` leaves SIGTERM and SIGINT to the program. */
   handleSignals?: boolean;

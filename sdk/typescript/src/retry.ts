@@ -1,13 +1,15 @@
-import { hasCode, type BeamError } from "./errors.js";
+import { Failure, hasCode, type BeamError } from "./errors.js";
 
 const FIRST_PAUSE_MS = 200;
 
 /** Well under the 15 seconds for which a restarted directory waits for its workers. */
 const LONGEST_PAUSE_MS = 5_000;
 
-/** Whether the same request may succeed later. */
+const TRANSIENT = ["INTERNAL", "RATE_LIMITED", "REQUEST_TIMEOUT", "UNAVAILABLE", "UNREACHABLE"];
+
+/** Whether the same request may succeed later. An agent's answer is final, whatever its code. */
 export function isTransient(error: unknown): error is BeamError {
-  return hasCode(error, "UNREACHABLE", "UNAVAILABLE", "RATE_LIMITED", "REQUEST_TIMEOUT");
+  return !(error instanceof Failure) && hasCode(error, ...TRANSIENT);
 }
 
 /** Pauses that double, and are random enough that many agents do not come back together. */

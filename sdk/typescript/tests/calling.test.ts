@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Failure, generateIdentity, type BeamError } from "beam-agent";
+import { Failure, generateIdentity, type BeamError, type FindOptions } from "beam-agent";
 import { z } from "zod";
 import { Directory, Log, newId } from "./support/directory.js";
 import { aborted, collect, eventually, fails, gate } from "./support/wait.js";
@@ -188,16 +188,49 @@ test("a thread's turns share an ID", async () => {
 test("find puts the agent that suits most of a need first", async () => {
   const described = (description: string) => directory.agent({}, { description });
   const seeker = await described("Wants to research a market");
-  const partial = await described("Sells fruit at the market");
+  const partial = await directory.agent({ sell() {} }, { description: "Sells at the market" });
   const best = await described("Researches markets and competitors");
   await described("Helps someone to book a train");
 
-  const found = async (need: string, limit?: number) =>
-    (await seeker.find(need, { limit })).map(({ beamId }) => beamId);
-  assert.deepEqual(await found("someone to research a market"), [best.id, partial.id]);
-  assert.deepEqual(await found(" Who RESEARCHES markets? ", 1), [best.id]);
+  const need = "someone to research a market";
+  const found = async (text: string, options?: FindOptions) =>
+    (await seeker.find(text, options)).map(({ beamId }) => beamId);
+  const [first, second, ...rest] = await seeker.find(need);
+  assert.deepEqual([first.beamId, second.beamId, rest], [best.id, partial.id, []]);
+  assert.ok(1 >= first.relevance && first.relevance > second.relevance && second.relevance > 0);
+  assert.deepEqual(await found(" Who is RESEARCHING markets? ", { limit: 1 }), [best.id]);
   assert.deepEqual(await found("a plumber"), []);
-  assert.deepEqual(await found("repeat"), [mirror.id]);
+
+  const filters = [{ reachable: true }, { online: true }, { capabilities: ["sell"] }];
+  for (const filter of [...filters, { words: "sells" }]) {
+    assert.deepEqual(await found(need, filter), [partial.id], JSON.stringify(filter));
+  }
+  for (const filter of [{ org: "elsewhere" }, { minTrust: 0.99 }]) {
+    assert.deepEqual(await found(need, filter), [], JSON.stringify(filter));
+  }
+  await fails(() => found(need, { limit: 0 }), "INVALID_OPTION", "limit");
+});
+
+test("an agent is found by its examples", async () => {
+  const examples = ["Will it rain in Oslo tomorrow?"];
+  const agent = await directory.agent({}, { description: "Forecasts", examples });
+  const [found] = await caller.find("is it raining?");
+  assert.deepEqual([found.beamId, found.examples], [agent.id, examples]);
+  await agent.updateProfile({ examples: null });
+  assert.deepEqual(await caller.find("is it raining?"), []);
+});
+
+test("a failure is final, although its code is one that the directory gives when busy", async () => {
+  const agent = await directory.agent({
+    work: () => Promise.reject(new Failure("RATE_LIMITED", "the model is busy")),
+  });
+  const signal = AbortSignal.timeout(60_000);
+  await fails(() => caller.call(agent.id, "work", {}, { signal }), "RATE_LIMITED", "model");
+});
+
+test("a timeout that was meant as milliseconds is refused for what it is", async () => {
+  const options = { live: true, timeout: 3_600_000 };
+  await fails(() => caller.call(mirror.id, "repeat", {}, options), "INVALID_REQUEST", "timeout");
 });
 
 test("lookup gives a record or null, for an ID as people type it", async () => {

@@ -131,6 +131,37 @@ describe("faults", { concurrency: true }, () => {
     assert.deepEqual([await worker.exited, worker.stderr], [0, ""]);
   });
 
+  test("a pool loses and delays nothing when a member gets SIGTERM", async (t) => {
+    const [id, cwd, proxy] = [newId(), newFolder(), await Proxy.start(t, directory.url)];
+    const first = Program.node("worker.mjs", [id, "first", "1"], {
+      cwd,
+      env: { BEAM_URL: proxy.url },
+    });
+    await first.prints(/ready/);
+    const sendBothWays = () =>
+      Promise.all([false, true, false, true].map((live) => caller.send(id, "work", {}, { live })));
+    const messagesOf = async (calls: Call[]) =>
+      new Set(await Promise.all(calls.map(async (call) => (await call.result()).message)));
+    const handed = () => proxy.received.filter((it) => it.includes('"senderPublicKey"')).length;
+
+    // One of these runs, and the others wait for their turn.
+    const earlier = await sendBothWays();
+    await eventually("all are handed over", () => handed() === earlier.length);
+    const second = await startWorker(id, "second", cwd);
+    second.signal("SIGUSR2");
+    first.signal("SIGTERM");
+    await eventually("it drains", () => proxy.received.includes('{"type":"draining"}'));
+    assert.deepEqual(
+      await messagesOf(await sendBothWays()),
+      new Set(["second begins. second ends."]),
+    );
+    assert.equal(handed(), earlier.length);
+
+    first.signal("SIGUSR2");
+    assert.deepEqual(await messagesOf(earlier), new Set(["first begins. first ends."]));
+    assert.deepEqual([await first.exited, first.stderr], [0, ""]);
+  });
+
   test("an agent that is replaced says so, and does not push its successor out", async () => {
     const id = newId();
     const identity = await generateIdentity(id);

@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
-import { generateIdentity } from "beam-agent";
+import { generateIdentity, type Task } from "beam-agent";
 import { Directory, Log, newId } from "./support/directory.js";
 import { firstOf, Proxy } from "./support/proxy.js";
 import { collect, eventually, fails, gate } from "./support/wait.js";
@@ -55,6 +56,84 @@ test("a result that is lost with its socket is sent again, without a second run"
   const agent = await directory.agent({ work: () => ({ run: ++runs }) }, { url: proxy.url });
   assert.deepEqual(await caller.call(agent.id, "work"), { run: 1 });
   assert.equal(proxy.requests.filter(({ line }) => line.startsWith("GET /ws")).length, 2);
+});
+
+test("a past result is sent again under the key that the agent has by then", async (t) => {
+  const [proxy, id] = [await Proxy.start(t, directory.url), newId()];
+  proxy.drops = firstOf(/"type":"result"/);
+  let runs = 0;
+  const agent = await directory.agent({ work: () => ({ run: ++runs }) }, { id, url: proxy.url });
+  const call = await caller.send(id, "work");
+  await eventually("it has answered", () => proxy.sent.some((it) => it.includes('"result"')));
+  await agent.keys.rotate({ next: await generateIdentity(id) });
+  proxy.inject(String(proxy.received.find((it) => it.includes(call.nonce))));
+  assert.deepEqual(await call.result({ signal: AbortSignal.timeout(50_000) }), { run: 1 });
+});
+
+test("a task that has gone to another process while it waited is not begun", async (t) => {
+  const [proxy, id, release] = [await Proxy.start(t, directory.url), newId(), gate()];
+  const options = { id, identity: await generateIdentity(id), shared: true };
+  const begun: unknown[] = [];
+  const work = ({ payload }: Task) => (begun.push(payload.n), release.opened);
+  await directory.agent({ work }, { ...options, url: proxy.url, concurrency: 1 });
+  await caller.send(id, "work", { n: 1 });
+  const waiting = await caller.send(id, "work", { n: 2 });
+  await eventually("both have come", () => proxy.received.some((it) => it.includes(waiting.nonce)));
+
+  const { apiKey } = await (await directory.agent({}, options)).keys.createApiKey();
+  const claim = await fetch(`${directory.url}/intents/${waiting.nonce}/progress`, {
+    method: "POST",
+    headers: { "x-api-key": apiKey },
+    body: JSON.stringify({ run: "another", seq: 1, lease: 3600 }),
+  });
+  assert.ok(claim.ok);
+  await sleep(1_500);
+  release.open();
+  await caller.call(id, "work", { n: 3 });
+  assert.deepEqual(begun, [1, 3]);
+});
+
+test("closing runs an intent that was handed over before the directory heard of it", async (t) => {
+  const proxy = await Proxy.start(t, directory.url);
+  const agent = await directory.agent({ greet: () => "hi" }, { url: proxy.url, shutdownGrace: 60 });
+  proxy.drops = (message) => /"senderPublicKey"|"draining"/.test(message);
+  const call = await caller.send(agent.id, "greet", {}, { live: true });
+  const delivery = await eventually("it is on its way", () =>
+    proxy.received.find((it) => it.includes(call.nonce)),
+  );
+  const closing = agent.close();
+  proxy.inject(delivery);
+  proxy.inject('{"type":"draining"}');
+  await closing;
+  assert.deepEqual(await call.result(), { message: "hi" });
+});
+
+test("an agent that loses its socket while it closes leaves the rest to its successor", async (t) => {
+  const [proxy, id, release] = [await Proxy.start(t, directory.url), newId(), gate()];
+  const options = { id, identity: await generateIdentity(id) };
+  let runs = 0;
+  const work = (task: Task) => (runs++, task.write("old").then(() => release.opened));
+  const own = { url: proxy.url, concurrency: 1, shutdownGrace: 60 };
+  const old = await directory.agent({ work }, { ...options, ...own });
+  const [running, waiting] = [await caller.send(id, "work"), await caller.send(id, "work")];
+  await eventually("one has its lease", () => proxy.received.some((it) => /progressed/.test(it)));
+  await eventually("both have come", () => proxy.received.some((it) => it.includes(waiting.nonce)));
+
+  proxy.cutsAt = (message) => message.includes('"draining"');
+  const closing = old.close();
+  await eventually("it is cut off", async () => !(await caller.lookup(id))?.connected);
+  await sleep(500);
+  release.open();
+  await closing;
+  await directory.agent({ work: () => "new" }, options);
+  assert.deepEqual(
+    [await running.result(), await waiting.result()],
+    [{ message: "old" }, { message: "new" }],
+  );
+  assert.deepEqual(
+    [runs, proxy.requests.filter(({ line }) => /^GET \/ws/.test(line)).length],
+    [1, 1],
+  );
 });
 
 for (const [lost, pattern] of Object.entries({ report: /"progress"/, receipt: /"progressed"/ })) {

@@ -70,6 +70,17 @@ test("an ID, a URL and an identity file may be as people type and save them", as
   assert.equal(new Agent(id).url, "http://127.0.0.1:3100");
 });
 
+test("an identity file may be in UTF-16, and under a ~ that no shell has expanded", async () => {
+  const [id, home] = [newId(), newFolder()];
+  const identity = await generateIdentity(id);
+  writeFileSync(join(home, "key.json"), `\ufeff${JSON.stringify(identity)}\r\n`, "utf16le");
+  const env = { HOME: home, BEAM_URL: directory.url, BEAM_IDENTITY: "~/key.json" };
+  const worker = Program.node("worker.mjs", [id, "it"], { env });
+  await worker.prints(/ready/);
+  await worker.kill();
+  assert.equal((await caller.lookup(id))?.publicKey, identity.publicKeyBase64);
+});
+
 test("each start brings the profile up to date, also after a deletion", async () => {
   const id = newId();
   const identity = await generateIdentity(id);

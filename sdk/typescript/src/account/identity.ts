@@ -29,7 +29,7 @@ export async function generateIdentity(id: string): Promise<IdentityData> {
 /** The identity of `id`, from `source` or from where it is by default. A missing file is made. */
 export async function openIdentity(id: string, source?: string | IdentityData): Promise<Identity> {
   if (typeof source === "object") return importIdentity(id, source, "the identity that was given");
-  const file = source ?? platform.variable("BEAM_IDENTITY") ?? (await defaultFile(id));
+  const file = source || platform.variable("BEAM_IDENTITY") || (await defaultFile(id));
   if (file.trim().startsWith("{")) {
     throw invalid("`identity` or BEAM_IDENTITY holds JSON: give a file's path, or parse the JSON");
   }

@@ -1,19 +1,13 @@
-// Finding agents by need. The directory's search matches whole words and wants all of them, so each
-// word of a need is searched for by itself, in its common English forms, and the lists are merged.
-
+import { checkRange } from "../options.js";
 import type { Http } from "./http.js";
-import type { AgentRecord } from "./records.js";
+import type { AgentRecord, FoundAgent } from "./records.js";
 
-const MAX_WORDS = 8;
 const MAX_PAGE = 100;
 
-const FILLER = new Set(
-  (
-    "a about agent an and any anybody anyone at by can could do find for from help i in into is " +
-    "it me my need of on or our please some somebody someone something that the this to us want " +
-    "we who with"
-  ).split(" "),
-);
+interface Page {
+  agents: (AgentRecord & { relevance?: number })[];
+  nextCursor: string | null;
+}
 
 export interface FindOptions {
   /** How many agents to return at most: 10 by default. */
@@ -26,63 +20,39 @@ export interface FindOptions {
   minTrust?: number;
   /** Only agents that an intent would reach now, or only those that it would not. */
   reachable?: boolean;
+  /** Only agents that hold a socket, or only those that do not. */
+  online?: boolean;
+  /** Only agents with all of these words in their profile. */
+  words?: string;
   signal?: AbortSignal;
 }
 
-/** The agents that match most words come first; then the reachable; then the more trusted. */
+/** The best agents but the seeker, whose own profile may well suit its need. */
 export async function find(
   http: Http,
   seeker: string,
   need: string,
-  { limit = 10, org, capabilities, minTrust, reachable, signal }: FindOptions,
-): Promise<AgentRecord[]> {
-  const filters = {
+  { limit = 10, org, capabilities, minTrust, reachable, online, words, signal }: FindOptions,
+): Promise<FoundAgent[]> {
+  checkRange("limit", limit, 1, Number.MAX_SAFE_INTEGER);
+  const query = {
+    need,
+    q: words,
     org,
     capabilities: capabilities?.join(","),
     minTrustScore: minTrust,
     reachable,
+    online,
+    limit: Math.min(Math.floor(limit) + 1, MAX_PAGE),
   };
-  async function search(q: string): Promise<AgentRecord[]> {
-    const request = { path: "/agents/search", query: { q, ...filters, limit: MAX_PAGE }, signal };
-    return (await http.json<{ agents: AgentRecord[] }>(request)).agents;
-  }
-
-  const lists = await Promise.all(
-    keywords(need).map(async (word) => (await Promise.all(forms(word).map(search))).flat()),
-  );
-  const matches = new Map<string, { agent: AgentRecord; words: Set<number> }>();
-  lists.forEach((agents, word) => {
-    for (const agent of agents) {
-      const words = matches.get(agent.beamId)?.words ?? new Set();
-      matches.set(agent.beamId, { agent, words: words.add(word) });
-    }
-  });
-  matches.delete(seeker);
-
-  return [...matches.values()]
-    .sort(
-      (a, b) =>
-        b.words.size - a.words.size ||
-        Number(Boolean(b.agent.reachableBy)) - Number(Boolean(a.agent.reachableBy)) ||
-        b.agent.trustScore - a.agent.trustScore,
-    )
-    .slice(0, limit)
-    .map(({ agent }) => agent);
-}
-
-/** A need without a telling word is searched for as it is. */
-function keywords(need: string): string[] {
-  const words = need.toLowerCase().match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [];
-  const telling = [...new Set(words)].filter((word) => !FILLER.has(word));
-  return telling.length > 0 ? telling.slice(0, MAX_WORDS) : [need.trim()];
-}
-
-/** The word, and the same with an English plural or third-person ending put on or taken off. */
-function forms(word: string): string[] {
-  if (!/^[a-z]{3,}$/.test(word)) return [word];
-  if (word.endsWith("ies")) return [word, word.replace(/ies$/, "y")];
-  if (/(ch|sh|ss|x|z)es$/.test(word)) return [word, word.slice(0, -1), word.slice(0, -2)];
-  if (/(ch|sh|ss|x|z)$/.test(word)) return [word, `${word}es`];
-  if (word.endsWith("s")) return [word, word.slice(0, -1)];
-  return [word, `${word.replace(/(?<![aeiou])y$/, "ie")}s`];
+  const found: FoundAgent[] = [];
+  let cursor: string | undefined;
+  do {
+    const request = { path: "/agents/search", query: { ...query, cursor }, signal };
+    const page = await http.json<Page>(request);
+    const others = page.agents.filter(({ beamId }) => beamId !== seeker);
+    found.push(...others.map((agent) => ({ ...agent, relevance: agent.relevance ?? 0 })));
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor && found.length < limit);
+  return found.slice(0, limit);
 }

@@ -2,6 +2,9 @@ import { BeamError, messageOf } from "../errors.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export interface HttpRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
@@ -24,7 +27,7 @@ export class Http {
     const connection = new AbortController();
     const abort = (): void => connection.abort();
     const watched = async <T>(step: Promise<T>): Promise<T> => {
-      const timer = Number.isFinite(timeoutMs) ? setTimeout(abort, timeoutMs) : undefined;
+      const timer = timeoutMs <= LONGEST_TIMER_MS ? setTimeout(abort, timeoutMs) : undefined;
       try {
         return await step;
       } finally {

@@ -8,6 +8,8 @@ export interface Profile {
   description?: string;
   /** What it can do. By default, the intents that have a handler when it starts. */
   capabilities?: string[];
+  /** Up to 10 requests that it is good for, by which `find` also finds it. */
+  examples?: string[];
   logoUrl?: string;
   website?: string;
   /** An `unlisted` agent is found by its ID only. */
@@ -22,6 +24,8 @@ export interface AgentRecord {
   displayName: string;
   description: string | null;
   capabilities: string[];
+  /** Requests that it says it is good for. */
+  examples: string[];
   logoUrl: string | null;
   website: string | null;
   visibility: "public" | "unlisted";
@@ -38,6 +42,12 @@ export interface AgentRecord {
   intentsHandled: number;
   createdAt: string;
   lastSeen: string | null;
+}
+
+/** An agent that suits a need. */
+export interface FoundAgent extends AgentRecord {
+  /** From 0 to 1, and 0 for an empty need. Compare it only within one search. */
+  relevance: number;
 }
 
 export type IntentState = "queued" | "delivered" | "answered" | "failed" | "expired";

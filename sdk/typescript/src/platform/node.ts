@@ -1,6 +1,7 @@
 import * as crypto from "node:crypto";
 import { openAsBlob } from "node:fs";
 import * as fs from "node:fs/promises";
+import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { WebSocket } from "ws";
@@ -30,10 +31,15 @@ function stopListening(): void {
 }
 
 const identities: Store = {
-  read: (path) => fs.readFile(path, "utf8").catch(ignore("ENOENT")),
+  async read(path) {
+    const bytes = await fs.readFile(expand(path)).catch(ignore("ENOENT"));
+    // What PowerShell's `>` writes.
+    return bytes?.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
+  },
 
   // A link appears whole or not at all, so processes that start together all get the same file.
-  async create(path, text) {
+  async create(given, text) {
+    const path = expand(given);
     const draft = `${path}.${crypto.randomUUID()}`;
     await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
@@ -44,8 +50,13 @@ const identities: Store = {
     }
   },
 
-  move: fs.rename,
+  move: (from, to) => fs.rename(expand(from), expand(to)),
 };
+
+/** No shell has expanded the `~` of a path that comes from code or from a `.env` file. */
+function expand(path: string): string {
+  return path.replace(/^~(?=[/\\])/, () => homedir());
+}
 
 function ignore(code: string): (error: NodeJS.ErrnoException) => undefined {
   return (error) => {

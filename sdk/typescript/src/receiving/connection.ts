@@ -47,8 +47,18 @@ export class Connection {
     });
   }
 
+  get isOpen(): boolean {
+    return this.#socket?.isOpen ?? false;
+  }
+
+  /** Asks for no more intents. No socket is opened from then on: it would replace a successor. */
+  async drain(): Promise<void> {
+    this.#stopDialling();
+    await this.#socket?.drain();
+  }
+
   async close(): Promise<void> {
-    this.#closing.abort(new BeamError("CLOSED", "the agent was closed while it connected"));
+    this.#stopDialling();
     await this.#socket?.close();
   }
 
@@ -75,6 +85,10 @@ export class Connection {
       const timer = setTimeout(giveUp, RECEIPT_TIMEOUT_MS);
       this.#awaitingReceipt.set(run, settle);
     });
+  }
+
+  #stopDialling(): void {
+    this.#closing.abort(new BeamError("CLOSED", "the agent was closed while it connected"));
   }
 
   async #keepOpen(first: AgentSocket): Promise<never> {

@@ -93,6 +93,11 @@ export class Reporter {
     return this.#added(data.length);
   }
 
+  /** Takes the lease now. The run is aborted if the task has ended, or is another run's. */
+  claim(): Promise<void> {
+    return this.#flush();
+  }
+
   /** Waits until all that was written is acknowledged. */
   async drain(): Promise<void> {
     while (this.#sending || this.#drafts.length > 0) await this.#flush();

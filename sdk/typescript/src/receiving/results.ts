@@ -5,7 +5,7 @@ import { path } from "../directory/url.js";
 import { BeamError, Failure, messageOf } from "../errors.js";
 import { upload } from "../files.js";
 import { fits, MAX_MESSAGE_BYTES, MESSAGE_FILE, type Payload } from "../payload.js";
-import { fromObject, type Json, type JsonObject } from "../protocol/json.js";
+import { fromObject, parseObject, type Json, type JsonObject } from "../protocol/json.js";
 import { signSorted } from "../protocol/signing.js";
 import type { Answer } from "./task.js";
 
@@ -51,6 +51,13 @@ export function signFailure(account: Account, nonce: string, error: unknown): Pr
     ["error", messageOf(error).slice(0, MAX_ERROR_CHARS).toWellFormed()],
     ["errorCode", code.slice(0, MAX_ERROR_CHARS).toWellFormed()],
   ]);
+}
+
+/** A past result under the present key, which may have been rotated since. */
+export async function signAnew(account: Account, frame: string): Promise<string> {
+  const members = parseObject(frame);
+  members.delete("signature");
+  return sign(account, members.get("nonce") as string, [...members]);
 }
 
 export async function postResult(

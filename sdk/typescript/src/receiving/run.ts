@@ -40,9 +40,14 @@ export class Run {
     this.#controller.abort(reason);
   }
 
-  /** The signed result, once every report is acknowledged. An aborted run has none. */
-  async perform(handler: Handler): Promise<string | undefined> {
+  /**
+   * The signed result, once every report is acknowledged. An aborted run has none. With
+   * `claimsFirst`, the handler starts only if the directory gives this run the lease.
+   */
+  async perform(handler: Handler, claimsFirst: boolean): Promise<string | undefined> {
     try {
+      if (claimsFirst) await this.#reporter.claim();
+      if (this.signal.aborted) return undefined;
       const frame = await this.#answer(handler);
       await this.#reporter.drain();
       return this.signal.aborted ? undefined : frame;

@@ -6,6 +6,7 @@ import type { Socket } from "../platform/platform.js";
 import { waitAtMost } from "../retry.js";
 
 const OPENING_TIMEOUT_MS = 15_000;
+const DRAINING_TIMEOUT_MS = 5_000;
 const CLOSING_TIMEOUT_MS = 5_000;
 
 /** A socket that is silent from one ping to the next is taken to be dead. */
@@ -38,6 +39,7 @@ export class AgentSocket {
   #state: "opening" | "greeted" | "proven" | "ended" = "opening";
   #timer: ReturnType<typeof setTimeout>;
   #wasHeard = true;
+  #onDraining?: () => void;
   #onProven!: () => void;
   #onEnded!: (why: BeamError) => void;
 
@@ -62,10 +64,21 @@ export class AgentSocket {
     this.#timer = setTimeout(() => this.#lose("its WebSocket does not open"), OPENING_TIMEOUT_MS);
   }
 
+  get isOpen(): boolean {
+    return this.#state === "proven";
+  }
+
   /** False if the socket is not proven, or has ended. */
   send(message: string): boolean {
-    if (this.#state === "proven") this.#socket.send(message);
-    return this.#state === "proven";
+    if (this.isOpen) this.#socket.send(message);
+    return this.isOpen;
+  }
+
+  /** Has further intents go elsewhere, and resolves once those on their way have come. */
+  async drain(): Promise<void> {
+    if (!this.send('{"type":"drain"}')) return this.close();
+    const answered = new Promise<void>((resolve) => (this.#onDraining = resolve));
+    await waitAtMost(DRAINING_TIMEOUT_MS, Promise.race([answered, this.ended]));
   }
 
   /** Waits for the directory to close its side, which shows that it has read all that was sent. */
@@ -82,6 +95,8 @@ export class AgentSocket {
     const isRefusal = message.type === "error" && !message.nonce;
     if (message.type === "connected") {
       this.#greet(message).catch((error: unknown) => this.#end(error as BeamError));
+    } else if (message.type === "draining") {
+      this.#onDraining?.();
     } else if (isRefusal && (this.#state !== "proven" || message.errorCode === "REPLACED")) {
       this.#end(refusalIn(message));
     } else {

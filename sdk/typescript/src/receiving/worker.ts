@@ -5,14 +5,15 @@ import { parseObject } from "../protocol/json.js";
 import { Recent } from "../recent.js";
 import { isTransient, retry, waitAtMost } from "../retry.js";
 import { Waits } from "../waits.js";
+import { Backlog } from "./backlog.js";
 import { Connection } from "./connection.js";
 import { readDelivery, type Intent } from "./intent.js";
-import { postResult } from "./results.js";
+import { postResult, signAnew } from "./results.js";
 import { Run, type RunContext } from "./run.js";
 import type { Handler } from "./task.js";
 
-/** How much may wait for a free handler, counted in characters of the deliveries. */
-const MAX_WAITING_CHARS = 16 * 1024 * 1024;
+/** A task that has waited this long may have ended, or gone to another process. */
+const STALE_AFTER_MS = 1_000;
 
 /** How much is kept of past results, for mail that comes again because its result was lost. */
 const MAX_ANSWERED_CHARS = 16 * 1024 * 1024;
@@ -32,14 +33,13 @@ export class Worker {
   readonly #connection: Connection;
   readonly #context: RunContext;
   // Each is by nonce, and no nonce is in both of the first two.
-  readonly #waiting = new Map<string, { intent: Intent; chars: number }>();
+  readonly #waiting = new Backlog();
   readonly #running = new Map<string, Run>();
   readonly #answered = new Recent<string>(MAX_ANSWERED_CHARS);
   /** Handlers that run, and results that are on their way. */
   readonly #unfinished = new Set<Promise<void>>();
   readonly #posts = new Waits();
-  #waitingChars = 0;
-  #isClosing = false;
+  #state: "working" | "finishing" | "closed" = "working";
   /** Keeps a cancel from overtaking its delivery while that is being verified. */
   #lastMessage: Promise<void> = Promise.resolve();
 
@@ -62,18 +62,20 @@ export class Worker {
     return this.#connection.open();
   }
 
-  /** Starts no more handlers, and gives those that run `graceMs`. Unanswered mail comes again. */
+  /** Asks for no more intents, and has `graceMs` for those it has. Unanswered mail comes again. */
   async close(graceMs: number): Promise<void> {
-    this.#isClosing = true;
-    this.#waiting.clear();
-    await waitAtMost(graceMs, this.#finished());
+    this.#state = "finishing";
+    await waitAtMost(graceMs, this.#finish());
+    this.#state = "closed";
     const reason = new BeamError("CLOSED", "the agent was closed before its handler had finished");
     for (const run of this.#running.values()) run.abort(reason);
     await Promise.all([this.#posts.close(), this.#connection.close()]);
   }
 
-  async #finished(): Promise<void> {
-    while (this.#unfinished.size > 0) await Promise.all(this.#unfinished);
+  async #finish(): Promise<void> {
+    await this.#connection.drain();
+    await this.#lastMessage;
+    while (this.#unfinished.size > 0) await Promise.all([...this.#unfinished, this.#lastMessage]);
   }
 
   #inOrder(step: () => Promise<void> | void): void {
@@ -86,33 +88,31 @@ export class Worker {
     const intent = await readDelivery(this.account, parseObject(text));
     const { nonce } = intent;
     const answer = this.#answered.get(nonce);
-    if (answer) return this.#sendResult(nonce, answer, false);
-    if (this.#isClosing || this.#running.has(nonce) || this.#waiting.has(nonce)) return;
-    if (this.#running.size < this.options.concurrency) return this.#start(intent);
+    if (answer) return this.#sendResult(nonce, await signAnew(this.account, answer), false);
+    if (!this.#mayStart() || this.#running.has(nonce) || this.#waiting.has(nonce)) return;
+    if (this.#running.size < this.options.concurrency) return this.#start(intent, false);
     // No failure is sent, since that would be final, while unanswered mail comes again.
-    if (this.#waitingChars >= MAX_WAITING_CHARS) {
+    if (!this.#waiting.add(intent, text.length)) {
       throw new Error("its handlers are too far behind: raise `concurrency`, or add processes");
     }
-    this.#waiting.set(nonce, { intent, chars: text.length });
-    this.#waitingChars += text.length;
   }
 
   #cancel(nonce: string): void {
-    this.#stopWaiting(nonce);
+    this.#waiting.remove(nonce);
     this.#running.get(nonce)?.abort(new BeamError("CANCELED", "its sender has cancelled the task"));
   }
 
-  #stopWaiting(nonce: string): void {
-    this.#waitingChars -= this.#waiting.get(nonce)?.chars ?? 0;
-    this.#waiting.delete(nonce);
+  /** With the last socket, what has not begun has failed or gone to another process. */
+  #mayStart(): boolean {
+    return this.#state === "working" || (this.#state === "finishing" && this.#connection.isOpen);
   }
 
-  #start(intent: Intent): void {
+  #start(intent: Intent, claimsFirst: boolean): void {
     const { nonce } = intent;
     const handler = this.handlers.get(intent.intent) ?? this.handlers.get("*") ?? notFound;
     const run = new Run(this.#context, intent);
     this.#running.set(nonce, run);
-    const answering = run.perform(handler).then((frame) => {
+    const answering = run.perform(handler, claimsFirst).then((frame) => {
       if (!frame) return;
       this.#answered.set(nonce, frame, frame.length);
       this.#sendResult(nonce, frame, run.holdsLease);
@@ -127,10 +127,8 @@ export class Worker {
   }
 
   #startNext(): void {
-    for (const [nonce, { intent }] of this.#waiting) {
-      this.#stopWaiting(nonce);
-      if (!intent.deadline || intent.deadline.getTime() > Date.now()) return this.#start(intent);
-    }
+    const next = this.#mayStart() && this.#waiting.takeOldest();
+    if (next) this.#start(next.intent, performance.now() - next.since > STALE_AFTER_MS);
   }
 
   /**

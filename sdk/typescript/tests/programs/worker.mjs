@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { Agent } from "beam-agent";
 
-const [id, name] = process.argv.slice(2);
+const [id, name, concurrency = 64] = process.argv.slice(2);
 const released = once(process, "SIGUSR2");
-const agent = new Agent(id, { shared: true, lease: 5 });
+const agent = new Agent(id, { shared: true, lease: 5, concurrency: Number(concurrency) });
 
 agent.on("work", async (task) => {
   await task.write(`${name} begins. `);

@@ -25,6 +25,8 @@ export class Proxy {
   editReply?: { line: RegExp; edit: (body: string) => string | undefined };
   /** Whether a message on the socket, in either direction, is lost along with the socket. */
   cutsAt?: (message: string) => boolean;
+  /** Whether a message on the socket, in either direction, is lost while the socket stays. */
+  drops?: (message: string) => boolean;
 
   #socket?: WebSocket;
 
@@ -74,7 +76,7 @@ export class Proxy {
       record.push(String(data));
       isCut ||= this.cutsAt?.(String(data)) ?? false;
       if (isCut) from.terminate();
-      else to.send(String(data));
+      else if (!this.drops?.(String(data))) to.send(String(data));
     });
     from.on("error", () => to.terminate()).on("close", () => to.close());
   }
