@@ -136,11 +136,12 @@ test("an agent that is closing finishes its tasks, and leaves new mail for its n
   const early = await caller.send(agent.id, "early");
   await eventually("it starts", () => started.length > 0);
   const closing = agent.close();
+  await eventually("it drains", () => proxy.received.includes('{"type":"draining"}'));
   const late = await caller.send(agent.id, "late");
-  await eventually("it comes", () => proxy.received.some((it) => it.includes(late.nonce)));
+  await fails(() => caller.call(agent.id, "live", {}, { live: true }), "OFFLINE");
   release.open();
   await Promise.all([closing, early.result()]);
-  assert.deepEqual([started, (await late.status()).status], [["early"], "delivered"]);
+  assert.deepEqual([started, (await late.status()).status], [["early"], "queued"]);
 });
 
 test("past the limit on progress, the handler goes on and the result has all the text", async () => {
