@@ -17,7 +17,7 @@ use super::{
 use crate::{
     delivery::Broker,
     directory::auth::Caller,
-    platform::{Platform, error::ErrorCode, http::BaseUrl},
+    platform::{error::ErrorCode, http::BaseUrl},
 };
 
 /// How much of a working task's text `GetTask` shows. A stream has all of it.
@@ -47,7 +47,6 @@ pub enum Reply {
 
 /// `agent`, as `caller` sees it.
 pub struct Endpoint {
-    pub platform: Platform,
     pub broker: Arc<Broker>,
     pub push: Arc<PushNotifications>,
     pub base: BaseUrl,

@@ -19,7 +19,6 @@ use crate::{
     delivery::Broker,
     directory::{agents::Agents, auth::Caller},
     platform::{
-        PlatformParts,
         error::{Because, ErrorCode, Refusal, Result},
         http::{BaseUrl, Path, RawBody, Service, from_json},
         text::present,
@@ -83,8 +82,9 @@ impl RpcRequest {
 
 /// Takes what its extractors refuse too, so as to say it in JSON-RPC and under the call's ID.
 pub async fn serve(
-    (Service(platform), agents): (Service<PlatformParts>, Service<Agents>),
-    (Service(broker), Service(push)): (Service<Broker>, Service<PushNotifications>),
+    agents: Service<Agents>,
+    Service(broker): Service<Broker>,
+    Service(push): Service<PushNotifications>,
     agent: Result<Path<BeamId>>,
     caller: Result<Caller>,
     (uri, headers, base): (Uri, HeaderMap, Result<BaseUrl>),
@@ -103,7 +103,7 @@ pub async fn serve(
             Value::Object(_) => params,
             _ => return Err(Kind::InvalidParams.because("`params` must be an object")),
         };
-        Endpoint { platform, broker, push, base, caller, agent }.call(&method, params).await
+        Endpoint { broker, push, base, caller, agent }.call(&method, params).await
     };
     match (outcome.await, id) {
         (Ok(Reply::Result(result)), Some(id)) => {

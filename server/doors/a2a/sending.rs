@@ -19,7 +19,7 @@ use crate::{
     delivery::{CONVERSATION, SendMode},
     platform::{
         call,
-        error::{ErrorCode, Result},
+        error::{ErrorCode, Refusal, Result},
         http::CALL_BYTES,
     },
 };
@@ -93,10 +93,7 @@ impl Endpoint {
         let mut uploads = Uploads::new(&self.broker, &self.caller, &self.base);
         match self.send(&id, content, &mut uploads, mode).await {
             Ok(status) => Ok((id, status)),
-            // The message may have been committed all the same.
-            Err(why) if matches!(why.code, ErrorCode::Unavailable | ErrorCode::Internal) => {
-                Err(why.into())
-            }
+            Err(why) if self.may_be_sent(&id, &why).await => Err(why.into()),
             Err(why) => {
                 // What cannot be removed now expires, and the caller needs the first refusal.
                 let _ = uploads.remove().await;
@@ -106,6 +103,13 @@ impl Endpoint {
                 Err(why.into())
             }
         }
+    }
+
+    /// A commit can go through unconfirmed, and the wait that follows it can be refused.
+    async fn may_be_sent(&self, id: &TaskId, why: &Refusal) -> bool {
+        let in_ledger = self.broker.status_for_sender(self.caller.account.id, id.nonce());
+        matches!(why.code, ErrorCode::Unavailable | ErrorCode::Internal)
+            || !matches!(in_ledger.await, Ok(None))
     }
 
     async fn send(
