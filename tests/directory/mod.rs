@@ -9,6 +9,7 @@ mod outage;
 mod process;
 mod registration;
 mod search;
+mod search_by_meaning;
 mod search_by_need;
 mod search_freshness;
 mod session_tokens;
