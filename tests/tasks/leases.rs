@@ -160,3 +160,20 @@ async fn a_draining_socket_finishes_its_work_while_its_successor_takes_the_new()
     reply.await.ok();
     old.assert_quiet().await;
 }
+
+#[tokio::test]
+async fn draining_follows_a_live_intent_whose_nonce_was_still_being_claimed() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let mut socket = bob.connect().await;
+    let mut lock = directory.database.connect().await;
+    sqlx::raw_sql("BEGIN; LOCK TABLE intents IN SHARE MODE").execute(&mut lock).await.unwrap();
+    let _reply = alice.send(alice.intent(&bob, "{}"));
+    eventually("the claim waits", async || directory.database.waiting_for_locks().await > 0).await;
+
+    socket.send(json!({ "type": "drain" })).await;
+    eventually("it takes no more", async || bob.record().await["connected"] == false).await;
+    sqlx::raw_sql("COMMIT").execute(&mut lock).await.unwrap();
+    socket.next_of("intent").await;
+    socket.next_of("draining").await;
+}

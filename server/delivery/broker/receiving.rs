@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, socket::ServerMessage};
+use beam_protocol::BeamId;
 
 use super::Broker;
 use crate::{
@@ -37,7 +37,6 @@ impl Broker {
     /// Has further intents go elsewhere, and says so behind those that `socket` has yet to be sent.
     pub fn stop_receiving(&self, agent: &BeamId, socket: &Arc<Outbox>) {
         self.connections.drain(agent, socket);
-        socket.offer(ServerMessage::Draining.to_json());
         self.mailbox.socket_left(agent);
     }
 

@@ -4,10 +4,14 @@
 use std::{
     collections::VecDeque,
     mem,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
+use beam_protocol::socket::ServerMessage;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
@@ -60,6 +64,10 @@ pub struct Outbox {
     free_bytes: Arc<Semaphore>,
     /// The recipient's share of the node's memory.
     memory: Mutex<Allowance>,
+    /// How many reservations are neither used nor given up.
+    reservations: AtomicUsize,
+    /// The socket has asked to drain, and has yet to be told that nothing more comes.
+    owes_draining: AtomicBool,
     wake: Notify,
     /// Cancelled once no result can come over this connection any more.
     ended: CancellationToken,
@@ -68,8 +76,26 @@ pub struct Outbox {
 
 /// Room in an outbox. It is taken before a nonce is claimed, so a full outbox costs no nonce.
 pub struct Reservation {
-    outbox: Arc<Outbox>,
+    outbox: CountedOutbox,
     room: ItemCharge,
+}
+
+/// An outbox that counts one more reservation, until this is dropped.
+struct CountedOutbox(Arc<Outbox>);
+
+impl CountedOutbox {
+    fn new(outbox: &Arc<Outbox>) -> Self {
+        outbox.reservations.fetch_add(1, SeqCst);
+        Self(outbox.clone())
+    }
+}
+
+impl Drop for CountedOutbox {
+    fn drop(&mut self) {
+        if self.0.reservations.fetch_sub(1, SeqCst) == 1 && self.0.owes_draining.load(SeqCst) {
+            self.0.wake.notify_one();
+        }
+    }
 }
 
 impl Outbox {
@@ -79,6 +105,8 @@ impl Outbox {
             queue: Mutex::default(),
             free_bytes: Arc::new(Semaphore::new(OUTBOX_BYTES)),
             memory: Mutex::new(memory),
+            reservations: AtomicUsize::new(0),
+            owes_draining: AtomicBool::new(false),
             wake: Notify::new(),
             ended: CancellationToken::new(),
             end_cause: OnceLock::new(),
@@ -92,11 +120,11 @@ impl Outbox {
             let message = "the recipient has too much unread: send this again later, or queue it";
             ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
         })?;
-        Ok(Reservation { outbox: self.clone(), room })
+        Ok(Reservation { outbox: CountedOutbox::new(self), room })
     }
 
     /// Queues a finished message, unless there is no room for it.
-    pub(in crate::delivery) fn offer(self: &Arc<Self>, message: String) {
+    pub(super) fn offer(self: &Arc<Self>, message: String) {
         if let Ok(room) = self.reserve(message.capacity()) {
             room.send(Outgoing::Text(message));
         }
@@ -106,7 +134,7 @@ impl Outbox {
     pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
         let permit = self.free_bytes.clone().acquire_many_owned(permits(bytes)).await.ok()?;
         let charge = self.memory().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
-        Some(Reservation { outbox: self.clone(), room: (permit, charge) })
+        Some(Reservation { outbox: CountedOutbox::new(self), room: (permit, charge) })
     }
 
     pub fn memory(&self) -> Allowance {
@@ -165,9 +193,22 @@ impl Outbox {
                 queue.items.shrink_to(4);
             }
             Some(OutboxEvent::Send(outgoing))
+        } else if can_send && self.take_due_draining() {
+            Some(OutboxEvent::Send(Outgoing::Text(ServerMessage::Draining.to_json())))
         } else {
             mem::take(&mut queue.mail).then_some(OutboxEvent::Mail)
         }
+    }
+
+    /// Sends `draining` behind all that is queued or has room reserved. A live intent keeps its room
+    /// while its nonce is claimed, and would fail if the socket closed meanwhile.
+    pub(super) fn confirm_drain(&self) {
+        self.owes_draining.store(true, SeqCst);
+        self.wake.notify_one();
+    }
+
+    fn take_due_draining(&self) -> bool {
+        self.reservations.load(SeqCst) == 0 && self.owes_draining.swap(false, SeqCst)
     }
 
     pub fn request_reauth(&self) {
@@ -198,12 +239,12 @@ impl Outbox {
 
 impl Reservation {
     pub fn outbox(&self) -> &Arc<Outbox> {
-        &self.outbox
+        &self.outbox.0
     }
 
     /// False if the outbox has closed since the room was reserved.
     pub fn send(self, outgoing: Outgoing) -> bool {
-        let Self { outbox, room } = self;
+        let (outbox, room) = (&self.outbox.0, self.room);
         let mut sent = false;
         outbox.signal(|queue| {
             sent = outbox.is_open();
