@@ -2,8 +2,10 @@
 
 use std::{collections::HashSet, num::NonZeroUsize, sync::Arc, time::Duration};
 
-use beam_client::{ApiKeyOptions, Client, Error, Handlers, Intent, IntentState, SocketOptions};
-use futures_util::future::try_join_all;
+use beam_client::{
+    ApiKeyOptions, Client, Error, Handlers, Intent, IntentState, Queued, SocketOptions,
+};
+use futures_util::{StreamExt, future::try_join_all, stream::FuturesUnordered};
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 
@@ -113,23 +115,63 @@ async fn revoking_its_api_key_ends_a_connection() {
 }
 
 #[tokio::test]
-async fn closing_finishes_the_running_handler_and_leaves_waiting_mail_unanswered() {
-    let server = Directory::start().await;
+async fn a_pool_loses_and_delays_nothing_when_a_member_stops() {
+    // Mail that went to the wrong member would not come again within the test.
+    let server = Directory::with_flags(&["--intent-timeout=5m"]).await;
     let [alice, bob] = server.agents(["alice", "bob"]).await;
-    let running = client(&alice).queue(bob.id(), "first", &json!({})).await.unwrap();
-    let waiting = client(&alice).queue(bob.id(), "second", &json!({})).await.unwrap();
+    let (sender, empty) = (client(&alice), json!({}));
+    let answer_to = async |mail: &Queued| {
+        let status = patiently("it is answered", account(&alice).status(&mail.nonce, MINUTE)).await;
+        status.unwrap().reply.unwrap().payload::<Value>().unwrap()
+    };
     let (handlers, mut starts, permits) = gated();
-    let one_at_a_time = SocketOptions::default().concurrency(NonZeroUsize::MIN);
-    let connection = client(&bob).connect_with(handlers, one_at_a_time).await.unwrap();
+    let shared = SocketOptions::default().shared(true);
+    let one_at_a_time = shared.concurrency(NonZeroUsize::MIN).grace(MINUTE);
+    let leaving = client(&bob).connect_with(handlers, one_at_a_time).await.unwrap();
+    let running = alice.send(alice.intent(&bob, "{}"));
     patiently("the first starts", starts.recv()).await;
+    let waiting = sender.queue(bob.id(), "ask", &empty).await.unwrap();
+    eventually("the second is handed over", async || {
+        let status = account(&alice).status(&waiting.nonce, Duration::ZERO).await.unwrap();
+        status.status == IntentState::Delivered
+    })
+    .await;
 
-    tokio::join!(connection.close(), async {
-        tokio::time::sleep(Duration::from_millis(100)).await;
-        permits.add_permits(2);
-    });
-    let sender = account(&alice);
-    assert_eq!(sender.status(&running.nonce, MINUTE).await.unwrap().status, IntentState::Answered);
-    assert!(!sender.status(&waiting.nonce, Duration::ZERO).await.unwrap().status.is_final());
+    let closing = tokio::spawn(leaving.close());
+    eventually("it takes no more", async || bob.record().await["connected"] == false).await;
+    let _staying = client(&bob).connect_with(answering_as("staying"), shared).await.unwrap();
+    for _ in 0..4 {
+        let reply = patiently("it is answered", sender.send(bob.id(), "ask", &empty)).await;
+        assert_eq!(reply.unwrap().payload::<Value>().unwrap()["by"], "staying");
+        let mail = sender.queue(bob.id(), "ask", &empty).await.unwrap();
+        assert_eq!(answer_to(&mail).await["by"], "staying");
+    }
+
+    assert!(!closing.is_finished());
+    permits.add_permits(2);
+    assert_eq!(running.await.ok()["success"], true);
+    assert_eq!(answer_to(&waiting).await, empty);
+    patiently("it has closed", closing).await.unwrap();
+}
+
+#[tokio::test]
+async fn no_call_fails_while_the_members_of_a_busy_pool_come_and_go() {
+    let server = Directory::start().await;
+    let [alice, bob] = server.agents(["alice", "bob"]).await.map(|agent| client(&agent));
+    let shared = SocketOptions::default().shared(true);
+    let _staying = bob.connect_with(answering_as("staying"), shared).await.unwrap();
+
+    let empty = json!({});
+    for _ in 0..10 {
+        let leaving = bob.connect_with(answering_as("leaving"), shared).await.unwrap();
+        let mut calls: FuturesUnordered<_> =
+            (0..16).map(|_| alice.send(bob.id(), "ask", &empty)).collect();
+        let first = calls.next().await.unwrap();
+        let (rest, ()) = tokio::join!(calls.collect::<Vec<_>>(), leaving.close());
+        for reply in rest.into_iter().chain([first]) {
+            assert!(reply.unwrap().failure().is_none());
+        }
+    }
 }
 
 #[tokio::test]

@@ -6,8 +6,8 @@ use super::LocalAgent;
 use crate::{Error, Handlers, Profile, Result, SocketOptions};
 
 impl LocalAgent {
-    /// Answers intents with `handlers` until Ctrl-C or SIGTERM, and then lets those that run
-    /// finish. A second signal drops them, and so does dropping this future.
+    /// Answers intents with `handlers` until Ctrl-C or SIGTERM, and then finishes those that it
+    /// was handed. A second signal drops them, and so does dropping this future.
     ///
     /// It reconnects by itself, and fails only when a newer process takes over or the directory
     /// no longer accepts the agent. A program that handles its own signals uses

@@ -72,7 +72,7 @@ impl SocketOptions {
         }
     }
 
-    /// How long running handlers get to finish at the end. Unless set, that is ten seconds for
+    /// How long handlers get to finish at the end. Unless set, that is ten seconds for
     /// [`Connection::close`], and as long as they take for
     /// [`LocalAgent::serve`](crate::LocalAgent::serve).
     pub fn grace(self, grace: Duration) -> Self {
@@ -131,6 +131,7 @@ impl Client {
             state: report,
             stop: stop.clone(),
             hurry: hurry.clone(),
+            drained: CancellationToken::new(),
         };
         tokio::spawn(supervisor.run(socket, outgoing));
         let stop = stop.drop_guard();
@@ -204,8 +205,8 @@ impl Connection {
         self.why_gone()
     }
 
-    /// Takes no more intents, gives running handlers their [grace](SocketOptions::grace) to
-    /// answer, and closes the socket.
+    /// Has the directory send new intents elsewhere, answers those that it was handed while the
+    /// [grace](SocketOptions::grace) lasts, and closes the socket.
     pub async fn close(self) {
         drop(self.stop);
         self.outbox.closed().await;

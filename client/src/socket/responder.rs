@@ -86,9 +86,13 @@ impl Responder {
         }
     }
 
-    /// Starts no more handlers, and waits for those that run.
-    pub async fn finish(&self) {
+    /// Leaves unanswered every intent whose handler has not started.
+    pub fn start_no_more(&self) {
         self.turns.close();
+    }
+
+    /// Waits until no intent runs or waits for its turn.
+    pub async fn finish(&self) {
         self.tasks.close();
         self.tasks.wait().await;
     }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use beam_protocol::{
     Json, Nonce,
     api::{ErrorCode, ProgressReceipt},
-    socket::ServerMessage,
+    socket::{ClientMessage, ServerMessage},
 };
 use futures_util::{
     FutureExt, SinkExt, StreamExt,
@@ -35,6 +35,9 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(50);
 /// How long the directory has to answer a close.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long the directory has to answer a `drain`. An older one never does.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// A socket that lasted this long was sound, so the pauses start short again.
 const STABLE_AFTER: Duration = Duration::from_secs(10);
 
@@ -49,6 +52,8 @@ pub(super) struct Supervisor {
     pub stop: CancellationToken,
     /// Ends it early.
     pub hurry: CancellationToken,
+    /// Says that no more intents will come.
+    pub drained: CancellationToken,
 }
 
 impl Supervisor {
@@ -73,8 +78,13 @@ impl Supervisor {
                     self.state.send_replace(State::Refused(refusal));
                     break;
                 }
-                // A new socket could push out the agent's next process. Tasks finish over HTTP.
-                None => break finished.await,
+                // A new socket could push out the agent's next process. Running tasks finish over
+                // HTTP, and the directory has taken back the intents that wait.
+                None => {
+                    self.responder.start_no_more();
+                    self.drained.cancel();
+                    break finished.await;
+                }
             }
             self.state.send_replace(State::Connected);
             tracing::info!(agent = %self.client.id(), "reconnected");
@@ -84,11 +94,16 @@ impl Supervisor {
         self.calls.abandon_all();
     }
 
-    /// Waits for the order to stop, and then for the running handlers while their grace lasts.
+    /// Waits for the order to stop, and then, while the grace lasts, for all that was handed over.
     async fn handlers_finished(&self) {
         self.stop.cancelled().await;
-        let finishing =
-            timeout(self.options.grace.unwrap_or(DEFAULT_GRACE), self.responder.finish());
+        let finishing = timeout(self.options.grace.unwrap_or(DEFAULT_GRACE), async {
+            if timeout(DRAIN_TIMEOUT, self.drained.cancelled()).await.is_err() {
+                // Intents may keep coming, and the work would never end.
+                self.responder.start_no_more();
+            }
+            self.responder.finish().await;
+        });
         self.hurry.run_until_cancelled(finishing).await;
         self.responder.abandon();
     }
@@ -140,11 +155,16 @@ impl Supervisor {
         let mut finished = std::pin::pin!(finished);
         let mut pings = tokio::time::interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
         pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut has_sent_drain = false;
         loop {
             // Biased, so that every result is written before the close.
             let message = tokio::select! {
                 biased;
                 _ = pings.tick() => Message::Ping(Default::default()),
+                () = self.stop.cancelled(), if !has_sent_drain => {
+                    has_sent_drain = true;
+                    ClientMessage::<&str>::Drain.to_json().into()
+                }
                 Some(next) = outgoing.recv() => match next {
                     Outgoing::Intent { nonce, .. } if !self.calls.is_waiting(&nonce) => continue,
                     Outgoing::Intent { message, .. } | Outgoing::Message(message) => message.into(),
@@ -196,6 +216,7 @@ impl Supervisor {
                 self.receipts.settle(&(run.into_owned(), seq), Err(Refusal::new(code, message)));
             }
             ServerMessage::Cancel { nonce } => self.responder.cancel(&nonce),
+            ServerMessage::Draining => self.drained.cancel(),
             // A later directory may have more to say.
             _ => {}
         }
