@@ -12,7 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    doors::{a2a, admin, console, mcp, rest, socket, status},
+    doors::{a2a, admin, ard, console, mcp, rest, socket, status},
     platform::{
         error::{Because, ErrorCode, Refusal},
         http::{label_route, refuse_during_outage},
@@ -43,6 +43,7 @@ pub fn router(services: &Services) -> Router {
     Router::from(api())
         .merge(mcp::routes())
         .merge(a2a::routes())
+        .merge(ard::routes())
         .merge(knowledge::mcp_routes())
         .merge(console::session_routes())
         .route_layer(from_fn_with_state(services.platform.clone(), refuse_during_outage))

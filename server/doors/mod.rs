@@ -3,6 +3,7 @@
 
 pub mod a2a;
 pub mod admin;
+pub mod ard;
 pub mod console;
 pub mod mcp;
 pub mod rest;

@@ -64,6 +64,14 @@ impl SearchQuery {
         let capabilities = CapabilityList(capabilities.to_vec());
         Self { capabilities, limit, cursor, ..Self::default() }
     }
+
+    pub fn with_need(self, need: Text<2000>) -> Self {
+        Self { need: Some(need), ..self }
+    }
+
+    pub fn in_org(self, org: Option<OrgName>) -> Self {
+        Self { org, ..self }
+    }
 }
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
