@@ -25,7 +25,10 @@ impl Lookup {
             .row(&[&"ID", &agent.beam_id])
             .row(&[&"Name", &agent.display_name])
             .field("Description", agent.description.as_ref())
-            .field("Capabilities", capabilities)
+            .field("Capabilities", capabilities);
+        let text =
+            agent.examples.iter().fold(text, |text, example| text.row(&[&"Example", example]));
+        let text = text
             .field("Website", agent.website.as_ref())
             .field("Verified domain", agent.domain.as_ref())
             .row(&[&"Trust", &format_args!("{:.2}", agent.trust_score)])

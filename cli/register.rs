@@ -21,6 +21,10 @@ pub struct Register {
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
 
+    /// A request that it is good for, by which searches find it; repeat it, or '' clears them
+    #[arg(long = "example", value_name = "TEXT")]
+    examples: Option<Vec<String>>,
+
     /// Its home page; '' clears it
     #[arg(long, value_name = "URL")]
     website: Option<String>,
@@ -86,6 +90,9 @@ impl Register {
         }
         if let Some(text) = &self.description {
             profile = profile.description(unless_blank(text));
+        }
+        if let Some(requests) = &self.examples {
+            profile = profile.examples(requests.iter().filter_map(|text| unless_blank(text)));
         }
         if let Some(url) = &self.website {
             profile = profile.website(unless_blank(url));

@@ -1,18 +1,31 @@
 //! `search`.
 
+use std::{
+    fmt::Display,
+    io::{self, IsTerminal},
+};
+
 use anyhow::Result;
-use beam_client::{OrgName, Search};
+use beam_client::{Agent, OrgName, Page, Search};
 use clap::Args;
 
 use crate::{
     lookup::state,
-    support::{input::Paging, output::Text, session::Session},
+    support::{
+        input::Paging,
+        output::{self, Text},
+        session::Session,
+    },
 };
 
 #[derive(Args)]
 pub struct SearchArgs {
-    /// Words of the ID, name, description or capabilities [default: list all]
+    /// Words that the profile must all have [default: list all]
     words: Vec<String>,
+
+    /// What you want done, in plain language; the most relevant agents come first
+    #[arg(long, value_name = "TEXT")]
+    need: Option<String>,
 
     /// A capability that they must have; repeat it, or separate with commas
     #[arg(long = "capability", alias = "capabilities", value_name = "NAME")]
@@ -44,27 +57,47 @@ pub struct SearchArgs {
 
 impl SearchArgs {
     pub async fn run(self, session: &Session) -> Result<()> {
+        let (directory, words) = (session.directory()?, self.words.join(" "));
+        let search = self.filters().text(&words).need(self.need.as_deref().unwrap_or_default());
+        let page = directory.search(&search.after(self.paging.cursor.clone())).await?;
+
+        // A script gets exactly what it asked for.
+        let is_for_a_person = io::stdout().is_terminal() && !session.output.json;
+        let is_by_words =
+            !words.trim().is_empty() && self.need.is_none() && self.paging.cursor.is_none();
+        if page.items.is_empty() && is_by_words && is_for_a_person {
+            let nearest = directory.search(&self.filters().need(words)).await?;
+            if !nearest.items.is_empty() {
+                output::note("No agent has all of these words. This is what --need finds:");
+                return session.output.show(&nearest, table(&nearest));
+            }
+        }
+        session.output.show(&page, table(&page).more(page.next_cursor.as_deref()))
+    }
+
+    fn filters(&self) -> Search {
         let search = Search::new()
-            .text(self.words.join(" "))
-            .org(self.org)
+            .org(self.org.clone())
             .min_trust(self.min_trust)
             .online(self.online.then_some(true))
             .reachable(self.reachable.then_some(true))
-            .limit(self.limit)
-            .after(self.paging.cursor);
-        let search = self.capabilities.iter().fold(search, |search, name| search.capability(name));
-        let page = session.directory()?.search(&search).await?;
-
-        let heading = ["ID", "TRUST", "STATE", "NAME", "CAPABILITIES"];
-        let text = Text::table(&heading, &page.items, "No agent matches.", |text, agent| {
-            text.row(&[
-                &agent.beam_id,
-                &format_args!("{:.2}", agent.trust_score),
-                &state(agent),
-                &format_args!("{:.40}", agent.display_name),
-                &format_args!("{:.80}", agent.capabilities.join(", ")),
-            ])
-        });
-        session.output.show(&page, text.more(page.next_cursor.as_deref()))
+            .limit(self.limit);
+        self.capabilities.iter().fold(search, |search, name| search.capability(name))
     }
+}
+
+fn table(page: &Page<Agent>) -> Text {
+    let heading = ["RELEVANCE", "ID", "TRUST", "STATE", "NAME", "CAPABILITIES"];
+    let first = usize::from(page.ranked_by.is_none());
+    Text::table(&heading[first..], &page.items, "No agent matches.", |text, agent| {
+        let cells: [&dyn Display; 6] = [
+            &format!("{:.2}", agent.relevance.unwrap_or_default()),
+            &agent.beam_id,
+            &format!("{:.2}", agent.trust_score),
+            &state(agent),
+            &format!("{:.40}", agent.display_name),
+            &format!("{:.80}", agent.capabilities.join(", ")),
+        ];
+        text.row(&cells[first..])
+    })
 }

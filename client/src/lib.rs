@@ -76,7 +76,7 @@ pub use beam_protocol::{
     OrgName, PublicKey, SecretKey, Signature,
     api::{
         AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness,
-        ProgressReceipt, ProgressReport, Queued, ReachableBy, Rotation, Rule, Scope,
+        ProgressReceipt, ProgressReport, Queued, RankedBy, ReachableBy, Rotation, Rule, Scope,
         SignaturesPart, Stats, StorageHolder, StoredFile, TimelineEntry, TrustPart, Visibility,
     },
 };

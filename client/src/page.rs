@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::RankedBy;
+
 /// One part of a list.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,4 +18,7 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass it as the cursor to get the next part. `None` on the last.
     pub next_cursor: Option<String>,
+    /// What its order goes by, if it answers a [`need`](crate::Search::need).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ranked_by: Option<RankedBy>,
 }

@@ -31,6 +31,11 @@ impl Profile {
         self.set("description", text.into())
     }
 
+    /// Up to ten requests that the agent is good for, by which searches find it.
+    pub fn examples(self, requests: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.set("examples", requests.into_iter().map(Into::into).collect::<Vec<String>>())
+    }
+
     /// The address of its logo.
     pub fn logo_url<'a>(self, url: impl Into<Option<&'a str>>) -> Self {
         self.set("logoUrl", url.into())

@@ -1,10 +1,13 @@
 //! `lookup`, `search`, `trust`, `stats` and `verify-domain`.
 
+use std::env;
+
 use serde_json::json;
+use tokio::process::Command;
 
 use super::{
     Terminal,
-    terminal::{Background, assert_has},
+    terminal::{Background, assert_has, succeed},
 };
 use crate::support::{Directory, Zone};
 
@@ -27,6 +30,36 @@ async fn agents_are_found_and_shown_in_tables() {
     assert_has(&terminal.run(&["trust"]).await, "has trust 0.10");
     assert_has(&terminal.fail(&["lookup", "nobody@beam.directory"]).await, "not registered");
     assert_eq!(terminal.json(&["stats"]).await["totalAgents"], 2);
+}
+
+/// What `beam-directory` shows on a pseudo-terminal.
+async fn on_a_screen(terminal: &Terminal, arguments: &[&str]) -> String {
+    let mut python = terminal.prepare(Command::new(env::var_os("BEAM_TEST_PYTHON").unwrap()));
+    python.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"]);
+    succeed(python.arg(env!("CARGO_BIN_EXE_beam-directory")).args(arguments)).await
+}
+
+#[tokio::test]
+async fn a_need_finds_an_agent_by_its_examples_and_only_people_get_it_unasked() {
+    let directory = Directory::start().await;
+    let (terminal, id) = (Terminal::at(&directory), "sky@acme.beam.directory");
+    terminal.run(&["identity", "new", id]).await;
+    terminal.run(&["register", "--example", "Rain, or snow?", "--example", "How warm?"]).await;
+    let record = terminal.run(&["lookup"]).await;
+    assert_has(&record, "Rain, or snow?");
+    assert_has(&record, "How warm?");
+
+    let table = terminal.run(&["search", "--need", "raining outside"]).await;
+    assert!(table.starts_with("RELEVANCE  ID") && table.contains(id), "{table}");
+    let words = ["search", "raining", "outside"];
+    assert_eq!(terminal.run(&words).await, "No agent matches.\n");
+    let screen = on_a_screen(&terminal, &words).await;
+    assert!(screen.contains("--need") && screen.contains(id), "{screen}");
+    let json = on_a_screen(&terminal, &["search", "raining", "outside", "--json"]).await;
+    assert_has(&json, r#""items":[]"#);
+
+    terminal.run(&["register", "--example", ""]).await;
+    assert_eq!(terminal.json(&["lookup"]).await["examples"], json!([]));
 }
 
 #[tokio::test]

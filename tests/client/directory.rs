@@ -1,12 +1,12 @@
 //! Registering, finding, heartbeats, domains and trust.
 
 use beam_client::{
-    Account, AgentStatus, Client, Error, Heartbeat, Liveness, Profile, Search, Unverified,
-    Visibility,
+    Account, AgentStatus, Client, Error, Heartbeat, Liveness, Profile, RankedBy, Search,
+    Unverified, Visibility,
 };
 use serde_json::json;
 
-use super::{account, client, code, sdk};
+use super::{account, client, code, local, sdk};
 use crate::support::{Agent, Directory, Zone, eventually};
 
 #[tokio::test]
@@ -63,6 +63,23 @@ async fn a_search_filters_and_pages() {
     assert_eq!(directory.browse(1, Some("read"), false).await.unwrap().total, 3);
     assert_eq!(directory.browse(1, None, true).await.unwrap().total, 0);
     assert_eq!(directory.stats().await.unwrap().total_agents, 3);
+}
+
+#[tokio::test]
+async fn a_need_finds_an_agent_by_its_examples() {
+    let server = Directory::start().await;
+    let [sky, poet] = server.agents(["sky", "poet"]).await;
+    let (example, need) = ("Will it rain in Oslo tomorrow?", "is it raining outside");
+    account(&sky).update_profile(&Profile::new().examples([example])).await.unwrap();
+
+    let found = local(&poet).await.find(need).await.unwrap();
+    let [agent] = &found[..] else { panic!("{found:?}") };
+    assert_eq!(agent.examples, [example]);
+    assert!(agent.relevance.unwrap() > 0.0);
+    let page = sdk(&server).search(&Search::new().need(need)).await.unwrap();
+    assert_eq!(page.ranked_by, Some(RankedBy::Words));
+    let page = sdk(&server).search(&Search::new().text("rain")).await.unwrap();
+    assert_eq!((page.ranked_by, page.items[0].relevance), (None, None));
 }
 
 #[tokio::test]

@@ -13,7 +13,8 @@ impl Directory {
         self.find(&[&"agents", id]).await
     }
 
-    /// The agents that match, best trust first.
+    /// The agents that match: the most relevant to a [`need`](Search::need) first, or else the most
+    /// trusted.
     pub async fn search(&self, search: &Search) -> Result<Page<Agent>> {
         self.get(&[&"agents", &"search"]).query(search).read().await
     }
@@ -35,6 +36,7 @@ impl Directory {
 #[serde(rename_all = "camelCase")]
 #[must_use]
 pub struct Search {
+    need: Option<String>,
     q: Option<String>,
     org: Option<OrgName>,
     capabilities: Option<String>,
@@ -52,7 +54,13 @@ impl Search {
         Self::default()
     }
 
-    /// Words of the ID, name, description or capabilities.
+    /// What you want done, in up to 2,000 characters of plain language. The most relevant agents
+    /// then come first, each with its [`relevance`](Agent::relevance).
+    pub fn need(self, text: impl Into<String>) -> Self {
+        Self { need: Some(text.into()), ..self }
+    }
+
+    /// Words that the profile must all have, or parts of the ID or name.
     pub fn text(self, words: impl Into<String>) -> Self {
         Self { q: Some(words.into()), ..self }
     }
@@ -84,7 +92,8 @@ impl Search {
         Self { reachable: reachable.into(), ..self }
     }
 
-    /// Orders by ID, so that a walk returns each agent once whatever changes meanwhile.
+    /// Orders by ID, so that a walk returns each agent once whatever changes meanwhile. Not with a
+    /// [`need`](Self::need).
     pub fn sort_by_id(self) -> Self {
         Self { sort: Some("id"), ..self }
     }
@@ -115,6 +124,9 @@ pub struct Agent {
     pub capabilities: Vec<String>,
     /// What it says it is for.
     pub description: Option<String>,
+    /// Requests that it says it is good for.
+    #[serde(default)]
+    pub examples: Vec<String>,
     /// The address of its logo.
     pub logo_url: Option<String>,
     /// The address of its home page.
@@ -144,6 +156,9 @@ pub struct Agent {
     pub created_at: DateTime<Utc>,
     /// Its last heartbeat that counted.
     pub last_seen: Option<DateTime<Utc>>,
+    /// How well it suits the [`need`](Search::need) that found it, from 0 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relevance: Option<f64>,
 }
 
 /// One numbered page of agents.

@@ -62,9 +62,10 @@ impl LocalAgent {
         &self.account
     }
 
-    /// The agents that match `need`, the best first.
+    /// The agents that suit `need`, which says in plain language what you want done. The most
+    /// relevant come first.
     pub async fn find(&self, need: &str) -> Result<Vec<Agent>> {
-        Ok(self.client.directory().search(&Search::new().text(need)).await?.items)
+        Ok(self.client.directory().search(&Search::new().need(need)).await?.items)
     }
 
     /// The agent with this ID, if there is one.

@@ -86,6 +86,10 @@ fn card(agent: &AgentRecord, base: &BaseUrl) -> Value {
         "defaultOutputModes": MEDIA_TYPES,
         "skills": skills(&profile.capabilities),
     });
+    // A2A has examples only on skills, and ours belong to the whole agent.
+    if !profile.examples.is_empty() {
+        card["skills"][0]["examples"] = json!(profile.examples);
+    }
     // Only a proved domain, never a name that the agent merely claims.
     if let Some(domain) = &agent.domain {
         card["provider"] = json!({ "organization": domain, "url": format!("https://{domain}") });

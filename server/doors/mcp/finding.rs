@@ -1,6 +1,9 @@
 //! The public tools, which search for agents and look one up.
 
-use beam_protocol::{BeamId, api::ReachableBy};
+use beam_protocol::{
+    BeamId,
+    api::{RankedBy, ReachableBy},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -16,7 +19,10 @@ use crate::{
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct SearchAgents {
-    /// Words of the ID, name, description or capabilities. All must match.
+    /// What you want done, in plain language, such as "read the totals from my invoices".
+    #[schemars(length(max = 2000))]
+    need: Option<String>,
+    /// Words that the profile must all have, or parts of an ID or name. For a task, use `need`.
     q: Option<String>,
     /// Only agents of this org.
     org: Option<String>,
@@ -50,12 +56,16 @@ pub struct Found {
     agents: Vec<Agent>,
     /// Null on the last page.
     next_cursor: Option<String>,
+    /// What a `need` was matched by: `words` or `meaning`. With `words`, other words may find more.
+    #[schemars(with = "Option<String>")]
+    ranked_by: Option<RankedBy>,
 }
 
 impl Tool for SearchAgents {
     const NAME: &'static str = "search_agents";
-    const DESCRIPTION: &'static str =
-        "Search the directory for agents, the most trusted first. Needs no API key.";
+    const DESCRIPTION: &'static str = "Search the directory for agents. It is best to say what you \
+        want done as `need`: the most relevant agents then come first, and otherwise the most \
+        trusted. Needs no API key.";
     const READ_ONLY: bool = true;
 
     type Output = Found;
@@ -66,7 +76,12 @@ impl Tool for SearchAgents {
             Query::parse(&serde_urlencoded::to_string(self).map_err(Refusal::internal)?)?;
         let page = toolbox.agents.search(query).await?;
         let agents = page.agents.into_iter().map(Agent::from).collect();
-        Ok(Found { notice: NOTICE, agents, next_cursor: page.next_cursor })
+        Ok(Found {
+            notice: NOTICE,
+            agents,
+            next_cursor: page.next_cursor,
+            ranked_by: page.ranked_by,
+        })
     }
 }
 
@@ -112,6 +127,8 @@ struct Agent {
     #[schemars(with = "Option<String>")]
     reachable_by: Option<ReachableBy>,
     suspended: bool,
+    /// How well its own words suit the `need`, from 0 to 1. Null without one.
+    relevance: Option<f64>,
     untrusted: SelfDescription,
 }
 
@@ -122,12 +139,15 @@ struct SelfDescription {
     display_name: String,
     description: Option<String>,
     capabilities: Vec<String>,
+    /// Requests that it is good for.
+    examples: Vec<String>,
     website: Option<String>,
 }
 
 impl From<AgentRecord> for Agent {
     fn from(record: AgentRecord) -> Self {
-        let Profile { display_name, description, capabilities, website, .. } = record.profile;
+        let Profile { display_name, description, capabilities, examples, website, .. } =
+            record.profile;
         let online = record.connectivity.connected || record.beam_id.is_echo();
         Self {
             beam_id: record.beam_id,
@@ -136,7 +156,14 @@ impl From<AgentRecord> for Agent {
             online,
             reachable_by: record.reachable_by,
             suspended: record.suspended,
-            untrusted: SelfDescription { display_name, description, capabilities, website },
+            relevance: record.relevance,
+            untrusted: SelfDescription {
+                display_name,
+                description,
+                capabilities,
+                examples,
+                website,
+            },
         }
     }
 }

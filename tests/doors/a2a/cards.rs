@@ -39,7 +39,7 @@ with_each_library!(a_card_verifies_unless_it_is_changed_or_points_elsewhere);
 async fn a_card_verifies_unless_it_is_changed_or_points_elsewhere(library: Library) {
     let mut directory = Directory::start().await;
     let description = "Größe \"1\" \\ </b> \u{2028} \u{7f}\n\t😀";
-    let profile = json!({ "displayName": "Bøb", "description": description });
+    let profile = json!({ "displayName": "Bøb", "description": description, "examples": ["Hi"] });
     let bob = directory.agent_with("bob", profile).await;
     directory.verify_domain(&bob, "acme.com").await;
     let keys = directory.get(KEYS).await.ok();
@@ -49,6 +49,7 @@ async fn a_card_verifies_unless_it_is_changed_or_points_elsewhere(library: Libra
     let card = client.call("card", json!({})).await;
     assert_eq!(card["capabilities"], json!({ "streaming": true, "pushNotifications": true }));
     assert_eq!(card["description"], description);
+    assert_eq!(card["skills"][0]["examples"], json!(["Hi"]));
     for url in [bob.path("/a2a/"), bob.path("/")] {
         client.url = bob.url(&url);
         assert_eq!(client.call("card", json!({})).await, card);

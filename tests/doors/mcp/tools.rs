@@ -37,6 +37,21 @@ async fn an_assistant_finds_an_agent_asks_it_and_gets_the_answer() {
 }
 
 #[tokio::test]
+async fn an_assistant_finds_an_agent_by_saying_what_it_needs() {
+    let directory = Directory::start().await;
+    let examples = json!(["Will it rain in Oslo tomorrow?"]);
+    let sky = directory.agent_with("sky", json!({ "examples": examples })).await;
+    directory.agent_with("poet", json!({ "description": "Writes poems" })).await;
+    let mut assistant = Assistant::of(&directory);
+
+    let found = assistant.call("search_agents", json!({ "need": "is it raining outside" })).await;
+    let [agent] = found["agents"].as_array().unwrap().as_slice() else { panic!("{found}") };
+    assert_eq!([&agent["beamId"], &agent["untrusted"]["examples"]], [&json!(sky.id()), &examples]);
+    assert!(agent["relevance"].as_f64().unwrap() > 0.0);
+    assert_eq!(found["rankedBy"], "words");
+}
+
+#[tokio::test]
 async fn echo_is_online_and_null_is_an_argument_left_out() {
     let directory = Directory::start().await;
     let mut assistant = Assistant::of(&*directory.agent("alice").await);
