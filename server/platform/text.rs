@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use base64::{
+    DecodeError, Engine,
+    engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD},
+};
 use chrono::TimeDelta;
 use serde::{Deserialize, Deserializer};
 use url::Url;
@@ -80,18 +84,26 @@ impl TryFrom<f64> for Hours {
     }
 }
 
-/// A length of time given in seconds. Whoever takes one has a limit of its own.
+/// A length of time in a query string. Whoever takes one has a limit of its own.
 #[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(try_from = "f64")]
+#[serde(try_from = "String")]
 pub struct Seconds(pub Duration);
 
-impl TryFrom<f64> for Seconds {
+impl TryFrom<String> for Seconds {
     type Error = &'static str;
 
-    fn try_from(seconds: f64) -> Result<Self, &'static str> {
-        let span = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-        (seconds > 0.0).then_some(Self(span)).ok_or("expected a number of seconds above 0")
+    fn try_from(text: String) -> Result<Self, &'static str> {
+        let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);
+        let span = seconds.map(|it| Duration::try_from_secs_f64(it).unwrap_or(Duration::MAX));
+        span.map(Self).ok_or("expected a number of seconds above 0")
     }
+}
+
+/// Takes either alphabet, padded or not, and with the line breaks that tools such as `base64` add.
+pub fn decode_base64(mut text: String) -> Result<Vec<u8>, DecodeError> {
+    text.retain(|character| !character.is_ascii_whitespace());
+    let alphabet = if text.contains(['-', '_']) { URL_SAFE_NO_PAD } else { STANDARD_NO_PAD };
+    alphabet.decode(text.trim_end_matches('='))
 }
 
 /// A yes or no in a query string, as shells, Python and JavaScript spell it.

@@ -64,7 +64,7 @@ async fn a_timeout_past_its_limit_is_refused_and_costs_no_nonce() {
             assert!(refusal.refused(400, "INVALID_REQUEST").contains("timeout"));
         }
     }
-    let result = alice.post("/intents/send?timeout=300&other=ignored", &intent).await.ok();
+    let result = alice.post("/intents/send?timeout=+300+&other=ignored", &intent).await.ok();
     assert_eq!(alice.post("/intents/send?timeout=999999", &intent).await.ok(), result);
 }
 

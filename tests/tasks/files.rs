@@ -71,7 +71,7 @@ async fn whoever_has_the_url_gets_the_same_bytes_as_a_download() {
         );
         assert_eq!(file["url"], directory.url(path_of(&file)));
 
-        let download = directory.get(path_of(&file)).await;
+        let download = directory.get(&format!("{}&utm_source=chat", path_of(&file))).await;
         assert!(download.status == 200 && download.text == content);
         let disposition = "attachment; filename*=UTF-8''..%2Fr%C3%A9%22%0D%0A.html";
         assert_eq!(download.header("content-disposition"), Some(disposition));

@@ -123,12 +123,17 @@ async fn bytes_of(agent: &Agent) -> u64 {
 
 #[tokio::test]
 async fn reports_are_charged_to_their_writer_until_ten_minutes_after_the_end() {
-    let (directory, [alice, bob], ended) = start(&["--max-sender-bytes=100KiB"]).await;
+    let (directory, [alice, bob], ended) = start(&["--max-sender-bytes=200KiB"]).await;
     let (running, piece) = (mail(&alice, &bob).await, "x".repeat(60_000));
     write(&bob, &running, 1, "kept").await;
     let kept = bytes_of(&bob).await;
     write(&bob, &ended, 1, &piece).await;
-    assert!(write(&bob, &ended, 2, &piece).await["limit"].as_str().unwrap().contains("100"));
+    assert!(
+        write(&bob, &ended, 2, &piece).await["limit"]
+            .as_str()
+            .unwrap()
+            .contains("BEAM_MAX_SENDER_BYTES")
+    );
     answer(&bob, &ended).await;
 
     directory.clock.advance(9 * MINUTE);

@@ -34,7 +34,8 @@ impl Broker {
     }
 
     /// Like [`report_progress`](Self::report_progress), for a recipient that keeps no `run` and no
-    /// `seq`. `fill` is given a report that has them. Each delivery of mail starts a new run.
+    /// `seq`. `fill` is given a report that has them. Each delivery of mail starts a new run, and so
+    /// does another API key.
     pub async fn report_next(
         &self,
         caller: &Caller,
@@ -45,7 +46,9 @@ impl Broker {
         let _turn = self.progress.numbering.take(task).await;
         let mail = self.mailbox.states(&[nonce.as_str()]).await?;
         let is_new_delivery = mail.values().any(|mail| mail.held_until.is_none());
-        let report = fill(self.progress.next_report(task, is_new_delivery).await?);
+        // Not the MCP session, which some hosts open anew for each call.
+        let worker = caller.api_key_id().unwrap_or_default().to_string();
+        let report = fill(self.progress.next_report(task, &worker, is_new_delivery).await?);
         self.report_progress(caller, nonce, report).await
     }
 

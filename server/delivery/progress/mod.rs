@@ -97,9 +97,14 @@ impl Progress {
     }
 
     /// An empty report with the `run` and `seq` that come next, for a recipient that keeps neither.
-    pub async fn next_report(&self, task: IntentId, starts_over: bool) -> Result<ProgressReport> {
+    pub async fn next_report(
+        &self,
+        task: IntentId,
+        worker: &str,
+        starts_over: bool,
+    ) -> Result<ProgressReport> {
         let state = store::state(self.platform.db.pool(), task).await?;
-        Ok(state.unwrap_or_default().next_report(starts_over))
+        Ok(state.unwrap_or_default().next_report(worker, starts_over))
     }
 
     /// The next of a task's events after the one with the ID `after`.

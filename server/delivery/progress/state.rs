@@ -66,12 +66,12 @@ impl ProgressState {
         Ok(Place::Next)
     }
 
-    /// Goes on with the present run if the directory named it, and otherwise starts another. Only
-    /// hashes of names are kept, so the directory names each of its runs after the run before.
-    pub fn next_report(&self, starts_over: bool) -> ProgressReport {
+    /// Goes on with the present run if the directory named it for this `worker`, and otherwise starts
+    /// another. Only hashes of names are kept, so it names each of its runs after the run before.
+    pub fn next_report(&self, worker: &str, starts_over: bool) -> ProgressReport {
         let name = |back| {
             let before = self.runs.rchunks(RUN_BYTES).nth(back).unwrap_or_default();
-            format!("directory:{}", hex::encode(before))
+            format!("directory:{}", hex::encode(hash(&[worker, &hex::encode(before)].concat())))
         };
         match !starts_over && self.runs.ends_with(&hash(&name(1))) {
             true => ProgressReport::new(name(1), self.seq.unsigned_abs() + 1),

@@ -175,7 +175,7 @@ impl<'a> TaskUpdate<'a> {
         let json = serde_json::to_string(&event).expect("its keys are strings");
         self.state.check_room(json.len())?;
         let until = charged_until(self.ticket.deadline);
-        let charge = meter.charge_row(self.ticket.recipient, json.len(), until);
+        let charge = meter.charge_progress(self.ticket.recipient, json.len(), until);
         self.charges.push(charge.map_err(|why| why.to_string())?);
         self.events.push(StoredEvent { id: self.state.add_event(json.len()), json: json.into() });
         self.note = report.note.as_deref().or(self.note);

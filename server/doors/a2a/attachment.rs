@@ -1,10 +1,6 @@
 //! The file parts of a caller's message, on their way to a payload's `files`.
 
 use axum::body::Bytes;
-use base64::{
-    Engine,
-    engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD},
-};
 use beam_protocol::api::StoredFile;
 use futures_util::stream;
 use serde_json::{Map, Value, json};
@@ -16,6 +12,7 @@ use crate::{
     platform::{
         error::{Refusal, Result},
         http::BaseUrl,
+        text::decode_base64,
     },
 };
 
@@ -35,12 +32,8 @@ pub enum Source {
 }
 
 impl Source {
-    /// ProtoJSON allows either alphabet, padded or not. Tools such as `base64` add line breaks.
-    pub fn from_base64(mut text: String) -> Result<Self> {
-        text.retain(|character| !character.is_ascii_whitespace());
-        let alphabet = if text.contains(['-', '_']) { URL_SAFE_NO_PAD } else { STANDARD_NO_PAD };
-        let bytes = alphabet.decode(text.trim_end_matches('='));
-        bytes.map(|bytes| Self::Bytes(bytes.into())).map_err(|why| {
+    pub fn from_base64(text: String) -> Result<Self> {
+        decode_base64(text).map(|bytes| Self::Bytes(bytes.into())).map_err(|why| {
             Refusal::invalid(format_args!("a part's `raw` must be the file in base64: {why}"))
         })
     }

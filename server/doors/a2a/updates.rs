@@ -44,6 +44,12 @@ struct SentText {
 }
 
 impl SentText {
+    /// Whether the result lists a file with just this text, as it does for one too long for a frame.
+    fn is_file_in(&self, end: &IntentStatus) -> bool {
+        let hash = hex::encode(self.hash.clone().finalize());
+        self.bytes > 0 && end.result.as_ref().is_some_and(|frame| frame.get().contains(&hash))
+    }
+
     /// What `whole` has after this text, if it starts with it.
     fn rest_of(self, whole: &str) -> Option<String> {
         let (start, rest) = whole.split_at_checked(self.bytes).filter(|_| self.bytes > 0)?;
@@ -80,7 +86,8 @@ impl Updates {
         events
     }
 
-    /// Leaves the caller with the artifact that `GetTask` gives. Text that it has is not repeated.
+    /// Leaves the caller with the artifact that `GetTask` gives. Text that it has is not repeated,
+    /// nor taken back in favour of a file that holds the same.
     pub fn for_end(&mut self, end: &IntentStatus) -> Vec<StreamEvent> {
         let Task { status, mut artifacts, .. } = Task::new(self.task.clone(), end);
         let last_chunk = artifacts.pop().map(|Artifact { mut parts, .. }| {
@@ -88,7 +95,7 @@ impl Updates {
                 Some(Part::Text(whole)) => std::mem::take(&mut self.text).rest_of(whole),
                 _ => None,
             };
-            let append = rest.is_some();
+            let append = rest.is_some() || self.text.is_file_in(end);
             match rest {
                 // A chunk must have a part.
                 Some(rest) if rest.is_empty() && parts.len() > 1 => drop(parts.remove(0)),

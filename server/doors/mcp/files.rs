@@ -16,6 +16,7 @@ use crate::{
     platform::{
         call,
         error::{Because, ErrorCode, Refusal, Result},
+        text::decode_base64,
     },
 };
 
@@ -56,7 +57,7 @@ impl Tool for UploadFile {
         let (bytes, default_type) = match (self.text, self.base64) {
             (Some(text), None) => (text.into_bytes(), Some("text/plain; charset=utf-8")),
             (None, Some(base64)) => {
-                let bytes = STANDARD.decode(base64.split_whitespace().collect::<String>());
+                let bytes = decode_base64(base64);
                 (bytes.map_err(|why| Refusal::invalid(format_args!("base64: {why}")))?, None)
             }
             _ => return Err(Refusal::invalid("give either `text` or `base64`")),

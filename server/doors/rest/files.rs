@@ -81,8 +81,8 @@ async fn upload_file(
     Ok((StatusCode::CREATED, Json(broker.files().store(&caller, &base, file, body.pieces).await?)))
 }
 
+/// Other parameters are ignored, since a link gathers them as it is passed on.
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct DownloadQuery {
     /// The secret in the file's `url`.

@@ -150,6 +150,22 @@ async fn text_that_no_longer_holds_is_replaced() {
 }
 
 #[tokio::test]
+async fn text_that_the_result_has_as_a_file_is_not_taken_back() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let id = &start_task(&alice, &bob).await;
+    let mut client = Library::JavaScript.client(&alice, &bob);
+    client.call("SubscribeToTask", json!({ "id": id })).await;
+
+    report(&bob, id, "first", 1, json!({ "text": "Long" })).await;
+    let file = bob.post("/files?name=message.txt", "Long").await.expect(201);
+    answer(&bob, id, json!({ "files": [file] })).await;
+    let events = rest(&mut client).await;
+    assert_eq!(events[1], json!(["replace", text("Long")]));
+    assert_eq!([&events[2][0], &events[2][1][0]["url"]], [&json!("append last"), &file["url"]]);
+}
+
+#[tokio::test]
 async fn an_agent_that_reports_nothing_streams_its_whole_answer() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;

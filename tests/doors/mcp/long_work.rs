@@ -142,6 +142,9 @@ async fn an_assistant_holds_a_task_by_reporting_and_starts_over_if_it_comes_agai
     directory.clock.advance(11 * MINUTE);
     assert_eq!(inbox().await[0]["nonce"], intent.nonce);
     write("Two").await;
+    let rival = bob.with_new_key(json!({})).await;
+    let mut rival = Assistant::on(TYPESCRIPT, &rival);
+    rival.refused("report_progress", json!({ "nonce": intent.nonce }), "LEASE_LOST").await;
     write("?").await;
     assert_eq!(text_so_far().await, "Two?");
 

@@ -144,6 +144,24 @@ impl Meter {
         room.map_err(|full| self.refusal(full))
     }
 
+    /// Progress stops at half of its writer's share, so that text which is kept for minutes neither
+    /// pushes out all of that agent's results nor stops its mail.
+    pub fn charge_progress(
+        self: &Arc<Self>,
+        writer: AgentId,
+        bytes: usize,
+        until: HeldUntil,
+    ) -> Result<PendingCharge> {
+        if !self.accounts.lock().usage.fits_in_half(writer, cost_of(bytes)) {
+            return Err(ErrorCode::StorageFull.because(format!(
+                "an agent's progress, mail and records have half of its {} (BEAM_MAX_SENDER_BYTES): \
+                 progress goes ten minutes after its task's end",
+                self.platform.config.max_sender_bytes
+            )));
+        }
+        self.charge_row(writer, bytes, until)
+    }
+
     /// Charges one row of mail or progress, or refuses it.
     pub fn charge_row(
         self: &Arc<Self>,
@@ -282,7 +300,7 @@ impl Meter {
                 config.max_sender_bytes
             ),
             Full::Directory => format!(
-                "this directory has its {} stored, and this sender has its share of that: wait \
+                "this directory has its {} stored (BEAM_MAX_STORED_BYTES), and this agent has its share of that: wait \
                  until some is gone",
                 config.max_stored_bytes
             ),

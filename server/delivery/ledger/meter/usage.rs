@@ -114,6 +114,10 @@ impl<Agent: Copy + Eq + std::hash::Hash> Usage<Agent> {
         Ok(())
     }
 
+    pub fn fits_in_half(&self, agent: Agent, bytes: i64) -> bool {
+        self.of(agent).kept_bytes() + bytes <= self.limits.per_agent / 2
+    }
+
     /// How many bytes of the agent's results must go, now that it has been charged `incoming` for
     /// a new one. In a full directory it only has to stop growing.
     pub fn results_to_drop(&self, agent: Agent, incoming: i64) -> i64 {
