@@ -7,9 +7,15 @@ use axum::{
     http::{HeaderValue, StatusCode, header::WWW_AUTHENTICATE},
     response::{IntoResponse, Response},
 };
+use hyper::ext::ReasonPhrase;
 use serde_json::{Value, json};
 
 use crate::platform::error::{ErrorCode, Refusal, status_of};
+
+/// The one code of JSON-RPC's range for servers that A2A gives no meaning.
+const SERVER_ERROR: i32 = -32000;
+
+const MAX_STATUS_LINE_CHARS: usize = 400;
 
 /// Each with its code from the specification.
 #[derive(Debug, Clone, Copy, strum::IntoStaticStr)]
@@ -56,7 +62,11 @@ impl Error {
     pub fn reply_to(self, id: &Value) -> Response {
         let body = Json(self.body(id));
         let Self::Refused(why) = self else { return body.into_response() };
+        let phrase = reason_phrase(&why);
         let (mut head, _) = why.into_response().into_parts();
+        if let Some(phrase) = phrase {
+            head.extensions.insert(phrase);
+        }
         if head.status == StatusCode::UNAUTHORIZED {
             head.headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
@@ -65,23 +75,28 @@ impl Error {
 
     pub fn body(&self, id: &Value) -> Value {
         let mut info = json!({ "@type": "type.googleapis.com/google.rpc.ErrorInfo" });
-        let (kind, message) = match self {
+        let (code, message) = match self {
             Self::Protocol(kind, cause) => {
                 info["domain"] = json!("a2a-protocol.org");
                 info["reason"] = json!(<&str>::from(kind));
-                (*kind, cause.as_str())
+                (*kind as i32, cause.as_str())
             }
-            // The Python library shows the message of an HTTP error only if A2A defines its code,
-            // and hands over nothing of `info` but `metadata`.
+            // The Python library hands over nothing of `info` but `metadata`.
             Self::Refused(why) => {
                 info["domain"] = json!("beam.directory");
                 info["reason"] = json!(why.code);
                 info["metadata"] = json!({ "errorCode": why.code });
                 let ours = status_of(why.code).is_server_error();
-                (if ours { Kind::Internal } else { Kind::InvalidRequest }, &*why.message)
+                (if ours { Kind::Internal as i32 } else { SERVER_ERROR }, &*why.message)
             }
         };
-        let error = json!({ "code": kind as i32, "message": message, "data": [info] });
+        let error = json!({ "code": code, "message": message, "data": [info] });
         json!({ "jsonrpc": "2.0", "id": id, "error": error })
     }
+}
+
+/// Of an HTTP error whose code A2A does not define, the Python library shows only the status line.
+fn reason_phrase(why: &Refusal) -> Option<ReasonPhrase> {
+    let printable = why.message.chars().map(|c| if matches!(c, ' '..='~') { c } else { '?' });
+    ReasonPhrase::try_from(String::from_iter(printable.take(MAX_STATUS_LINE_CHARS))).ok()
 }

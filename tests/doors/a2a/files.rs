@@ -102,9 +102,9 @@ async fn a_message_that_is_refused_leaves_nothing_stored() {
         assert_error(&send(parts).await.ok(), -32602, cause);
     }
     let large = send(json!([small, { "raw": "A".repeat(2 << 20) }])).await;
-    assert_error(&large.expect(413), -32600, "BEAM_MAX_FILE_BYTES");
+    assert_error(&large.expect(413), -32000, "BEAM_MAX_FILE_BYTES");
     let huge = send(json!([{ "raw": "A".repeat(8 << 20) }])).await;
-    assert_error(&huge.expect(413), -32600, "POST /files");
+    assert_error(&huge.expect(413), -32000, "POST /files");
     let rule = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": "*", "effect": "deny" });
     bob.post("/acl", rule).await.expect(201);
     send(json!([small])).await.expect(403);

@@ -104,7 +104,7 @@ async fn the_directorys_refusals_keep_their_status() {
     let hello = || say("Hi", json!({}));
 
     let keyless = rpc(&directory, &bob, "SendMessage", hello()).await;
-    assert_error(&keyless.expect(401), -32600, "API key");
+    assert_error(&keyless.expect(401), -32000, "API key");
     assert_eq!(keyless.header("www-authenticate"), Some("Bearer"));
 
     let rule = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": "*", "effect": "deny" });
@@ -114,10 +114,10 @@ async fn the_directorys_refusals_keep_their_status() {
     assert_eq!(denied["id"], 7);
 
     let huge = rpc(&alice, &bob, "SendMessage", say(&"x".repeat(300_000), json!({}))).await;
-    assert_error(&huge.expect(413), -32600, "262144 bytes");
+    assert_error(&huge.expect(413), -32000, "262144 bytes");
     bob.delete(&bob.path("")).await.expect(204);
     let gone = rpc(&alice, &bob, "GetTask", json!({ "id": "x" })).await;
-    assert_error(&gone.expect(404), -32600, "not registered");
+    assert_error(&gone.expect(404), -32000, "not registered");
 }
 
 #[tokio::test]
