@@ -100,7 +100,7 @@ pub enum ServerMessage<'a, Frame> {
         /// The report's `seq`.
         seq: u64,
     },
-    /// The answer to a [`Drain`](ClientMessage::Drain). It follows the intents that were waiting.
+    /// The answer to a [`Drain`](ClientMessage::Drain). No intent follows it.
     Draining,
     /// The sender has cancelled a task that this agent may be working on.
     Cancel {

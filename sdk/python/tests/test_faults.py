@@ -256,23 +256,6 @@ async def test_closing_runs_an_intent_that_was_on_its_way(start, caller, proxy, 
     assert await call.result() == {"runs": 1}
 
 
-async def test_closing_runs_an_intent_that_the_directorys_answer_has_overtaken(
-    start, caller, proxy, count, monkeypatch
-):
-    monkeypatch.setattr("beam_agent._receiving.connection._LATE_INTENTS", 3)
-    worker = await start("worker", count, url=proxy.url, shutdown_grace=60)
-    proxy.replies_flow.clear()
-    call = await caller.send(worker.id, "count", live=True)
-    await eventually(lambda: call.nonce.encode() in proxy.received)
-    closing = asyncio.create_task(worker.close())
-    await eventually(lambda: is_away(caller, worker.id))
-    proxy.inject('{"type":"draining"}')
-    await asyncio.sleep(0.1)
-    proxy.replies_flow.set()
-    await closing
-    assert await call.result() == {"runs": 1}
-
-
 async def test_an_agent_that_loses_its_socket_while_it_closes_leaves_the_rest_to_its_successor(
     start, caller, proxy
 ):

@@ -93,28 +93,20 @@ test("a task that has gone to another process while it waited is not begun", asy
   assert.deepEqual(begun, [1, 3]);
 });
 
-for (const when of ["before", "just after"]) {
-  test(`closing runs an intent that comes ${when} the directory says that it drains`, async (t) => {
-    const [proxy, heard] = [await Proxy.start(t, directory.url), gate()];
-    const logger = { warn: () => heard.open(), error: () => undefined };
-    const options = { url: proxy.url, logger, shutdownGrace: 60 };
-    const agent = await directory.agent({ greet: () => "hi" }, options);
-    proxy.drops = (message) => /"senderPublicKey"|"draining"/.test(message);
-    const call = await caller.send(agent.id, "greet", {}, { live: true });
-    const delivery = await eventually("it is on its way", () =>
-      proxy.received.find((it) => it.includes(call.nonce)),
-    );
-
-    const closing = agent.close();
-    if (when === "before") proxy.inject(delivery);
-    proxy.inject('{"type":"draining"}');
-    proxy.inject('{"type":"error","error":"a warning shows that the agent has read this far"}');
-    await heard.opened;
-    if (when !== "before") proxy.inject(delivery);
-    await closing;
-    assert.deepEqual(await call.result(), { message: "hi" });
-  });
-}
+test("closing runs an intent that was handed over before the directory heard of it", async (t) => {
+  const proxy = await Proxy.start(t, directory.url);
+  const agent = await directory.agent({ greet: () => "hi" }, { url: proxy.url, shutdownGrace: 60 });
+  proxy.drops = (message) => /"senderPublicKey"|"draining"/.test(message);
+  const call = await caller.send(agent.id, "greet", {}, { live: true });
+  const delivery = await eventually("it is on its way", () =>
+    proxy.received.find((it) => it.includes(call.nonce)),
+  );
+  const closing = agent.close();
+  proxy.inject(delivery);
+  proxy.inject('{"type":"draining"}');
+  await closing;
+  assert.deepEqual(await call.result(), { message: "hi" });
+});
 
 test("an agent that loses its socket while it closes leaves the rest to its successor", async (t) => {
   const [proxy, id, release] = [await Proxy.start(t, directory.url), newId(), gate()];

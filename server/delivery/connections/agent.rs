@@ -38,6 +38,7 @@ impl AgentConnections {
 
     pub fn drain(&mut self, outbox: &Arc<Outbox>) {
         self.draining.extend(self.receiving.extract_if(.., |other| Arc::ptr_eq(other, outbox)));
+        outbox.drain();
     }
 
     pub fn remove(&mut self, outbox: &Arc<Outbox>) {

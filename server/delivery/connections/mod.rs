@@ -105,7 +105,6 @@ impl Connections {
 
     pub(super) fn drain(&self, agent: &BeamId, socket: &Arc<Outbox>) {
         self.change(agent, |own| own.drain(socket));
-        socket.confirm_drain();
     }
 
     pub(super) fn add_poll(&self, agent: &BeamId, poll: &Arc<Outbox>) {

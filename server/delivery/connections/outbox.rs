@@ -4,10 +4,7 @@
 use std::{
     collections::VecDeque,
     mem,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-    },
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -55,6 +52,10 @@ struct Queue {
     replaced: bool,
     reauth_requested: bool,
     mail: bool,
+    /// How many reservations have been neither used nor dropped.
+    reserved: usize,
+    is_draining: bool,
+    owes_draining: bool,
 }
 
 pub struct Outbox {
@@ -64,10 +65,6 @@ pub struct Outbox {
     free_bytes: Arc<Semaphore>,
     /// The recipient's share of the node's memory.
     memory: Mutex<Allowance>,
-    /// How many reservations are neither used nor given up.
-    reservations: AtomicUsize,
-    /// The socket has asked to drain, and has yet to be told that nothing more comes.
-    owes_draining: AtomicBool,
     wake: Notify,
     /// Cancelled once no result can come over this connection any more.
     ended: CancellationToken,
@@ -76,26 +73,9 @@ pub struct Outbox {
 
 /// Room in an outbox. It is taken before a nonce is claimed, so a full outbox costs no nonce.
 pub struct Reservation {
-    outbox: CountedOutbox,
-    room: ItemCharge,
-}
-
-/// An outbox that counts one more reservation, until this is dropped.
-struct CountedOutbox(Arc<Outbox>);
-
-impl CountedOutbox {
-    fn new(outbox: &Arc<Outbox>) -> Self {
-        outbox.reservations.fetch_add(1, SeqCst);
-        Self(outbox.clone())
-    }
-}
-
-impl Drop for CountedOutbox {
-    fn drop(&mut self) {
-        if self.0.reservations.fetch_sub(1, SeqCst) == 1 && self.0.owes_draining.load(SeqCst) {
-            self.0.wake.notify_one();
-        }
-    }
+    outbox: Arc<Outbox>,
+    /// `None` once it is used.
+    room: Option<ItemCharge>,
 }
 
 impl Outbox {
@@ -105,8 +85,6 @@ impl Outbox {
             queue: Mutex::default(),
             free_bytes: Arc::new(Semaphore::new(OUTBOX_BYTES)),
             memory: Mutex::new(memory),
-            reservations: AtomicUsize::new(0),
-            owes_draining: AtomicBool::new(false),
             wake: Notify::new(),
             ended: CancellationToken::new(),
             end_cause: OnceLock::new(),
@@ -114,27 +92,24 @@ impl Outbox {
     }
 
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        let permit = self.free_bytes.clone().try_acquire_many_owned(permits(bytes)).ok();
-        let charge = || self.memory().charge(bytes + ITEM_BYTES, Need::New).ok();
-        let room = permit.and_then(|permit| Some((permit, charge()?))).ok_or_else(|| {
+        self.try_room(bytes).and_then(|room| self.reservation(room)).ok_or_else(|| {
             let message = "the recipient has too much unread: send this again later, or queue it";
             ErrorCode::RecipientBusy.because(message).retry_after(Duration::from_secs(1))
-        })?;
-        Ok(Reservation { outbox: CountedOutbox::new(self), room })
+        })
     }
 
     /// Queues a finished message, unless there is no room for it.
-    pub(super) fn offer(self: &Arc<Self>, message: String) {
-        if let Ok(room) = self.reserve(message.capacity()) {
-            room.send(Outgoing::Text(message));
+    pub(super) fn offer(&self, message: String) {
+        if let Some(room) = self.try_room(message.capacity()) {
+            self.push(Outgoing::Text(message), room);
         }
     }
 
-    /// Waits for room for what is in memory already. `None` if the outbox closes first.
+    /// Waits for room for what is in memory already. `None` if the outbox closes or drains first.
     pub async fn await_room(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
         let permit = self.free_bytes.clone().acquire_many_owned(permits(bytes)).await.ok()?;
         let charge = self.memory().charge(bytes + ITEM_BYTES, Need::Unavoidable).ok()?;
-        Some(Reservation { outbox: CountedOutbox::new(self), room: (permit, charge) })
+        self.reservation((permit, charge))
     }
 
     pub fn memory(&self) -> Allowance {
@@ -193,22 +168,11 @@ impl Outbox {
                 queue.items.shrink_to(4);
             }
             Some(OutboxEvent::Send(outgoing))
-        } else if can_send && self.take_due_draining() {
+        } else if can_send && queue.reserved == 0 && mem::take(&mut queue.owes_draining) {
             Some(OutboxEvent::Send(Outgoing::Text(ServerMessage::Draining.to_json())))
         } else {
             mem::take(&mut queue.mail).then_some(OutboxEvent::Mail)
         }
-    }
-
-    /// Sends `draining` behind all that is queued or has room reserved. A live intent keeps its room
-    /// while its nonce is claimed, and would fail if the socket closed meanwhile.
-    pub(super) fn confirm_drain(&self) {
-        self.owes_draining.store(true, SeqCst);
-        self.wake.notify_one();
-    }
-
-    fn take_due_draining(&self) -> bool {
-        self.reservations.load(SeqCst) == 0 && self.owes_draining.swap(false, SeqCst)
     }
 
     pub fn request_reauth(&self) {
@@ -217,6 +181,12 @@ impl Outbox {
 
     pub fn announce_mail(&self) {
         self.signal(|queue| queue.mail = true);
+    }
+
+    /// Takes no more intents, and says so behind those that are queued or have their room. A live one
+    /// has that from before its commit.
+    pub(super) fn drain(&self) {
+        self.signal(|queue| (queue.is_draining, queue.owes_draining) = (true, true));
     }
 
     pub(super) fn replace(&self) {
@@ -231,6 +201,29 @@ impl Outbox {
         mem::take(&mut queue.items).into_iter().map(|(outgoing, _)| outgoing).collect()
     }
 
+    fn try_room(&self, bytes: usize) -> Option<ItemCharge> {
+        let permit = self.free_bytes.clone().try_acquire_many_owned(permits(bytes)).ok()?;
+        Some((permit, self.memory().charge(bytes + ITEM_BYTES, Need::New).ok()?))
+    }
+
+    fn reservation(self: &Arc<Self>, room: ItemCharge) -> Option<Reservation> {
+        let mut queue = self.queue.lock();
+        (!queue.is_draining).then(|| {
+            queue.reserved += 1;
+            Reservation { outbox: self.clone(), room: Some(room) }
+        })
+    }
+
+    /// False if the outbox has closed.
+    fn push(&self, outgoing: Outgoing, room: ItemCharge) -> bool {
+        let mut sent = false;
+        self.signal(|queue| {
+            sent = self.is_open();
+            queue.items.extend(sent.then_some((outgoing, room)));
+        });
+        sent
+    }
+
     fn signal(&self, change: impl FnOnce(&mut Queue)) {
         change(&mut self.queue.lock());
         self.wake.notify_one();
@@ -239,18 +232,22 @@ impl Outbox {
 
 impl Reservation {
     pub fn outbox(&self) -> &Arc<Outbox> {
-        &self.outbox.0
+        &self.outbox
     }
 
     /// False if the outbox has closed since the room was reserved.
-    pub fn send(self, outgoing: Outgoing) -> bool {
-        let (outbox, room) = (&self.outbox.0, self.room);
-        let mut sent = false;
-        outbox.signal(|queue| {
-            sent = outbox.is_open();
-            queue.items.extend(sent.then_some((outgoing, room)));
-        });
-        sent
+    pub fn send(mut self, outgoing: Outgoing) -> bool {
+        self.room.take().is_some_and(|room| self.outbox.push(outgoing, room))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let mut queue = self.outbox.queue.lock();
+        queue.reserved -= 1;
+        if queue.owes_draining {
+            self.outbox.wake.notify_one();
+        }
     }
 }
 

@@ -91,6 +91,10 @@ impl Session {
             ClientMessage::Progress { message } => self.take_progress(message).await,
             ClientMessage::Result { frame } => self.take_result(frame).await,
             ClientMessage::Hello { signed } => Box::pin(self.hello(signed)).await,
+            ClientMessage::Drain if !self.auth.may_receive() => {
+                Err(ErrorCode::Unauthorized
+                    .because("this socket is unproven, and is handed nothing"))
+            }
             ClientMessage::Drain => {
                 self.sockets.broker.stop_receiving(&self.account.beam_id, &self.outbox);
                 Ok(())

@@ -9,9 +9,6 @@ const OPENING_TIMEOUT_MS = 15_000;
 const DRAINING_TIMEOUT_MS = 5_000;
 const CLOSING_TIMEOUT_MS = 5_000;
 
-/** A live intent gets its socket before it is committed, so it can come a commit after `draining`. */
-const LATE_INTENTS_MS = 500;
-
 /** A socket that is silent from one ping to the next is taken to be dead. */
 const PING_INTERVAL_MS = 20_000;
 
@@ -82,7 +79,6 @@ export class AgentSocket {
     if (!this.send('{"type":"drain"}')) return this.close();
     const answered = new Promise<void>((resolve) => (this.#onDraining = resolve));
     await waitAtMost(DRAINING_TIMEOUT_MS, Promise.race([answered, this.ended]));
-    await waitAtMost(LATE_INTENTS_MS, this.ended);
   }
 
   /** Waits for the directory to close its side, which shows that it has read all that was sent. */

@@ -31,8 +31,6 @@ _MAX_MESSAGE_BYTES = 4 * _MAX_FRAME_BYTES
 
 _RECEIPT_TIMEOUT = 10
 _DRAIN_TIMEOUT = 5
-# A live intent gets its socket before it is committed, so it can come a commit after `draining`.
-_LATE_INTENTS = 0.5
 _CLOSE_TIMEOUT = 2
 # A socket that lasted this long was sound, so the pauses start short again.
 _STABLE_AFTER = 10
@@ -120,7 +118,6 @@ class Connection:
             with suppress(ConnectionClosed):
                 await self._socket.send('{"type":"drain"}')
                 await wait_at_most(_DRAIN_TIMEOUT, self._drained)
-                await asyncio.sleep(_LATE_INTENTS)
 
     async def close(self) -> None:
         socket, self._socket = self._socket, None
