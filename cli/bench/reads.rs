@@ -13,6 +13,9 @@ use super::{
     usage::Watch,
 };
 
+/// Makes the further parameters of a search for the agent with a number.
+type Parameters = fn(u32) -> String;
+
 #[derive(Args)]
 pub struct Reads {
     /// How many agents `populate` has registered
@@ -50,7 +53,7 @@ impl Reads {
                 move |number| format!("/agents/search?limit=20&q={}", frequency.word(number));
             all.push(self.measure(format!("{frequency} word"), path, target, watch).await?);
         }
-        let others: [(&str, fn(u32) -> String); 4] = [
+        let others: [(&str, Parameters); 4] = [
             ("no filter", |_| String::new()),
             ("org", |number| format!("&org={}", population::org(number))),
             ("part of an ID", |number| format!("&q=gent{number}@")),

@@ -87,7 +87,8 @@ impl Relevance {
                 while search(first_request).await?.ranked_by != RankedBy::Meaning {
                     sleep(Duration::from_millis(200)).await;
                 }
-                anyhow::Ok(sleep(SETTLING_TIME).await)
+                sleep(SETTLING_TIME).await;
+                anyhow::Ok(())
             };
             timeout(PATIENCE, embedded)
                 .await
