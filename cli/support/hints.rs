@@ -11,7 +11,7 @@ pub fn with_hint(refusal: &Refusal) -> Refusal {
     let code = refusal.error_code().or(closed.then_some(ErrorCode::InvitationRequired));
     refusal.message.push_str(match code {
         Some(ErrorCode::Offline | ErrorCode::RecipientBusy) => "; for mail, add --queue",
-        Some(ErrorCode::Timeout) => "; to wait longer, add --timeout",
+        Some(ErrorCode::Timeout) => "; to wait longer, raise --timeout",
         Some(ErrorCode::OrgClaimed | ErrorCode::InvitationRequired) => {
             "; pass a valid one with --invitation"
         }

@@ -54,7 +54,7 @@ pub fn tidy(text: &str) -> &str {
 pub fn span(text: &str) -> Result<Duration> {
     const LONGEST: Duration = Duration::from_secs(366 * 86_400);
     let span = match text.trim().parse() {
-        Ok(seconds) => Duration::from_secs(seconds),
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
         Err(_) => humantime::parse_duration(text.trim())?,
     };
     ensure!(span <= LONGEST, "a year is the longest");

@@ -91,7 +91,7 @@ async fn the_senders_timeout_replaces_the_directorys() {
 
     let (hurried, patient) = (["send", id, "nap"], ["send", id, "nap", "--timeout", "2m"]);
     let (hurried, patient) = tokio::join!(terminal.fail(&hurried), terminal.run(&patient));
-    assert_has(&hurried, "add --timeout");
+    assert_has(&hurried, "raise --timeout");
     assert_eq!(patient, "{\"message\":\"slept\"}\n");
 }
 

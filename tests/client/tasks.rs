@@ -6,9 +6,10 @@ use beam_client::{
     Call, Connection, Failure, Handlers, IntentState, ProgressReport, SendOptions, SocketOptions,
     Task,
 };
-use futures_util::TryStreamExt;
+use futures_util::{FutureExt, TryStreamExt};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::{account, client, code, local, next, text_to_the_end};
 use crate::support::{Agent, Directory, MINUTE, eventually, patiently};
@@ -217,4 +218,36 @@ async fn a_poller_reports_over_http_and_learns_of_a_cancel_from_its_next_report(
         task.write("unwanted");
     });
     assert_eq!(code(outcome), "CANCELED");
+}
+
+#[tokio::test]
+async fn a_silent_handler_is_stopped_at_its_deadline() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let (_bob, mut tasks) = endless(&bob, SocketOptions::default().lease(60 * MINUTE)).await;
+    alice.post("/intents?timeout=3", alice.intent(&bob, "{}")).await.expect(202);
+    stopped(&tasks.next().await).await;
+}
+
+#[tokio::test]
+async fn a_replaced_worker_finishes_the_task_that_it_holds() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let finish = CancellationToken::new();
+    let told_to = finish.clone();
+    let handlers = Handlers::new().on_task("*", move |task: Task| {
+        task.note("begun");
+        told_to.clone().cancelled_owned().map(|()| Ok::<_, Failure>("done"))
+    });
+    let (older, intent) = (client(&bob).connect(handlers).await.unwrap(), alice.intent(&bob, "{}"));
+    alice.queue(&intent).await.expect(202);
+    let mut follower = alice.follow(&intent.nonce).await;
+    follower.next_of("progress").await;
+
+    let mut newer = bob.connect().await;
+    newer.assert_quiet().await;
+    assert!(timeout(Duration::from_millis(500), older.ended()).await.is_err());
+    finish.cancel();
+    assert_eq!(follower.rest().await.1["result"]["payload"]["message"], "done");
+    assert_eq!(patiently("the older ends", older.ended()).await.code(), Some("REPLACED"));
 }

@@ -73,7 +73,10 @@ impl Responder {
         let stop = entry.insert(is_task.then(|| self.abandoned.child_token()));
         let (responder, stop) = (self.clone(), stop.as_ref().unwrap_or(&self.abandoned).clone());
         self.tasks.spawn(async move {
-            stop.run_until_cancelled(responder.answer(intent)).await;
+            let answered = stop.run_until_cancelled(responder.answer(intent)).await;
+            if answered.is_none() && responder.abandoned.is_cancelled() {
+                tracing::warn!(%nonce, "gave up an unfinished intent: the agent is stopping");
+            }
             responder.unanswered.lock().remove(&nonce);
         });
     }

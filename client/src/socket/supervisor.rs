@@ -75,6 +75,14 @@ impl Supervisor {
             match self.stop.run_until_cancelled(self.reconnect(loss, &mut backoff)).await {
                 Some(Ok(next)) => socket = next,
                 Some(Err(refusal)) => {
+                    // The successor would have to wait out the leases of tasks that were dropped.
+                    if refusal.error_code() == Some(ErrorCode::Replaced) {
+                        outgoing.close();
+                        self.responder.start_no_more();
+                        self.drained.cancel();
+                        self.stop.cancel();
+                        finished.await;
+                    }
                     self.state.send_replace(State::Refused(refusal));
                     break;
                 }

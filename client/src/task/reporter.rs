@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use beam_protocol::api::{ErrorCode, ProgressReceipt, ProgressReport};
+use chrono::Utc;
 use tokio::time::{Instant, timeout, timeout_at};
 use uuid::Uuid;
 
@@ -50,10 +51,17 @@ impl Reporter {
             if let Some(piece) = piece {
                 self.report(piece).await?;
                 // Two renewals can then fail before the lease runs out.
-                renew_at = Instant::now() + self.worker.lease / 3;
+                renew_at = Instant::now() + self.until_deadline().min(self.worker.lease / 3);
             }
             let _ = timeout(GATHER_FOR, self.task.0.output.gathered_enough()).await;
         }
+    }
+
+    /// A report just after the deadline is refused, which stops a handler that writes nothing. The
+    /// directory decides, since this machine's clock may be wrong.
+    fn until_deadline(&self) -> Duration {
+        let left = self.task.intent().deadline().and_then(|at| (at - Utc::now()).to_std().ok());
+        left.map_or(Duration::MAX, |left| left + GATHER_FOR)
     }
 
     async fn report(&mut self, piece: Piece) -> Result<()> {
