@@ -31,6 +31,8 @@ use crate::{
 };
 
 const CHUNK_BYTES: usize = 256 * 1024;
+/// A download reads this much at a time. For larger blocks the allocator keeps tens of megabytes.
+const PIECE_BYTES: u64 = 64 * 1024;
 /// Of a chunk, on its way between a client and Postgres.
 const COPIES: usize = 3;
 
@@ -71,7 +73,8 @@ impl Files {
         Ok(try_stream! {
             let _memory = memory;
             while !range.is_empty() {
-                let piece = store::piece(&pool, id, &range).await?.ok_or_else(no_such_file)?;
+                let next = range.start..range.end.min(range.start + PIECE_BYTES);
+                let piece = store::piece(&pool, id, &next).await?.ok_or_else(no_such_file)?;
                 range.start += piece.len() as u64;
                 yield Bytes::from(piece);
             }
