@@ -1,6 +1,6 @@
 //! Conditions on an agent, and the fewest slots among which all that meet them are.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
 use beam_protocol::BeamId;
 use beam_words::Folded;
@@ -48,7 +48,7 @@ struct Part<'a> {
     /// The postings of each of its words, the shortest first.
     words: Vec<&'a [Posting]>,
     /// As [`Index::named_like`] gives it.
-    named_like: Option<&'a [Posting]>,
+    named_like: Option<Cow<'a, [Posting]>>,
 }
 
 /// Slots among which every match is.
@@ -116,10 +116,10 @@ impl<'a> Matcher<'a> {
         slots.into_iter().for_each(visit);
     }
 
-    fn narrowest(&self) -> Option<(usize, Source<'a>)> {
+    fn narrowest(&self) -> Option<(usize, Source<'_>)> {
         let required = self.required.iter().map(|&postings| [postings, &[]]);
         let of_parts = self.parts.iter().filter_map(|part| {
-            Some([part.words.first().copied().unwrap_or_default(), part.named_like?])
+            Some([part.words.first().copied().unwrap_or_default(), part.named_like.as_deref()?])
         });
         let postings =
             required.chain(of_parts).map(|it| (it[0].len() + it[1].len(), Source::Postings(it)));
@@ -143,7 +143,7 @@ impl<'a> Part<'a> {
     fn matches(&self, index: &Index, slot: Slot) -> bool {
         let has_words = !self.words.is_empty() && self.words.iter().all(|it| has_slot(it, slot));
         has_words
-            || self.named_like.is_none_or(|postings| has_slot(postings, slot))
+            || self.named_like.as_ref().is_none_or(|postings| has_slot(postings, slot))
                 && index
                     .agent(slot)
                     .is_some_and(|agent| agent.has_in_id_or_name(self.text.as_str()))

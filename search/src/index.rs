@@ -1,6 +1,7 @@
 //! The index itself, and how agents enter and leave it.
 
 use std::{
+    borrow::Cow,
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     hash::{BuildHasher, RandomState},
@@ -11,13 +12,16 @@ use beam_words::Folded;
 
 use crate::{
     Vector,
-    postings::{MAX_SLOTS, Posting, Slot, Terms},
+    postings::{MAX_SLOTS, Posting, Slot, Terms, in_both},
     terms::{self, Trigram},
     vectors::Vectors,
 };
 
 /// How many of its words an agent is found by once the index is full: the weightiest.
 const WORDS_WHEN_FULL: usize = 64;
+
+/// Longer postings are not merged, since a walk in order fills a page from them sooner.
+const MAX_MERGED: usize = 16_384;
 
 /// What an agent takes in the two orders, and for the allocation of its ID and its name.
 const AGENT_BYTES: usize = 128;
@@ -188,8 +192,16 @@ impl Index {
 
     /// The slots among which are all agents with `text` in their ID, name or domain. `None` if that
     /// could be any.
-    pub(crate) fn named_like(&self, text: &str) -> Option<&[Posting]> {
-        terms::trigrams(text).map(|piece| self.trigrams.get(&piece)).min_by_key(|it| it.len())
+    pub(crate) fn named_like(&self, text: &str) -> Option<Cow<'_, [Posting]>> {
+        let mut lists: Vec<_> =
+            terms::trigrams(text).map(|piece| self.trigrams.get(&piece)).collect();
+        lists.sort_by_key(|postings| postings.len());
+        Some(match lists[..] {
+            [] => return None,
+            // Merging two lists is far quicker than looking at each agent in one of them.
+            [rarest, next, ..] if next.len() <= MAX_MERGED => in_both(rarest, next).into(),
+            [rarest, ..] => rarest.into(),
+        })
     }
 
     /// `None` only if there are more agents than slots.

@@ -100,7 +100,7 @@ impl Index {
         let is_named = |slot: &Slot| {
             self.agent(*slot).is_some_and(|it| *it.name == *whole || it.id.as_str() == whole)
         };
-        let first_word = || text.words().first().map(|word| self.words.get(&term(word)));
+        let first_word = || text.words().first().map(|word| self.words.get(&term(word)).into());
         let alike = self.named_like(whole).or_else(first_word).unwrap_or_default();
         alike
             .iter()
@@ -136,7 +136,8 @@ impl Index {
                     || agent.domain.as_ref().is_some_and(|domain| domain.contains(text.as_str()))
             })
         };
-        let named = self.named_like(text.as_str()).unwrap_or_default().iter().filter(has_text);
+        let alike = self.named_like(text.as_str()).unwrap_or_default();
+        let named = alike.iter().filter(has_text);
         let completed = completed.into_iter().map(|(slot, weight)| Posting::new(slot, weight));
         let both: [Vec<_>; 2] = [completed.collect(), named.copied().collect()];
         both.into_iter().filter(|postings| !postings.is_empty()).collect()

@@ -35,6 +35,16 @@ pub fn has_slot(postings: &[Posting], slot: Slot) -> bool {
     postings.binary_search_by_key(&slot, |posting| posting.slot()).is_ok()
 }
 
+/// Those of `postings` whose slots `others` has too.
+pub fn in_both(postings: &[Posting], others: &[Posting]) -> Vec<Posting> {
+    let mut others = others.iter().map(|other| other.slot()).peekable();
+    let is_shared = |posting: &Posting| {
+        while others.next_if(|&other| other < posting.slot()).is_some() {}
+        others.peek() == Some(&posting.slot())
+    };
+    postings.iter().copied().filter(is_shared).collect()
+}
+
 #[derive(Default)]
 pub struct Terms<K> {
     postings: BTreeMap<K, Vec<Posting>>,

@@ -17,10 +17,13 @@ use tokio::{
 
 use super::{
     embedder::Embedder,
+    records::FetchRecords,
     store::{self, IndexedRow},
 };
 use crate::platform::{
-    Platform, call,
+    Platform,
+    batch::Batcher,
+    call,
     changes::Change,
     database::monitor,
     embeddings::EmbeddingService,
@@ -38,6 +41,7 @@ const CATCH_UP_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Engine {
     index: Arc<SharedIndex>,
     embedder: Option<Arc<Embedder>>,
+    pub(super) records: Batcher<FetchRecords>,
 }
 
 #[derive(Default)]
@@ -70,7 +74,12 @@ impl Engine {
         let service = EmbeddingService::configured(&platform.config)?;
         let index =
             SharedIndex::start(platform, service.as_ref().map(|it| it.model.clone())).await?;
-        Ok(Self { embedder: service.map(|it| Embedder::start(platform, it, &index)), index })
+        let records = Batcher::start(platform, FetchRecords(platform.db.pool().clone()));
+        Ok(Self {
+            records,
+            embedder: service.map(|it| Embedder::start(platform, it, &index)),
+            index,
+        })
     }
 
     pub async fn read<T: Send + 'static>(

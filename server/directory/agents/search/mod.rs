@@ -6,9 +6,10 @@
 mod embedder;
 mod engine;
 mod query;
+mod records;
 mod store;
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use beam_protocol::api::RankedBy;
 use beam_search::{Filter, Group, Hit, Need, Order, Position};
@@ -18,9 +19,13 @@ pub use query::{BrowseQuery, Cursor, SearchQuery};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::query::{Sort, Tier};
-use super::{AgentId, AgentRecord, Agents, record::RecordRow, store::listed_records};
+use self::{
+    query::{Sort, Tier},
+    records::Rows,
+};
+use super::{AgentId, AgentRecord, Agents};
 use crate::platform::{
+    call,
     database::column,
     error::{Refusal, Result},
     http::Limit,
@@ -155,24 +160,25 @@ impl Agents {
         next: impl FnOnce(&[Hit]) -> Option<Cursor>,
     ) -> Result<AgentPage> {
         let rows = self.rows_of(&hits[..hits.len().min(limit.get())]).await?;
-        let bytes = |hit: &Hit| rows.get(&hit.key).map_or(0, RecordRow::bytes);
+        let bytes = |hit: &Hit| rows.get(&hit.key).map_or(0, |row| row.bytes());
         let has_more = limit.fitting(&hits, bytes).cut(&mut hits).is_some();
         let next_cursor = next(&hits).filter(|_| has_more).map(|cursor| cursor.to_string());
         Ok(AgentPage { agents: self.records_of(&hits, rows), next_cursor, ranked_by: None })
     }
 
-    async fn rows_of(&self, hits: &[Hit]) -> Result<HashMap<i64, RecordRow>> {
+    async fn rows_of(&self, hits: &[Hit]) -> Result<Rows> {
         if hits.is_empty() {
-            return Ok(HashMap::new());
+            return Ok(Rows::new());
         }
-        let ids = column(hits, |hit| AgentId(hit.key));
-        let rows = listed_records(self.platform.db.search_pool(), &ids).await?;
-        Ok(rows.into_iter().map(|row| (row.id.0, row.record)).collect())
+        call::check_share()?;
+        let rows = self.engine.records.call(column(hits, |hit| AgentId(hit.key))).await?;
+        call::hold(2 * rows.values().map(|row| row.bytes()).sum::<usize>()).map(|()| rows)
     }
 
-    fn records_of(&self, hits: &[Hit], mut rows: HashMap<i64, RecordRow>) -> Vec<AgentRecord> {
+    fn records_of(&self, hits: &[Hit], mut rows: Rows) -> Vec<AgentRecord> {
         let record = |hit: &Hit| {
-            Some(AgentRecord { relevance: hit.relevance, ..self.present(rows.remove(&hit.key)?) })
+            let row = Arc::unwrap_or_clone(rows.remove(&hit.key)?);
+            Some(AgentRecord { relevance: hit.relevance, ..self.present(row) })
         };
         hits.iter().filter_map(record).collect()
     }
