@@ -84,9 +84,15 @@ impl Index {
     /// For each slot, its BM25 score as a share of the most that the need's words could give. An
     /// agent whose name or ID is the whole need has 1.
     fn score_words(&self, text: &Folded, is_partial: bool) -> Vec<f32> {
-        let guesses = if is_partial { self.completions(text) } else { Vec::new() };
+        let (completed, named) = match is_partial {
+            true => (self.completions(text), self.having_in_names(text.as_str())),
+            false => Default::default(),
+        };
         let words = telling_terms(text).into_iter().map(|term| self.words.get(&term));
-        let mut terms: Vec<_> = words.chain(guesses.iter().map(Vec::as_slice)).collect();
+        let guesses = [&completed[..], &named].into_iter().filter(|postings| !postings.is_empty());
+        // A part of an address means that address, and not everyone in its org.
+        let is_address = !named.is_empty() && text.as_str().contains(['@', '.']);
+        let mut terms = if is_address { vec![&named[..]] } else { words.chain(guesses).collect() };
         terms.sort_by_key(|postings| (postings.is_empty(), postings.len()));
         terms.truncate(MAX_TERMS);
 
@@ -116,8 +122,8 @@ impl Index {
         (((all - having).max(0.0) + 0.5) / (having + 0.5)).ln_1p()
     }
 
-    /// Postings for the words that the last one may become, and for the names that have the text.
-    fn completions(&self, text: &Folded) -> Vec<Vec<Posting>> {
+    /// Postings for the words that the last one may become.
+    fn completions(&self, text: &Folded) -> Vec<Posting> {
         let mut completed = BTreeMap::<Slot, f32>::new();
         if let Some(&last) = text.words().last() {
             // Typing may have gone past the stem, and into an ending that is not whole yet.
@@ -130,17 +136,18 @@ impl Index {
                 *weight = weight.max(COMPLETION_WEIGHT * posting.weight());
             }
         }
-        let has_text = |posting: &&Posting| {
+        completed.into_iter().map(|(slot, weight)| Posting::new(slot, weight)).collect()
+    }
+
+    /// Postings for the agents that have `text` in their ID, name or domain.
+    fn having_in_names(&self, text: &str) -> Vec<Posting> {
+        let has_text = |posting: &Posting| {
             self.agent(posting.slot()).is_some_and(|agent| {
-                agent.has_in_id_or_name(text.as_str())
-                    || agent.domain.as_ref().is_some_and(|domain| domain.contains(text.as_str()))
+                agent.has_in_id_or_name(text)
+                    || agent.domain.as_ref().is_some_and(|it| it.contains(text))
             })
         };
-        let alike = self.named_like(text.as_str()).unwrap_or_default();
-        let named = alike.iter().filter(has_text);
-        let completed = completed.into_iter().map(|(slot, weight)| Posting::new(slot, weight));
-        let both: [Vec<_>; 2] = [completed.collect(), named.copied().collect()];
-        both.into_iter().filter(|postings| !postings.is_empty()).collect()
+        self.named_like(text).unwrap_or_default().iter().copied().filter(has_text).collect()
     }
 
     /// `None` if too few agents have a vector to compare with.

@@ -79,13 +79,13 @@ async fn one_addresss_slow_queries_take_only_half_of_a_pool() {
     let mut blocker = directory.database.connect().await;
     blocker.execute("BEGIN; LOCK beacon_accords").await.unwrap();
 
-    // Like a search, this goes to the pool for open-ended queries, and here it is slow.
+    // This goes to the pool for open-ended queries, and here it is slow.
     let mut slow = Vec::new();
     for _ in 0..20 {
         slow.push(RawRequest::begin(&hog, "GET /beacon/accords/acc_000000000000", 0, "").await);
     }
     eventually("one waits", async || directory.database.waiting_for_locks().await > 0).await;
-    directory.at_address(2).get("/agents/search?q=a").await.ok();
+    directory.at_address(2).operator().get("/admin/storage").await.ok();
     assert!(directory.database.waiting_for_locks().await <= 1);
 
     loop {
