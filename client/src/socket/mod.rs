@@ -201,7 +201,7 @@ impl Connection {
     /// Waits until the connection ends for good, and says why: a newer socket took over
     /// (`REPLACED`), or the directory no longer accepts the agent or its proof.
     pub async fn ended(&self) -> Error {
-        self.outbox.closed().await;
+        supervisor_ended(self.state.clone()).await;
         self.why_gone()
     }
 
@@ -209,7 +209,7 @@ impl Connection {
     /// [grace](SocketOptions::grace) lasts, and closes the socket.
     pub async fn close(self) {
         drop(self.stop);
-        self.outbox.closed().await;
+        supervisor_ended(self.state).await;
     }
 
     /// Ends the handlers' grace when it is dropped.
@@ -223,4 +223,8 @@ impl Connection {
             State::Connected | State::Reconnecting => Error::Disconnected,
         }
     }
+}
+
+async fn supervisor_ended(mut state: watch::Receiver<State>) {
+    while state.changed().await.is_ok() {}
 }

@@ -57,7 +57,7 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    /// Dropping `outgoing` at the end is what tells the handle that all is over.
+    /// Dropping `state` at the end is what tells the handle that all is over.
     pub async fn run(self, mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
         let mut backoff = Backoff::for_dialling();
         let finished = self.handlers_finished().boxed().shared();

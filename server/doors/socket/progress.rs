@@ -67,10 +67,16 @@ impl Session {
         let report: ProgressReport = from_json(message)?;
         let committed =
             self.sockets.broker.submit_progress(&self.account, nonce.clone(), report).await?;
-        let done = self.progress_done.insert(CancellationToken::new()).clone().drop_guard();
+        let done = CancellationToken::new();
+        let (earlier, done) = (self.progress_done.replace(done.clone()), done.drop_guard());
         Ok(async move {
             let _held = (memory, done);
-            committed.await
+            let receipt = committed.await;
+            // Reports that commit together wake in any order, and their receipts must keep theirs.
+            if let Some(earlier) = earlier {
+                earlier.cancelled().await;
+            }
+            receipt
         })
     }
 }
