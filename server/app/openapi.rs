@@ -31,7 +31,9 @@ pub fn openapi() -> String {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
             complete(method, path, operation);
             if let Some(body) = operation.get_mut("requestBody") {
-                body["required"] = has_required_fields(body, &components).into();
+                // A file may be empty.
+                let is_file = body["content"].get("application/octet-stream").is_some();
+                body["required"] = (!is_file && has_required_fields(body, &components)).into();
             }
         }
     }

@@ -106,11 +106,18 @@ async fn they_count_what_happened_and_name_no_agent() {
 async fn the_alerts_the_dashboard_and_the_manual_name_the_metrics_that_exist() {
     serde_json::from_str::<serde_json::Value>(DASHBOARD).unwrap();
     let (database, nats) = (Database::create().await, Nats::start().await);
-    let node = serve(&database, &[&nats.flag()]).await;
+    let nowhere = Port::reserve();
+    let embeddings = format!("--embeddings-url=http://{}", nowhere.address);
+    let node = serve(&database, &[&nats.flag(), &embeddings, "--embeddings-model=any"]).await;
     let has_joined = async || scrape(&node).await.contains("beam_nats_up 1");
     eventually("the node has reached NATS", has_joined).await;
     make_traffic(&node, "north").await;
-    let in_the_background = ["beam_sockets_closed_total", "beam_mail_waiting", "beam_file_bytes"];
+    let in_the_background = [
+        "beam_sockets_closed_total",
+        "beam_mail_waiting",
+        "beam_file_bytes",
+        "beam_embedding_failures_total",
+    ];
     eventually("the background work is counted", async || {
         let metrics = scrape(&node).await;
         in_the_background.iter().all(|name| metrics.contains(name))

@@ -50,6 +50,9 @@ def made_plausible(body: dict[str, Any], path: str) -> dict[str, Any]:
     other = own if path == "/acl" else "echo@beam.directory"
     known = dict.fromkeys(OWN_FIELDS, own) | dict.fromkeys(OTHER_FIELDS, other)
     body = body | {name: id for name, id in known.items() if BEAM_ID.fullmatch(str(body.get(name)))}
+    # Empty examples and repeats are dropped before the rest are counted.
+    if isinstance(examples := body.get("examples"), list):
+        body["examples"] = [str(n) if text == "" else text for n, text in enumerate(examples)]
     # A rotation that ends the API keys would leave the rest of the run with nothing but 401.
     if body.get("revokeApiKeys") is True:
         body["revokeApiKeys"] = False
