@@ -11,7 +11,7 @@ use super::{
     mail, reaches,
     receiver::{ALLOW_LOOPBACK, Post, Receiver},
 };
-use crate::support::{Agent, Directory, HOUR, patiently};
+use crate::support::{Agent, Directory, HOUR, eventually, patiently};
 
 /// Alice, and Bob with a webhook.
 async fn start() -> (Directory, [Agent; 2], Receiver) {
@@ -148,4 +148,54 @@ async fn a_deleted_agent_comes_back_without_its_webhook() {
     let registration = Agent::registration(&bob.identity, json!({}));
     directory.post("/agents/register", registration).await.expect(201);
     alice.send(alice.intent(&bob, json!({}))).await.refused(503, "OFFLINE");
+}
+
+#[tokio::test]
+async fn a_webhook_that_is_gone_is_removed_and_its_mail_waits() {
+    let (directory, [alice, bob], mut receiver) = start().await;
+    let intent = mail(&alice, &bob).await;
+    receiver.next().await.reply(StatusCode::GONE);
+    eventually("it is removed", async || bob.record().await["reachableBy"].is_null()).await;
+
+    alice.send(alice.intent(&bob, json!({}))).await.refused(503, "OFFLINE");
+    let audit = directory.operator().get("/admin/audit").await.ok();
+    assert_eq!(audit["entries"][0]["action"], "webhook.remove");
+    directory.clock.advance(HOUR);
+    assert_eq!(bob.connect().await.next_of("intent").await["frame"]["nonce"], intent.nonce);
+    assert!(receiver.is_untouched());
+}
+
+#[tokio::test]
+async fn a_webhook_is_left_alone_for_as_long_as_it_asks_also_after_a_restart() {
+    let (mut directory, [alice, bob], mut receiver) = start().await;
+    let live = || alice.send(alice.intent(&bob, json!({})));
+    let reply = live();
+    receiver.next().await.reply((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7200")]));
+    assert_eq!(reply.await.header("retry-after"), Some("7200"));
+
+    let intent = mail(&alice, &bob).await;
+    directory.restart().await;
+    let refusal = live().await;
+    refusal.refused(429, "RECIPIENT_BUSY");
+    assert!(
+        (6600..=7200).contains(&refusal.header("retry-after").unwrap().parse::<u32>().unwrap())
+    );
+    directory.clock.advance(HOUR);
+    live().await.refused(429, "RECIPIENT_BUSY");
+    assert_eq!(directory.database.number("SELECT sum(attempts) FROM mail").await, 0);
+
+    directory.clock.advance(HOUR);
+    assert_eq!(receiver.next().await.nonce(), intent.nonce);
+}
+
+#[tokio::test]
+async fn setting_a_webhook_again_ends_its_pause() {
+    let (_directory, [alice, bob], mut receiver) = start().await;
+    let reply = alice.send(alice.intent(&bob, json!({})));
+    receiver.next().await.reply((StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "7200")]));
+    reply.await.refused(502, "DELIVERY_FAILED");
+    let intent = mail(&alice, &bob).await;
+
+    receiver.serve(&bob).await;
+    assert_eq!(receiver.next().await.nonce(), intent.nonce);
 }

@@ -251,6 +251,9 @@ impl MailWorker {
             // Permits come before the mail is taken, so that a busy node costs the mail no attempt.
             let mut permits = Vec::new();
             if let Route::Webhook(webhook) = route {
+                if let Some(pause) = mailbox.webhooks.pause_of(webhook) {
+                    return Ok(Some(platform.clock.instant() + pause));
+                }
                 let reserve = || mailbox.webhooks.reserve(webhook.clone(), 0).ok();
                 permits.extend(iter::from_fn(reserve).take(count));
                 count = permits.len();

@@ -3,6 +3,7 @@
 use std::{error::Error, iter, time::Duration};
 
 use beam_protocol::MAX_MESSAGE_BYTES;
+use chrono::{DateTime, Utc};
 use reqwest::{
     Client, RequestBuilder, Response, StatusCode,
     header::{CONTENT_TYPE, HeaderMap},
@@ -13,6 +14,7 @@ use url::Url;
 
 use super::{
     guard::{ForbiddenTarget, Guard},
+    retry_after::RetryAfter,
     signing::SignatureHeaders,
 };
 use crate::platform::budget::{Charge, Need};
@@ -34,11 +36,24 @@ pub enum Failure {
     #[error("broke the connection off")]
     BrokenOff,
     #[error("replied with the status {}", .0.as_u16())]
-    Status(StatusCode),
+    Status(StatusCode, Option<RetryAfter>),
     #[error("replied with more than {MAX_MESSAGE_BYTES} bytes")]
     TooLarge,
     #[error("replied with more than this node has room for just now")]
     NoRoom,
+}
+
+impl Failure {
+    /// The receiver has said that it wants no more posts.
+    pub fn is_gone(&self) -> bool {
+        matches!(self, Self::Status(StatusCode::GONE, _))
+    }
+
+    /// How long the receiver has asked to be left alone.
+    pub fn pause(&self, now: DateTime<Utc>) -> Option<Duration> {
+        let Self::Status(_, retry_after) = self else { return None };
+        retry_after.and_then(|retry_after| retry_after.pause(now))
+    }
 }
 
 impl From<reqwest::Error> for Failure {
@@ -115,7 +130,7 @@ impl WebhookClient {
 async fn send(request: RequestBuilder) -> Result<Response, Failure> {
     let response = request.send().await?;
     if !response.status().is_success() {
-        return Err(Failure::Status(response.status()));
+        return Err(Failure::Status(response.status(), RetryAfter::of(response.headers())));
     }
     Ok(response)
 }

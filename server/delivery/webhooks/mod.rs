@@ -5,12 +5,15 @@ mod client;
 mod guard;
 mod last_posts;
 mod permits;
+mod retry_after;
 mod signing;
 mod store;
+mod wishes;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, Nonce};
+use chrono::{DateTime, Utc};
 use hickory_resolver::TokioResolver;
 pub use permits::{NotificationPermit, WebhookPermit};
 use reqwest::header::HeaderMap;
@@ -19,8 +22,12 @@ pub(super) use store::remove as remove_webhook;
 use url::Url;
 
 use self::{
-    client::WebhookClient, guard::Guard, last_posts::LastPosts, permits::Permits,
+    client::{Failure, WebhookClient},
+    guard::Guard,
+    last_posts::LastPosts,
+    permits::Permits,
     signing::SigningSecret,
+    wishes::Wish,
 };
 use crate::{
     directory::{
@@ -37,11 +44,18 @@ use crate::{
 };
 
 /// Not `Debug`: people put tokens in URLs, so that is as secret as the key beside it.
-#[derive(PartialEq)]
 pub struct Webhook {
     owner: AgentId,
     url: Url,
     secret: SigningSecret,
+    paused_until: Option<DateTime<Utc>>,
+}
+
+/// Each setting of a webhook has a new secret, and a pause makes no other webhook of it.
+impl PartialEq for Webhook {
+    fn eq(&self, other: &Self) -> bool {
+        self.secret == other.secret
+    }
 }
 
 pub struct Webhooks {
@@ -55,6 +69,7 @@ pub struct Webhooks {
 
 impl Webhooks {
     pub fn start(platform: &Platform, resolver: TokioResolver) -> Arc<Self> {
+        metrics::counter!("beam_push_notifications_total", "outcome" => "accepted").increment(0);
         let guard = Guard::new(resolver, platform.config.webhook_allow.clone());
         let capacity = platform.memory.bytes_for(Part::SmallCache);
         Arc::new(Self {
@@ -82,7 +97,16 @@ impl Webhooks {
 
     /// Reserves one post, so that a live intent can be refused before it has claimed its nonce.
     pub fn reserve(&self, webhook: Arc<Webhook>, intent_bytes: usize) -> Result<WebhookPermit> {
+        if let Some(pause) = self.pause_of(&webhook) {
+            let message = "the recipient's webhook has asked for a pause: try again after it";
+            return Err(ErrorCode::RecipientBusy.because(message).retry_after(pause));
+        }
         self.permits.take(webhook, intent_bytes)
+    }
+
+    /// What is left of the pause that the webhook has asked for.
+    pub fn pause_of(&self, webhook: &Webhook) -> Option<Duration> {
+        (webhook.paused_until? - self.platform.clock.now()).to_std().ok()
     }
 
     /// Posts `message`, signed, and returns the body of a 2xx reply. A refusal may be shown to the
@@ -90,6 +114,7 @@ impl Webhooks {
     pub async fn post(
         &self,
         permit: &mut WebhookPermit,
+        owner: &BeamId,
         nonce: &Nonce,
         message: String,
     ) -> Result<String> {
@@ -98,9 +123,22 @@ impl Webhooks {
         let reply = self.client.post(&webhook.url, headers, message, memory).await;
         let outcome = reply.as_ref().map_or_else(Into::into, |_| "accepted");
         metrics::counter!("beam_webhook_posts_total", "outcome" => outcome).increment(1);
-        reply.map_err(|why| {
-            ErrorCode::DeliveryFailed.because(format!("the recipient's webhook {why}"))
-        })
+        let failure = match reply {
+            Ok(body) => return Ok(body),
+            Err(failure) => failure,
+        };
+        if let Some(wish) = Wish::in_reply(&failure, &self.platform) {
+            // Spawned, so that its lock is not held by a future that nobody polls just then.
+            let heed = wish.heed(self.platform.clone(), owner.clone(), webhook.clone());
+            // Should that fail, the next post brings the same reply.
+            let _ = tokio::spawn(heed).await;
+        }
+        let refusal =
+            ErrorCode::DeliveryFailed.because(format!("the recipient's webhook {failure}"));
+        Err(failure
+            .pause(self.platform.clock.now())
+            .into_iter()
+            .fold(refusal, Refusal::retry_after))
     }
 
     /// Has the agent's record show whether its webhook works.
@@ -123,17 +161,17 @@ impl Webhooks {
         self.permits.take_for_notification(owner, url, bytes).ok()
     }
 
-    /// Posts `body`, and says whether the reply was a 2xx.
+    /// Posts `body`, which any 2xx reply accepts.
     pub async fn notify(
         &self,
         permit: NotificationPermit,
         headers: HeaderMap,
         body: String,
-    ) -> bool {
+    ) -> Result<(), Failure> {
         let reply = self.client.notify(&permit.url, headers, body).await;
         let outcome = reply.as_ref().map_or_else(Into::into, |()| "accepted");
         metrics::counter!("beam_push_notifications_total", "outcome" => outcome).increment(1);
-        reply.is_ok()
+        reply
     }
 
     /// Replaces the caller's webhook, and returns the new secret that signs its posts.
@@ -142,7 +180,12 @@ impl Webhooks {
         self.check_url(&url).await?;
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
-        let webhook = Webhook { owner: account.id, url, secret: SigningSecret::generate() };
+        let webhook = Webhook {
+            owner: account.id,
+            url,
+            secret: SigningSecret::generate(),
+            paused_until: None,
+        };
         store::save(&mut edit, &webhook).await?;
         let detail = json!({ "origin": webhook.url.origin().ascii_serialization() });
         edit.audit_own(caller.id(), "webhook.set", detail).await?;

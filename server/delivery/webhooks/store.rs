@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use chrono::{DateTime, Utc};
+
 use super::{Webhook, signing::SigningSecret};
 use crate::{
     directory::agents::{Account, AgentId},
@@ -13,10 +15,11 @@ use crate::{
 };
 
 pub(super) async fn webhook(pool: &Pool, owner: AgentId) -> Result<Option<Webhook>> {
-    let select = sqlx::query_as("SELECT url, secret FROM webhooks WHERE agent_id = $1");
-    let row: Option<(String, SigningSecret)> = select.bind(owner).fetch_optional(pool).await?;
-    let Some((url, secret)) = row else { return Ok(None) };
-    Ok(Some(Webhook { owner, url: url.parse().map_err(Refusal::internal)?, secret }))
+    let select =
+        sqlx::query_as("SELECT url, secret, paused_until FROM webhooks WHERE agent_id = $1");
+    let row: Option<(String, SigningSecret, _)> = select.bind(owner).fetch_optional(pool).await?;
+    let Some((url, secret, paused_until)) = row else { return Ok(None) };
+    Ok(Some(Webhook { owner, url: url.parse().map_err(Refusal::internal)?, secret, paused_until }))
 }
 
 pub(super) async fn owners(pool: &Pool) -> Result<Vec<AgentId>> {
@@ -37,13 +40,26 @@ pub(super) async fn still_set(
 pub(super) async fn save(edit: &mut Edit<'_>, webhook: &Webhook) -> Result<()> {
     sqlx::query(
         "INSERT INTO webhooks (agent_id, url, secret) VALUES ($1, $2, $3)
-         ON CONFLICT (agent_id) DO UPDATE SET url = $2, secret = $3",
+         ON CONFLICT (agent_id) DO UPDATE SET url = $2, secret = $3, paused_until = NULL",
     )
     .bind(webhook.owner)
     .bind(webhook.url.as_str())
     .bind(&webhook.secret)
     .execute(&mut **edit)
     .await?;
+    Ok(())
+}
+
+/// Never shortens a pause.
+pub(super) async fn pause(
+    edit: &mut Edit<'_>,
+    account: &Account,
+    until: DateTime<Utc>,
+) -> Result<()> {
+    let update =
+        "UPDATE webhooks SET paused_until = greatest(paused_until, $2) WHERE agent_id = $1";
+    sqlx::query(update).bind(account.id).bind(until).execute(&mut **edit).await?;
+    edit.touch(&account.beam_id);
     Ok(())
 }
 

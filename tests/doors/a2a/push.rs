@@ -183,6 +183,25 @@ async fn a_receiver_that_keeps_failing_is_given_up() {
 }
 
 #[tokio::test]
+async fn a_receiver_can_ask_for_a_longer_pause_and_for_no_more_posts() {
+    let mut scene = Scene::start().await;
+    let task = scene.watched_task().await;
+    answer(&scene.bob, &task, json!({})).await;
+    let (database, clock) = (&scene.directory.database, &scene.directory.clock);
+    let (post, failed_at) = (scene.receiver.next().await, clock.now());
+    post.reply((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")]));
+    let due_at = "SELECT (extract(epoch FROM due_at) * 1e6)::int8 FROM push_configs";
+    let asked = (failed_at + HOUR).timestamp_micros();
+    eventually("it is put off", async || database.number(due_at).await >= asked).await;
+
+    clock.advance(HOUR);
+    scene.receiver.next().await.reply(StatusCode::GONE);
+    scene.acceptance_is_recorded().await;
+    scene.run_out().await;
+    assert!(scene.receiver.is_untouched());
+}
+
+#[tokio::test]
 async fn the_webhook_guard_holds_at_creation_and_at_each_post() {
     let mut scene = Scene::start().await;
     let task = scene.watched_task().await;

@@ -99,9 +99,13 @@ impl PushNotifications {
     }
 
     async fn post(&self, mut row: Due, permit: NotificationPermit, body: String) -> Result<()> {
-        let accepted = self.broker.webhooks().notify(permit, row.config.headers()?, body).await;
-        if !accepted && row.attempts < MAX_ATTEMPTS {
+        let reply = self.broker.webhooks().notify(permit, row.config.headers()?, body).await;
+        if let Err(failure) = reply
+            && !failure.is_gone()
+            && row.attempts < MAX_ATTEMPTS
+        {
             let pause = FIRST_RETRY_PAUSE * 3_u32.pow(row.attempts.unsigned_abs() - 1);
+            let pause = pause.max(failure.pause(self.platform.clock.now()).unwrap_or_default());
             return self.postpone(&mut row, pause).await;
         }
         let remove_at = self.platform.clock.now() + KEPT_AFTERWARDS;
