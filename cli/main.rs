@@ -36,16 +36,17 @@ mod trust;
 mod verify_domain;
 mod webhook;
 
-use std::{io, process::ExitCode};
+use std::{env, io, process::ExitCode};
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::{self, Runtime};
 
 use crate::support::{
     output::{self, Exit, PipeClosed},
     session::Session,
+    variables::Variables,
 };
 
 /// A frame makes many small allocations, and frees them on other threads.
@@ -213,8 +214,15 @@ impl Command {
     }
 }
 
+fn parse(variables: &mut Variables) -> Result<Cli, clap::Error> {
+    let words: Vec<_> = env::args_os().collect();
+    let matches = variables.clean_for(Cli::command(), &words).try_get_matches_from(words);
+    Cli::from_arg_matches(&matches.map_err(|usage| variables.name_in_usage(usage))?)
+}
+
 fn main() -> ExitCode {
-    let Cli { command, session } = match Cli::try_parse() {
+    let mut variables = Variables::default();
+    let Cli { command, session } = match parse(&mut variables) {
         Ok(cli) => cli,
         // Claude Code takes the code for wrong usage, 2, as an order to block the edit.
         Err(usage) if presence::is_meant_for_the_hook() => {
@@ -231,7 +239,7 @@ fn main() -> ExitCode {
             if let Some(&Exit(code)) = error.downcast_ref() {
                 return code.into();
             }
-            session.output.fail(&error);
+            session.output.fail_naming(&variables, &error);
             ExitCode::FAILURE
         }
     }

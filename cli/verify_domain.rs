@@ -1,6 +1,9 @@
 //! `verify-domain`.
 
-use std::time::Duration;
+use std::{
+    io::{self, IsTerminal},
+    time::Duration,
+};
 
 use anyhow::{Result, bail};
 use beam_client::{BeamId, Directory, DomainCheck, Scope, Unverified};
@@ -30,15 +33,19 @@ impl VerifyDomain {
         let claim = session
             .with_account(Scope::Run, async |own| own.claim_domain(&self.domain).await)
             .await?;
+        if !claim.verified && !session.output.json {
+            session.output.show(&claim, record(&claim))?;
+            until_published().await?;
+        }
         let mut check = if claim.verified { claim } else { directory.check_domain(&id).await? };
 
         if !check.verified {
-            let record = Text::new()
-                .line(format_args!("Add this record to the DNS of {}:", check.domain))
-                .row(&[&"  Type", &"TXT"])
-                .row(&[&"  Name", &check.txt_name])
-                .row(&[&"  Value", &check.txt_value]);
-            session.output.show(&check, record)?;
+            // A script has the record in each check, and gets no line but those.
+            session.output.show(&check, Text::new())?;
+            if let Some(seconds) = check.cached_for.filter(|_| !session.output.json) {
+                let span = humantime::format_duration(Duration::from_secs(seconds.into()));
+                output::note(format_args!("Resolvers may repeat this answer for up to {span}."));
+            }
             if !self.wait {
                 bail!("not verified yet: {}. Run this again, or add --wait", finding(&check));
             }
@@ -47,6 +54,24 @@ impl VerifyDomain {
         let verified = Text::new().line(format_args!("{} is verified for {id}.", check.domain));
         session.output.show(&check, verified)
     }
+}
+
+fn record(claim: &DomainCheck) -> Text {
+    Text::new()
+        .line(format_args!("Add this record to the DNS of {}:", claim.domain))
+        .row(&[&"  Type", &"TXT"])
+        .row(&[&"  Name", &claim.txt_name])
+        .row(&[&"  Value", &claim.txt_value])
+        .line("If it is looked for too early, resolvers remember that it is missing, often for an hour.")
+}
+
+/// Holds the first look back for a person at a terminal. A script cannot be asked.
+async fn until_published() -> Result<()> {
+    if io::stdin().is_terminal() && io::stdout().is_terminal() {
+        output::note("Press Enter once your DNS provider shows it.");
+        tokio::task::spawn_blocking(|| io::stdin().read_line(&mut String::new())).await??;
+    }
+    Ok(())
 }
 
 async fn poll(directory: &Directory, id: &BeamId, first: DomainCheck) -> Result<DomainCheck> {

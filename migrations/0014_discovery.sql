@@ -5,7 +5,7 @@ ALTER TABLE agents ADD examples text[] NOT NULL DEFAULT '{}';
 
 -- Only nodes of the previous release still use these two columns.
 ALTER TABLE agents ALTER search_name SET DEFAULT '', ALTER search_words SET DEFAULT '{}';
-DROP INDEX agents_by_word, agents_by_name, agents_by_trust;
+DROP INDEX IF EXISTS agents_by_word, agents_by_name, agents_by_trust;
 
 CREATE TABLE embeddings (
     agent_id  bigint PRIMARY KEY REFERENCES agents,

@@ -30,6 +30,7 @@ pub use app::{Server, openapi};
 pub use platform::{
     clock::Clock,
     config::{Config, Networks, Registration, Secret},
+    origins::Origins,
     postgres::{PostgresError, PrivatePostgres},
     public_url::PublicUrl,
 };

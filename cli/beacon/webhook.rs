@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::{net::TcpListener, sync::mpsc, time::timeout};
 use tokio_util::sync::CancellationToken;
+use tower_http::normalize_path::NormalizePath;
 
 use super::{
     Keys, card,
@@ -118,13 +119,14 @@ struct Node {
 }
 
 fn routes(node: Node) -> Router {
-    Router::new()
+    let routes = Router::new()
         .route("/beacon/inbox", post(inbox))
         .route("/beacon/health", get(health))
         .route("/.well-known/beacon.json", get(own_card))
         .fallback(async || failure(StatusCode::NOT_FOUND, "Not found"))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(Arc::new(node))
+        .with_state(Arc::new(node));
+    Router::new().fallback_service(NormalizePath::trim_trailing_slash(routes))
 }
 
 async fn inbox(State(node): State<Arc<Node>>, body: Result<Bytes, BytesRejection>) -> Response {

@@ -11,7 +11,7 @@ use beam_presence::{
 use clap::{Args, Subcommand};
 
 use super::{Command, endpoint::Endpoint};
-use crate::support::output;
+use crate::support::{output, variables::variable};
 
 #[derive(Args)]
 pub struct Hook {
@@ -27,7 +27,7 @@ pub struct Hook {
 
 impl Hook {
     pub fn run(self, endpoint: Endpoint) -> Result<()> {
-        let level = env::var("BEACON_LOG_LEVEL").ok().and_then(|level| level.parse().ok());
+        let level = variable("BEACON_LOG_LEVEL").and_then(|level| level.parse().ok());
         let hook = hook::Hook {
             client: endpoint.client(),
             guard: self.guard,

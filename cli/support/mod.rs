@@ -8,3 +8,4 @@ pub mod open_files;
 pub mod output;
 pub mod session;
 pub mod signals;
+pub mod variables;

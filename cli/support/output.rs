@@ -6,8 +6,8 @@ use std::{
     io::{self, ErrorKind, IsTerminal, Write},
 };
 
-use super::hints;
 use anyhow::{Context, Result};
+use beam_directory::operations::with_causes;
 use chrono::{DateTime, SecondsFormat, Utc};
 use clap::Args;
 use serde::Serialize;
@@ -19,6 +19,8 @@ use tracing_subscriber::{
     fmt::{self, format::debug_fn},
     prelude::*,
 };
+
+use super::{hints, variables::Variables};
 
 /// Whoever read the output has had enough, as `head` does. That is no failure.
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +57,11 @@ impl Output {
     }
 
     pub fn fail(self, error: &anyhow::Error) {
+        self.fail_naming(&Variables::default(), error);
+    }
+
+    /// Names `variables` in place of their flags.
+    pub fn fail_naming(self, variables: &Variables, error: &anyhow::Error) {
         let cause = error.downcast_ref::<beam_client::Error>();
         let message = match cause {
             Some(beam_client::Error::Refused(refusal)) => {
@@ -62,8 +69,9 @@ impl Output {
                 let context: String = context.map(|link| format!("{link}: ")).collect();
                 format!("{context}{}", hints::with_hint(refusal))
             }
-            _ => format!("{error:#}"),
+            _ => with_causes(error),
         };
+        let message = variables.name_in(&message);
         if self.json {
             let code = cause.and_then(beam_client::Error::code);
             return note(json!({ "error": message, "errorCode": code }));

@@ -1,12 +1,15 @@
 //! The options that all commands share: which directory, which agent, and with what proof.
 
-use std::{env, ffi::OsString, path::Path};
+use std::{ffi::OsString, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use beam_client::{Account, ApiKey, BeamId, Client, Directory, Scope};
 use clap::Args;
 
-use crate::{identity, support::output::Output};
+use crate::{
+    identity,
+    support::{output::Output, variables::variable},
+};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3100";
 const DEFAULT_IDENTITY_FILE: &str = "beam.identity.json";
@@ -37,8 +40,8 @@ impl Session {
     }
 
     pub fn directory(&self) -> Result<Directory> {
-        let listen = env::var("BEAM_LISTEN").ok();
-        let url = filled(self.url.as_deref()).or(filled(listen.as_deref()));
+        let listen = variable("BEAM_LISTEN");
+        let url = filled(self.url.as_deref()).or(listen.as_deref());
         Ok(Directory::new(url.unwrap_or(DEFAULT_ADDRESS))?)
     }
 
@@ -113,7 +116,7 @@ impl Session {
     }
 }
 
-/// A variable that is set to nothing counts as unset.
+/// A flag that is given nothing, as by `--url "$UNSET"`, counts as left out.
 fn filled(value: Option<&str>) -> Option<&str> {
     value.filter(|value| !value.trim().is_empty())
 }

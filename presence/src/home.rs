@@ -24,7 +24,9 @@ impl Home {
 
     /// The home that the environment names.
     pub fn from_env() -> io::Result<Self> {
-        let named = env::var_os("BEACON_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let named = env::var_os("BEACON_HOME");
+        let named =
+            named.filter(|it| !it.as_encoded_bytes().trim_ascii().is_empty()).map(PathBuf::from);
         let path = named.or_else(|| Some(env::home_dir()?.join(".beacon")));
         path.map(Self).ok_or_else(|| io::Error::other("no home directory: set BEACON_HOME"))
     }

@@ -157,7 +157,7 @@ impl ServerHandler for Server {
         let agent = context.client_info().map_or_else(|| "mcp".to_owned(), |client| client.name);
         let outcome = match request.name.as_ref() {
             GET_ACTIVITY => self.others().await.map_err(unchecked),
-            REPORT_ACTIVITY => match serde_path_to_error::deserialize(arguments) {
+            REPORT_ACTIVITY => match beam_mcp::arguments(arguments) {
                 Ok(ReportActivity { target, .. }) if target.trim().is_empty() => {
                     Err("The arguments are wrong: target: say what you work on".to_owned())
                 }

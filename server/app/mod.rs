@@ -8,7 +8,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Context;
 pub use openapi::openapi;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::{Connection, postgres::PgConnectOptions};
 use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::DropGuard;
 
@@ -18,7 +18,7 @@ use crate::{
         PlatformParts,
         clock::Clock,
         config::{Config, Secret},
-        database::{self, Database, monitor},
+        database::{Database, DatabaseUrl, connect_to, monitor},
         directory_key::DirectoryKey,
         http,
         limits::Limits,
@@ -51,6 +51,7 @@ impl Server {
     /// Like [`start`](Self::start), on a clock that the caller can move.
     pub async fn start_with_clock(config: Config, clock: Clock) -> anyhow::Result<Self> {
         config.check()?;
+        config.quoted_settings().for_each(|warning| tracing::warn!("{warning}"));
         crate::platform::tls::install_provider();
         telemetry::install();
         let listener = http::bind(config.listen).with_context(|| {
@@ -132,11 +133,13 @@ impl Server {
 }
 
 /// The configured Postgres, or else the private one, started.
-pub(crate) async fn find_database(
+async fn find_database(
     config: &Config,
 ) -> anyhow::Result<(PgConnectOptions, Option<PrivatePostgres>)> {
     if let Some(url) = Secret::reveal(&config.database_url) {
-        return Ok((database::parse_url(url)?, None));
+        let (connection, options) = connect_to(&DatabaseUrl::parse(url)?).await?;
+        connection.close().await?;
+        return Ok((options, None));
     }
     let postgres = PrivatePostgres::start(&config.data_dir).await?;
     Ok((postgres.connect_options(), Some(postgres)))

@@ -66,7 +66,7 @@ impl std::ops::Deref for Services {
 
 impl Services {
     pub async fn start(platform: &Platform) -> anyhow::Result<Self> {
-        let resolver = dns::resolver(platform.config.dns_server)?;
+        let resolver = dns::resolver_even_without_servers(platform.config.dns_server)?;
         audit::start_retention(platform);
         let connections = Connections::start(platform).await?;
 

@@ -1,17 +1,39 @@
-//! A backup: one snapshot of the whole database, as an archive of `pg_dump`.
+//! A backup: one snapshot of the whole directory, as an archive of `pg_dump`.
 
 use std::{fs::File, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::store::{Location, Store, succeeded};
+use super::{
+    programs::{pg_dump, succeeded},
+    store::{Location, Store},
+};
+
+/// Roles and grants stay behind, since another Postgres has its own. So do a host's extensions:
+/// `plpgsql` is always there, and is named because `pg_dump` fails if no name matches.
+const CONTENTS: [&str; 4] =
+    ["--no-owner", "--no-privileges", "--no-comments", "--extension=pg_trgm|plpgsql"];
 
 /// Writes a backup to `output`. The server may be running.
 pub async fn back_up(location: &Location, output: File) -> Result<()> {
     let mut store = Store::existing(location).await?;
-    ensure!(store.holds_a_directory().await?, "this database holds no directory to back up");
-    let dump = store.client("pg_dump")?.arg("--format=custom").stdout(output).spawn();
-    succeeded("pg_dump", dump.context("cannot run pg_dump")?.wait_with_output().await?).map(drop)
+    let others = other_schemas(&mut store).await?;
+    let mut dump = pg_dump(&store)?;
+    dump.arg("--format=custom").args(CONTENTS).stdout(output);
+    dump.args(others.iter().map(|schema| format!("--exclude-schema={schema}")));
+    let dump = dump.spawn().context("cannot run pg_dump")?;
+    succeeded("pg_dump", dump.wait_with_output().await?).map(drop)
+}
+
+/// Their quoted names. A hosted service keeps its own tables there, which the role may not read.
+async fn other_schemas(store: &mut Store) -> Result<Vec<String>> {
+    let select = sqlx::query_scalar(
+        "SELECT ARRAY(SELECT quote_ident(nspname) FROM pg_namespace WHERE oid <> relnamespace
+                      AND nspname <> 'information_schema' AND NOT starts_with(nspname, 'pg_'))
+         FROM pg_class WHERE oid = to_regclass('directory')",
+    );
+    let schemas = select.fetch_optional(&mut store.connection).await?;
+    schemas.context("this database holds no directory to back up")
 }
 
 /// Writes a backup to a new file that only its owner can read, and returns its size. The file gets

@@ -1,13 +1,16 @@
 //! What an operator does from outside a running server: check it, back it up and restore it.
 
 mod backup;
+mod causes;
 mod doctor;
 mod health;
+mod programs;
 mod restore;
 mod store;
 
 pub use self::{
     backup::{back_up, back_up_to_file},
+    causes::with_causes,
     doctor::{Finding, Verdict, examine},
     health::check_health,
     restore::restore,

@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use clap::{ArgAction, Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
 use ipnet::IpNet;
 
-use super::public_url::PublicUrl;
+use super::{origins::Origins, public_url::PublicUrl};
 
 /// Longer spans overflow date arithmetic somewhere, and nobody means them.
 const LONGEST_SPAN: Duration = Duration::from_secs(100 * 366 * 86_400);
@@ -84,6 +84,16 @@ pub struct Config {
         hide_default_value = true
     )]
     pub webhook_allow: Networks,
+
+    /// Origins whose pages may call the API and /mcp, separated by commas
+    #[arg(
+        long,
+        env = "BEAM_CORS_ORIGINS",
+        default_value = "",
+        value_name = "ORIGINS",
+        hide_default_value = true
+    )]
+    pub cors_origins: Origins,
 
     /// An OpenAI-compatible API, such as http://127.0.0.1:11434/v1, by which search ranks by meaning
     #[arg(
@@ -251,6 +261,26 @@ impl Config {
     /// `max_intent_timeout`, held between the default and what the log covers.
     pub(crate) fn longest_intent_timeout(&self) -> Duration {
         self.max_intent_timeout.min(self.keep_intent_log).max(self.intent_timeout)
+    }
+
+    /// A warning for each setting that has quotes around it. They stay, since a token or a folder
+    /// may have been in use with them.
+    pub(crate) fn quoted_settings(&self) -> impl Iterator<Item = String> {
+        let is_quoted = |value: &str| {
+            ['"', '\''].into_iter().any(|quote| value.starts_with(quote) && value.ends_with(quote))
+        };
+        let settings = [
+            ("BEAM_ADMIN_TOKEN", Secret::reveal(&self.admin_token)),
+            ("BEAM_DATA_DIR", self.data_dir.to_str()),
+        ];
+        settings.into_iter().filter(move |(_, value)| value.is_some_and(is_quoted)).map(
+            |(name, _)| {
+                format!(
+                    "{name} has quotes around it, and they count as part of it: `docker run \
+                 --env-file` keeps quotes, so write it there without them"
+                )
+            },
+        )
     }
 
     /// Refuses settings that are fine alone but lose data together.

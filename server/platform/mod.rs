@@ -17,6 +17,7 @@ pub mod error;
 pub mod http;
 pub mod limits;
 pub mod memory;
+pub mod origins;
 pub mod postgres;
 pub mod public_url;
 pub mod schemas;

@@ -15,6 +15,11 @@ impl PublicUrl {
         self.0.authority().parse().ok()
     }
 
+    /// Its origin, as a browser sends it.
+    pub(crate) fn origin(&self) -> String {
+        self.0.origin().ascii_serialization()
+    }
+
     /// Its origin, with the port spelled out even where it is the default.
     pub(crate) fn origin_with_port(&self) -> String {
         let (host, port) = (self.0.host_str(), self.0.port_or_known_default());

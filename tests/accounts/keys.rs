@@ -51,6 +51,7 @@ async fn a_rotated_key_stays_in_the_history_and_the_did_follows() {
 
     let after = directory.get("/did/did:beam:acme:alice").await.ok();
     assert_eq!(after["id"], "did:beam:acme:alice");
+    assert_eq!(after["alsoKnownAs"], json!(["acct:alice@acme.beam.directory"]));
     assert_ne!(after["verificationMethod"], before.ok()["verificationMethod"]);
     directory.get("/did/did:beam:acme:nobody").await.refused(404, "NOT_FOUND");
     directory.get("/did/did:web:example.com").await.refused(400, "INVALID_REQUEST");

@@ -9,7 +9,7 @@ use super::{
     Terminal,
     terminal::{Background, assert_has, succeed},
 };
-use crate::support::{Directory, Zone};
+use crate::support::{Directory, Zone, patiently};
 
 #[tokio::test]
 async fn agents_are_found_and_shown_in_tables() {
@@ -83,7 +83,9 @@ async fn verifying_a_domain_says_what_to_add_and_what_dns_shows() {
     let directory = Directory::start().await;
     let bob = directory.agent("bob").await;
     let (terminal, name) = (Terminal::of(&bob), "_beam-verify.bob.example");
-    assert_has(&terminal.fail(&["verify-domain", "bob.example"]).await, "has no TXT record");
+    let refusal = terminal.fail(&["verify-domain", "bob.example"]).await;
+    assert_has(&refusal, "has no TXT record");
+    assert_has(&refusal, "may repeat this answer for up to 30m");
 
     directory.dns.set(name, Zone::txt(&["typo"]));
     let mut command = terminal.command(&["verify-domain", "https://Bob.Example/", "--wait"]);
@@ -94,4 +96,18 @@ async fn verifying_a_domain_says_what_to_add_and_what_dns_shows() {
 
     assert!(waiting.exited().await.success());
     assert_eq!(bob.record().await["domain"], "bob.example");
+}
+
+#[tokio::test]
+async fn the_record_is_printed_before_dns_is_asked() {
+    let dns = tokio::net::UdpSocket::bind("127.0.0.1:0").await.unwrap();
+    let flag = format!("--dns-server={}", dns.local_addr().unwrap());
+    let directory = Directory::with_flags(&[&flag]).await;
+    let terminal = Terminal::of(&directory.agent("bob").await);
+
+    let running =
+        Background::start(&mut terminal.command(&["verify-domain", "bob.example"]), "").await;
+    patiently("DNS is asked", dns.recv(&mut [0; 512])).await.unwrap();
+
+    assert_has(&running.log(), "beam-verify=");
 }

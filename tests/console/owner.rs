@@ -67,6 +67,10 @@ async fn the_wizard_shows_what_dns_returns_until_the_domain_is_verified() {
     let mut browser = Browser::signed_in(&alice, "/console/domain").await;
     browser.fill("Domain", "example.com").await;
     browser.click("Get the record").await;
+    browser.sees("_beam-verify.example.com").await;
+    browser.misses("DNS returns").await;
+    browser.click("Start looking").await;
+    browser.sees("30 min").await;
     browser.sees("There is no TXT record of that name").await;
 
     let shown = "[...document.querySelectorAll('.copyable code')].map(it => it.textContent)";

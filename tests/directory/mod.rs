@@ -3,6 +3,7 @@
 mod api_keys;
 mod bad_input;
 mod domains;
+mod final_slash;
 mod heartbeats;
 mod limits;
 mod outage;

@@ -20,7 +20,7 @@ use crate::{
 const DESCRIPTION: &str = "/.well-known/beam-directory.json";
 
 /// What a restored directory must still have.
-struct Belongings {
+pub struct Belongings {
     description: Value,
     alice: Agent,
     bob: Agent,
@@ -41,7 +41,7 @@ fn report(run: &str, seq: u64, text: &str) -> Value {
 }
 
 impl Belongings {
-    async fn gather(node: &Caller) -> Self {
+    pub async fn gather(node: &Caller) -> Self {
         let [alice, bob] = node.agents(["alice", "bob"]).await;
         let task = alice.intent(&bob, json!({}));
         alice.queue(&task).await.expect(202);
@@ -55,7 +55,7 @@ impl Belongings {
         Self { description: node.get(DESCRIPTION).await.ok(), alice, bob, mail, accord, task, file }
     }
 
-    async fn assert_are_at(&self, node: &Caller) {
+    pub async fn assert_are_at(&self, node: &Caller) {
         assert_eq!(node.get(DESCRIPTION).await.ok(), self.description);
         let accord = format!("/beacon/accords/{}", self.accord["accordId"].as_str().unwrap());
         assert_eq!(node.get(&accord).await.ok(), self.accord);
@@ -92,14 +92,14 @@ impl Belongings {
     }
 }
 
-struct Folder(TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    fn path(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> String {
         self.0.path().join(name).display().to_string()
     }
 

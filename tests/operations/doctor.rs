@@ -9,13 +9,13 @@ use tempfile::TempDir;
 use super::{command::beam, daemon::Port};
 use crate::support::{Database, Dns, Nats, OPERATOR_TOKEN, Process, Zone};
 
-struct Examination {
+pub struct Examination {
     passed: bool,
     findings: Vec<Value>,
 }
 
 impl Examination {
-    async fn with(flags: &[&str]) -> Self {
+    pub async fn with(flags: &[&str]) -> Self {
         Self::asking(&Dns::start().await, flags).await
     }
 
@@ -30,7 +30,7 @@ impl Examination {
     }
 
     #[track_caller]
-    fn assert_found(&self, check: &str, verdict: &str, words: &str) {
+    pub fn assert_found(&self, check: &str, verdict: &str, words: &str) {
         let found = self.findings.iter().any(|finding| {
             let detail = finding["detail"].as_str().unwrap();
             finding["check"] == check && finding["verdict"] == verdict && detail.contains(words)
@@ -48,7 +48,7 @@ async fn a_sound_setup_passes_and_is_left_as_it_was() {
     let examination = Examination::with(&flags).await;
 
     assert!(examination.passed, "{:#?}", examination.findings);
-    for check in ["settings", "open files", "clock", "DNS", "NATS"] {
+    for check in ["settings", "open files", "backup", "clock", "DNS", "NATS"] {
         examination.assert_found(check, "ok", "");
     }
     examination.assert_found("disk", "ok", "files and the log add up to 60.0 GiB");
@@ -120,6 +120,6 @@ async fn a_slash_in_the_database_password_is_met_with_percent_encoding() {
 
     examination.assert_found("database", "failed", "percent-encode");
     let findings = format!("{:?}", examination.findings);
-    assert_eq!(findings.matches("invalid port number").count(), 1, "{findings}");
+    assert_eq!(findings.matches("DATABASE_URL").count(), 1, "{findings}");
     assert!(!findings.contains("hunter"));
 }

@@ -4,6 +4,7 @@ mod backup;
 pub mod command;
 mod connections;
 pub mod daemon;
+mod databases;
 mod doctor;
 mod health;
 mod logs;
@@ -12,3 +13,5 @@ mod pgbouncer;
 // They call from a second loopback address, which other systems lack.
 #[cfg(target_os = "linux")]
 mod proxies;
+mod variables;
+mod versions;

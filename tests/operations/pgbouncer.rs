@@ -1,6 +1,6 @@
 //! A real PgBouncer, set up from `deploy/pgbouncer.ini`.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fs};
 
 use nix::unistd::Uid;
 use serde_json::json;
@@ -13,10 +13,12 @@ use super::{
 use crate::support::{Database, Nats, Process, Proxy};
 
 const EXAMPLE: &str = include_str!("../../deploy/pgbouncer.ini");
+const CERTIFICATE: &str = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem \
+    -out cert.pem -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE";
 
 struct PgBouncer {
     url: String,
-    _daemon: Daemon,
+    daemon: Daemon,
     _way_to_postgres: Proxy,
 }
 
@@ -30,11 +32,21 @@ impl PgBouncer {
 
         let daemon = Daemon::prepare();
         let users = daemon.write("users", &format!("\"{user}\" \"{password}\"\n"));
+        let mut openssl = Command::new("openssl");
+        let made = openssl.args(CERTIFICATE.split(' ')).current_dir(&daemon.folder).output().await;
+        assert!(made.unwrap().status.success());
+        // So that the account that it runs as can read it.
+        let key = daemon.write("key.pem", &fs::read_to_string(daemon.path("key.pem")).unwrap());
+        let tls = format!(
+            "[pgbouncer]\nclient_tls_sslmode = allow\nclient_tls_key_file = {key}\nclient_tls_cert_file = {}",
+            daemon.path("cert.pem")
+        );
         let postgres = format!("port={} dbname={}", url.port().unwrap(), &url.path()[1..]);
         let address = daemon.port.address;
         let changes = [
             ("port=5432 dbname=beam", postgres.as_str()),
             ("listen_port = 6432", &format!("listen_port = {}\nunix_socket_dir =", address.port())),
+            ("[pgbouncer]", &tls),
             ("/etc/pgbouncer/userlist.txt", &users),
             // In a debug build, SCRAM's key stretching slows every connection.
             ("scram-sha-256", "plain"),
@@ -47,7 +59,7 @@ impl PgBouncer {
         command.arg(daemon.write("pgbouncer.ini", &adapted(EXAMPLE, &changes)));
         Self {
             url: format!("postgres://{user}:{password}@{address}/beam"),
-            _daemon: daemon.start(&mut command).await,
+            daemon: daemon.start(&mut command).await,
             _way_to_postgres: way_to_postgres,
         }
     }
@@ -86,4 +98,22 @@ async fn transaction_mode_is_refused_before_anything_is_written() {
     assert!(refusal.contains("set pool_mode = session"), "{refusal}");
     let tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'";
     assert_eq!(database.number(tables).await, 0);
+}
+
+#[tokio::test]
+async fn a_backup_verifies_the_certificate_as_serve_does() {
+    let database = Database::create().await;
+    let bouncer = PgBouncer::before(&database, "session").await;
+    let _node = Process::serve(&["--database-url", &bouncer.url]).await;
+    let (root, url) =
+        (bouncer.daemon.path("cert.pem"), bouncer.url.replace("127.0.0.1", "localhost"));
+    let backup = |query: &str| {
+        beam(&["backup", "-"]).env("DATABASE_URL", format!("{url}?hostaddr=127.0.0.1&{query}"))
+    };
+
+    backup("sslmode=verify-full").fails_with("certificate").await;
+    backup(&format!("sslmode=verify-full&sslrootcert={root}")).succeeds().await;
+    for query in ["sslmode=verify-full", "sslrootcert=system"] {
+        backup(query).env("SSL_CERT_FILE", &root).succeeds().await;
+    }
 }

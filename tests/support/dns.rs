@@ -11,7 +11,7 @@ use hickory_resolver::proto::{
     op::{Message, ResponseCode},
     rr::{
         Name, RData, Record, RecordType,
-        rdata::{A, CNAME, TXT},
+        rdata::{A, CNAME, SOA, TXT},
     },
 };
 use parking_lot::Mutex;
@@ -23,6 +23,8 @@ use tokio::{
 
 /// A longer answer is truncated over UDP, and must be asked for again over TCP.
 const MAX_UDP_BYTES: usize = 512;
+/// For how long a resolver may remember that a name does not exist.
+const ABSENCE_SECONDS: u32 = 1800;
 
 /// What one name answers. A name without one is NXDOMAIN.
 #[derive(Debug, Clone)]
@@ -122,6 +124,10 @@ impl Zones {
         answer.metadata.recursion_available = true;
         let record = |data| Record::from_rdata(query.name().clone(), 300, data);
         answer.add_query(query.clone()).add_answers(data.into_iter().map(record));
+        if code == ResponseCode::NXDomain {
+            let soa = SOA::new(Name::root(), Name::root(), 1, 1, 1, 1, ABSENCE_SECONDS);
+            answer.add_authority(Record::from_rdata(Name::root(), 86_400, RData::SOA(soa)));
+        }
         Some(answer)
     }
 }

@@ -54,6 +54,8 @@ pub struct DomainCheck {
     pub records: Vec<String>,
     /// Why the look-up proved nothing.
     pub reason: Option<Unverified>,
+    /// For how many seconds resolvers may repeat an answer that proved nothing, if DNS says.
+    pub cached_for: Option<u32>,
     /// When DNS was asked.
     pub checked_at: Option<DateTime<Utc>>,
 }

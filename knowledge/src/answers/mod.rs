@@ -145,7 +145,7 @@ fn define<T: Tool>() -> model::Tool {
 }
 
 fn run<T: Tool>(knowledge: &Knowledge, arguments: Value) -> Result<Value, Unanswered> {
-    let tool: T = serde_path_to_error::deserialize(arguments)
+    let tool: T = beam_mcp::arguments(arguments)
         .map_err(|why| Unanswered::Misused(format!("{}: {why}", T::NAME)))?;
     Ok(json!(tool.answer(knowledge)?))
 }

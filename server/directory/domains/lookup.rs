@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hickory_resolver::{
     TokioResolver,
+    net::{DnsError, NetError},
     proto::rr::{RData, RecordType},
 };
 use serde::Serialize;
@@ -31,26 +32,34 @@ pub enum Reason {
 pub struct LookupResult {
     pub verdict: Result<(), Reason>,
     pub records: Vec<String>,
+    /// For how many seconds resolvers may go on giving this answer, if it says.
+    pub cached_for: Option<u32>,
 }
 
 pub async fn look_up(resolver: &TokioResolver, domain: &Domain, expected: &str) -> LookupResult {
     let lookup_result = match txt_records(resolver, domain).await {
-        Some(records) => {
+        Some((records, cached_for)) => {
             let shown = records.iter().take(MAX_SHOWN_RECORDS);
             LookupResult {
                 verdict: judge(&records, expected),
                 records: shown.map(|text| text.chars().take(MAX_SHOWN_CHARS).collect()).collect(),
+                cached_for,
             }
         }
-        None => LookupResult { verdict: Err(Reason::DnsError), records: Vec::new() },
+        None => {
+            LookupResult { verdict: Err(Reason::DnsError), records: Vec::new(), cached_for: None }
+        }
     };
     let outcome = lookup_result.verdict.map_or_else(Into::into, |()| "verified");
     metrics::counter!("beam_dns_checks_total", "outcome" => outcome).increment(1);
     lookup_result
 }
 
-/// Each record with its strings joined, or `None` if DNS could not say.
-async fn txt_records(resolver: &TokioResolver, domain: &Domain) -> Option<Vec<String>> {
+/// Each record with its strings joined, and the answer's lifetime. `None` if DNS could not say.
+async fn txt_records(
+    resolver: &TokioResolver,
+    domain: &Domain,
+) -> Option<(Vec<String>, Option<u32>)> {
     // With the final dot, so that no search domain answers.
     let lookup = resolver.lookup(format!("{}.", domain.record_name()), RecordType::TXT);
     match tokio::time::timeout(LOOKUP_TIMEOUT, lookup).await.ok()? {
@@ -61,9 +70,9 @@ async fn txt_records(resolver: &TokioResolver, domain: &Domain) -> Option<Vec<St
                 }
                 _ => None,
             });
-            Some(texts.collect())
+            Some((texts.collect(), found.answers().iter().map(|record| record.ttl).max()))
         }
-        Err(error) if error.is_no_records_found() => Some(Vec::new()),
+        Err(NetError::Dns(DnsError::NoRecordsFound(none))) => Some((Vec::new(), none.negative_ttl)),
         Err(error) => {
             tracing::debug!(%domain, %error, "a DNS lookup failed");
             None

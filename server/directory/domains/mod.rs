@@ -58,6 +58,10 @@ pub struct DomainCheck {
     /// Why this lookup proved nothing. A verified domain stays verified regardless.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
+    /// With a `reason`: for how many seconds resolvers may repeat this answer, even once the record
+    /// is there. So publish the record before the first lookup.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached_for: Option<u32>,
 }
 
 pub struct Domains {
@@ -101,6 +105,7 @@ impl Domains {
             records: lookup_result.records,
             checked_at: self.platform.clock.now(),
             reason: lookup_result.verdict.err(),
+            cached_for: lookup_result.cached_for.filter(|_| lookup_result.verdict.is_err()),
         })
     }
 

@@ -19,6 +19,7 @@ pub struct DidDocument {
     #[serde(rename = "@context")]
     context: [&'static str; 2],
     id: String,
+    /// The Beam ID, as an `acct:` URI.
     also_known_as: [String; 1],
     verification_method: [VerificationMethod; 1],
     authentication: [String; 1],
@@ -45,7 +46,7 @@ impl From<&Account> for DidDocument {
         let key_id = format!("{did}#key-1");
         Self {
             context: CONTEXT,
-            also_known_as: [account.beam_id.to_string()],
+            also_known_as: [format!("acct:{}", account.beam_id)],
             authentication: [key_id.clone()],
             assertion_method: [key_id.clone()],
             capability_invocation: [key_id.clone()],

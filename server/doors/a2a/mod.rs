@@ -43,6 +43,5 @@ where
         // one puts it in place of the last segment. From the endpoint's URL, both get to a card.
         .route("/agents/{id}/a2a/.well-known/agent-card.json", get(card::serve))
         .route("/agents/{id}/a2a", post(rpc::serve))
-        .route("/agents/{id}/a2a/", post(rpc::serve))
         .route(signing::KEY_SET_PATH, get(card::serve_key_set))
 }

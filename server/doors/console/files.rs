@@ -3,7 +3,8 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use axum::{
-    Router,
+    Extension, Router,
+    body::Bytes,
     http::{
         HeaderMap, StatusCode,
         header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH},
@@ -16,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use crate::platform::{
     error::{Because, ErrorCode, Result},
-    http::Path,
+    http::{Path, PathDepth},
 };
 
 /// Each file's path under `web/` and its bytes, as `build.rs` found them.
@@ -27,6 +28,9 @@ const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/console_f
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+
+/// Deeper than any page. It keeps a path of slashes from swelling the reply.
+const DEEPEST_PAGE: usize = 16;
 
 const HEADERS: [(&str, &str); 9] = [
     // Kept, but asked about each time, so that an upgrade shows at once.
@@ -49,15 +53,29 @@ static FILES: LazyLock<HashMap<&str, File>> = LazyLock::new(|| {
 /// Every page is `index.html`, whose script reads the address. Apart from `/`, they stay under
 /// `/console`, so that a mistyped API path still gets its refusal in JSON.
 pub fn file_routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    let page = get(async |request: HeaderMap| serve("index.html", &request));
-    let asset = get(async |Path(path): Path<String>, request: HeaderMap| serve(&path, &request));
+    let page = get(async |Extension(PathDepth(depth)), request: HeaderMap| {
+        serve("index.html", &request, |page| with_relative_links(page, depth).into())
+    });
+    let asset = get(async |Path(path): Path<String>, request: HeaderMap| {
+        serve(&path, &request, Bytes::from_static)
+    });
     Router::new()
         .route("/", page.clone())
         .route("/console/{*page}", page)
         .route("/console/assets/{*path}", asset)
 }
 
-fn serve(path: &str, request: &HeaderMap) -> Result<Response> {
+/// Relative links hold under a proxy's sub-path too, which the directory never sees.
+fn with_relative_links(page: &[u8], depth: usize) -> String {
+    let root = format!("=\"./{}", "../".repeat(depth.min(DEEPEST_PAGE)));
+    String::from_utf8_lossy(page).replace("=\"/", &root)
+}
+
+fn serve(
+    path: &str,
+    request: &HeaderMap,
+    body: impl FnOnce(&'static [u8]) -> Bytes,
+) -> Result<Response> {
     let file = FILES
         .get(path)
         .ok_or_else(|| ErrorCode::NotFound.because("the console has no such file"))?;
@@ -67,7 +85,7 @@ fn serve(path: &str, request: &HeaderMap) -> Result<Response> {
     if known.is_some_and(|tags| tags.contains(&file.etag)) {
         return Ok((StatusCode::NOT_MODIFIED, HEADERS, etag).into_response());
     }
-    Ok((HEADERS, etag, [(CONTENT_TYPE, file.media_type)], file.bytes).into_response())
+    Ok((HEADERS, etag, [(CONTENT_TYPE, file.media_type)], body(file.bytes)).into_response())
 }
 
 struct File {

@@ -69,14 +69,18 @@ interface UptimeDay {
   uptime: number;
 }
 
-interface DomainCheck {
+interface DomainClaim {
   domain: string;
   verified: boolean;
   txtName: string;
   txtValue: string;
+}
+
+interface DomainCheck extends DomainClaim {
   records: string[];
   checkedAt: string;
   reason?: "no_record" | "wrong_value" | "dns_error";
+  cachedFor?: number;
 }
 
 interface Rule {

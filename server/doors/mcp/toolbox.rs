@@ -31,7 +31,7 @@ use crate::{
         call::Call,
         clock::Clock,
         error::{Refusal, Result},
-        http::BaseUrl,
+        http::{BaseUrl, mcp::JsonOnly},
     },
 };
 
@@ -95,11 +95,13 @@ impl Request {
     /// `None` unless the request has come through the door's own route.
     fn of(context: &RequestContext<RoleServer>) -> Option<(Self, Arc<Call>)> {
         let Parts { extensions, headers, .. } = context.extensions.get()?;
+        let token =
+            context.meta.get_progress_token().filter(|_| extensions.get::<JsonOnly>().is_none());
         let request = Self {
             caller: extensions.get().cloned()?,
             base: extensions.get().cloned()?,
             poll_id: poll_id(headers, &context.id),
-            listener: context.meta.get_progress_token().map(|token| (context.peer.clone(), token)),
+            listener: token.map(|token| (context.peer.clone(), token)),
         };
         Some((request, extensions.get().cloned()?))
     }
@@ -129,8 +131,7 @@ async fn run<T: Tool>(
     request: Request,
     arguments: JsonObject,
 ) -> Result<CallToolResult> {
-    let tool: T =
-        serde_path_to_error::deserialize(Value::Object(arguments)).map_err(Refusal::invalid)?;
+    let tool: T = beam_mcp::arguments(Value::Object(arguments)).map_err(Refusal::invalid)?;
     let mut output = tool.call(toolbox, request).await?;
     let attachment = T::attachment(&mut output);
     let mut result =

@@ -6,7 +6,7 @@ use sqlx::{Connection, Executor};
 use super::{Check, Finding, Verdict};
 use crate::platform::{
     config::{Config, Secret},
-    database::{as_the_directory, connect_checked, parse_url},
+    database::{DatabaseUrl, connect_to},
     disk::free_bytes,
 };
 
@@ -45,8 +45,8 @@ fn judge(free: ByteSize, allowed: ByteSize) -> Finding {
 
 /// Postgres does not say how much is free, but it shows whether it can write.
 async fn examine_outside(url: &str, allowed: ByteSize) -> Finding {
-    let connect = async { connect_checked(&as_the_directory(parse_url(url)?)).await };
-    let Ok(mut connection) = connect.await else {
+    let connect = async { connect_to(&DatabaseUrl::parse(url)?).await };
+    let Ok((mut connection, _)) = connect.await else {
         return DISK.found(Verdict::Skipped, "there is no database to ask");
     };
     let written = connection.execute(WRITE_AND_FORGET).await;

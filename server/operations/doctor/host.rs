@@ -13,7 +13,10 @@ const SPARE_FILES: u64 = 2048;
 pub(super) fn settings(config: &Config) -> Finding {
     let check = Check("settings");
     if let Err(conflict) = config.check() {
-        return check.found(Verdict::Failed, conflict);
+        return check.failed(&conflict);
+    }
+    if let Some(warning) = config.quoted_settings().next() {
+        return check.found(Verdict::Warning, warning);
     }
     let warning = match Secret::reveal(&config.admin_token) {
         _ if config.allow_unproven => {

@@ -10,6 +10,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use super::with_causes;
 use crate::platform::config::Config;
 
 /// How a check ended.
@@ -58,7 +59,10 @@ struct Check(&'static str);
 
 impl Check {
     fn found(self, verdict: Verdict, detail: impl Display) -> Finding {
-        // The alternate form of an error includes its causes.
-        Finding { check: self.0, verdict, detail: format!("{detail:#}") }
+        Finding { check: self.0, verdict, detail: detail.to_string() }
+    }
+
+    fn failed(self, error: &anyhow::Error) -> Finding {
+        self.found(Verdict::Failed, with_causes(error))
     }
 }

@@ -29,7 +29,7 @@ const NEEDED_PAYLOAD_BYTES: usize = 1 << 20;
 pub(super) async fn dns(config: &Config) -> Finding {
     let resolver = match dns::resolver(config.dns_server) {
         Ok(resolver) => resolver,
-        Err(error) => return DNS.found(Verdict::Failed, error),
+        Err(error) => return DNS.failed(&error),
     };
     let cause = match timeout(PATIENCE, resolver.lookup(PROBE_NAME, RecordType::TXT)).await {
         Ok(Err(error)) if !error.is_no_records_found() => error.to_string(),
@@ -44,7 +44,7 @@ pub(super) async fn dns(config: &Config) -> Finding {
 pub(super) async fn nats(config: &Config) -> Vec<Finding> {
     match Secret::reveal(&config.nats_url).map(NatsServers::parse) {
         None => vec![NATS.found(Verdict::Skipped, "NATS_URL is not set: this is the only node")],
-        Some(Err(error)) => vec![NATS.found(Verdict::Failed, error)],
+        Some(Err(error)) => vec![NATS.failed(&error)],
         Some(Ok(all)) => join_all(all.addresses.iter().map(|one| nats_server(&all, one))).await,
     }
 }

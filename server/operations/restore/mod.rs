@@ -1,15 +1,21 @@
 //! Loading a backup into an empty database: all of it or none.
 
-use std::{io::ErrorKind, process::Stdio};
+mod script;
+
+use std::io::ErrorKind;
 
 use anyhow::{Context, Result, ensure};
-use sqlx::Executor;
+use sqlx::{Connection, Executor, PgConnection};
 use tokio::{
-    io::{self, AsyncRead, AsyncReadExt},
-    process::Command,
+    io::{self, AsyncRead, AsyncReadExt, BufReader},
+    process::Child,
 };
 
-use super::store::{Location, Store, succeeded};
+use self::script::Schemas;
+use super::{
+    programs::{pg_restore, succeeded},
+    store::{Location, Store},
+};
 use crate::platform::database::monitor::NODE_LOCK;
 
 const ARCHIVE_MAGIC: &[u8] = b"PGDMP";
@@ -28,26 +34,64 @@ pub async fn restore(location: &Location, mut backup: impl AsyncRead + Unpin) ->
 
     let mut store = Store::claim(location).await?;
     check_vacant(&mut store).await?;
-    let mut list = store.program("pg_restore")?;
-    let contents = feed(list.arg("--list").stdout(Stdio::piped()), head.as_slice()).await;
-    let contents = contents.map_err(nothing_restored)?;
-    ensure!(String::from_utf8_lossy(&contents).lines().any(is_the_directorys_key), NOT_A_BACKUP);
-
-    let mut load = store.client("pg_restore")?;
-    let loaded = feed(load.arg("--single-transaction"), head.as_slice().chain(backup)).await;
+    let schema = schema_in(&head).await.map_err(nothing_restored)?.context(NOT_A_BACKUP)?;
+    let loaded = load(&mut store.connection, &schema, head.as_slice().chain(backup)).await;
     loaded.map_err(nothing_restored)?;
     // An archive carries no statistics, and the first queries would be planned blind.
     store.connection.execute("ANALYZE").await?;
     Ok(())
 }
 
-/// `pg_restore` has one exit code for every failure, so only its words tell of a truncated file.
+/// The schema that held the directory, if the archive has one.
+async fn schema_in(head: &[u8]) -> Result<Option<String>> {
+    let list = pg_restore()?.arg("--list").spawn().context("cannot run pg_restore")?;
+    let contents = feed(list, head).await?;
+    // A line reads `3456; 0 16467 TABLE DATA public directory beam`.
+    let contents = String::from_utf8_lossy(&contents);
+    let mut tables = contents.lines().filter_map(|line| Some(line.split_once(" TABLE DATA ")?.1));
+    Ok(tables.find_map(|table| Some(table.split_once(" directory ")?.0.to_owned())))
+}
+
+/// `pg_restore` only turns the archive into SQL. Run here, that can be fitted to this database.
+async fn load(
+    connection: &mut PgConnection,
+    schema: &str,
+    archive: impl AsyncRead + Unpin,
+) -> Result<()> {
+    let mut transaction = connection.begin().await?;
+    let schemas = Schemas::leaving(schema, &mut transaction).await?;
+    let mut command = pg_restore()?;
+    command.args([
+        "--no-owner",
+        "--no-privileges",
+        "--no-comments",
+        "--no-tablespaces",
+        "--file=-",
+    ]);
+    let mut child = command.arg("--schema").arg(schema).spawn().context("cannot run pg_restore")?;
+    let sql = BufReader::new(child.stdout.take().context("pg_restore has no output")?);
+
+    let (read, ran) =
+        tokio::join!(feed(child, archive), script::run(sql, &schemas, &mut transaction));
+    // Postgres's refusal also ends `pg_restore`, and a truncated archive also ends the script.
+    let ended_whole = ran?;
+    read?;
+    ensure!(ended_whole, "pg_restore stopped in the middle of a table");
+    Ok(transaction.commit().await?)
+}
+
+/// `pg_restore` has one exit code for every failure, so only its words tell the cause.
 fn nothing_restored(error: anyhow::Error) -> anyhow::Error {
     let complaint = format!("{error:#}");
-    if ["end of file", "file is too short"].iter().any(|words| complaint.contains(words)) {
-        return error.context("the backup is incomplete, and nothing was restored");
-    }
-    error.context("nothing was restored")
+    let says = |words: &str| complaint.contains(words);
+    error.context(if says("end of file") || says("file is too short") {
+        "the backup is incomplete, and nothing was restored"
+    } else if says("unsupported version") {
+        "a newer pg_dump wrote this backup: install that version's client programs, which can \
+         restore to an older server too"
+    } else {
+        "nothing was restored"
+    })
 }
 
 /// Keeps the nodes' lock, so that none can start serving before the restore has ended.
@@ -68,15 +112,8 @@ async fn check_vacant(store: &mut Store) -> Result<()> {
     Ok(())
 }
 
-/// A line of the contents reads `3456; 0 16467 TABLE DATA public directory beam`.
-fn is_the_directorys_key(entry: &str) -> bool {
-    let table = entry.split_once(" TABLE DATA ").and_then(|(_, name)| name.split(' ').nth(1));
-    table == Some("directory")
-}
-
-/// Runs `pg_restore` on `input`, and returns what it printed.
-async fn feed(pg_restore: &mut Command, mut input: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
-    let mut child = pg_restore.stdin(Stdio::piped()).spawn().context("cannot run pg_restore")?;
+/// Gives `pg_restore` its input, and returns whatever it printed that nobody else reads.
+async fn feed(mut child: Child, mut input: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
     let mut pipe = child.stdin.take().context("pg_restore has no input")?;
     let write = async move {
         match io::copy(&mut input, &mut pipe).await {

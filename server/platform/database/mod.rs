@@ -7,20 +7,22 @@ mod opening;
 mod outages;
 mod pool;
 mod sweep;
+mod url;
 
 use std::{collections::BTreeSet, sync::Arc, time::Instant};
 
 use anyhow::Context;
 use parking_lot::Mutex;
-use sqlx::{Connection as _, postgres::PgConnectOptions};
+use sqlx::{Connection as _, Executor, postgres::PgConnectOptions};
 
 pub use self::{
     connection::Connection,
-    opening::{as_the_directory, connect_checked, parse_url},
+    opening::{connect_checked, connect_to, host_of},
     pool::Pool,
     sweep::{SWEEP_BATCH, rest_after, sweep},
+    url::DatabaseUrl,
 };
-use self::{outages::Outages, pool::PoolParts};
+use self::{opening::as_the_directory, outages::Outages, pool::PoolParts};
 use super::{
     config::Config,
     error::{Refusal, Result},
@@ -35,6 +37,11 @@ const MAIN_SETTINGS: &str = "SET jit = off; SET enable_seqscan = off; SET enable
 const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; \
      SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; \
      SET statement_timeout = '4s'";
+
+/// The first migration names a part of `pg_trgm`, which hosted services keep in a schema of its own.
+const FIND_TRIGRAMS: &str = "SELECT set_config('search_path', concat_ws(', ', \
+    nullif(current_setting('search_path'), ''), extnamespace::regnamespace), false) \
+    FROM pg_extension WHERE extname = 'pg_trgm' AND current_schema() IS NOT NULL";
 
 pub struct Database {
     pool: Pool,
@@ -51,6 +58,7 @@ impl Database {
     pub async fn open(options: PgConnectOptions, config: &Config) -> anyhow::Result<Self> {
         let options = as_the_directory(options);
         let mut connection = connect_checked(&options).await?;
+        connection.execute(FIND_TRIGRAMS).await?;
         // A node that is restarted in the middle of an upgrade meets tables newer than itself.
         // Migrations remove no table or column, so it can run on them.
         let mut migrator = sqlx::migrate!();

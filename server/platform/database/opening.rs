@@ -5,22 +5,43 @@ use std::time::Duration;
 use anyhow::Context;
 use sqlx::{ConnectOptions, Connection, Executor, PgConnection, Row, postgres::PgConnectOptions};
 
+use super::DatabaseUrl;
+
 const OLDEST_POSTGRES: u32 = 14_00_00;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub fn parse_url(url: &str) -> anyhow::Result<PgConnectOptions> {
-    url.parse().context("DATABASE_URL must look like postgres://user:password@host/database")
+/// Connects to the first host of `url` that is up, and passes over standbys while others remain.
+pub async fn connect_to(url: &DatabaseUrl) -> anyhow::Result<(PgConnection, PgConnectOptions)> {
+    let mut hosts = url.hosts()?;
+    let last = hosts.pop().context("DATABASE_URL names no host")?;
+    for options in hosts {
+        if let Ok(mut connection) = connect_checked(&options).await
+            && !is_standby(&mut connection).await?
+        {
+            return Ok((connection, options));
+        }
+    }
+    let connection = connect_checked(&last).await.map_err(|error| match url.unfollowed() {
+        Some(name) => error.context(format!("`{name}` in DATABASE_URL is not followed")),
+        None => error,
+    })?;
+    Ok((connection, last))
+}
+
+async fn is_standby(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT pg_is_in_recovery()").fetch_one(connection).await
 }
 
 /// How every connection of ours introduces itself.
-pub fn as_the_directory(options: PgConnectOptions) -> PgConnectOptions {
+pub(super) fn as_the_directory(options: PgConnectOptions) -> PgConnectOptions {
     // PgBouncer turns away a client that asks for float digits, and the default is exact anyway.
     options.application_name("beam-directory").extra_float_digits(None).disable_statement_logging()
 }
 
 /// Connects, and refuses a Postgres that the directory cannot run on.
 pub async fn connect_checked(options: &PgConnectOptions) -> anyhow::Result<PgConnection> {
-    let place = format!("{}:{}", options.get_host(), options.get_port());
+    let options = &as_the_directory(options.clone());
+    let place = format!("{}:{}", host_of(options), options.get_port());
     let connect = async {
         let mut connection = options.connect().await?;
         let has_session = has_own_session(&mut connection, options).await?;
@@ -41,6 +62,12 @@ pub async fn connect_checked(options: &PgConnectOptions) -> anyhow::Result<PgCon
         sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut connection).await?;
     anyhow::ensure!(encoding == "UTF8", "the database is in {encoding}: create one in UTF8");
     Ok(connection)
+}
+
+/// A name, an address, or the folder of a socket.
+pub fn host_of(options: &PgConnectOptions) -> String {
+    let folder = options.get_socket().map(|folder| folder.display().to_string());
+    folder.unwrap_or_else(|| options.get_host().to_owned())
 }
 
 /// A pooler in transaction mode gives two clients the same backend, or one client different ones.

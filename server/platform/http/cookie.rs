@@ -16,7 +16,7 @@ use serde::Deserialize;
 use crate::platform::PlatformParts;
 
 /// Names the cookie to use. No form, link or WebSocket can carry a header, and a script of
-/// another origin would need a permission that is never given.
+/// another origin is never permitted to send cookies with one.
 const CONSOLE: HeaderName = HeaderName::from_static("x-beam-console");
 const FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 

@@ -11,6 +11,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use tower::ServiceExt;
+use tower_http::normalize_path::NormalizePath;
 use tracing::Instrument;
 
 use super::{Connection, Peer, Presented, SessionCookie, caller::client_ip, reply};
@@ -19,6 +20,10 @@ use crate::platform::{Platform, budget::Need, call::Call, error::Result};
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// What a request takes beside its body and what it fetches: its head, and its handler's state.
 pub const CALL_BYTES: usize = 16 * 1024;
+
+/// How many folders below the root the path was, as the client wrote it.
+#[derive(Debug, Clone, Copy)]
+pub struct PathDepth(pub usize);
 
 /// A proxy's connection that counts as one client's, until this is dropped.
 struct Loan(Arc<Connection>);
@@ -39,6 +44,8 @@ pub(super) async fn handle(
     let started = Instant::now();
     let ip = client_ip(socket_ip, request.headers(), &platform.config.trusted_proxies);
     let (id, method) = (request_id(&request), request.method().clone());
+    let depth = request.uri().path().matches('/').count().saturating_sub(1);
+    request.extensions_mut().insert(PathDepth(depth));
     let mut presented = Presented::take_from(&mut request);
     presented.key = presented.key.or_else(|| SessionCookie::proof(&platform, request.headers()));
     request.extensions_mut().insert(presented);
@@ -56,7 +63,8 @@ pub(super) async fn handle(
         }
         let call = begin_call(&platform, ip)?;
         request.extensions_mut().insert(call.clone());
-        let Ok(response) = call.clone().run(router.oneshot(request).instrument(span.clone())).await;
+        let routed = NormalizePath::trim_trailing_slash(router).oneshot(request);
+        let Ok(response) = call.clone().run(routed.instrument(span.clone())).await;
         reply::hold_until_sent(call, response).await
     };
     let mut response = served.await.into_response();

@@ -12,7 +12,10 @@ use std::{
 use axum::{Router, body::Body, response::IntoResponse};
 use futures_util::FutureExt;
 use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
 use socket2::{Domain, Socket, Type};
 use tokio::{
     io::{copy, sink},
@@ -20,12 +23,13 @@ use tokio::{
     sync::Semaphore,
     time::{sleep, timeout},
 };
+use tower::ServiceBuilder;
 
 use super::{
     Connection,
     client_stream::{ClientStream, IDLE_BYTES, MAX_HEAD_BYTES},
     connections::ConnectionCaps,
-    edge,
+    cors, edge,
 };
 use crate::platform::{
     Platform,
@@ -121,16 +125,20 @@ async fn converse(
     ip: IpAddr,
     connection: Arc<Connection>,
 ) {
-    let service = service_fn(|request: hyper::Request<_>| {
+    let service = tower::service_fn(|request: hyper::Request<_>| {
         let request = request.map(Body::new);
         edge::handle(platform.clone(), router.clone(), ip, connection.clone(), request)
             .map(Ok::<_, Infallible>)
     });
+    // Around the edge, so that a page can read its refusals too.
+    let service = ServiceBuilder::new()
+        .option_layer(cors::layer(&platform.config.cors_origins))
+        .service(service);
     let conversation = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(platform.config.http_timeout)
         .max_buf_size(MAX_HEAD_BYTES)
-        .serve_connection(TokioIo::new(stream), service)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service))
         .with_upgrades();
     let mut conversation = pin!(conversation);
     // An error here is the client's: it left, stalled or does not speak HTTP.

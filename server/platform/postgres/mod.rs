@@ -25,7 +25,7 @@ use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use self::{cluster::DataDirectory, supervisor::Supervisor};
 pub use self::{
     error::PostgresError,
-    programs::{Programs, client_program},
+    programs::{Programs, newest_pg_restore, pg_dump_for},
     survey::{Doorway, Survey},
 };
 

@@ -2,7 +2,9 @@
 
 use std::{
     cmp::Reverse,
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -75,18 +77,26 @@ impl Programs {
     }
 }
 
-/// A client such as `pg_dump`, which may be installed without a server. It must be as new as
-/// `server_version`, and the nearest one is the least likely to say what that server cannot follow.
-pub fn client_program(name: &'static str, server_version: u32) -> Result<PathBuf, PostgresError> {
+/// It must be as new as the server, and the nearest one writes an archive that most others can read.
+pub fn pg_dump_for(server_version: u32) -> Result<PathBuf, PostgresError> {
+    let usable = clients("pg_dump").filter(|&(version, _)| version >= server_version);
+    let nearest = usable.min_by_key(|&(version, _)| version).map(|(_, program)| program);
+    nearest.ok_or(PostgresError::NoClient { name: "pg_dump", server_version })
+}
+
+/// The newest reads every archive that an older one can.
+pub fn newest_pg_restore() -> Result<PathBuf, PostgresError> {
+    let newest = clients("pg_restore").min_by_key(|&(version, _)| Reverse(version));
+    let missing = PostgresError::NoClient { name: "pg_restore", server_version: OLDEST_SUPPORTED };
+    newest.map(|(_, program)| program).ok_or(missing)
+}
+
+/// Each copy of a client program, with its version. Clients may be installed without a server.
+fn clients(name: &str) -> impl Iterator<Item = (u32, PathBuf)> {
     let folders = named_folder().map_or_else(usual_folders, |named| vec![named]);
     // The `PATH` last: Debian puts a script there that picks a version by rules of its own.
-    let candidates = folders.into_iter().rev().map(|folder| folder.join(name));
-    candidates
-        .filter_map(|program| Some((major_version_of(&program, SystemUser::Ours)?, program)))
-        .filter(|&(version, _)| version >= server_version)
-        .min_by_key(|&(version, _)| version)
-        .map(|(_, program)| program)
-        .ok_or(PostgresError::NoClient { name, server_version })
+    let programs = folders.into_iter().rev().map(move |folder| folder.join(name));
+    programs.filter_map(|program| Some((major_version_of(&program, SystemUser::Ours)?, program)))
 }
 
 /// Among equals the first wins, which gives the `PATH` priority.
@@ -96,7 +106,8 @@ fn best(installed: impl Iterator<Item = Programs>, preferred: Option<u32>) -> Op
 }
 
 fn named_folder() -> Option<PathBuf> {
-    env::var_os(BIN_VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from)
+    let is_blank = |value: &OsString| value.as_encoded_bytes().trim_ascii().is_empty();
+    env::var_os(BIN_VARIABLE).filter(|value| !is_blank(value)).map(PathBuf::from)
 }
 
 fn usual_folders() -> Vec<PathBuf> {

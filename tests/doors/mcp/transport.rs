@@ -1,5 +1,6 @@
 //! What stands between a request and the tools.
 
+use reqwest::Method;
 use serde_json::json;
 
 use super::{call, post, run};
@@ -66,4 +67,42 @@ async fn a_live_intent_times_out_if_its_recipient_neither_answers_nor_reports() 
 
     let ended = run(&alice, "intent_status", json!({ "nonce": sent["nonce"], "wait": 55 })).await;
     assert_eq!([&ended["status"], &ended["errorCode"]], ["failed", "TIMEOUT"]);
+}
+
+#[tokio::test]
+async fn a_client_that_names_no_events_gets_json_even_with_progress_under_way() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let intent = alice.intent(&bob, json!({}));
+    alice.queue(&intent).await.expect(202);
+    bob.post(&intent.path("/progress"), json!({ "run": "a", "seq": 1, "text": "so far" }))
+        .await
+        .ok();
+    let mut waiting = call("intent_status", json!({ "nonce": intent.nonce, "wait": 0.2 }));
+    waiting["params"]["_meta"] = json!({ "progressToken": 1 });
+
+    let reply_to = async |accept| {
+        let request = alice.request(Method::POST, "/mcp/").header("accept", accept);
+        Caller::dispatch(request.body(waiting.to_string())).await
+    };
+    for accept in ["*/*", "application/json", "application/*;q=0.9", ""] {
+        assert_eq!(reply_to(accept).await.ok()["result"]["isError"], false, "{accept}");
+    }
+    let streamed = reply_to("application/json, text/event-stream").await;
+    assert!(streamed.text.contains("notifications/progress"), "{}", streamed.text);
+}
+
+#[tokio::test]
+async fn arguments_may_come_as_models_write_them() {
+    let directory = Directory::start().await;
+    let [alice, _] = directory.agents(["alice", "bob"]).await;
+    let payload = json!({ "n": "5" });
+    let sent = json!({ "to": "echo@beam.directory", "payload": payload.to_string(), "queue": "false", "wait": "30" });
+    assert_eq!(run(&alice, "send_intent", sent).await["untrusted"]["result"]["payload"], payload);
+
+    let clean = run(&alice, "search_agents", json!({ "limit": 1, "capabilities": [] })).await;
+    for limit in [json!(1.0), json!("1")] {
+        let written = json!({ "limit": limit, "capabilities": "[]" });
+        assert_eq!(run(&alice, "search_agents", written).await, clean);
+    }
 }

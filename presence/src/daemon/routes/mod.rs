@@ -17,6 +17,7 @@ use axum::{
     middleware::from_fn_with_state,
     routing::{get, post},
 };
+use tower_http::normalize_path::NormalizePath;
 
 use self::edge::Refused;
 use super::service::Service;
@@ -26,7 +27,7 @@ const MAX_BODY_BYTES: usize = 1_000_000;
 type Shared = State<Arc<Service>>;
 
 pub fn router(service: Arc<Service>) -> Router {
-    Router::new()
+    let routes = Router::new()
         .route("/report", post(activities::report))
         .route("/activity", get(activities::list))
         .route("/clear", post(activities::clear))
@@ -46,7 +47,8 @@ pub fn router(service: Arc<Service>) -> Router {
         .method_not_allowed_fallback(not_found)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn_with_state(service.clone(), edge::guard))
-        .with_state(service)
+        .with_state(service);
+    Router::new().fallback_service(NormalizePath::trim_trailing_slash(routes))
 }
 
 async fn not_found() -> Refused {

@@ -1,6 +1,7 @@
 // What surrounds a page: the masthead, and the menu of a section that needs signing in.
 
 import { byId, fill, h } from "./lib/dom.js";
+import { currentPath } from "./lib/root.js";
 import { session, signOut } from "./lib/session.js";
 import { sections } from "./sitemap.js";
 import { avatar } from "./ui/agent.js";
@@ -50,7 +51,7 @@ export function withMenu(section, content) {
       page.label &&
       h(
         "a",
-        { href: page.path, "aria-current": location.pathname.startsWith(page.path) && "page" },
+        { href: page.path, "aria-current": currentPath().startsWith(page.path) && "page" },
         page.icon && icon(page.icon),
         page.label,
       ),

@@ -5,6 +5,7 @@ import { Refusal } from "./lib/api.js";
 import { byId, h } from "./lib/dom.js";
 import { sentence } from "./lib/format.js";
 import { navigate, onNavigate } from "./lib/navigation.js";
+import { currentAddress, currentPath, inDirectory } from "./lib/root.js";
 import { session } from "./lib/session.js";
 import { signInView } from "./pages/sign-in.js";
 import { findPage } from "./sitemap.js";
@@ -16,21 +17,21 @@ let currentVisit = new AbortController();
 let shownAddress = "";
 
 export function startRouter() {
+  // The page's own links are relative, and would lead elsewhere once the address has changed.
+  for (const link of document.querySelectorAll("a.brand, link[rel=icon]")) {
+    link.setAttribute("href", new URL(link.getAttribute("href") ?? "", location.href).pathname);
+  }
   document.addEventListener("click", followLink);
   addEventListener("popstate", () => {
     // A jump to an anchor fires this too.
-    if (address() !== shownAddress) void show();
+    if (currentAddress() !== shownAddress) void show();
   });
   onNavigate(async ({ moved, redraw }) => {
     if (redraw) await show();
-    else shownAddress = address();
+    else shownAddress = currentAddress();
     if (moved) scrollTo(0, 0);
   });
   void show();
-}
-
-function address() {
-  return location.pathname + location.search;
 }
 
 /** @param {MouseEvent} event */
@@ -43,18 +44,19 @@ function followLink(event) {
     link.getAttribute("href") ?? "",
     location.href,
   );
-  if (hash || origin !== location.origin || !findPage(pathname)) return;
+  const path = origin === location.origin && inDirectory(pathname);
+  if (hash || !path || !findPage(path)) return;
   event.preventDefault();
-  navigate(pathname + search);
+  navigate(path + search);
 }
 
 async function show() {
   currentVisit.abort();
   const { signal } = (currentVisit = new AbortController());
   const isFirst = shownAddress === "";
-  shownAddress = address();
+  shownAddress = currentAddress();
 
-  const found = findPage(location.pathname);
+  const found = findPage(currentPath());
   drawMasthead(found?.section);
   main.ariaBusy = "true";
   const view = await viewOf(found, signal).catch(failureView);

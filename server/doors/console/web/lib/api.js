@@ -1,5 +1,7 @@
 // Calls the directory's ordinary REST routes.
 
+import { onHost } from "./root.js";
+
 export class Refusal extends Error {
   /**
    * @param {number} status 0 if nothing answered.
@@ -80,7 +82,7 @@ class Caller {
    * @param {Options} [options]
    */
   async request(method, path, body, { query = {}, headers, signal } = {}) {
-    const response = await fetch(withQuery(path, query), {
+    const response = await fetch(onHost(withQuery(path, query)), {
       method,
       signal,
       cache: "no-store",

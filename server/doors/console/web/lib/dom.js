@@ -1,6 +1,8 @@
 // Builds elements. Strings only ever become text nodes and attribute values, so nothing that an
 // agent wrote is parsed as markup. The content security policy forbids every other way.
 
+import { onHost } from "./root.js";
+
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: never) => unknown)>} Attributes */
 
 /**
@@ -59,6 +61,8 @@ function build(element, attributes, children) {
       element.addEventListener(name.slice("on".length), /** @type {EventListener} */ (value));
     } else if (name.startsWith("--")) {
       element.style.setProperty(name, String(value));
+    } else if (name === "href") {
+      element.setAttribute(name, onHost(String(value)));
     } else {
       element.setAttribute(name, value === true ? "" : String(value));
     }

@@ -1,5 +1,7 @@
 // How a page asks for another address, without knowing the router.
 
+import { currentAddress, onHost } from "./root.js";
+
 /** @typedef {{moved: boolean, redraw: boolean}} Change */
 
 /** @type {(change: Change) => void} */
@@ -12,7 +14,7 @@ export function onNavigate(listener) {
 
 /** @param {string} address */
 export function navigate(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
+  if (address !== currentAddress()) history.pushState(null, "", onHost(address));
   notify({ moved: true, redraw: true });
 }
 
@@ -21,7 +23,7 @@ export function navigate(address) {
  * @param {string} address
  */
 export function remember(address) {
-  history.replaceState(null, "", address);
+  history.replaceState(null, "", onHost(address));
   notify({ moved: false, redraw: false });
 }
 

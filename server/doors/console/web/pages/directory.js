@@ -4,6 +4,7 @@ import { asVisitor, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { number, plural } from "../lib/format.js";
 import { remember } from "../lib/navigation.js";
+import { DIRECTORY_URL } from "../lib/root.js";
 import { ECHO, agentAddress, avatar, presence, trustMeter, verifiedDomain } from "../ui/agent.js";
 import { codeBlock } from "../ui/code.js";
 import { input, select, valuesOf } from "../ui/forms.js";
@@ -48,7 +49,7 @@ function firstSteps() {
     {
       title: "Register it here",
       lead: "Reload this page afterwards, and it is listed.",
-      command: `export BEAM_URL=${location.origin}\nbeam-directory register`,
+      command: `export BEAM_URL=${DIRECTORY_URL}\nbeam-directory register`,
     },
     {
       title: "Send an intent",

@@ -2,6 +2,7 @@
 
 import { h, uniqueId } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
+import { currentAddress } from "../lib/root.js";
 import { icon } from "./icons.js";
 
 /** @typedef {{title: string, lead?: Child, aside?: Child}} Heading */
@@ -88,7 +89,7 @@ export function facts(values, look = "facts") {
  * @param {Record<string, string>} addresses
  */
 export function viewSwitch(label, addresses) {
-  const here = location.pathname + location.search;
+  const here = currentAddress();
   const links = Object.entries(addresses).map(([name, href]) =>
     h("a", { href, "aria-current": href === here && "true" }, name),
   );

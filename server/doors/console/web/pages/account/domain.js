@@ -18,41 +18,42 @@ const FINDINGS = {
   dns_error: "DNS failed, or did not answer.",
 };
 
+/** @type {DomainClaim | null} A domain that has just been named, and is not looked for yet. */
+let named = null;
+
 /** @param {Visit} visit */
 export default async function domain({ signal }) {
   const address = path`/agents/${signedInAgent().beamId}/verify/domain`;
   /** @type {() => Promise<DomainCheck>} */
   const lookUp = () => asAgent.get(address, { signal });
-  const check = await lookUp().catch((error) => {
-    if (error instanceof Refusal && error.status === 404) return null;
-    throw error;
-  });
+  const unpublished = named?.verified ? null : named;
+  named = null;
+  const check = unpublished ? null : await lookUp().catch(unlessUnnamed);
+  const claim = unpublished ?? check;
 
   /** @param {Record<string, string>} values */
   async function onSubmit(values) {
-    await asAgent.post(address, values);
+    named = await asAgent.post(address, values);
     redraw();
   }
 
   const name = input("domain", {
-    value: check?.domain,
+    value: claim?.domain,
     placeholder: "example.com",
     required: true,
   });
   const naming = form(
     {
-      submit: check ? "Change the domain" : "Get the record",
-      look: check ? "" : "primary",
+      submit: claim ? "Change the domain" : "Get the record",
+      look: claim ? "" : "primary",
       onSubmit,
     },
-    field("Domain", name, check?.verified && "This one stays verified until a new one is."),
+    field("Domain", name, claim?.verified && "This one stays verified until a new one is."),
   );
   const steps = [
     panel({ title: "Name the domain" }, naming),
-    panel({ title: "Publish this record", lead: "At your DNS provider." }, check && record(check)),
-    check
-      ? watch(check, lookUp, signal)
-      : panel({ title: "Wait for DNS", lead: "This page keeps looking." }),
+    panel({ title: "Publish this record", lead: "At your DNS provider." }, claim && record(claim)),
+    check ? watch(check, lookUp, signal) : beforeLooking(Boolean(claim)),
   ];
   return page(
     {
@@ -67,12 +68,25 @@ export default async function domain({ signal }) {
   );
 }
 
-/** @param {DomainCheck} check */
-function record(check) {
+/** @param {Error} error */
+function unlessUnnamed(error) {
+  if (error instanceof Refusal && error.status === 404) return null;
+  throw error;
+}
+
+/** @param {boolean} hasRecord */
+function beforeLooking(hasRecord) {
+  const lead = "Publish the record first: resolvers remember a missing one, often for an hour.";
+  const start = hasRecord && action("Start looking", redraw, "primary");
+  return panel({ title: "Wait for DNS", lead }, start && h("div", {}, start));
+}
+
+/** @param {DomainClaim} claim */
+function record(claim) {
   const parts = {
     Type: h("code", {}, "TXT"),
-    Name: copyable(check.txtName, "the name"),
-    Value: copyable(check.txtValue, "the value"),
+    Name: copyable(claim.txtName, "the name"),
+    Value: copyable(claim.txtValue, "the value"),
   };
   return facts(parts, "facts side-by-side");
 }
@@ -95,6 +109,7 @@ function watch(first, lookUp, signal) {
     const seen = {
       "DNS returns": records.length > 0 ? records : "Nothing",
       Asked: exactTime(check.checkedAt),
+      "Resolvers may repeat this for": check.cachedFor && `${Math.ceil(check.cachedFor / 60)} min`,
     };
     fill(answer, facts(seen, "facts side-by-side"));
     return Boolean(check.reason);

@@ -1,5 +1,6 @@
 // Code that calls an agent, ready to paste.
 
+import { DIRECTORY_URL } from "../../lib/root.js";
 import { codeChoice } from "../../ui/code.js";
 import { panel } from "../../ui/panels.js";
 
@@ -11,7 +12,7 @@ const CALLER = "me@beam.directory";
 /** @param {Agent} agent */
 export function snippetPanel({ beamId, capabilities }) {
   const intent = capabilities.find((name) => HARMLESS.test(name)) ?? "greet";
-  const url = location.origin;
+  const url = DIRECTORY_URL;
   const snippets = {
     Python: `import asyncio
 from beam_agent import Agent

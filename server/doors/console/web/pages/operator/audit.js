@@ -4,6 +4,7 @@ import { asOperator, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { relativeTime } from "../../lib/format.js";
 import { navigate } from "../../lib/navigation.js";
+import { currentPath } from "../../lib/root.js";
 import { field, inlineForm, input } from "../../ui/forms.js";
 import { pagedTable, source } from "../../ui/lists.js";
 import { emptyState, page } from "../../ui/panels.js";
@@ -27,7 +28,7 @@ export default async function audit({ query, signal }) {
     {
       submit: "Filter",
       look: "",
-      onSubmit: (values) => navigate(withQuery(location.pathname, values)),
+      onSubmit: (values) => navigate(withQuery(currentPath(), values)),
     },
     field(
       "Subject",

@@ -4,6 +4,7 @@
 import { Refusal, asOperator, path, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { navigate } from "../../lib/navigation.js";
+import { currentPath } from "../../lib/root.js";
 import { agentLink, presence, trustMeter, verifiedDomain } from "../../ui/agent.js";
 import { field, inlineForm, input } from "../../ui/forms.js";
 import { notice, page, panel } from "../../ui/panels.js";
@@ -17,7 +18,7 @@ export default async function suspension({ query, signal }) {
     {
       submit: "Look up",
       look: "",
-      onSubmit: (values) => navigate(withQuery(location.pathname, values)),
+      onSubmit: (values) => navigate(withQuery(currentPath(), values)),
     },
     field(
       "Agent",
