@@ -157,7 +157,7 @@ impl Index {
         by_words: &[f32],
         matcher: &Matcher<'_>,
     ) -> Option<Vec<(Slot, f32)>> {
-        if self.vectors.count() * 10 < self.len() * 9 {
+        if self.vectors.count_current(meaning.vector.dimension()) * 10 < self.len() * 9 {
             return None;
         }
         let (sketch, mut nearest) = (meaning.vector.sketch(), Best::new(POOL));

@@ -1,5 +1,7 @@
 //! Embeddings, in a byte for each dimension.
 
+use std::collections::BTreeMap;
+
 use crate::postings::Slot;
 
 /// The signs of a vector's first 512 dimensions. Few differences mean a small angle, and comparing
@@ -85,8 +87,8 @@ pub struct Vectors {
     vectors: Vec<Option<Vector>>,
     /// Apart from the vectors, so that going through all of them reads little memory.
     sketches: Vec<Sketch>,
-    count: usize,
-    dimensions: usize,
+    /// How many there are of each dimension.
+    counts: BTreeMap<usize, usize>,
 }
 
 impl Vectors {
@@ -99,32 +101,36 @@ impl Vectors {
         self.sketches.get(slot as usize)
     }
 
-    pub fn count(&self) -> usize {
-        self.count
+    /// How many a model of this dimension has nothing left to do for.
+    pub fn count_current(&self, dimension: usize) -> usize {
+        [0, dimension].iter().filter_map(|dimension| self.counts.get(dimension)).sum()
     }
 
     pub fn bytes(&self) -> usize {
-        self.dimensions + self.vectors.len() * (size_of::<Option<Vector>>() + size_of::<Sketch>())
+        let values: usize = self.counts.iter().map(|(dimension, count)| dimension * count).sum();
+        values + self.vectors.len() * (size_of::<Option<Vector>>() + size_of::<Sketch>())
     }
 
     pub fn set(&mut self, slot: Slot, vector: Option<Vector>) {
         let slot = slot as usize;
         if let Some(old) = self.vectors.get_mut(slot).and_then(Option::take) {
-            (self.count, self.dimensions) = (self.count - 1, self.dimensions - old.dimension());
+            self.counts.entry(old.dimension()).and_modify(|count| *count -= 1);
         }
         let Some(vector) = vector else { return };
         if slot >= self.vectors.len() {
             self.vectors.resize(slot + 1, None);
             self.sketches.resize(slot + 1, Sketch::default());
         }
-        (self.count, self.dimensions) = (self.count + 1, self.dimensions + vector.dimension());
+        *self.counts.entry(vector.dimension()).or_default() += 1;
         (self.sketches[slot], self.vectors[slot]) = (vector.sketch(), Some(vector));
     }
 
     /// Moves each vector to the slot that `moves` has for it.
     pub fn renumber(&mut self, moves: &[Option<Slot>]) {
         for (vector, moved) in std::mem::take(self).vectors.into_iter().zip(moves) {
-            moved.inspect(|&slot| self.set(slot, vector));
+            if let Some(slot) = *moved {
+                self.set(slot, vector);
+            }
         }
     }
 }
@@ -139,6 +145,17 @@ mod tests {
         let similarity = a.similarity(&Vector::from_bytes(&b.to_bytes())).unwrap();
         assert!((similarity - 0.5_f32.sqrt()).abs() < 0.01, "{similarity}");
         assert_eq!(a.similarity(&Vector::new(&[1.0]).unwrap()), None);
+    }
+
+    #[test]
+    fn vectors_of_another_model_do_not_count() {
+        let mut vectors = Vectors::default();
+        for (slot, bytes) in
+            [(0, &[1, 1][..]), (1, &[1, 1]), (2, &[]), (0, &[1, 1, 1]), (3, &[1, 1, 1])]
+        {
+            vectors.set(slot, Some(Vector::from_bytes(bytes)));
+        }
+        assert_eq!([2, 3].map(|dimension| vectors.count_current(dimension)), [2, 3]);
     }
 
     #[test]

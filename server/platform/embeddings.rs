@@ -33,12 +33,18 @@ pub enum EmbeddingFailure {
     Status(StatusCode),
     #[error("its reply {0}")]
     WrongReply(&'static str),
+    #[error("its reply has a vector that is empty, all zeros or too long")]
+    UnusableVector,
 }
 
 impl EmbeddingFailure {
-    /// Whether a text may be the cause. Some servers answer 500 to one that is too long.
+    /// Whether a text may be the cause. Some servers answer 500 to one that is too long, and some
+    /// models give zeros for words that they do not know.
     pub fn may_be_the_text(&self) -> bool {
-        matches!(self, Self::Status(status) if [400, 413, 422, 500].contains(&status.as_u16()))
+        match self {
+            Self::Status(status) => [400, 413, 422, 500].contains(&status.as_u16()),
+            other => matches!(other, Self::UnusableVector),
+        }
     }
 }
 
@@ -121,7 +127,7 @@ impl EmbeddingService {
         }
         data.sort_by_key(|it| it.index);
         let vectors: Option<_> = data.iter().map(|it| Vector::new(&it.embedding)).collect();
-        vectors.ok_or(WrongReply("has a vector that is empty, all zeros or too long"))
+        vectors.ok_or(EmbeddingFailure::UnusableVector)
     }
 
     async fn post(&self, texts: &[&str], patience: Duration) -> Result<Vec<u8>, EmbeddingFailure> {

@@ -39,6 +39,8 @@ enum Fault {
 #[derive(Default)]
 struct Log {
     fault: Fault,
+    /// How many requests get a 500 before it works again.
+    failures_left: usize,
     /// Each text that has been embedded, after the name of its model.
     embedded: Vec<String>,
 }
@@ -81,13 +83,19 @@ async fn embed(
     assert_eq!(headers["authorization"], format!("Bearer {KEY}"));
     let texts: Vec<_> =
         request["input"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
-    let fault = log.lock().fault;
+    let fault = {
+        let mut log = log.lock();
+        let is_failing = log.failures_left > 0;
+        log.failures_left -= usize::from(is_failing);
+        if is_failing { Fault::Status(500) } else { log.fault }
+    };
     let vector = |text: &str| {
         let topics = [["invoice", "bill"], ["rain", "shower"]];
         let topic = topics.iter().position(|words| words.iter().any(|word| text.contains(word)));
         let axis = topic.unwrap_or(2 + text.len() % 60);
         let dimension = if fault == Fault::AnotherDimension { 65 } else { 64 };
-        Vec::from_iter((0..dimension).map(|at| u8::from(at == axis && fault != Fault::Zeros)))
+        let is_known = fault != Fault::Zeros && !text.contains('☃');
+        Vec::from_iter((0..dimension).map(|at| u8::from(at == axis && is_known)))
     };
     match fault {
         Fault::Status(status) => return StatusCode::from_u16(status).unwrap().into_response(),
@@ -200,6 +208,25 @@ async fn a_service_that_goes_wrong_fails_no_search_and_no_registration() {
     }
     drop(service);
     assert_eq!(names(&search(&directory, "need=invoices once more").await), ["clerk"]);
+}
+
+#[tokio::test]
+async fn neither_a_moments_failure_nor_a_text_without_a_vector_costs_another_its_own() {
+    let service = StandIn::start().await;
+    let directory = Directory::with_flags(&service.flags()).await;
+    directory.agent_with("snow", json!({ "description": "☃" })).await;
+    directory.agent_with("sky", json!({ "description": "Forecasts rain" })).await;
+    comes_to_find(&directory, "showers", "sky").await;
+    let embedded =
+        async |count| directory.database.number("SELECT count(*) FROM embeddings").await == count;
+    eventually("both are embedded", async || embedded(2).await).await;
+    assert_eq!(search(&directory, "need=☃").await["rankedBy"], "words");
+    assert_eq!(search(&directory, "need=more showers").await["rankedBy"], "meaning");
+
+    service.log.lock().failures_left = 3;
+    directory.agent_with("clerk", json!({ "description": "Pays each invoice" })).await;
+    eventually("it is embedded", async || embedded(3).await).await;
+    comes_to_find(&directory, "bills", "clerk").await;
 }
 
 #[tokio::test]

@@ -153,6 +153,11 @@ impl Embedder {
         let mut vectors = Vec::new();
         for text in texts {
             let vector = self.embed_one(text, dimension, BACKGROUND_PATIENCE).await?;
+            if vector.is_none() {
+                tracing::info!(
+                    "the model will not take a profile, which is found by its words only"
+                );
+            }
             vectors.push(vector.unwrap_or_else(|| Vector::from_bytes(&[])));
         }
         Ok(vectors)
@@ -169,12 +174,26 @@ impl Embedder {
         let give_up_at = Instant::now() + patience;
         let remaining = || give_up_at.saturating_duration_since(Instant::now());
         for text in [text, &short] {
-            match self.service.embed(&[text], Some(dimension), remaining()).await {
-                Err(why) if why.may_be_the_text() => {}
-                vectors => return vectors.map(|mut vectors| vectors.pop()),
+            if let Some(vector) = self.attempt(text, dimension, remaining()).await? {
+                return Ok(Some(vector));
             }
         }
-        self.service.calibrate(remaining()).await.map(|_| None)
+        // The service may have failed for a moment, so only a refusal after it has worked counts.
+        self.service.calibrate(remaining()).await?;
+        self.attempt(&short, dimension, remaining()).await
+    }
+
+    /// `None` for a failure that the text may have caused.
+    async fn attempt(
+        &self,
+        text: &str,
+        dimension: usize,
+        patience: Duration,
+    ) -> Result<Option<Vector>, EmbeddingFailure> {
+        match self.service.embed(&[text], Some(dimension), patience).await {
+            Err(why) if why.may_be_the_text() => Ok(None),
+            vectors => vectors.map(|mut vectors| vectors.pop()),
+        }
     }
 
     async fn calibrated(&self) -> Result<Calibration, EmbeddingFailure> {
