@@ -51,13 +51,18 @@ fn meant_by(text: &str, schema: &Value) -> Option<Value> {
     if schema["type"].is_null() || takes(schema, "string") {
         return None;
     }
-    let meant = match text.trim() {
-        "" | "None" => Value::Null,
-        "True" => true.into(),
-        "False" => false.into(),
-        json => json.parse().ok()?,
+    let meant = match text.trim().to_lowercase().as_str() {
+        "" | "none" => Some(Value::Null),
+        "true" => Some(true.into()),
+        "false" => Some(false.into()),
+        _ => text.parse().ok().filter(|meant: &Value| !meant.is_string()),
     };
-    Some(meant).filter(|meant| !meant.is_string())
+    let is_one_of_a_list = takes(schema, "array") && !text.trim_start().starts_with('[');
+    match meant {
+        Some(Value::Null) => meant,
+        _ if is_one_of_a_list => Some(vec![text].into()),
+        _ => meant,
+    }
 }
 
 fn takes(schema: &Value, kind: &str) -> bool {
@@ -97,6 +102,7 @@ mod tests {
             ("queue", json!("false"), json!(false)),
             ("queue", json!("True"), json!(true)),
             ("sizes", json!(r#"[1.0, "2"]"#), json!([1, 2])),
+            ("sizes", json!("7"), json!([7])),
             ("sizes", json!(null), json!([])),
             ("payload", json!(r#"{"a": 1}"#), json!({ "a": 1 })),
         ] {

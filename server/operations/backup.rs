@@ -9,31 +9,41 @@ use super::{
     store::{Location, Store},
 };
 
-/// Roles and grants stay behind, since another Postgres has its own. So do a host's extensions:
-/// `plpgsql` is always there, and is named because `pg_dump` fails if no name matches.
-const CONTENTS: [&str; 4] =
-    ["--no-owner", "--no-privileges", "--no-comments", "--extension=pg_trgm|plpgsql"];
-
 /// Writes a backup to `output`. The server may be running.
 pub async fn back_up(location: &Location, output: File) -> Result<()> {
     let mut store = Store::existing(location).await?;
-    let others = other_schemas(&mut store).await?;
+    let Selection { other_schemas, extensions } = Selection::of(&mut store).await?;
     let mut dump = pg_dump(&store)?;
-    dump.arg("--format=custom").args(CONTENTS).stdout(output);
-    dump.args(others.iter().map(|schema| format!("--exclude-schema={schema}")));
-    let dump = dump.spawn().context("cannot run pg_dump")?;
+    // Roles and grants stay behind, since another Postgres has its own.
+    dump.args(["--format=custom", "--no-owner", "--no-privileges", "--no-comments"]);
+    dump.args(other_schemas.iter().map(|name| format!("--exclude-schema={name}")));
+    dump.args(extensions.iter().map(|name| format!("--extension={name}")));
+    let dump = dump.stdout(output).spawn().context("cannot run pg_dump")?;
     succeeded("pg_dump", dump.wait_with_output().await?).map(drop)
 }
 
-/// Their quoted names. A hosted service keeps its own tables there, which the role may not read.
-async fn other_schemas(store: &mut Store) -> Result<Vec<String>> {
-    let select = sqlx::query_scalar(
-        "SELECT ARRAY(SELECT quote_ident(nspname) FROM pg_namespace WHERE oid <> relnamespace
-                      AND nspname <> 'information_schema' AND NOT starts_with(nspname, 'pg_'))
-         FROM pg_class WHERE oid = to_regclass('directory')",
-    );
-    let schemas = select.fetch_optional(&mut store.connection).await?;
-    schemas.context("this database holds no directory to back up")
+/// Quoted names that tell the directory from what a hosted service keeps in the same database.
+#[derive(sqlx::FromRow)]
+struct Selection {
+    other_schemas: Vec<String>,
+    /// With `plpgsql`, because `pg_dump` takes every extension if it is given none.
+    extensions: Vec<String>,
+}
+
+impl Selection {
+    async fn of(store: &mut Store) -> Result<Self> {
+        let select = sqlx::query_as(
+            "SELECT ARRAY(SELECT quote_ident(nspname) FROM pg_namespace WHERE oid <> relnamespace
+                          AND nspname <> 'information_schema' AND NOT starts_with(nspname, 'pg_'))
+                        AS other_schemas,
+                    ARRAY(SELECT quote_ident(extname) FROM pg_extension
+                          WHERE extnamespace = relnamespace OR extname IN ('pg_trgm', 'plpgsql'))
+                        AS extensions
+             FROM pg_class WHERE oid = to_regclass('directory')",
+        );
+        let selection = select.fetch_optional(&mut store.connection).await?;
+        selection.context("this database holds no directory to back up")
+    }
 }
 
 /// Writes a backup to a new file that only its owner can read, and returns its size. The file gets

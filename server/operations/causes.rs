@@ -4,10 +4,15 @@
 /// it on, which `{:#}` would repeat.
 pub fn with_causes(error: &anyhow::Error) -> String {
     let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |said, cause| match said.contains(&cause) {
+    let said = causes.fold(error.to_string(), |said, cause| match said.contains(&cause) {
         true => said,
         false => format!("{said}: {cause}"),
-    })
+    });
+    // sqlx adds a line of Postgres's own source, which reads like one of the operator's file.
+    match error.chain().find_map(|cause| cause.downcast_ref::<sqlx::Error>()?.as_database_error()) {
+        Some(refusal) => said.replace(&refusal.to_string(), refusal.message()),
+        None => said,
+    }
 }
 
 #[cfg(test)]

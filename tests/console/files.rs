@@ -39,3 +39,11 @@ async fn other_unknown_paths_keep_their_refusal_in_json() {
     }
     directory.post("/", "{}").await.refused(405, "METHOD_NOT_ALLOWED");
 }
+
+#[tokio::test]
+async fn the_bare_prefix_leads_to_the_first_page() {
+    let directory = Directory::start().await;
+    for (path, root) in [("/console", "./"), ("/console/", "./../")] {
+        assert_eq!(directory.get(path).await.header("location"), Some(root));
+    }
+}

@@ -116,4 +116,7 @@ async fn a_backup_verifies_the_certificate_as_serve_does() {
     for query in ["sslmode=verify-full", "sslrootcert=system"] {
         backup(query).env("SSL_CERT_FILE", &root).succeeds().await;
     }
+    let by_variable = || backup("").env("PGSSLROOTCERT", "system");
+    by_variable().fails_with("certificate").await;
+    by_variable().env("SSL_CERT_FILE", &root).succeeds().await;
 }

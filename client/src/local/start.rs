@@ -92,7 +92,8 @@ fn name_wrong_url(error: Error, directory: &Directory) -> Error {
     Error::Invalid(format!("{url} is not a directory: set BEAM_URL to the address of one"))
 }
 
-/// A variable that is set to nothing counts as unset.
+/// Without the quotes that `docker run --env-file` leaves. A blank one is unset.
 fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.trim().is_empty())
+    let value = env::var(name).ok()?.trim().trim_matches(['"', '\'']).to_owned();
+    Some(value).filter(|value| !value.is_empty())
 }

@@ -21,7 +21,7 @@ async def test_the_researcher_and_its_caller_are_short_and_run_twice(
     for _ in range(2):
         researcher = await launch(EXAMPLES / "research.py", BEAM_URL=own_directory.url)
         await eventually(lambda: watcher.find("markets", reachable=True))
-        concierge = await launch(EXAMPLES / "concierge.py", BEAM_URL=own_directory.url)
+        concierge = await launch(EXAMPLES / "concierge.py", BEAM_URL=f'"{own_directory.url}"')
         assert await concierge.ends() == f"{answer}{ {'sources': 3, 'message': answer} }\n"
         researcher.process.terminate()
         assert await researcher.ends() == ""

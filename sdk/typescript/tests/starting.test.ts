@@ -74,7 +74,7 @@ test("an identity file may be in UTF-16, and under a ~ that no shell has expande
   const [id, home] = [newId(), newFolder()];
   const identity = await generateIdentity(id);
   writeFileSync(join(home, "key.json"), `\ufeff${JSON.stringify(identity)}\r\n`, "utf16le");
-  const env = { HOME: home, BEAM_URL: directory.url, BEAM_IDENTITY: "~/key.json" };
+  const env = { HOME: home, BEAM_URL: `"${directory.url}"`, BEAM_IDENTITY: "~/key.json" };
   const worker = Program.node("worker.mjs", [id, "it"], { env });
   await worker.prints(/ready/);
   await worker.kill();

@@ -135,10 +135,10 @@ impl Webhooks {
         }
         let refusal =
             ErrorCode::DeliveryFailed.because(format!("the recipient's webhook {failure}"));
-        Err(failure
-            .pause(self.platform.clock.now())
-            .into_iter()
-            .fold(refusal, Refusal::retry_after))
+        match failure.pause(self.platform.clock.now()) {
+            Some(pause) => Err(refusal.retry_after(pause)),
+            None => Err(refusal),
+        }
     }
 
     /// Has the agent's record show whether its webhook works.

@@ -19,7 +19,7 @@ impl RetryAfter {
         let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
         match text.parse() {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok().map(Self::Span),
-            Err(_) => DateTime::parse_from_rfc2822(text).ok().map(|date| Self::Date(date.to_utc())),
+            Err(_) => httpdate::parse_http_date(text).ok().map(|date| Self::Date(date.into())),
         }
     }
 
@@ -43,6 +43,7 @@ mod tests {
         for (text, seconds) in [
             ("120", Some(120)),
             ("Thu, 01 Jan 2026 12:05:00 GMT", Some(300)),
+            ("Thursday, 01-Jan-26 12:05:00 GMT", Some(300)),
             ("99999999999", Some(86_400)),
             ("Thu, 01 Jan 2026 11:00:00 GMT", None),
             ("0", None),

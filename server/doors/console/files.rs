@@ -9,7 +9,7 @@ use axum::{
         HeaderMap, StatusCode,
         header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH},
     },
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
     routing::get,
 };
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
@@ -53,7 +53,7 @@ static FILES: LazyLock<HashMap<&str, File>> = LazyLock::new(|| {
 /// Every page is `index.html`, whose script reads the address. Apart from `/`, they stay under
 /// `/console`, so that a mistyped API path still gets its refusal in JSON.
 pub fn file_routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    let page = get(async |Extension(PathDepth(depth)), request: HeaderMap| {
+    let page = get(async |Extension(depth), request: HeaderMap| {
         serve("index.html", &request, |page| with_relative_links(page, depth).into())
     });
     let asset = get(async |Path(path): Path<String>, request: HeaderMap| {
@@ -61,14 +61,18 @@ pub fn file_routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     });
     Router::new()
         .route("/", page.clone())
+        .route("/console", get(async |Extension(depth)| Redirect::to(&way_to_root(depth))))
         .route("/console/{*page}", page)
         .route("/console/assets/{*path}", asset)
 }
 
 /// Relative links hold under a proxy's sub-path too, which the directory never sees.
-fn with_relative_links(page: &[u8], depth: usize) -> String {
-    let root = format!("=\"./{}", "../".repeat(depth.min(DEEPEST_PAGE)));
-    String::from_utf8_lossy(page).replace("=\"/", &root)
+fn with_relative_links(page: &[u8], depth: PathDepth) -> String {
+    String::from_utf8_lossy(page).replace("=\"/", &format!("=\"{}", way_to_root(depth)))
+}
+
+fn way_to_root(PathDepth(depth): PathDepth) -> String {
+    format!("./{}", "../".repeat(depth.min(DEEPEST_PAGE)))
 }
 
 fn serve(

@@ -5,7 +5,7 @@ mod script;
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result, ensure};
-use sqlx::{Connection, Executor, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tokio::{
     io::{self, AsyncRead, AsyncReadExt, BufReader},
     process::Child,
@@ -34,32 +34,61 @@ pub async fn restore(location: &Location, mut backup: impl AsyncRead + Unpin) ->
 
     let mut store = Store::claim(location).await?;
     check_vacant(&mut store).await?;
-    let schema = schema_in(&head).await.map_err(nothing_restored)?.context(NOT_A_BACKUP)?;
-    let loaded = load(&mut store.connection, &schema, head.as_slice().chain(backup)).await;
+    let contents = Contents::of(&head).await.map_err(nothing_restored)?.context(NOT_A_BACKUP)?;
+    let loaded = load(&mut store.connection, &contents, head.as_slice().chain(backup)).await;
     loaded.map_err(nothing_restored)?;
     // An archive carries no statistics, and the first queries would be planned blind.
     store.connection.execute("ANALYZE").await?;
     Ok(())
 }
 
-/// The schema that held the directory, if the archive has one.
-async fn schema_in(head: &[u8]) -> Result<Option<String>> {
-    let list = pg_restore()?.arg("--list").spawn().context("cannot run pg_restore")?;
-    let contents = feed(list, head).await?;
-    // A line reads `3456; 0 16467 TABLE DATA public directory beam`.
-    let contents = String::from_utf8_lossy(&contents);
-    let mut tables = contents.lines().filter_map(|line| Some(line.split_once(" TABLE DATA ")?.1));
-    Ok(tables.find_map(|table| Some(table.split_once(" directory ")?.0.to_owned())))
+/// What an archive's table of contents says.
+struct Contents {
+    /// The one that held the directory.
+    schema: String,
+    /// Only an operator's own tables in that schema can need them.
+    extensions: Vec<String>,
+}
+
+impl Contents {
+    /// `None` if the archive holds no directory.
+    async fn of(head: &[u8]) -> Result<Option<Self>> {
+        let list = pg_restore()?.arg("--list").spawn().context("cannot run pg_restore")?;
+        let list = feed(list, head).await?;
+        // Lines read `34; 0 164 TABLE DATA public directory beam` and `2; 3079 163 EXTENSION - citext`.
+        let list = String::from_utf8_lossy(&list);
+        let after = |kind| list.lines().filter_map(move |line| Some(line.split_once(kind)?.1));
+        let schema = after(" TABLE DATA ").find_map(|table| table.split_once(" directory "));
+        let extensions = after(" EXTENSION - ").map(str::trim).filter(|&name| name != "pg_trgm");
+        let extensions = extensions.map(str::to_owned).collect();
+        Ok(schema.map(|(schema, _)| Self { schema: schema.to_owned(), extensions }))
+    }
+
+    /// One that this Postgres lacks or keeps from the role is passed over: a table that needs it
+    /// will say so.
+    async fn create_extensions(&self, connection: &mut PgConnection) -> Result<()> {
+        for name in &self.extensions {
+            let create =
+                format!("CREATE EXTENSION IF NOT EXISTS \"{}\"", name.replace('"', "\"\""));
+            let mut attempt = connection.begin().await?;
+            match attempt.execute(AssertSqlSafe(create)).await {
+                Ok(_) => attempt.commit().await?,
+                Err(_) => attempt.rollback().await?,
+            }
+        }
+        Ok(())
+    }
 }
 
 /// `pg_restore` only turns the archive into SQL. Run here, that can be fitted to this database.
 async fn load(
     connection: &mut PgConnection,
-    schema: &str,
+    contents: &Contents,
     archive: impl AsyncRead + Unpin,
 ) -> Result<()> {
     let mut transaction = connection.begin().await?;
-    let schemas = Schemas::leaving(schema, &mut transaction).await?;
+    contents.create_extensions(&mut transaction).await?;
+    let schemas = Schemas::leaving(&contents.schema, &mut transaction).await?;
     let mut command = pg_restore()?;
     command.args([
         "--no-owner",
@@ -68,7 +97,8 @@ async fn load(
         "--no-tablespaces",
         "--file=-",
     ]);
-    let mut child = command.arg("--schema").arg(schema).spawn().context("cannot run pg_restore")?;
+    let mut child =
+        command.arg("--schema").arg(&contents.schema).spawn().context("cannot run pg_restore")?;
     let sql = BufReader::new(child.stdout.take().context("pg_restore has no output")?);
 
     let (read, ran) =

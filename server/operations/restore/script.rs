@@ -10,6 +10,20 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt};
 const END_OF_ROWS: &[u8] = b"\\.\n";
 const BYTES_PER_WRITE: usize = 256 * 1024;
 
+/// What comes before a name with its schema. Elsewhere, the same word may be a row such as `new`.
+const BEFORE_A_NAME: [&str; 10] = [
+    "TABLE ",
+    "ONLY ",
+    "ON ",
+    "REFERENCES ",
+    "FUNCTION ",
+    "SEQUENCE ",
+    "NAME ",
+    "BY ",
+    "COPY ",
+    "('",
+];
+
 /// Where the directory was and where it goes, each as the prefix of a name in SQL.
 pub(super) struct Schemas {
     from: String,
@@ -29,8 +43,7 @@ impl Schemas {
     }
 
     fn rename_in(&self, line: &str) -> String {
-        // A name stands after a space, or in `setval('…')`.
-        [' ', '\''].into_iter().fold(line.to_owned(), |line, before| {
+        BEFORE_A_NAME.into_iter().fold(line.to_owned(), |line, before| {
             line.replace(&format!("{before}{}", self.from), &format!("{before}{}", self.to))
         })
     }
@@ -42,9 +55,12 @@ pub(super) async fn run(
     schemas: &Schemas,
     connection: &mut PgConnection,
 ) -> Result<bool> {
-    let (mut statements, mut line) = (String::new(), String::new());
+    let (mut statements, mut line, mut is_in_function) = (String::new(), String::new(), false);
     while script.read_line(&mut line).await? > 0 {
-        if line.starts_with("COPY ") && line.ends_with(" FROM stdin;\n") {
+        // A function's body is as a migration wrote it, and names no schema.
+        if is_in_function {
+            statements.push_str(&line);
+        } else if line.starts_with("COPY ") && line.ends_with(" FROM stdin;\n") {
             execute(mem::take(&mut statements), connection).await?;
             if !copy_rows(&schemas.rename_in(&line), &mut script, connection).await? {
                 return Ok(false);
@@ -52,6 +68,7 @@ pub(super) async fn run(
         } else if !is_left_out(&line) {
             statements.push_str(&schemas.rename_in(&line));
         }
+        is_in_function ^= (line.matches("$$").count() + line.matches("$_$").count()) % 2 == 1;
         line.clear();
     }
     execute(statements, connection).await.map(|()| true)

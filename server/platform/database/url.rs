@@ -4,12 +4,16 @@ use std::{collections::BTreeMap, env, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
-use sqlx::{ConnectOptions, postgres::PgConnectOptions};
+use sqlx::{
+    ConnectOptions,
+    postgres::{PgConnectOptions, PgSslMode},
+};
 use url::Url;
 
 const SHAPE: &str = "write it like postgres://user:password@host:5432/database";
 const ESCAPING: &str = "percent-encode any / or % in the password, as %2F and %25";
-const ROOTS_VARIABLE: &str = "PGSSLROOTCERT";
+/// As `sslrootcert`, this means the system's roots and no others.
+const SYSTEM_ROOTS: &str = "system";
 
 /// The parameters that sqlx has under another name as well.
 const OTHER_NAMES: [(&str, &str); 5] = [
@@ -35,10 +39,9 @@ impl DatabaseUrl {
             Some((_, rest)) => url.read_url(rest),
             None => url.read_pairs(text),
         };
-        // Postgres's word for the system's roots, which sqlx always trusts.
-        if url.get("sslrootcert") == Some("system") {
-            url.0.remove("sslrootcert");
-            url.0.entry("sslmode".to_owned()).or_insert_with(|| "verify-full".to_owned());
+        if url.named_roots().is_some_and(|roots| roots == SYSTEM_ROOTS) {
+            let mode = env::var("PGSSLMODE").unwrap_or_else(|_| "verify-full".to_owned());
+            url.0.entry("sslmode".to_owned()).or_insert(mode);
         }
         read.and_then(|()| url.hosts()).context("DATABASE_URL cannot be read")?;
         Ok(url)
@@ -50,8 +53,15 @@ impl DatabaseUrl {
 
     /// The file of certificates that is trusted beside the system's.
     pub fn root_certificates(&self) -> Option<PathBuf> {
-        let named = self.get("sslrootcert").map(PathBuf::from);
-        named.or_else(|| env::var_os(ROOTS_VARIABLE).map(PathBuf::from)).or_else(usual_roots)
+        match self.named_roots() {
+            Some(roots) => (roots != SYSTEM_ROOTS).then(|| roots.into()),
+            None => Some(env::home_dir()?.join(".postgresql/root.crt")).filter(|it| it.exists()),
+        }
+    }
+
+    fn named_roots(&self) -> Option<String> {
+        let variable = || env::var("PGSSLROOTCERT").ok().filter(|it| !it.trim().is_empty());
+        self.get("sslrootcert").map(str::to_owned).or_else(variable)
     }
 
     /// A parameter that may be why psql gets in and the directory does not.
@@ -84,11 +94,13 @@ impl DatabaseUrl {
         let others = others.filter(|(name, _)| !matches!(*name, "host" | "port"));
         let url = Url::parse_with_params("postgres://", place.chain(others))?;
         let options = PgConnectOptions::from_url(&url)?;
-        let is_named = self.get("sslrootcert").is_some() || env::var_os(ROOTS_VARIABLE).is_some();
-        Ok(usual_roots()
-            .filter(|_| !is_named)
-            .into_iter()
-            .fold(options, PgConnectOptions::ssl_root_cert))
+        Ok(match (self.named_roots(), self.root_certificates()) {
+            _ if options.get_socket().is_some() => options.ssl_mode(PgSslMode::Disable),
+            // sqlx would take `system` for a file. It trusts the system's roots in any case.
+            (_, None) => options.ssl_root_cert_from_pem(Vec::new()),
+            (None, Some(usual)) => options.ssl_root_cert(usual),
+            (Some(_), Some(_)) => options,
+        })
     }
 
     /// `text` is what follows the scheme.
@@ -141,16 +153,17 @@ impl DatabaseUrl {
     }
 }
 
-/// Where psql looks unless it is told.
-fn usual_roots() -> Option<PathBuf> {
-    Some(env::home_dir()?.join(".postgresql/root.crt")).filter(|file| file.exists())
-}
-
-/// A `?` in a password begins no query, so one counts only before a parameter or at the end.
+/// A `?` in a password begins no query. One does if no login ends after it, or if it stands between
+/// a host and a parameter.
 fn split_query(text: &str) -> (&str, &str) {
     let mut splits = text.match_indices('?').map(|(at, _)| (&text[..at], &text[at + 1..]));
-    let is_query = |rest: &str| rest.split('=').next().is_some_and(is_name) || !rest.contains('@');
-    splits.find(|(_, rest)| is_query(rest)).unwrap_or((text, ""))
+    let query = splits.find(|(location, rest)| {
+        let port = split_port(location).1;
+        let has_host =
+            location.contains(['@', '/']) || port.is_empty() || port.parse::<u16>().is_ok();
+        !rest.contains('@') || has_host && rest.split('=').next().is_some_and(is_name)
+    });
+    query.unwrap_or((text, ""))
 }
 
 fn is_name(text: &str) -> bool {
@@ -204,7 +217,7 @@ mod tests {
             ("postgres://:5433/db", "dbname=db|port=5433"),
             ("postgres://[::1]:1,b:2/", "host=::1,b|port=1,2"),
             ("postgres://a?user=me@b", "host=a|user=me@b"),
-            ("postgres://a?sslrootcert=system", "host=a|sslmode=verify-full"),
+            ("postgres://a?sslrootcert=system", "host=a|sslmode=verify-full|sslrootcert=system"),
             ("postgresql+asyncpg://a?ssl-mode=require", "host=a|sslmode=require"),
             ("postgres://?options=-c+jit%3Doff&options=-c%20a=b", "options=-c jit=off -c a=b"),
             (r"host = a  password='it\'s a://b' dbname=c", "dbname=c|host=a|password=it's a://b"),
@@ -215,7 +228,7 @@ mod tests {
 
     #[test]
     fn a_password_needs_no_escapes_but_for_a_slash() {
-        for password in ["p@ss", "1?2", "#1", "a:b", "a+b=", "100%", "gr\u{fc}n"] {
+        for password in ["p@ss", "1?2", "p?a=ss", "#1", "a:b", "a+b=", "100%", "gr\u{fc}n"] {
             let url = DatabaseUrl::parse(&format!("postgres://u:{password}@h/d?port=1")).unwrap();
             assert_eq!([url.get("password"), url.get("host")], [Some(password), Some("h")]);
         }

@@ -2,9 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    env,
-    ffi::OsString,
-    fs,
+    env, fs,
     path::{Path, PathBuf},
 };
 
@@ -106,8 +104,9 @@ fn best(installed: impl Iterator<Item = Programs>, preferred: Option<u32>) -> Op
 }
 
 fn named_folder() -> Option<PathBuf> {
-    let is_blank = |value: &OsString| value.as_encoded_bytes().trim_ascii().is_empty();
-    env::var_os(BIN_VARIABLE).filter(|value| !is_blank(value)).map(PathBuf::from)
+    let written = env::var_os(BIN_VARIABLE)?;
+    let bare = written.to_str().map(|text| text.trim().trim_matches(['"', '\'']).into());
+    Some(bare.unwrap_or(written)).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
 fn usual_folders() -> Vec<PathBuf> {

@@ -36,8 +36,8 @@ def check_range(name: str, value: float, least: float, most: float = math.inf) -
 
 
 def variable(name: str) -> str | None:
-    """An environment variable, unless it is unset or blank."""
-    return os.environ.get(name, "").strip() or None
+    """An environment variable unless it is blank, without the quotes that `--env-file` leaves."""
+    return os.environ.get(name, "").strip().strip("\"'") or None
 
 
 def as_object(name: str, value: object) -> dict[str, Any]:

@@ -69,7 +69,8 @@ function ignore(code: string): (error: NodeJS.ErrnoException) => undefined {
 export const platform: Platform = {
   defaultUrl: () => "http://127.0.0.1:3100",
 
-  variable: (name) => process.env[name]?.trim() || undefined,
+  // `docker run --env-file` leaves the quotes on a value.
+  variable: (name) => process.env[name]?.trim().replace(/^(["'])(.*)\1$/, "$2") || undefined,
 
   identities,
 
