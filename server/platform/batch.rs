@@ -28,6 +28,8 @@ pub trait Batch: Send + 'static {
     /// Names it in the metrics and the log.
     const NAME: &'static str;
     const MAX_REQUESTS: usize = 256;
+    /// Whether the node is not ready while these do not get through.
+    const IS_VITAL: bool = true;
 
     /// The size of a request that may be large.
     fn bytes(_: &Self::Request) -> usize {
@@ -143,7 +145,7 @@ impl<B: Batch> Task<B> {
     }
 
     fn report(&mut self, stuck_for: Option<Duration>) {
-        if self.stuck_for.is_some() != stuck_for.is_some() {
+        if B::IS_VITAL && self.stuck_for.is_some() != stuck_for.is_some() {
             self.platform.db.set_stuck(B::NAME, stuck_for.is_some());
         }
         self.stuck_for = stuck_for;

@@ -17,13 +17,11 @@ use tokio::{
 
 use super::{
     embedder::Embedder,
-    records::FetchRecords,
+    records::Records,
     store::{self, IndexedRow},
 };
 use crate::platform::{
-    Platform,
-    batch::Batcher,
-    call,
+    Platform, call,
     changes::Change,
     database::monitor,
     embeddings::EmbeddingService,
@@ -41,7 +39,7 @@ const CATCH_UP_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Engine {
     index: Arc<SharedIndex>,
     embedder: Option<Arc<Embedder>>,
-    pub(super) records: Batcher<FetchRecords>,
+    pub(super) records: Records,
 }
 
 #[derive(Default)]
@@ -74,7 +72,7 @@ impl Engine {
         let service = EmbeddingService::configured(&platform.config)?;
         let index =
             SharedIndex::start(platform, service.as_ref().map(|it| it.model.clone())).await?;
-        let records = Batcher::start(platform, FetchRecords(platform.db.pool().clone()));
+        let records = Records::start(platform);
         Ok(Self {
             records,
             embedder: service.map(|it| Embedder::start(platform, it, &index)),

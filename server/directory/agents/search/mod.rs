@@ -167,11 +167,8 @@ impl Agents {
     }
 
     async fn rows_of(&self, hits: &[Hit]) -> Result<Rows> {
-        if hits.is_empty() {
-            return Ok(Rows::new());
-        }
         call::check_share()?;
-        let rows = self.engine.records.call(column(hits, |hit| AgentId(hit.key))).await?;
+        let rows = self.engine.records.of(column(hits, |hit| AgentId(hit.key))).await?;
         call::hold(2 * rows.values().map(|row| row.bytes()).sum::<usize>()).map(|()| rows)
     }
 

@@ -5,7 +5,8 @@ use std::{collections::HashMap, sync::Arc};
 use crate::{
     directory::agents::{AgentId, record::RecordRow, store::listed_records},
     platform::{
-        batch::Batch,
+        Platform,
+        batch::{Batch, Batcher},
         database::{Pool, column},
         error::Result,
     },
@@ -14,14 +15,32 @@ use crate::{
 /// By the key of each hit.
 pub type Rows = HashMap<i64, Arc<RecordRow>>;
 
-/// Leaves out the agents that are no longer listed.
-pub struct FetchRecords(pub Pool);
+/// Several queries at once, or Postgres and the node would take turns to wait for each other.
+pub struct Records(Vec<Batcher<FetchRecords>>);
+
+impl Records {
+    /// It takes a quarter of delivery's connections at most. Those for searches may plan a scan.
+    pub fn start(platform: &Platform) -> Self {
+        let start = |_| Batcher::start(platform, FetchRecords(platform.db.pool().clone()));
+        Self((0..(platform.config.database_connections / 4).max(1)).map(start).collect())
+    }
+
+    /// Leaves out the agents that are no longer listed.
+    pub async fn of(&self, agents: Vec<AgentId>) -> Result<Rows> {
+        let Some(first) = agents.first() else { return Ok(Rows::new()) };
+        // Searches with the same hits meet in one query, which fetches each row once.
+        self.0[first.0.unsigned_abs() as usize % self.0.len()].call(agents).await
+    }
+}
+
+struct FetchRecords(Pool);
 
 impl Batch for FetchRecords {
     type Request = Vec<AgentId>;
     type Reply = Rows;
 
     const NAME: &'static str = "search_records";
+    const IS_VITAL: bool = false;
 
     /// As if each profile were as long as it may be.
     fn bytes(agents: &Vec<AgentId>) -> usize {
