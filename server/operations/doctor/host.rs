@@ -45,7 +45,8 @@ pub(super) fn open_files(config: &Config) -> Finding {
             Verdict::Warning,
             format_args!(
                 "{limit} are too few for {connections} connections: raise the hard limit to \
-                 {needed} (LimitNOFILE, --ulimit nofile), or lower BEAM_MAX_CONNECTIONS"
+                 {needed} (LimitNOFILE, or Docker's --ulimit or default-ulimits), or lower \
+                 BEAM_MAX_CONNECTIONS"
             ),
         ),
         Err(error) => check.found(Verdict::Warning, format_args!("cannot read the limit: {error}")),
