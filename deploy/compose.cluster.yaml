@@ -40,6 +40,11 @@ services:
       test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:8222/healthz"]
       interval: 5s
     restart: unless-stopped
+    logging:
+      driver: json-file
+      options:
+        max-size: 20m
+        max-file: "5"
 
   caddy:
     extends:
@@ -47,7 +52,7 @@ services:
       service: caddy
     profiles: !reset []
     environment:
-      BEAM_NODES: directory:3100 directory-2:3100
+      BEAM_NODES: 127.0.0.1:3100 127.0.0.1:3101
 
 networks:
   default:
