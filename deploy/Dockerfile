@@ -14,10 +14,12 @@ ARG CARGO_PROFILE=release
 ENV CARGO_HOME=/var/cache/cargo CARGO_INCREMENTAL=0
 WORKDIR /src
 COPY . .
-# The mounts outlive the build, so the next one downloads and compiles only what has changed.
+# The mounts outlive the build, so the next one reuses the dependencies. Cargo goes by dates, and
+# without `touch` would take sources from an archive older than its last build for unchanged.
 RUN --mount=type=cache,id=beam-cargo,target=/var/cache/cargo,sharing=locked \
     --mount=type=cache,id=beam-target,target=/var/cache/target,sharing=locked \
-    cargo install --locked --path . --profile "$CARGO_PROFILE" \
+    find . -type f -exec touch {} + \
+ && cargo install --locked --path . --profile "$CARGO_PROFILE" \
       --target-dir /var/cache/target --root /out \
  && strip /out/bin/beam-directory
 
