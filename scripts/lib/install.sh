@@ -80,6 +80,25 @@ require_node() {
   require npm npm node has npm
 }
 
+# Prints the path of Chromium, or else of Chrome. macOS keeps neither on the PATH.
+chromium_path() {
+  local name chrome="Google Chrome.app/Contents/MacOS/Google Chrome"
+  for name in chromium {,"$HOME"}/Applications/{"$chrome",Chromium.app/Contents/MacOS/Chromium}; do
+    command -v "$name" && return
+  done
+  return 1
+}
+
+# Exports BEAM_TEST_CHROMIUM. Homebrew has disabled its Chromium, which Gatekeeper refuses.
+require_chromium() {
+  if [[ -z ${BEAM_TEST_CHROMIUM:-} ]]; then
+    require "Chromium or Chrome" chromium google-chrome chromium_path
+    BEAM_TEST_CHROMIUM=$(chromium_path)
+  fi
+  has "$BEAM_TEST_CHROMIUM" || fail "BEAM_TEST_CHROMIUM is not a program: $BEAM_TEST_CHROMIUM"
+  export BEAM_TEST_CHROMIUM
+}
+
 # Installs FOLDER/requirements.txt into FOLDER/.venv, unless that has been done.
 install_python_packages() {
   local manifest=$1/requirements.txt venv=$1/.venv
