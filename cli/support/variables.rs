@@ -31,8 +31,12 @@ impl Variables {
         command.mut_subcommands(|sub| if is_named(&sub) { self.clean_for(sub, words) } else { sub })
     }
 
-    /// Has a message name the variable that was set, where it would name the flag.
+    /// Has a message name the variable that was set, where it would name the flag. One that speaks
+    /// of the command line means the flag itself.
     pub fn name_in(&self, message: &str) -> String {
+        if message.contains("command line") {
+            return message.to_owned();
+        }
         let is_break = |c: char| !c.is_alphanumeric() && c != '-';
         let words = message.split_inclusive(is_break).map(|piece| {
             let word = piece.trim_end_matches(is_break);

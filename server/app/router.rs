@@ -1,5 +1,7 @@
 //! Every route, and the refusals that the framework would otherwise make in its own shape.
 
+use std::sync::LazyLock;
+
 use axum::{
     Router,
     http::header::CONTENT_TYPE,
@@ -38,8 +40,8 @@ pub(super) fn always_up() -> OpenApiRouter<Services> {
 }
 
 pub fn router(services: &Services) -> Router {
-    let document = axum::body::Bytes::from(openapi());
-    let document = get(async move || ([(CONTENT_TYPE, "application/json")], document));
+    static DOCUMENT: LazyLock<String> = LazyLock::new(openapi);
+    let document = get(async || ([(CONTENT_TYPE, "application/json")], DOCUMENT.as_str()));
     Router::from(api())
         .merge(mcp::routes())
         .merge(a2a::routes())

@@ -42,6 +42,7 @@ async fn a_record_that_was_just_added_verifies_at_once() {
         |check: Value| check.to_string().replace(&token, "[token]").parse::<Value>().unwrap();
     assert_json_snapshot!(masked(check(&alice).await), { ".checkedAt" => "[time]" }, @r#"
     {
+      "cachedFor": 1800,
       "checkedAt": "[time]",
       "domain": "acme.test",
       "reason": "no_record",
