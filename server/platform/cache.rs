@@ -1,9 +1,9 @@
 //! Copies of rows that are dropped when their row changes.
 
-use std::{hash::Hash, sync::Arc};
+use std::{hash::Hash, sync::Arc, time::Duration};
 
 use beam_protocol::BeamId;
-use quick_cache::{OptionsBuilder, Weighter};
+use quick_cache::{OptionsBuilder, Weighter, sync::GuardResult};
 
 use super::{
     call,
@@ -86,6 +86,18 @@ where
             None => Box::pin(self.0.get_or_insert_async(key, call::for_everyone(load()))).await,
         }
     }
+
+    /// For one of many values that are loaded together: the value, or else where to put it. As with
+    /// [`get`](Self::get), nothing is kept that a change has overtaken.
+    pub fn get_or_place(&self, key: &K) -> Result<V, impl FnOnce(V) + Send + use<'_, K, V>> {
+        let place = match self.0.get_value_or_guard(key, Some(Duration::ZERO)) {
+            GuardResult::Value(value) => return Ok(value),
+            GuardResult::Guard(place) => Some(place),
+            // Another caller is loading it, and will store it.
+            GuardResult::Timeout => None,
+        };
+        Err(move |value| drop(place.map(|place| place.insert(value))))
+    }
 }
 
 impl<V: Clone + Send + Sync + 'static> Cache<BeamId, V> {
@@ -107,6 +119,18 @@ mod tests {
         let id = BeamId::echo();
         cache.get(&id, || async { Ok("first") }).await.unwrap();
         assert_eq!(cache.get(&id, || async { Ok("unused") }).await, Ok("first"));
+    }
+
+    #[test]
+    fn a_place_that_a_change_overtakes_stays_empty() {
+        let (id, changes) = (BeamId::echo(), Changes::default());
+        let cache = Cache::per_account(&changes, 1 << 20, |_| 0);
+        let put = cache.get_or_place(&id).unwrap_err();
+        cache.get_or_place(&id).unwrap_err()("second");
+        changes.announce(&Change::Account(id.clone()));
+        put("old");
+        cache.get_or_place(&id).unwrap_err()("new");
+        assert_eq!(cache.get_or_place(&id).ok(), Some("new"));
     }
 
     #[tokio::test]

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::{
     BeamId, PublicKey,
-    api::{AgentStatus, Liveness, ReachableBy},
+    api::{AgentStatus, Liveness, ReachableBy, Visibility},
 };
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -77,6 +77,10 @@ impl RecordRow {
             (self.webhook_works, ReachableBy::Webhook),
         ];
         ways.into_iter().find_map(|(is_open, way)| (is_open && !self.suspended).then_some(way))
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        !self.suspended && self.profile.visibility == Visibility::Public
     }
 
     pub fn bytes(&self) -> usize {

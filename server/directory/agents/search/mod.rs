@@ -166,9 +166,23 @@ impl Agents {
         Ok(AgentPage { agents: self.records_of(&hits, rows), next_cursor, ranked_by: None })
     }
 
+    /// From the cache of lookups, and the rest from one query. Only listed agents have one.
     async fn rows_of(&self, hits: &[Hit]) -> Result<Rows> {
         call::check_share()?;
-        let rows = self.engine.records.of(column(hits, |hit| AgentId(hit.key))).await?;
+        let (mut rows, mut missing) = (Rows::new(), Vec::new());
+        for hit in hits {
+            match self.records.get_or_place(&hit.id) {
+                Ok(row) => rows.extend(row.filter(|row| row.is_listed()).map(|row| (hit.key, row))),
+                Err(put) => missing.push((hit.key, put)),
+            }
+        }
+        let keys = column(&missing, |(key, _)| AgentId(*key));
+        rows.extend(self.engine.records.of(keys).await?);
+        for (key, put) in missing {
+            if let Some(row) = rows.get(&key) {
+                put(Some(row.clone()));
+            }
+        }
         call::hold(2 * rows.values().map(|row| row.bytes()).sum::<usize>()).map(|()| rows)
     }
 
