@@ -12,7 +12,7 @@ async fn rides_out(break_link: fn(&Proxy)) {
 
     break_link(&proxy);
     let intent = alice.intent(&bob, json!({}));
-    for pending in [directory.get("/agents/search"), alice.send(&intent)] {
+    for pending in [directory.get("/keys/revoked"), alice.send(&intent)] {
         let reply = pending.await;
         reply.refused(503, "UNAVAILABLE");
         assert!(reply.header("retry-after").is_some());
@@ -22,7 +22,7 @@ async fn rides_out(break_link: fn(&Proxy)) {
     socket.assert_quiet().await;
 
     proxy.restore();
-    let serves = async || directory.get("/agents/search").await.status == 200;
+    let serves = async || directory.get("/keys/revoked").await.status == 200;
     eventually("service resumes", serves).await;
     let reply = alice.send(alice.intent(&bob, json!({})));
     socket.answer_next(&bob, json!({})).await;
