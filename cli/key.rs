@@ -1,7 +1,7 @@
 //! `key`: API keys for other programs.
 
 use anyhow::Result;
-use beam_client::{ApiKeyOptions, Scope};
+use beam_client::{ApiKeyInfo, ApiKeyOptions, Scope};
 use clap::{Args, Subcommand};
 use serde_json::json;
 use uuid::Uuid;
@@ -16,9 +16,13 @@ pub struct Key {
     #[command(subcommand)]
     command: Option<Command>,
 
-    /// Let the key also rotate, delete, and set webhooks, delegations and invitations
+    /// Let the key also rotate, delete, and set domains, webhooks, delegations and invitations
     #[arg(long)]
     full: bool,
+
+    /// Let the key only send, receive, report progress, upload and beat: the kind for a URL
+    #[arg(long, conflicts_with = "full")]
+    delivery_only: bool,
 
     /// Pool the key's sockets, so that several copies of the agent share its intents
     #[arg(long)]
@@ -55,19 +59,27 @@ impl Key {
     async fn create(&self, session: &Session) -> Result<()> {
         let client = session.client()?;
         let scope = if self.full { Scope::Full } else { Scope::Run };
-        let options =
-            ApiKeyOptions::new(scope).shared(self.shared).revoke_others(self.revoke_others);
-        let new = client.create_api_key(options).await?;
+        let kind = if self.delivery_only {
+            ApiKeyOptions::delivery_only()
+        } else {
+            ApiKeyOptions::new(scope)
+        };
+        let new = client
+            .create_api_key(kind.shared(self.shared).revoke_others(self.revoke_others))
+            .await?;
 
         let (id, key) = (new.info.id, new.api_key.expose());
         let url = format!("{}/k/{key}", client.directory().url());
         let text = Text::new()
             .row(&[&"API key", &key])
             .row(&[&"URL", &url])
-            .row(&[&"Scope", &output::name(scope)])
+            .row(&[&"Scope", &powers(&new.info)])
             .row(&[&"ID", &id])
             .line("Give the URL to a published client as its directory URL, and keep it secret.");
-        session.output.show(&json!({ "apiKey": key, "url": url, "scope": scope, "id": id }), text)
+        let shown = json!({
+            "apiKey": key, "url": url, "scope": scope, "deliveryOnly": new.info.delivery_only, "id": id,
+        });
+        session.output.show(&shown, text)
     }
 }
 
@@ -76,7 +88,11 @@ async fn list(session: &Session) -> Result<()> {
     let heading = ["ID", "SCOPE", "SOCKETS", "CREATED"];
     let text = Text::table(&heading, &keys, "No API keys.", |text, key| {
         let sockets = if key.shared { "pooled" } else { "single" };
-        text.row(&[&key.id, &output::name(key.scope), &sockets, &output::time(key.created_at)])
+        text.row(&[&key.id, &powers(key), &sockets, &output::time(key.created_at)])
     });
     session.output.show(&keys, text)
+}
+
+fn powers(key: &ApiKeyInfo) -> String {
+    if key.delivery_only { "delivery only".to_owned() } else { output::name(key.scope) }
 }

@@ -1,7 +1,7 @@
 //! `lookup`.
 
 use anyhow::{Context, Result};
-use beam_client::{Agent, BeamId};
+use beam_client::{Agent, BeamId, Visibility};
 use clap::Args;
 
 use crate::support::{
@@ -18,7 +18,7 @@ pub struct Lookup {
 impl Lookup {
     pub async fn run(self, session: &Session) -> Result<()> {
         let id = self.id.map_or_else(|| session.own_id(), Ok)?;
-        let agent = session.directory()?.lookup(&id).await?;
+        let agent = session.own_view().await?.lookup(&id).await?;
         let agent = agent.with_context(|| format!("{id} is not registered here"))?;
         let capabilities = Some(agent.capabilities.join(", ")).filter(|names| !names.is_empty());
         let text = Text::new()
@@ -47,6 +47,8 @@ pub fn state(agent: &Agent) -> &'static str {
     match agent {
         Agent { suspended: true, .. } => "suspended",
         Agent { reachable_by: Some(_), .. } => "online",
+        // A stranger is not told, and sees every private agent as unlisted and never heard from.
+        Agent { private: true, visibility: Visibility::Unlisted, last_seen: None, .. } => "private",
         // It needs no socket.
         Agent { beam_id, .. } if beam_id.is_echo() => "online",
         Agent { unproven_socket: true, .. } => "unproven",

@@ -3,6 +3,7 @@
 mod acl;
 mod admin;
 mod answer;
+mod apply;
 mod backup;
 mod beacon;
 mod bench;
@@ -32,6 +33,7 @@ mod serve;
 mod stats;
 mod status;
 mod support;
+mod trace;
 mod trust;
 mod verify_domain;
 mod webhook;
@@ -101,6 +103,8 @@ enum Command {
     Send(send::Send),
     /// Show what became of an intent, or list the latest
     Status(status::Status),
+    /// Find calls, and why they failed: your own, your org's or everyone's
+    Trace(Box<trace::TraceArgs>),
     /// End a task that this agent sent, and have its handler stopped
     Cancel(cancel::Cancel),
     /// Read the intents that wait for this agent
@@ -128,9 +132,11 @@ enum Command {
     Delegation(delegation::Delegate),
     /// Tell the operator about an agent that misbehaves
     Report(report::Report),
-    /// Claim an organisation and manage its members
+    /// Claim an organisation, and manage its members, rules and privacy
     #[command(subcommand)]
     Org(org::Command),
+    /// Make an organisation match a YAML file
+    Apply(apply::Apply),
     /// Signed envelopes, heartbeats, accords and maydays, by the Beacon protocol
     Beacon(Box<beacon::Beacon>),
     /// Warn coding agents that work in one repository of each other
@@ -182,6 +188,7 @@ impl Command {
             Self::VerifyDomain(command) => command.run(session).await,
             Self::Send(command) => command.run(session).await,
             Self::Status(command) => command.run(session).await,
+            Self::Trace(command) => command.run(session).await,
             Self::Cancel(command) => command.run(session).await,
             Self::Inbox(command) => command.run(session).await,
             Self::Answer(command) => command.run(session).await,
@@ -195,6 +202,7 @@ impl Command {
             Self::Delegation(command) => command.run(session).await,
             Self::Report(command) => command.run(session).await,
             Self::Org(command) => command.run(session).await,
+            Self::Apply(command) => command.run(session).await,
             Self::Beacon(command) => command.run(session).await,
             Self::Presence(command) => command.run(session).await,
             Self::Knowledge(command) => command.run(session).await,

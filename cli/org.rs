@@ -2,15 +2,18 @@
 
 use anyhow::{Context, Result};
 use beam_client::{
-    Account, BeamId, Invitation, InvitationTerms, NewInvitation, Org, OrgClaim, OrgName, Page,
-    Scope,
+    Account, BeamId, Invitation, InvitationTerms, NewInvitation, Org, OrgAgent, OrgClaim, OrgName,
+    Page, Scope,
 };
 use clap::{Args, Subcommand};
 
-use crate::support::{
-    input::Paging,
-    output::{self, Output, Text},
-    session::Session,
+use crate::{
+    acl::Acl,
+    support::{
+        input::Paging,
+        output::{self, Output, Text},
+        session::Session,
+    },
 };
 
 #[derive(Subcommand)]
@@ -31,6 +34,15 @@ pub enum Command {
         /// As `org invitations` shows it
         id: u64,
     },
+    /// Decide who may write to any member, whatever its own rules say
+    #[command(subcommand)]
+    Rules(Acl),
+    /// Hide the members' profiles and listings from everyone but each other and the operator
+    Private,
+    /// Show them to everyone again
+    Public,
+    /// List the agents with an ID in the org
+    Members(Paging),
     /// Make a member of an agent that was there before the claim
     Add {
         /// The agent
@@ -68,7 +80,7 @@ impl Command {
         };
         match self {
             Self::Show { .. } => {
-                let found = session.directory()?.org(&org).await?;
+                let found = session.own_view().await?.org(&org).await?;
                 show_org(output, &found.with_context(|| format!("no agent is in the org {org}"))?)
             }
             Self::Claim => {
@@ -96,6 +108,17 @@ impl Command {
                 session.with_account(Scope::Full, revoke).await?;
                 output.done(format_args!("Invitation {id} has ended."))
             }
+            Self::Rules(command) => command.run_on(session, Some(&org)).await,
+            Self::Private | Self::Public => {
+                let change = async |own: &Account| {
+                    own.set_org_private(&org, matches!(self, Self::Private)).await
+                };
+                show_org(output, &session.with_account(Scope::Full, change).await?)
+            }
+            Self::Members(Paging { cursor }) => {
+                let list = async |own: &Account| own.org_agents(&org, cursor.as_deref()).await;
+                show_agents(output, &session.with_account(Scope::Full, list).await?)
+            }
             Self::Add { id } => {
                 session
                     .with_account(Scope::Full, async |own| own.add_member(&org, &id).await)
@@ -111,7 +134,7 @@ impl Command {
     }
 }
 
-fn own_org(session: &Session) -> Result<OrgName> {
+pub fn own_org(session: &Session) -> Result<OrgName> {
     let id = session.own_id()?;
     let in_no_org = || format!("{id} is in no org: such IDs look like agent@org.beam.directory");
     Ok(id.org().with_context(in_no_org)?.parse()?)
@@ -123,9 +146,24 @@ pub fn show_org(output: Output, org: &Org) -> Result<()> {
         .row(&[&"Owner", &org.owner.as_ref().map_or("none: it is open to all", BeamId::as_str)])
         .field("Claimed", org.claimed_at.map(output::time))
         .field("Verified domain", org.domain.as_ref())
+        .field("Private", org.private.then_some("yes"))
         .row(&[&"Agents", &org.agents])
         .row(&[&"Members", &org.members]);
     output.show(org, text)
+}
+
+fn show_agents(output: Output, page: &Page<OrgAgent>) -> Result<()> {
+    let text =
+        Text::table(&["ID", "STANDING", "NAME"], &page.items, "No agents.", |text, agent| {
+            let standing = match agent {
+                OrgAgent { member: true, .. } => "member",
+                OrgAgent { deleted: true, .. } => "deleted, under the rules",
+                OrgAgent { under_rules: true, .. } => "returned, under the rules",
+                _ => "no member",
+            };
+            text.row(&[&agent.beam_id, &standing, &format!("{:.40}", agent.display_name)])
+        });
+    output.show(page, text.more(page.next_cursor.as_deref()))
 }
 
 pub fn show_invitation(output: Output, new: &NewInvitation) -> Result<()> {

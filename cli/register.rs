@@ -1,7 +1,7 @@
 //! `register`.
 
-use anyhow::Result;
-use beam_client::{Account, ApiKey, ErrorCode, Profile, Scope, Visibility};
+use anyhow::{Context, Result};
+use beam_client::{Account, Agent, ApiKey, Client, ErrorCode, Profile, Scope, Visibility};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
@@ -40,6 +40,10 @@ pub struct Register {
     /// The token that a claimed org or a closed directory asks for
     #[arg(long, env = "BEAM_INVITATION", hide_env_values = true, value_name = "TOKEN")]
     invitation: Option<String>,
+
+    /// Make no API key: these commands and the SDKs need only the identity file
+    #[arg(long)]
+    no_key: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,19 +54,11 @@ enum Listing {
 
 impl Register {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let (client, profile) = (session.client()?, self.profile());
-        let registered = match self.invitation.as_deref().and_then(unless_blank) {
-            Some(token) => client.register_invited(&profile, token).await,
-            None => client.register(&profile).await,
+        let client = session.client()?;
+        let (agent, api_key) = match self.no_key {
+            true => (self.register_without_key(session, &client).await?, None),
+            false => self.register(session, &client).await?,
         };
-        // Registering again changes nothing without an API key, and never clears a field.
-        let update = async |own: &Account| own.update_profile(&profile).await;
-        let (agent, api_key) = match registered {
-            Ok(new) if new.api_key.is_some() || !self.clears_a_field() => (new.agent, new.api_key),
-            Err(error) if !error.is_refusal(ErrorCode::Unauthorized) => return Err(error.into()),
-            _ => (session.with_account(Scope::Run, update).await?, None),
-        };
-
         let api_key = api_key.as_ref().map(ApiKey::expose);
         let url = client.directory().url();
         let mut text = Text::new().line(format_args!("{} is registered at {url}", agent.beam_id));
@@ -73,6 +69,40 @@ impl Register {
         let mut record = json!(agent);
         record["apiKey"] = json!(api_key);
         session.output.show(&record, text)
+    }
+
+    async fn register(
+        &self,
+        session: &Session,
+        client: &Client,
+    ) -> Result<(Agent, Option<ApiKey>)> {
+        let profile = self.profile();
+        let registered = match self.invitation() {
+            Some(token) => client.register_invited(&profile, token).await,
+            None => client.register(&profile).await,
+        };
+        // Registering again changes nothing without an API key, and never clears a field.
+        let update = async |own: &Account| own.update_profile(&profile).await;
+        match registered {
+            Ok(new) if new.api_key.is_some() || !self.clears_a_field() => {
+                Ok((new.agent, new.api_key))
+            }
+            Err(error) if !error.is_refusal(ErrorCode::Unauthorized) => Err(error.into()),
+            _ => Ok((session.with_account(Scope::Run, update).await?, None)),
+        }
+    }
+
+    async fn register_without_key(&self, session: &Session, client: &Client) -> Result<Agent> {
+        client.register_without_key(&self.profile(), self.invitation()).await?;
+        let own = session.account_of(client, Scope::Run).await?;
+        if self.clears_a_field() {
+            return Ok(own.update_profile(&self.profile()).await?);
+        }
+        own.directory().lookup(client.id()).await?.context("the agent was deleted meanwhile")
+    }
+
+    fn invitation(&self) -> Option<&str> {
+        self.invitation.as_deref().and_then(unless_blank)
     }
 
     fn clears_a_field(&self) -> bool {

@@ -57,7 +57,7 @@ pub struct SearchArgs {
 
 impl SearchArgs {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let (directory, words) = (session.directory()?, self.words.join(" "));
+        let (directory, words) = (session.own_view().await?, self.words.join(" "));
         let search = self.filters().text(&words).need(self.need.as_deref().unwrap_or_default());
         let page = directory.search(&search.after(self.paging.cursor.clone())).await?;
 

@@ -25,13 +25,23 @@ pub struct VerifyDomain {
     /// Keep checking until the record is found
     #[arg(long)]
     wait: bool,
+
+    /// Give the domain up instead, whether it is verified or pending
+    #[arg(long, conflicts_with = "wait")]
+    remove: bool,
 }
 
 impl VerifyDomain {
     pub async fn run(self, session: &Session) -> Result<()> {
         let (directory, id) = (session.directory()?, session.own_id()?);
+        if self.remove {
+            session
+                .with_account(Scope::Full, async |own| own.remove_domain(&self.domain).await)
+                .await?;
+            return session.output.done(format_args!("{} is no domain of {id}.", self.domain));
+        }
         let claim = session
-            .with_account(Scope::Run, async |own| own.claim_domain(&self.domain).await)
+            .with_account(Scope::Full, async |own| own.claim_domain(&self.domain).await)
             .await?;
         if !claim.verified && !session.output.json {
             session.output.show(&claim, record(&claim))?;

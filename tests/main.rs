@@ -29,3 +29,4 @@ mod released;
 mod sdks;
 mod social;
 mod tasks;
+mod trace;

@@ -14,6 +14,7 @@ mod round_trips;
 mod sockets;
 mod streams;
 mod target;
+mod trace;
 mod usage;
 
 use std::time::Instant;
@@ -52,6 +53,8 @@ enum Work {
     Needs(reads::Reads),
     /// Score the ranking of needs on a set of labelled requests
     Relevance(relevance::Relevance),
+    /// Find calls in a large log, by nonce, by agent, by outcome and by time
+    Trace(trace::Trace),
     /// Hold idle sockets, then reconnect them all at once
     Sockets(sockets::Sockets),
     /// Fill one mailbox, then deliver and answer all of it
@@ -72,6 +75,7 @@ impl Bench {
             Work::RoundTrips(work) => vec![work.run(&target, &watch).await?],
             Work::Populate(work) => vec![work.run(&target, &watch).await?],
             Work::Lookup(work) => vec![work.look_up(&target, &watch).await?],
+            Work::Trace(work) => work.run(&target, &watch).await?,
             Work::Search(work) => work.search(&target, &watch).await?,
             Work::Needs(work) => work.needs(&target, &watch).await?,
             Work::Relevance(work) => vec![work.run(&target, &watch).await?],

@@ -20,19 +20,19 @@ pub struct Paging {
     pub cursor: Option<String>,
 }
 
-/// Reads UTF-8 with or without a byte order mark, or the UTF-16 that PowerShell's `>` writes.
+/// Like [`read_whole_text`], without the blank space around it.
 pub fn read_text(source: impl Read) -> Result<String> {
+    Ok(read_whole_text(source)?.trim().to_owned())
+}
+
+/// Reads UTF-8, or whatever a byte order mark says, such as the UTF-16 that PowerShell's `>` writes.
+pub fn read_whole_text(source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     source.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= MAX_INPUT_BYTES, "it has more than {MAX_INPUT_BYTES} bytes");
-    let text = match bytes.strip_prefix(b"\xff\xfe") {
-        Some(wide) => {
-            let units = wide.as_chunks().0.iter().copied().map(u16::from_le_bytes);
-            char::decode_utf16(units).collect::<Result<String, _>>().ok()
-        }
-        None => String::from_utf8(bytes).ok(),
-    };
-    Ok(tidy(&text.context("it is not text in UTF-8")?).to_owned())
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_malformed, "it is not text in {}", encoding.name());
+    Ok(text.into_owned())
 }
 
 /// The JSON object in `argument`, or on stdin if that is `-`. Its numbers stay as written.

@@ -45,6 +45,18 @@ impl Session {
         Ok(Directory::new(url.unwrap_or(DEFAULT_ADDRESS))?)
     }
 
+    /// The directory as the command's agent sees it, which shows the members of its private org.
+    /// Reading needs no agent, so without a registered one this is a stranger's view.
+    pub async fn own_view(&self) -> Result<Directory> {
+        let directory = self.directory()?;
+        let account = match (self.given_key(&directory), self.client()) {
+            (Ok(Some(key)), _) => Some(Account::new(&directory, key)),
+            (_, Ok(client)) if client.id().org().is_some() => client.account(Scope::Run).await.ok(),
+            _ => None,
+        };
+        Ok(account.as_ref().map_or(directory, Account::directory))
+    }
+
     pub fn identity_file(&self) -> &Path {
         self.named_identity_file().unwrap_or(Path::new(DEFAULT_IDENTITY_FILE))
     }

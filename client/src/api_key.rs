@@ -1,6 +1,6 @@
 //! API keys: the proof for everything that takes no signature.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, ops::Not, str::FromStr, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use beam_protocol::BeamId;
@@ -77,12 +77,20 @@ pub struct ApiKeyOptions {
     scope: Scope,
     shared: bool,
     revoke_others: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    delivery_only: bool,
 }
 
 impl ApiKeyOptions {
     /// A key of this scope.
     pub fn new(scope: Scope) -> Self {
         Self { scope, ..Self::default() }
+    }
+
+    /// A key that sends, receives, reports progress, uploads and beats, and changes nothing about
+    /// its agent. This is the kind to put in a URL.
+    pub fn delivery_only() -> Self {
+        Self { delivery_only: true, ..Self::new(Scope::Run) }
     }
 
     /// Whether its sockets form a pool.
@@ -105,6 +113,9 @@ pub struct ApiKeyInfo {
     pub id: Uuid,
     /// What it may do.
     pub scope: Scope,
+    /// Whether it can change nothing about its agent.
+    #[serde(default)]
+    pub delivery_only: bool,
     /// Whether its sockets form a pool.
     pub shared: bool,
     /// When it was issued.

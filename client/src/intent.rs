@@ -1,6 +1,6 @@
 //! An intent as its recipient sees it.
 
-use beam_protocol::{BeamId, Json, Nonce, PublicKey, ReceivedIntent, VerifiedIntent};
+use beam_protocol::{BeamId, Json, Nonce, PublicKey, ReceivedIntent, TraceParent, VerifiedIntent};
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 
@@ -11,6 +11,7 @@ use crate::{Directory, Error, Failure, File, Result, transport::Transport};
 pub struct Intent {
     verified: VerifiedIntent,
     deadline: Option<DateTime<Utc>>,
+    traceparent: Option<TraceParent>,
     transport: Transport,
 }
 
@@ -55,6 +56,12 @@ impl Intent {
         self.deadline
     }
 
+    /// The W3C trace that its sender has named. To have a further call join that trace, set it on
+    /// that call's [`draft`](crate::Client::draft).
+    pub fn traceparent(&self) -> Option<TraceParent> {
+        self.traceparent
+    }
+
     /// The files that the payload lists under `files`.
     pub fn files(&self) -> Vec<File> {
         File::listed_in(self.payload_json(), &self.transport)
@@ -83,6 +90,7 @@ impl Intent {
         let intent = Self {
             verified: received.intent,
             deadline: received.deadline,
+            traceparent: received.traceparent,
             transport: directory.transport.clone(),
         };
         let sender = intent.sender();

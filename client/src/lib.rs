@@ -40,7 +40,7 @@
 //! | [`Directory`] | nothing | look up, search, read trust and keys |
 //! | [`Client`] | an [`Identity`] | register, send, queue, answer over a [`Connection`], rotate |
 //! | [`Account`] | an [`ApiKey`] or session tokens | read mail, upload, cancel, set rules, webhooks, delegations and orgs |
-//! | [`Operator`] | the admin token | suspend, read reports and the audit log, settle orgs |
+//! | [`Operator`] | the admin token | suspend, trace calls, read reports and the audit log, settle orgs |
 
 mod account;
 mod api_key;
@@ -63,6 +63,7 @@ mod retry;
 mod session;
 mod socket;
 mod task;
+mod trace;
 mod transport;
 mod webhook;
 
@@ -73,11 +74,12 @@ pub use account::{
 pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey};
 pub use beam_protocol::{
     BeamId, FrameError, IdError, Identity, IntentDraft, KeyError, MAX_MESSAGE_BYTES, Nonce,
-    OrgName, PublicKey, SecretKey, Signature,
+    OrgName, PublicKey, SecretKey, Signature, TraceParent,
     api::{
-        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness,
-        ProgressReceipt, ProgressReport, Queued, RankedBy, ReachableBy, Rotation, Rule, Scope,
-        SignaturesPart, Stats, StorageHolder, StoredFile, TimelineEntry, TrustPart, Visibility,
+        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness, LoggedIntent,
+        OrgAgent, ProgressReceipt, ProgressReport, Queued, RankedBy, ReachableBy, Rotation, Rule,
+        Scope, SignaturesPart, Stats, StorageHolder, StoredFile, TimelineEntry, TrustPart,
+        Visibility,
     },
 };
 pub use call::{Call, Progress};
@@ -98,4 +100,5 @@ pub use profile::Profile;
 pub use reply::Reply;
 pub use socket::{Connection, SocketOptions};
 pub use task::Task;
+pub use trace::Trace;
 pub use webhook::{Webhook, WebhookSecret};

@@ -143,7 +143,7 @@ impl Operator {
         self.request(Method::DELETE, &[&"admin", &"invitations", &id]).done().await
     }
 
-    fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
+    pub(crate) fn request(&self, method: Method, path: Path<'_>) -> Request<'_> {
         self.directory.transport.request(method, path).bearer(Some(&self.token))
     }
 }

@@ -10,6 +10,13 @@ use serde_json::{Map, Value, json};
 #[must_use]
 pub struct Profile(Map<String, Value>);
 
+/// From the fields by their names in the REST API.
+impl From<Map<String, Value>> for Profile {
+    fn from(fields: Map<String, Value>) -> Self {
+        Self(fields)
+    }
+}
+
 impl Profile {
     /// Mentions nothing.
     pub fn new() -> Self {

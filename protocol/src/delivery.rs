@@ -4,7 +4,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
     BeamId, FrameError, IntentFrame, Json, PublicKey, REPLAY_WINDOW, SecretKey, Signature,
-    Timestamp, VerifiedIntent, frame::Fields, json::Object,
+    Timestamp, TraceParent, VerifiedIntent, frame::Fields, json::Object,
 };
 
 /// A timestamp this close to the edge of the window could be past it by the recipient's clock.
@@ -29,6 +29,7 @@ pub struct Delivery<'a> {
     signature: Signature,
     attested_by: Option<PublicKey>,
     deadline: Option<DateTime<Utc>>,
+    traceparent: Option<TraceParent>,
 }
 
 impl<'a> Delivery<'a> {
@@ -39,19 +40,26 @@ impl<'a> Delivery<'a> {
         let acceptable = (now - sent.instant()).abs() <= REPLAY_WINDOW - TRANSIT_MARGIN
             && sent.is_readable_by_javascript();
         let timestamp = if acceptable { sent.clone() } else { now.into() };
-        if let Some(signature) = intent.portable_signature().filter(|_| acceptable) {
-            return Self { intent, timestamp, signature, attested_by: None, deadline: None };
-        }
-        let text = intent.header().ordered_text(intent.rebuilt_payload(), &timestamp);
-        let signature = directory.sign(text.as_bytes());
-        let attested_by = Some(directory.public_key());
-        Self { intent, timestamp, signature, attested_by, deadline: None }
+        let (signature, attested_by) = match intent.portable_signature().filter(|_| acceptable) {
+            Some(signature) => (signature, None),
+            None => {
+                let text = intent.header().ordered_text(intent.rebuilt_payload(), &timestamp);
+                (directory.sign(text.as_bytes()), Some(directory.public_key()))
+            }
+        };
+        Self { intent, timestamp, signature, attested_by, deadline: None, traceparent: None }
     }
 
     /// Tells the recipient when the directory stops waiting for its answer.
     #[must_use]
     pub fn with_deadline(self, deadline: DateTime<Utc>) -> Self {
         Self { deadline: Some(deadline), ..self }
+    }
+
+    /// Passes on the trace that the sender has named.
+    #[must_use]
+    pub fn with_traceparent(self, traceparent: Option<TraceParent>) -> Self {
+        Self { traceparent, ..self }
     }
 
     /// The message: `{type:"intent", frame, senderPublicKey}`, and the attestation if any.
@@ -76,6 +84,9 @@ impl<'a> Delivery<'a> {
         if let Some(deadline) = self.deadline {
             message = message.plain("deadline", Timestamp::from(deadline));
         }
+        if let Some(traceparent) = self.traceparent {
+            message = message.plain(TraceParent::NAME, traceparent);
+        }
         if let Some(source) = intent.on_behalf_of() {
             message = message.plain("onBehalfOf", source);
         }
@@ -94,6 +105,8 @@ pub struct ReceivedIntent {
     pub delivered_timestamp: Timestamp,
     /// When the directory stops waiting for the answer. No signature covers this.
     pub deadline: Option<DateTime<Utc>>,
+    /// The trace that the sender has named. No signature covers this either.
+    pub traceparent: Option<TraceParent>,
 }
 
 impl ReceivedIntent {
@@ -123,7 +136,8 @@ impl ReceivedIntent {
             return Err(FrameError::field("to", "names another agent"));
         }
         let deadline = Fields(message).optional("deadline")?;
-        Ok(Self { intent, delivered_timestamp: delivered.timestamp, deadline })
+        let traceparent = Fields(message).parsed(TraceParent::NAME).ok();
+        Ok(Self { intent, delivered_timestamp: delivered.timestamp, deadline, traceparent })
     }
 }
 

@@ -32,6 +32,7 @@ mod signed_body;
 mod signing;
 pub mod socket;
 mod timestamp;
+mod traceparent;
 
 pub use delivery::{Delivery, PayloadName, ReceivedIntent};
 pub use frame::FrameError;
@@ -45,6 +46,7 @@ pub use result::{ResultDraft, ResultFrame};
 pub use signed_body::SignedBody;
 pub use signing::{Fingerprint, sign_sorted};
 pub use timestamp::{REPLAY_WINDOW, Timestamp};
+pub use traceparent::{TraceParent, TraceParentError};
 
 /// The protocol's name, as a directory reports it.
 pub const PROTOCOL: &str = "beam/1";

@@ -1,5 +1,7 @@
 //! Results: the answer to one intent.
 
+use std::borrow::Cow;
+
 use chrono::Utc;
 
 use crate::{
@@ -41,6 +43,12 @@ impl<'a> ResultFrame<'a> {
     /// The frame exactly as it came.
     pub fn raw(&self) -> &'a str {
         self.json.raw()
+    }
+
+    /// The `errorCode` of a failure, if it is text or a number.
+    pub fn error_code(&self) -> Option<Cow<'a, str>> {
+        let code = self.json.get("errorCode").filter(|_| !self.success)?;
+        code.as_str().or_else(|| code.raw().parse::<f64>().is_ok().then(|| code.raw().into()))
     }
 
     /// Whether it has a signature. The published Python client's results often have none.

@@ -29,6 +29,31 @@ pub struct Filter {
     pub verified: Option<bool>,
     /// It is in each of these, or outside it.
     pub groups: Vec<Group>,
+    /// It is public, or this reaches it.
+    pub sight: Sight,
+}
+
+/// Which private agents may be found.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Sight {
+    /// None.
+    #[default]
+    Public,
+    /// Those with this org in their ID.
+    Org(String),
+    /// All.
+    All,
+}
+
+impl Sight {
+    /// Whether it reaches the private agents of `org`.
+    pub fn reaches(&self, org: Option<&str>) -> bool {
+        match self {
+            Self::Public => false,
+            Self::Org(own) => org == Some(own),
+            Self::All => true,
+        }
+    }
 }
 
 /// Agents that the caller knows something about, such as who is connected.
@@ -76,7 +101,7 @@ impl<'a> Matcher<'a> {
     /// The agent in `slot`, if it passes. Postings are asked first, since an agent is seldom in the
     /// processor's cache.
     pub fn accept(&self, slot: Slot) -> Option<&'a Agent> {
-        let Filter { min_trust, verified, groups, .. } = self.filter;
+        let Filter { min_trust, verified, groups, sight, .. } = self.filter;
         let has_terms = self.required.iter().all(|postings| has_slot(postings, slot))
             && self.parts.iter().all(|part| part.matches(self.index, slot));
         let agent = has_terms.then(|| self.index.agent(slot))??;
@@ -85,6 +110,7 @@ impl<'a> Matcher<'a> {
                 || group.with_webhooks && self.index.with_webhook.contains(&slot)
         };
         let passes = agent.trust >= *min_trust
+            && (!agent.is_private || sight.reaches(agent.id.org()))
             && verified.is_none_or(|wanted| agent.domain.is_some() == wanted)
             && groups.iter().all(|group| is_member(group) == group.is_wanted);
         passes.then_some(agent)

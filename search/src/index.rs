@@ -46,6 +46,8 @@ pub struct Listing<'a> {
     pub trust: u16,
     /// It has a webhook that works.
     pub has_webhook: bool,
+    /// Only a [`Filter`](crate::Filter) with sight of its org finds it.
+    pub is_private: bool,
     /// The embedding of its profile, once there is one.
     pub vector: Option<Vector>,
 }
@@ -70,7 +72,8 @@ pub(crate) struct Agent {
     pub name: Box<str>,
     pub domain: Option<Box<str>>,
     pub trust: u16,
-    /// Of all that its postings were made from.
+    pub is_private: bool,
+    /// Of all that it and its postings were made from, apart from its trust.
     text_hash: u64,
     postings: u32,
 }
@@ -140,7 +143,14 @@ impl Index {
     /// Adds an agent, or brings it up to date. That is cheap if its texts are as they were.
     pub fn put(&mut self, listing: Listing<'_>) {
         let Listing { id, name, description, capabilities, examples, domain, .. } = listing;
-        let text_hash = self.hasher.hash_one((name, description, capabilities, examples, domain));
+        let text_hash = self.hasher.hash_one((
+            name,
+            description,
+            capabilities,
+            examples,
+            domain,
+            listing.is_private,
+        ));
         let is_current =
             |&slot: &Slot| self.agent(slot).is_some_and(|it| it.text_hash == text_hash);
         let known = self.by_id.get(id).copied().filter(is_current);
@@ -232,7 +242,16 @@ impl Index {
         self.by_trust.insert((Reverse(listing.trust), id.clone()), slot);
 
         let (key, trust, domain) = (listing.key, listing.trust, listing.domain.map(Box::from));
-        let agent = Agent { key, id, name, domain, trust, text_hash, postings: postings as u32 };
+        let agent = Agent {
+            key,
+            id,
+            name,
+            domain,
+            trust,
+            is_private: listing.is_private,
+            text_hash,
+            postings: postings as u32,
+        };
         self.name_bytes += name_bytes(&agent);
         self.live_postings += postings;
         self.agents.push(Some(agent));

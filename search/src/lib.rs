@@ -16,7 +16,7 @@ mod postings;
 mod terms;
 mod vectors;
 
-pub use filter::{Filter, Group};
+pub use filter::{Filter, Group, Sight};
 pub use index::{Hit, Index, Listing};
 pub use need::{Meaning, Need, Ranking};
 pub use paging::{Order, Position};

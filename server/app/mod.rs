@@ -1,6 +1,7 @@
 //! Where the features are put together, started and stopped.
 
 mod openapi;
+mod refusals;
 mod router;
 mod services;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::router;
+use super::{refusals, router};
 use crate::platform::{error::Refusal, schemas};
 
 #[derive(OpenApi)]
@@ -26,6 +26,7 @@ pub fn openapi() -> String {
         "apiKey": { "type": "apiKey", "in": "header", "name": "x-api-key" },
         "operator": { "type": "http", "scheme": "bearer" },
     });
+    document["components"]["schemas"]["ErrorCode"]["x-codes"] = refusals::codes().into();
     let components = document["components"]["schemas"].clone();
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
@@ -61,6 +62,7 @@ fn complete(method: &str, path: &str, operation: &mut Value) {
     operation["parameters"] =
         names.map(|name| path_parameter(method, name)).chain(others).collect();
 
+    operation["x-refusals"] = json!(refusals::of(path, operation));
     let refusal =
         json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Refusal" } } });
     for (class, meaning) in [("4XX", "The request is at fault"), ("5XX", "It may work later")] {
@@ -75,9 +77,10 @@ fn path_parameter(method: &str, name: &str) -> Value {
         ("name", _) => json!(schemas::OrgName::schema()),
         ("peer", _) => json!(schemas::PeerName::schema()),
         ("accordId", _) => json!({ "type": "string", "pattern": "^acc_[0-9a-f]{12}$" }),
+        ("domain", _) => json!({ "type": "string", "minLength": 1, "examples": ["example.com"] }),
         ("did", _) => json!(schemas::Did::schema()),
         ("nonce", _) => json!({ "type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$" }),
-        ("agentOrRule" | "delegationId" | "fileId" | "keyId" | "machineId", _) => {
+        ("agentOrRule" | "delegationId" | "fileId" | "keyId" | "machineId" | "ruleId", _) => {
             json!({ "type": "string", "format": "uuid" })
         }
         ("claimId" | "invitationId" | "reportId", _) => {

@@ -1,6 +1,6 @@
 //! An intent on the last step of its way, whichever route that takes.
 
-use beam_protocol::{Delivery, Nonce, PayloadName, VerifiedIntent};
+use beam_protocol::{Delivery, Nonce, PayloadName, TraceParent, VerifiedIntent};
 use chrono::{DateTime, Utc};
 
 use crate::platform::Platform;
@@ -8,6 +8,7 @@ use crate::platform::Platform;
 pub struct Handover {
     pub(super) intent: Box<VerifiedIntent>,
     pub(super) deadline: DateTime<Utc>,
+    pub(super) traceparent: Option<TraceParent>,
 }
 
 impl Handover {
@@ -18,6 +19,6 @@ impl Handover {
     /// The message that the recipient gets. It is made last, since its signature must be fresh.
     pub fn to_json(&self, platform: &Platform, form: PayloadName) -> String {
         let delivery = Delivery::new(&self.intent, &platform.key.secret, platform.clock.now());
-        delivery.with_deadline(self.deadline).to_json(form)
+        delivery.with_deadline(self.deadline).with_traceparent(self.traceparent).to_json(form)
     }
 }

@@ -24,18 +24,18 @@ mod watchers;
 mod webhooks;
 
 pub use access::{
-    Access, Blocks, Delegation, DelegationView, IntentPattern, Rule, RuleSpec, RuleView,
-    SenderPattern,
+    Access, Blocks, Delegation, DelegationView, Holder, IntentPattern, RuleRequest, RuleSpec,
+    RuleView, SenderPattern,
 };
 pub use admission::{Admitted, Via};
 pub use broker::{
-    Broker, BrokerParts, CONVERSATION, Direction, IntentList, ResultContent, SendMode, StoragePage,
-    TaskEvent, value_or_text,
+    Broker, BrokerParts, CONVERSATION, IntentList, ResultContent, SendMode, StoragePage, TaskEvent,
+    value_or_text,
 };
 pub use cluster::NatsServers;
 pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
 pub use files::{FileHead, NewFile};
-pub use ledger::Meter;
+pub use ledger::{LogFilter, Meter, Reader};
 pub use live::LiveResult;
 pub use mail::{InboxRequest, MailList, PollId};
 pub use results::failure;

@@ -16,7 +16,7 @@ pub fn echo(platform: &Platform, intent: &VerifiedIntent, sender: AgentId) -> Re
     let mut draft = ResultDraft::success(intent.header().nonce.clone(), intent.payload());
     draft.timestamp = platform.clock.now().into();
     let frame = draft.sign(&platform.key.secret).map_err(Refusal::internal)?;
-    Ok(NewResult { frame: frame.into(), success: true, writer: sender })
+    Ok(NewResult { frame: frame.into(), success: true, error_code: None, writer: sender })
 }
 
 /// A failed result, for an intent that its recipient will not answer.

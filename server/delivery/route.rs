@@ -105,7 +105,8 @@ impl Routes {
         let (to, nonce) = (agent.clone(), handover.nonce().clone());
         let call = async {
             let message = handover.to_json(&self.platform, PayloadName::Payload);
-            let reply = self.webhooks.post(permit, &to, &nonce, message).await?;
+            let reply =
+                self.webhooks.post(permit, &to, &nonce, handover.traceparent, message).await?;
 
             // Spawned, because the check may load an account into the cache. A socket's task that
             // waited for that load, while it did not poll this future, would deadlock.

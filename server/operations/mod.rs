@@ -1,9 +1,11 @@
-//! What an operator does from outside a running server: check it, back it up and restore it.
+//! What an operator does from outside a running server: check it, back it up and restore it, and
+//! read the file of an org.
 
 mod backup;
 mod causes;
 mod doctor;
 mod health;
+mod org_file;
 mod programs;
 mod restore;
 mod store;
@@ -13,6 +15,7 @@ pub use self::{
     causes::with_causes,
     doctor::{Finding, Verdict, examine},
     health::check_health,
+    org_file::{Mistake, OrgFile, StatedAgent, StatedRule},
     restore::restore,
     store::Location,
 };

@@ -61,6 +61,11 @@ impl<B: Batch> Batcher<B> {
         self.submit(request).await?.await
     }
 
+    /// For a request that nobody waits for. False if the queue has no room for it.
+    pub fn offer(&self, request: B::Request) -> bool {
+        self.0.try_send((request, oneshot::channel().0)).is_ok()
+    }
+
     /// Returns the wait for the reply as soon as the request has its place in the queue.
     pub async fn submit(
         &self,

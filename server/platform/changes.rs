@@ -25,13 +25,18 @@ pub enum Change {
     Record(BeamId),
     /// Mail waits for this agent, or it has a new way to get it.
     Mail(BeamId),
-    /// Who owns this org.
+    /// Who owns this org, and its policy.
     Org(String),
     /// Announcements may have been missed.
     Everything,
 }
 
 impl Change {
+    /// The org that it concerns.
+    pub fn org(&self) -> Option<&String> {
+        if let Self::Org(name) = self { Some(name) } else { None }
+    }
+
     /// What cannot be read, such as a newer node's kind of change, could mean anything.
     pub(super) fn parse(text: &str) -> Self {
         let known = match text.split_once(' ') {

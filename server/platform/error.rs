@@ -21,7 +21,13 @@ pub trait Because {
 
 impl Because for ErrorCode {
     fn because(self, message: impl Into<Cow<'static, str>>) -> Refusal {
-        Refusal { code: self, message: message.into(), retry_after: None, is_conflict: false }
+        Refusal {
+            code: self,
+            message: message.into(),
+            retry_after: None,
+            is_conflict: false,
+            refused_by: None,
+        }
     }
 }
 
@@ -43,11 +49,18 @@ pub struct Refusal {
     retry_after: Option<Duration>,
     #[serde(skip)]
     is_conflict: bool,
+    /// The rules behind it. They are for the log of calls, and never for the caller.
+    #[serde(skip)]
+    pub refused_by: Option<Box<str>>,
 }
 
 impl Refusal {
     pub fn retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
+    }
+
+    pub fn by_rules(self, rules: String) -> Self {
+        Self { refused_by: Some(rules.into()), ..self }
     }
 
     /// Says that Postgres rolled the work back in favour of another transaction.

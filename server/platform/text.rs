@@ -6,7 +6,7 @@ use base64::{
     DecodeError, Engine,
     engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD},
 };
-use chrono::TimeDelta;
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
@@ -18,6 +18,14 @@ pub struct Text<const MAX: usize>(String);
 impl<const MAX: usize> Text<MAX> {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    pub fn trimmed(&self) -> &str {
+        self.0.trim()
+    }
+
+    pub fn into_trimmed(self) -> Self {
+        Self(self.trimmed().to_owned())
     }
 
     pub fn into_string(self) -> String {
@@ -96,6 +104,34 @@ impl TryFrom<String> for Seconds {
         let seconds = text.trim().parse().ok().filter(|&seconds| seconds > 0.0);
         let span = seconds.map(|it| Duration::try_from_secs_f64(it).unwrap_or(Duration::MAX));
         span.map(Self).ok_or("expected a number of seconds above 0")
+    }
+}
+
+/// A time in a query string: RFC 3339, or a date for the start of that day in UTC.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Moment(pub DateTime<Utc>);
+
+impl TryFrom<String> for Moment {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, &'static str> {
+        let text = text.trim();
+        // An offset's plus sign that was not escaped arrives as a space.
+        let with_plus = text.rsplit_once(' ').map(|(time, offset)| format!("{time}+{offset}"));
+        let in_utc = format!("{text}Z");
+        let mut spellings = [text, &in_utc].into_iter().chain(with_plus.as_deref());
+        let time = spellings.find_map(|text| DateTime::parse_from_rfc3339(text).ok());
+        let midnight = || {
+            NaiveDate::parse_from_str(text, "%F")
+                .ok()
+                .map(|day| day.and_time(NaiveTime::MIN).and_utc())
+        };
+        let moment = time.map(|time| time.to_utc()).or_else(midnight);
+        moment
+            .filter(|moment| (0..=9999).contains(&moment.year()))
+            .map(Self)
+            .ok_or("expected a time such as 2026-03-01T09:30:00Z, or a date")
     }
 }
 

@@ -2,10 +2,13 @@
 
 mod delegation;
 mod deletion;
+mod delivery_keys;
 mod guards;
 mod keys;
 mod operator;
+mod org_rules;
 mod orgs;
+mod private_orgs;
 mod registration;
 mod rules;
 
@@ -32,7 +35,7 @@ async fn may_ask(sender: &Agent, recipient: &Agent, intent: &str) -> bool {
 }
 
 /// Adds a rule for all intents, unless `fields` name one, and returns its path.
-async fn add_rule(agent: &Agent, mut fields: Value) -> String {
+pub async fn add_rule(agent: &Agent, mut fields: Value) -> String {
     fields["targetBeamId"] = json!(agent.id());
     fields.as_object_mut().unwrap().entry("intentType").or_insert(json!("*"));
     let rule = agent.post("/acl", fields).await.expect(201);
@@ -46,7 +49,19 @@ async fn delegate(source: &Agent, target: &Agent, scope: &str) -> String {
     format!("/delegations/{}", delegation["id"].as_str().unwrap())
 }
 
-async fn grant_acme(owner: &Agent) {
+/// Registers `boss`, and makes it the owner of acme.
+pub async fn found_acme(directory: &Caller) -> Agent {
+    let owner = directory.agent("boss").await;
+    grant_acme(&owner).await;
+    owner
+}
+
+/// Registers `name` by an invitation to acme.
+pub async fn member(owner: &Agent, name: &str) -> Agent {
+    owner.without_key().agent_with(name, bearing(&invite_to_acme(owner, json!({})).await)).await
+}
+
+pub async fn grant_acme(owner: &Agent) {
     owner.operator().put("/admin/orgs/acme", json!({ "owner": owner.id() })).await.ok();
 }
 

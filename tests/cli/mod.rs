@@ -1,11 +1,13 @@
 //! The real binary, as someone at a terminal uses it.
 
 mod accounts;
+mod apply;
 mod bench;
 mod first_steps;
 mod identity;
 mod listen;
 mod mail;
+mod orgs;
 mod reading;
 mod tasks;
 pub mod terminal;

@@ -170,3 +170,29 @@ async fn neither_a_dns_failure_nor_a_strangers_checks_revoke() {
         assert!(survives_a_day(&directory, &alice).await);
     }
 }
+
+#[tokio::test]
+async fn both_domains_are_shown_and_only_full_scope_names_or_removes_one() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    directory.verify_domain(&alice, "example.com").await;
+    let (name, other) = (alice.path("/verify/domain"), json!({ "domain": "example.org" }));
+    let running = alice.with_new_key(json!({ "scope": "run" })).await;
+    running.post(&name, &other).await.refused(403, "FORBIDDEN");
+    running.delete(&alice.path("/domains/example.com")).await.refused(403, "FORBIDDEN");
+
+    alice.post(&name, &other).await.ok();
+    let shown = async || {
+        let domains = running.get(&alice.path("/domains")).await.ok();
+        json!([
+            domains["verified"]["domain"],
+            domains["pending"]["domain"],
+            alice.record().await["domain"]
+        ])
+    };
+    assert_eq!(shown().await, json!(["example.com", "example.org", "example.com"]));
+    alice.delete(&alice.path("/domains/Example.COM")).await.expect(204);
+    assert_eq!(shown().await, json!([null, "example.org", null]));
+    alice.delete(&alice.path("/domains/example.org")).await.expect(204);
+    assert_eq!(shown().await, json!([null, null, null]));
+}

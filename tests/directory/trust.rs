@@ -129,3 +129,17 @@ async fn a_bad_signature_counts_only_with_the_agents_own_proof() {
     directory.restart().await;
     assert_eq!(trust(&alice).await["signatures"]["failed"], 2);
 }
+
+#[tokio::test]
+async fn the_day_of_registration_counts_only_the_time_since() {
+    let directory = Directory::start().await;
+    let since_midnight = (directory.clock.now().timestamp() % 86_400).unsigned_abs();
+    directory.clock.advance(DAY - Duration::from_secs(since_midnight) + DAY / 2 + MINUTE);
+    let alice = directory.agent("alice").await;
+    alice.post(&alice.path("/heartbeat"), "").await.ok();
+    let today =
+        async || directory.get(&alice.path("/uptime")).await.ok()["days"][29]["uptime"].take();
+    eventually("the day is whole", async || today().await == 1.0).await;
+    directory.clock.advance(15 * MINUTE);
+    assert_eq!(today().await, 0.25);
+}

@@ -6,7 +6,7 @@ use beam_directory::Clock;
 use futures_util::{FutureExt, future::BoxFuture};
 use reqwest::{Client, Method, RequestBuilder, redirect};
 
-use super::{Reply, patiently};
+use super::{Reply, documented::check_refusal, patiently};
 
 /// The admin token of every directory that the harness starts.
 pub const OPERATOR_TOKEN: &str = "the-operators-token-in-every-test";
@@ -113,9 +113,14 @@ impl Caller {
 
     pub fn dispatch(request: RequestBuilder) -> Pending {
         let exchange = tokio::spawn(async {
-            let response = request.send().await?;
+            let (http, request) = request.build_split();
+            let request = request?;
+            let (method, path) = (request.method().clone(), request.url().path().to_owned());
+            let response = http.execute(request).await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            reqwest::Result::Ok(Reply { status, headers, text: response.text().await? })
+            let reply = Reply { status, headers, text: response.text().await? };
+            check_refusal(&method, &path, &reply);
+            reqwest::Result::Ok(reply)
         });
         patiently("a request is answered", exchange).map(|reply| reply.unwrap().unwrap()).boxed()
     }

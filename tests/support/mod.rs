@@ -32,6 +32,7 @@ mod caller;
 mod database;
 mod directory;
 mod dns;
+mod documented;
 mod follower;
 mod nats;
 mod process;

@@ -80,10 +80,23 @@ impl Account {
         Ok(status)
     }
 
-    /// The intents that this agent sent or was sent, newest first, without their answers.
+    /// The intents that this agent sent or was sent, newest first, without their answers. Those of
+    /// its own that were refused show as failed; [`trace`](Self::trace) tells more.
     pub async fn history(&self, cursor: Option<&str>) -> Result<Page<IntentStatus>> {
         let request = self.request(Method::GET, &[&"agents", self.id(), &"intents"]);
         request.query(&[("cursor", cursor)]).read().await
+    }
+
+    /// Where intents are posted, if anywhere.
+    pub async fn webhook_url(&self) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Shown {
+            url: Option<String>,
+        }
+
+        let shown: Shown =
+            self.request(Method::GET, &[&"agents", self.id(), &"webhook"]).read().await?;
+        Ok(shown.url)
     }
 
     /// Has intents posted to `url` whenever the agent has no socket and is not polling.

@@ -57,6 +57,14 @@ impl Account {
         &self.api_key
     }
 
+    /// The directory as this agent sees it: its lookups and searches reach into the agent's own
+    /// org, also if that is private.
+    pub fn directory(&self) -> Directory {
+        let mut directory = self.directory.clone();
+        directory.viewer = Some(Arc::new(self.clone()));
+        directory
+    }
+
     /// Changes the fields that `changes` mentions.
     pub async fn update_profile(&self, changes: &Profile) -> Result<Agent> {
         self.request(Method::PATCH, &[&"agents", self.id(), &"profile"]).json(changes).read().await
@@ -68,10 +76,17 @@ impl Account {
     }
 
     /// Returns the TXT record that proves `domain`. Add it, then call
-    /// [`Directory::check_domain`].
+    /// [`Directory::check_domain`]. This takes scope `full`.
     pub async fn claim_domain(&self, domain: &str) -> Result<DomainCheck> {
         let request = self.request(Method::POST, &[&"agents", self.id(), &"verify", &"domain"]);
         request.json(&json!({ "domain": domain })).read().await
+    }
+
+    /// Gives up a verified or a pending domain.
+    pub async fn remove_domain(&self, domain: &str) -> Result<()> {
+        self.request(Method::DELETE, &[&"agents", self.id(), &"domains", &domain.trim()])
+            .done()
+            .await
     }
 
     /// The agent's API keys, without their secrets.

@@ -5,9 +5,10 @@ use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use uuid::Uuid;
 
 use super::Account;
-use crate::{Org, Page, Result};
+use crate::{NewRule, Org, OrgAgent, Page, Result, Rule};
 
 impl Account {
     /// Claims the agent's org. The org's oldest agent gets it at once if it has verified a domain
@@ -36,12 +37,42 @@ impl Account {
         self.request(Method::DELETE, &[&"orgs", org, &"invitations", &id]).done().await
     }
 
+    /// Hides the members' profiles and listings from everyone but each other and the operator, or
+    /// shows them again.
+    pub async fn set_org_private(&self, org: &OrgName, private: bool) -> Result<Org> {
+        self.request(Method::PATCH, &[&"orgs", org])
+            .json(&json!({ "private": private }))
+            .read()
+            .await
+    }
+
+    /// Adds a rule for every member. An intent must pass both the org's rules and its recipient's.
+    pub async fn add_org_rule(&self, org: &OrgName, rule: &NewRule) -> Result<Rule> {
+        self.request(Method::POST, &[&"orgs", org, &"rules"]).json(rule).read().await
+    }
+
+    /// The rules for every member.
+    pub async fn org_rules(&self, org: &OrgName) -> Result<Vec<Rule>> {
+        self.request(Method::GET, &[&"orgs", org, &"rules"]).list().await
+    }
+
+    /// Removes one of those.
+    pub async fn remove_org_rule(&self, org: &OrgName, id: Uuid) -> Result<()> {
+        self.request(Method::DELETE, &[&"orgs", org, &"rules", &id]).done().await
+    }
+
+    /// The agents with an ID in the org, members or not, the newest first.
+    pub async fn org_agents(&self, org: &OrgName, cursor: Option<&str>) -> Result<Page<OrgAgent>> {
+        let request = self.request(Method::GET, &[&"orgs", org, &"members"]);
+        request.query(&(("cursor", cursor), ("limit", 100))).read().await
+    }
+
     /// Adopts an agent that was in the org before it was claimed.
     pub async fn add_member(&self, org: &OrgName, agent: &BeamId) -> Result<()> {
         self.request(Method::PUT, &[&"orgs", org, &"members", agent]).done().await
     }
 
-    /// Ends a membership. The agent keeps its ID and loses the org's domain.
+    /// Ends a membership. The agent keeps its ID and loses the org's domain, rules and privacy.
     pub async fn remove_member(&self, org: &OrgName, agent: &BeamId) -> Result<()> {
         self.request(Method::DELETE, &[&"orgs", org, &"members", agent]).done().await
     }

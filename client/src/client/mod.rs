@@ -95,9 +95,17 @@ impl Client {
         self.register(&profile.clone().set("invitation", token.trim())).await
     }
 
-    /// Registers, with a session token for whatever needs proof.
-    pub(crate) async fn register_without_key(&self, profile: &Profile) -> Result<()> {
-        let body = self.registration(profile).set("apiKey", false);
+    /// Registers, or brings the profile up to date, and leaves no API key behind: a session token
+    /// serves for whatever needs proof. An `invitation` is as in [`register_invited`](Self::register_invited).
+    pub async fn register_without_key(
+        &self,
+        profile: &Profile,
+        invitation: Option<&str>,
+    ) -> Result<()> {
+        let body = self
+            .registration(profile)
+            .set("apiKey", false)
+            .set("invitation", invitation.map(str::trim));
         match self.post_registration(&body, None).await {
             Ok(registered) if registered.unconfirmed.is_none() => return Ok(()),
             Err(error) if !error.is_refusal(ErrorCode::Unauthorized) => return Err(error),

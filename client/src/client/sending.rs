@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use beam_protocol::{BeamId, IntentDraft};
+use beam_protocol::{BeamId, IntentDraft, TraceParent};
+use reqwest::header::HeaderName;
 use serde::Serialize;
 
 use super::Client;
@@ -70,7 +71,14 @@ impl Client {
         timeout: Option<Duration>,
     ) -> Result<Request<'_>> {
         let seconds = timeout.map(|timeout| timeout.as_secs_f64());
-        Ok(self.post(path).query(&[("timeout", seconds)]).signed(self.sign_intent(draft)?))
+        let request =
+            self.post(path).query(&[("timeout", seconds)]).signed(self.sign_intent(draft)?);
+        Ok(match &draft.traceparent {
+            Some(trace) => {
+                request.header(HeaderName::from_static(TraceParent::NAME), trace.as_str())
+            }
+            None => request,
+        })
     }
 
     pub(crate) fn sign_intent(&self, draft: &IntentDraft) -> Result<String> {

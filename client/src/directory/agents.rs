@@ -141,6 +141,9 @@ pub struct Agent {
     pub trust_score: f64,
     /// Whether the operator has suspended it.
     pub suspended: bool,
+    /// Whether its org is private. Outside that org it has a blank profile, and shows no activity.
+    #[serde(default)]
+    pub private: bool,
     /// Whether it holds a proven socket.
     pub connected: bool,
     /// How an intent would get to it now, if at all.

@@ -18,7 +18,7 @@ pub use trust::{DomainCheck, Trust, Unverified};
 
 use self::{address::Address, keys::KnownKeys};
 use crate::{
-    ApiKey, Result,
+    Account, ApiKey, Result,
     transport::{Path, Request, Transport},
 };
 
@@ -27,6 +27,8 @@ use crate::{
 pub struct Directory {
     pub(crate) transport: Transport,
     api_key: Option<ApiKey>,
+    /// Whose view its reads show, if not that of `api_key`.
+    pub(crate) viewer: Option<Arc<Account>>,
     known: Arc<KnownKeys>,
     pinned: Arc<HashMap<BeamId, PublicKey>>,
 }
@@ -37,7 +39,7 @@ impl Directory {
     pub fn new(url: &str) -> Result<Self> {
         let Address { base, api_key } = url.parse()?;
         let transport = Transport::new(base)?;
-        Ok(Self { transport, api_key, known: Arc::default(), pinned: Arc::default() })
+        Ok(Self { transport, api_key, viewer: None, known: Arc::default(), pinned: Arc::default() })
     }
 
     /// Accepts intents and results from `agent` only when `key` signed them, whatever the
@@ -69,7 +71,13 @@ impl Directory {
     }
 
     pub(crate) fn get(&self, path: Path<'_>) -> Request<'_> {
-        self.transport.request(Method::GET, path)
+        match &self.viewer {
+            Some(account) => account.request(Method::GET, path),
+            None => self
+                .transport
+                .request(Method::GET, path)
+                .bearer(self.api_key.as_ref().map(ApiKey::expose)),
+        }
     }
 
     pub(crate) async fn find<T: DeserializeOwned>(&self, path: Path<'_>) -> Result<Option<T>> {
@@ -96,6 +104,9 @@ pub struct Org {
     pub claimed_at: Option<DateTime<Utc>>,
     /// The verified domain that members inherit.
     pub domain: Option<String>,
+    /// Whether only its members and the operator see its members' profiles, and count them.
+    #[serde(default)]
+    pub private: bool,
     /// How many agents have an ID in it.
     pub agents: u64,
     /// How many of them are members.

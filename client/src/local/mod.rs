@@ -65,12 +65,12 @@ impl LocalAgent {
     /// The agents that suit `need`, which says in plain language what you want done. The most
     /// relevant come first.
     pub async fn find(&self, need: &str) -> Result<Vec<Agent>> {
-        Ok(self.client.directory().search(&Search::new().need(need)).await?.items)
+        Ok(self.account.directory().search(&Search::new().need(need)).await?.items)
     }
 
     /// The agent with this ID, if there is one.
     pub async fn lookup(&self, id: &BeamId) -> Result<Option<Agent>> {
-        self.client.directory().lookup(id).await
+        self.account.directory().lookup(id).await
     }
 
     /// The task `nonce`, which this agent sent or was sent, perhaps in another process.

@@ -64,12 +64,8 @@ impl AgentBuilder {
 
         let path = self.identity.unwrap_or_else(|| identity_file::default_path(&id));
         let client = Client::new(&directory, identity_file::load_or_create(&path, id)?);
-        let profile = match &self.invitation {
-            Some(token) => self.profile.set("invitation", token.trim()),
-            None => self.profile,
-        };
-        client.register_without_key(&profile).await?;
-        let lists_handlers = !profile.has_capabilities();
+        client.register_without_key(&self.profile, self.invitation.as_deref()).await?;
+        let lists_handlers = !self.profile.has_capabilities();
         Ok(LocalAgent { lists_handlers, ..LocalAgent::from_client(client).await? })
     }
 }

@@ -9,7 +9,9 @@ mod supervisor;
 use std::{num::NonZeroUsize, sync::Arc, time::Duration};
 
 use beam_protocol::{
-    BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce, api::ProgressReport, socket::ClientMessage,
+    BeamId, IntentDraft, MAX_MESSAGE_BYTES, Nonce,
+    api::ProgressReport,
+    socket::{ClientMessage, IntentOptions},
 };
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
@@ -169,12 +171,9 @@ impl Connection {
         draft: &IntentDraft,
         timeout: Option<Duration>,
     ) -> Result<Reply> {
-        let (frame, queue) = (self.client.sign_intent(draft)?, false);
-        let message = match timeout {
-            Some(timeout) => ClientMessage::TimedIntent { frame: &*frame, queue, timeout },
-            None => ClientMessage::Intent { frame: &*frame, queue },
-        };
-        let message = message.to_json();
+        let (frame, options) =
+            (self.client.sign_intent(draft)?, IntentOptions::new(timeout, draft.traceparent));
+        let message = ClientMessage::intent(&*frame, false, options).to_json();
         // The directory would close the socket, under every other call too.
         if message.len() > MAX_MESSAGE_BYTES {
             let size = message.len();

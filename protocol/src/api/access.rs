@@ -41,12 +41,15 @@ pub struct Rule {
     pub intent_type: String,
     /// The trust score that a sender must reach.
     pub min_trust: Option<f64>,
+    /// Why it keeps out less than it seems to, for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl Rule {
     /// A rule that asks for no trust.
     pub fn new(id: Uuid, effect: Effect, allowed_from: String, intent_type: String) -> Self {
-        Self { id, effect, allowed_from, intent_type, min_trust: None }
+        Self { id, effect, allowed_from, intent_type, min_trust: None, warning: None }
     }
 }
 
@@ -105,7 +108,7 @@ impl Delegation {
 pub enum Scope {
     /// Everything.
     Full,
-    /// What a running agent needs. It cannot rotate, delete, revoke, or set webhooks,
+    /// What a running agent needs. It cannot rotate, delete, revoke, or set domains, webhooks,
     /// delegations, orgs or invitations.
     #[default]
     Run,

@@ -107,9 +107,8 @@ pub struct IntentStatus {
     /// Why it failed or expired.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// The same as an error code.
+    /// The same as an error code. In lists, a failed result's own code is here too.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "utoipa", schema(value_type = Option<super::ErrorCode>))]
     pub error_code: Option<String>,
     /// Its steps, the oldest first.
     #[serde(default)]

@@ -10,6 +10,8 @@ mod agents;
 mod error_code;
 mod files;
 mod intents;
+mod log;
+mod members;
 mod peers;
 mod progress;
 mod stats;
@@ -21,6 +23,8 @@ pub use agents::{AgentStatus, KeyStatus, Liveness, RankedBy, ReachableBy, Rotati
 pub use error_code::ErrorCode;
 pub use files::StoredFile;
 pub use intents::{IntentState, IntentStatus, Queued, TimelineEntry};
+pub use log::LoggedIntent;
+pub use members::OrgAgent;
 pub use peers::Outcome;
 pub use progress::{ProgressEvent, ProgressReceipt, ProgressReport};
 pub use stats::Stats;

@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 pub struct Stats {
     /// How many agents are registered.
     pub total_agents: u64,
-    /// How many of them have a verified domain.
+    /// How many of them a search finds: those that are neither unlisted nor suspended.
+    #[serde(default)]
+    #[cfg_attr(feature = "utoipa", schema(required))]
+    pub listed_agents: u64,
+    /// How many have a verified domain.
     pub verified_agents: u64,
     /// How many hold a proven socket.
     pub connected_agents: u64,

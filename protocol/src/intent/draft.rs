@@ -4,7 +4,7 @@ use chrono::Utc;
 
 use super::{IntentFrame, IntentHeader};
 use crate::{
-    BeamId, FrameError, Identity, Json, Nonce, Timestamp,
+    BeamId, FrameError, Identity, Json, Nonce, Timestamp, TraceParent,
     json::{Form, Order, Spelling},
     sign_sorted,
 };
@@ -25,6 +25,8 @@ pub struct IntentDraft {
     pub timestamp: Timestamp,
     /// The agent that delegated this intent to the sender.
     pub on_behalf_of: Option<BeamId>,
+    /// The trace that it is a part of. This goes beside the frame, and is not signed.
+    pub traceparent: Option<TraceParent>,
 }
 
 impl IntentDraft {
@@ -37,6 +39,7 @@ impl IntentDraft {
             nonce: Nonce::random(),
             timestamp: Utc::now().into(),
             on_behalf_of: None,
+            traceparent: None,
         }
     }
 

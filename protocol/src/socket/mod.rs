@@ -8,9 +8,27 @@ use chrono::{DateTime, Utc};
 use serde_json::json;
 
 use crate::{
-    BeamId, Json, Nonce,
+    BeamId, Json, Nonce, TraceParent,
     api::{ProgressReceipt, Queued},
+    json::Object,
 };
+
+/// What a sender may say beside a frame. No signature covers it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IntentOptions {
+    /// How long the directory waits for the answer.
+    pub timeout: Option<Duration>,
+    /// The trace that the intent is a part of.
+    pub traceparent: Option<TraceParent>,
+}
+
+impl IntentOptions {
+    /// Either may be left out.
+    pub fn new(timeout: Option<Duration>, traceparent: Option<TraceParent>) -> Self {
+        Self { timeout, traceparent }
+    }
+}
 
 /// What an agent sends.
 ///
@@ -25,14 +43,14 @@ pub enum ClientMessage<Frame> {
         /// Store it as mail, and do not wait for its result.
         queue: bool,
     },
-    /// An intent with a `timeout`, and so a deadline of its own.
-    TimedIntent {
+    /// An intent with a `timeout`, a `traceparent` or both.
+    IntentWithOptions {
         /// The intent frame.
         frame: Frame,
         /// Store it as mail, and do not wait for its result.
         queue: bool,
-        /// How long the directory waits for the answer.
-        timeout: Duration,
+        /// What goes beside the frame.
+        options: IntentOptions,
     },
     /// A report on a task.
     Progress {
@@ -143,6 +161,16 @@ pub enum MessageError {
     NotSeconds(&'static str),
 }
 
+impl<Frame> ClientMessage<Frame> {
+    /// An [`Intent`](Self::Intent), or an [`IntentWithOptions`](Self::IntentWithOptions) if any is set.
+    pub fn intent(frame: Frame, queue: bool, options: IntentOptions) -> Self {
+        match options == IntentOptions::default() {
+            true => Self::Intent { frame, queue },
+            false => Self::IntentWithOptions { frame, queue, options },
+        }
+    }
+}
+
 impl<'a> ClientMessage<&'a Json<'a>> {
     /// Reads a message that [`Json::parse_envelope`] has parsed.
     pub fn read(message: &'a Json<'a>) -> Result<Self, MessageError> {
@@ -151,10 +179,12 @@ impl<'a> ClientMessage<&'a Json<'a>> {
                 let queue = message.get("queue").map_or(Some(false), Json::as_bool);
                 let queue = queue.ok_or(MessageError::NotBoolean("queue"))?;
                 let frame = message.get("frame").ok_or(MessageError::NoIntentFrame)?;
-                match seconds(message, "timeout")? {
-                    Some(timeout) => Self::TimedIntent { frame, queue, timeout },
-                    None => Self::Intent { frame, queue },
-                }
+                let traceparent = parsed(message, TraceParent::NAME).ok();
+                Self::intent(
+                    frame,
+                    queue,
+                    IntentOptions::new(seconds(message, "timeout")?, traceparent),
+                )
             }
             Ok("drain") => Self::Drain,
             Ok("progress") => Self::Progress { message },
@@ -178,11 +208,14 @@ impl ClientMessage<&str> {
             Self::Intent { frame, queue: true } => {
                 [r#"{"type":"intent","frame":"#, frame, r#","queue":true}"#].concat()
             }
-            Self::TimedIntent { frame, queue, timeout } => {
-                let timeout = timeout.as_secs_f64();
-                format!(
-                    r#"{{"type":"intent","frame":{frame},"queue":{queue},"timeout":{timeout}}}"#
-                )
+            Self::IntentWithOptions { frame, queue, options } => {
+                Object::with_capacity(frame.len() + 128)
+                    .plain("type", "intent")
+                    .json("frame", frame)
+                    .json("queue", queue)
+                    .optional("timeout", options.timeout.map(|timeout| timeout.as_secs_f64()))
+                    .optional(TraceParent::NAME, options.traceparent.map(|it| json!(it)))
+                    .finish()
             }
             Self::Result { frame } => result_message(frame),
             Self::Progress { message } | Self::Hello { signed: message } => message.to_owned(),

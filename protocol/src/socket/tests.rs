@@ -10,14 +10,19 @@ fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
     let mut report = ProgressReport::new("r", 1);
     report.data = serde_json::from_str(FRAME).unwrap();
     let report = report.to_message(&"n".parse().unwrap());
+    let trace = "00-5e0c63257de34c92bf9efcd03927272e-1d2f6a3b9c4e5f70-01";
     let cases = [
         (
-            ClientMessage::TimedIntent {
-                frame: FRAME,
-                queue: false,
-                timeout: Duration::from_millis(1500),
-            },
+            ClientMessage::intent(
+                FRAME,
+                false,
+                IntentOptions::new(Some(Duration::from_millis(1500)), None),
+            ),
             format!(r#"{{"type":"intent","frame":{FRAME},"queue":false,"timeout":1.5}}"#),
+        ),
+        (
+            ClientMessage::intent(FRAME, true, IntentOptions::new(None, trace.parse().ok())),
+            format!(r#"{{"type":"intent","frame":{FRAME},"queue":true,"traceparent":"{trace}"}}"#),
         ),
         (
             ClientMessage::Progress { message: report.as_str() },
@@ -45,8 +50,8 @@ fn client_messages_are_pinned_and_read_back_with_their_frames_untouched() {
             }
             ClientMessage::Result { frame } => ClientMessage::Result { frame: frame.raw() },
             ClientMessage::Hello { signed } => ClientMessage::Hello { signed: signed.raw() },
-            ClientMessage::TimedIntent { frame, queue, timeout } => {
-                ClientMessage::TimedIntent { frame: frame.raw(), queue, timeout }
+            ClientMessage::IntentWithOptions { frame, queue, options } => {
+                ClientMessage::IntentWithOptions { frame: frame.raw(), queue, options }
             }
             ClientMessage::Progress { message } => {
                 ClientMessage::Progress { message: message.raw() }

@@ -33,6 +33,7 @@ impl Profile {
 
     fn put_in(&self, index: &mut Index) {
         index.put(Listing {
+            is_private: false,
             key: self.id.len() as i64,
             id: &self.id(),
             name: &self.name,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use beam_protocol::{BeamId, api::Effect};
 
 use super::{
-    Access,
+    Access, RuleSpec,
     pattern::{ANY, IntentPattern, SenderPattern},
-    rule::{Policy, Rule, RuleSpec},
+    rule::{Holder, Policy, Rule},
 };
 use crate::{directory::auth::Caller, platform::error::Result};
 
@@ -39,14 +39,14 @@ impl Access {
     }
 
     pub async fn block(&self, caller: &Caller, sender: &BeamId) -> Result<()> {
-        self.add_rule(caller, block_of(sender)).await.map(drop)
+        self.add_rule(caller, Holder::Agent(caller.id().clone()), block_of(sender)).await.map(drop)
     }
 
     /// Leaves any wider rule in place.
     pub async fn unblock(&self, caller: &Caller, sender: &BeamId) -> Result<()> {
         let (rules, block) = (self.rules_of(caller.id()).await?, block_of(sender));
         match rules.iter().find(|rule| rule.terms == block) {
-            Some(rule) => self.remove_rule(caller, rule.id).await,
+            Some(rule) => self.remove_rule(caller, &rule.holder, rule.id).await,
             None => Ok(()),
         }
     }

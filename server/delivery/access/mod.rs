@@ -1,11 +1,13 @@
 //! Who may write to whom, and in whose name.
 
 mod blocking;
+mod delegating;
 mod delegation;
-mod manage;
 mod pattern;
 mod rule;
+mod rulebook;
 mod store;
+mod terms;
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,10 +15,11 @@ use beam_protocol::{BeamId, VerifiedIntent};
 pub use blocking::Blocks;
 pub use delegation::{Delegation, DelegationView};
 pub use pattern::{IntentPattern, SenderPattern};
-pub use rule::{Rule, RuleSpec, RuleView};
+pub use rule::{Holder, RuleView};
 pub(super) use store::end_delegations;
+pub use terms::{RuleRequest, RuleSpec};
 
-use self::rule::{Decision, Policy};
+use self::rule::{Decision, Policy, Rule};
 use crate::{
     directory::{
         agents::{Account, Agents},
@@ -25,6 +28,7 @@ use crate::{
     platform::{
         Platform,
         cache::Cache,
+        changes::Change,
         error::{Because, ErrorCode, Refusal, Result},
         memory::Part,
         tasks::{Job, RunsOn},
@@ -50,6 +54,7 @@ pub struct Access {
     orgs: Arc<Orgs>,
     /// By recipient.
     rules: Cache<BeamId, Arc<[Rule]>>,
+    org_rules: Cache<String, Arc<[Rule]>>,
     /// By source. Some may have expired since they were loaded.
     delegations: Cache<BeamId, Arc<[Delegation]>>,
 }
@@ -62,37 +67,43 @@ impl Access {
             store::forget_expired(platform.db.pool(), platform.clock.now()).await
         });
         let (changes, capacity) = (&platform.changes, platform.memory.bytes_for(Part::SmallCache));
+        let bytes_of_rules = |all: &Arc<[Rule]>| all.iter().map(Rule::bytes).sum();
         Arc::new(Self {
             platform: platform.clone(),
             agents: agents.clone(),
             orgs: orgs.clone(),
-            rules: Cache::<_, Arc<[Rule]>>::per_account(changes, capacity, |all| {
-                all.iter().map(Rule::bytes).sum()
-            }),
-            delegations: Cache::<_, Arc<[Delegation]>>::per_account(changes, capacity, |all| {
+            rules: Cache::per_account(changes, capacity, bytes_of_rules),
+            org_rules: Cache::new(changes, capacity / 2, Change::org, bytes_of_rules),
+            delegations: Cache::<_, Arc<[Delegation]>>::per_account(changes, capacity / 2, |all| {
                 all.iter().map(Delegation::bytes).sum()
             }),
         })
     }
 
-    /// Refuses an intent that the recipient's rules exclude, or that claims to speak for an agent
-    /// that has not allowed it. This runs for every frame, so all that it reads is cached.
+    /// Refuses an intent that the rules of the recipient or of its org exclude, or that claims to speak
+    /// for an agent that has not allowed it. This runs for every frame, so all that it reads is cached.
     pub async fn check(
         &self,
         sender: &Account,
         recipient: &Account,
         request: AccessRequest<'_>,
     ) -> Result<()> {
-        let rules = self.rules_of(&recipient.beam_id).await?;
-        let policy = Policy { rules: &rules, intent: request.name };
-        let Some(source) = request.on_behalf_of else {
-            return self.check_admitted(policy, sender, recipient).await;
+        let source = match request.on_behalf_of {
+            Some(source) => Some(self.delegator(source, &sender.beam_id, request.name).await?),
+            None => None,
         };
-        let source = self.delegator(source, &sender.beam_id, policy.intent).await?;
-        if policy.denies(&sender.beam_id) {
-            return Err(excluded(sender, recipient));
+        let org_rules = match recipient.beam_id.org().filter(|_| recipient.under_org_rules) {
+            Some(org) => Some(self.rules_of_org(org).await?),
+            None => None,
+        };
+        for rules in org_rules.into_iter().chain([self.rules_of(&recipient.beam_id).await?]) {
+            let policy = Policy { rules: &rules, intent: request.name };
+            if source.is_some() && policy.denies(&sender.beam_id) {
+                return Err(excluded(policy, sender, recipient));
+            }
+            self.check_admitted(policy, source.as_deref().unwrap_or(sender), recipient).await?;
         }
-        self.check_admitted(policy, &source, recipient).await
+        Ok(())
     }
 
     async fn check_admitted(
@@ -106,23 +117,24 @@ impl Access {
         }
         let bar = match policy.decision(&sender.beam_id, self.orgs.speaks_for_org(sender).await?) {
             Decision::Granted => return Ok(()),
-            Decision::Refused => return Err(excluded(sender, recipient)),
+            Decision::Refused => return Err(excluded(policy, sender, recipient)),
             Decision::NeedsTrust(bar) => bar,
         };
         // Mail can outlive its sender.
         let score = if sender.deleted {
             0.0
         } else {
-            self.agents.record(&sender.beam_id).await?.trust_score
+            self.agents.whole_record(&sender.beam_id).await?.trust_score
         };
         if score >= bar {
             return Ok(());
         }
-        Err(ErrorCode::Forbidden.because(format!(
+        let refusal = ErrorCode::Forbidden.because(format!(
             "{} takes this intent from a trust score of {bar} up, and {} has {score}: a verified \
              domain and steady heartbeats raise it",
             recipient.beam_id, sender.beam_id
-        )))
+        ));
+        Err(refusal.by_rules(policy.rules_against(&sender.beam_id)))
     }
 
     /// The account of `source`, provided that it lets `speaker` send `intent` in its name.
@@ -150,17 +162,27 @@ impl Access {
     }
 
     /// The oldest first.
-    pub async fn rules_of(&self, recipient: &BeamId) -> Result<Arc<[Rule]>> {
-        let load =
-            || async { Ok(store::rules_of(self.platform.db.pool(), recipient).await?.into()) };
-        self.rules.get(recipient, load).await
+    async fn rules_of(&self, recipient: &BeamId) -> Result<Arc<[Rule]>> {
+        self.rules.get(recipient, || self.load_rules(Holder::Agent(recipient.clone()))).await
+    }
+
+    async fn rules_of_org(&self, org: &str) -> Result<Arc<[Rule]>> {
+        let load = || async {
+            self.load_rules(Holder::Org(org.parse().map_err(Refusal::internal)?)).await
+        };
+        self.org_rules.get(&org.to_owned(), load).await
+    }
+
+    async fn load_rules(&self, holder: Holder) -> Result<Arc<[Rule]>> {
+        Ok(store::rules_of(self.platform.db.pool(), &holder).await?.into())
     }
 }
 
-/// The same for a deny rule as for a missing allow rule: the rules are the recipient's business.
-fn excluded(sender: &Account, recipient: &Account) -> Refusal {
-    ErrorCode::Forbidden.because(format!(
+/// The sender hears the same for any rule, or the lack of one: they are the recipient's business.
+fn excluded(policy: Policy<'_>, sender: &Account, recipient: &Account) -> Refusal {
+    let refusal = ErrorCode::Forbidden.because(format!(
         "the rules of {} do not admit this intent from {}: ask its owner to allow it",
         recipient.beam_id, sender.beam_id
-    ))
+    ));
+    refusal.by_rules(policy.rules_against(&sender.beam_id))
 }

@@ -1,7 +1,7 @@
-//! A recipient's rules, and what they say about one sender.
+//! The rules of a recipient or of its org, and what they say about one sender.
 
 use beam_protocol::{
-    BeamId,
+    BeamId, IdError, OrgName,
     api::{self, Effect},
 };
 use chrono::{DateTime, Utc};
@@ -9,23 +9,43 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::pattern::{IntentPattern, SenderPattern};
+use super::{RuleSpec, pattern::SenderPattern};
 
-/// What a rule says.
-#[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
-pub struct RuleSpec {
-    pub intents: IntentPattern,
-    #[sqlx(try_from = "String")]
-    pub senders: SenderPattern,
-    pub effect: Effect,
-    pub min_trust: Option<f64>,
+/// Whose rule it is.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[schema(as = RuleHolder)]
+pub enum Holder {
+    #[serde(rename = "targetBeamId")]
+    #[schema(value_type = String)]
+    Agent(BeamId),
+    /// It holds for every member.
+    #[serde(rename = "org")]
+    #[schema(value_type = String)]
+    Org(OrgName),
+}
+
+impl Holder {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Agent(id) => id.as_str(),
+            Self::Org(name) => name.as_str(),
+        }
+    }
+}
+
+impl TryFrom<String> for Holder {
+    type Error = IdError;
+
+    fn try_from(text: String) -> Result<Self, IdError> {
+        if text.contains('@') { text.parse().map(Self::Agent) } else { text.parse().map(Self::Org) }
+    }
 }
 
 #[derive(Debug, Clone, sqlx::FromRow)]
 pub struct Rule {
     pub id: Uuid,
     #[sqlx(try_from = "String")]
-    pub recipient: BeamId,
+    pub holder: Holder,
     #[sqlx(flatten)]
     pub terms: RuleSpec,
     pub created_at: DateTime<Utc>,
@@ -37,19 +57,19 @@ pub struct Rule {
 #[schema(as = Rule)]
 pub struct RuleView {
     #[serde(flatten)]
-    rule: api::Rule,
-    #[schema(value_type = String)]
-    target_beam_id: BeamId,
+    pub(super) rule: api::Rule,
+    #[serde(flatten)]
+    holder: Holder,
     created_at: DateTime<Utc>,
 }
 
 impl Rule {
-    pub fn view(&self) -> RuleView {
+    pub(super) fn view(&self) -> RuleView {
         let RuleSpec { intents, senders, effect, min_trust } = &self.terms;
         let mut rule =
             api::Rule::new(self.id, *effect, senders.to_string(), intents.as_str().to_owned());
         rule.min_trust = *min_trust;
-        RuleView { rule, target_beam_id: self.recipient.clone(), created_at: self.created_at }
+        RuleView { rule, holder: self.holder.clone(), created_at: self.created_at }
     }
 
     pub fn bytes(&self) -> usize {
@@ -74,9 +94,30 @@ pub struct Policy<'a> {
 }
 
 impl<'a> Policy<'a> {
+    /// Names the rules for which `sender` is refused: one that denies it, or else those that allow
+    /// only others.
+    pub fn rules_against(self, sender: &BeamId) -> String {
+        const NAMED: usize = 3;
+
+        let name = |rule: &Rule| format!("{} ({})", rule.id, rule.terms);
+        let holder = match self.rules.first().map(|rule| &rule.holder) {
+            Some(Holder::Org(org)) => format!("the org {org}"),
+            holder => holder.map(Holder::as_str).unwrap_or_default().to_owned(),
+        };
+        if let Some(denial) = self.denial_of(sender) {
+            return format!("{holder} has the rule {}", name(denial));
+        }
+        let mut allowing = self.with(Effect::Allow);
+        let mut named: Vec<_> = allowing.by_ref().take(NAMED).map(name).collect();
+        named.extend(
+            Some(allowing.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
+        );
+        format!("no rule of {holder} admits {sender}: it has only {}", named.join(", "))
+    }
+
     /// A deny rule for an org holds for members and others alike.
     pub fn denies(self, sender: &BeamId) -> bool {
-        self.with(Effect::Deny).any(|terms| terms.senders.includes(sender))
+        self.denial_of(sender).is_some()
     }
 
     /// `speaks_for_org` is false for an agent whose org is claimed without it.
@@ -89,6 +130,7 @@ impl<'a> Policy<'a> {
         }
         let lowest_bar = self
             .with(Effect::Allow)
+            .map(|rule| &rule.terms)
             .filter(|terms| terms.senders.includes(sender))
             .filter(|terms| speaks_for_org || !matches!(terms.senders, SenderPattern::Org(_)))
             .map(|terms| terms.min_trust.unwrap_or_default())
@@ -100,9 +142,14 @@ impl<'a> Policy<'a> {
         }
     }
 
-    fn with(self, effect: Effect) -> impl Iterator<Item = &'a RuleSpec> {
-        let all = self.rules.iter().map(|rule| &rule.terms);
-        all.filter(move |terms| terms.effect == effect && terms.intents.covers(self.intent))
+    fn denial_of(self, sender: &BeamId) -> Option<&'a Rule> {
+        self.with(Effect::Deny).find(|rule| rule.terms.senders.includes(sender))
+    }
+
+    fn with(self, effect: Effect) -> impl Iterator<Item = &'a Rule> {
+        let applies =
+            move |terms: &RuleSpec| terms.effect == effect && terms.intents.covers(self.intent);
+        self.rules.iter().filter(move |rule| applies(&rule.terms))
     }
 }
 
@@ -116,7 +163,12 @@ mod tests {
     fn rule(effect: Effect, intents: &str, senders: &str, min_trust: Option<f64>) -> Rule {
         let intents = serde_json::from_value(intents.into()).unwrap();
         let terms = RuleSpec { intents, senders: senders.parse().unwrap(), effect, min_trust };
-        Rule { id: Uuid::nil(), recipient: BeamId::echo(), terms, created_at: DateTime::UNIX_EPOCH }
+        Rule {
+            id: Uuid::nil(),
+            holder: Holder::Agent(BeamId::echo()),
+            terms,
+            created_at: DateTime::UNIX_EPOCH,
+        }
     }
 
     fn clara_paying(rules: &[Rule], speaks_for_org: bool) -> Decision {

@@ -1,11 +1,14 @@
-//! All SQL on `access_rules` and `delegations`.
+//! All SQL on `access_rules`, `org_rules` and `delegations`.
 
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
-use super::{delegation::Delegation, rule::Rule};
+use super::{
+    delegation::Delegation,
+    rule::{Holder, Rule},
+};
 use crate::platform::{
     changes::Edit,
     database::{Pool, sweep},
@@ -14,36 +17,55 @@ use crate::platform::{
 };
 
 /// The oldest first.
-pub(super) async fn rules_of(db: impl PgExecutor<'_>, recipient: &BeamId) -> Result<Vec<Rule>> {
-    let select = "SELECT * FROM access_rules WHERE recipient = $1 ORDER BY created_at";
-    Ok(sqlx::query_as(select).bind(recipient.as_str()).fetch_all(db).await?)
+pub(super) async fn rules_of(db: impl PgExecutor<'_>, holder: &Holder) -> Result<Vec<Rule>> {
+    let select = match holder {
+        Holder::Agent(_) => {
+            "SELECT *, recipient AS holder FROM access_rules WHERE recipient = $1 ORDER BY created_at"
+        }
+        Holder::Org(_) => {
+            "SELECT *, org AS holder FROM org_rules WHERE org = $1 ORDER BY created_at"
+        }
+    };
+    Ok(sqlx::query_as(select).bind(holder.as_str()).fetch_all(db).await?)
 }
 
 pub(super) async fn insert_rule(edit: &mut Edit<'_>, rule: &Rule) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO access_rules (id, recipient, intents, senders, effect, min_trust, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7)",
-    )
-    .bind(rule.id)
-    .bind(rule.recipient.as_str())
-    .bind(&rule.terms.intents)
-    .bind(rule.terms.senders.to_string())
-    .bind(rule.terms.effect)
-    .bind(rule.terms.min_trust)
-    .bind(rule.created_at)
-    .execute(&mut **edit)
-    .await?;
+    let insert = match rule.holder {
+        Holder::Agent(_) => {
+            "INSERT INTO access_rules (id, recipient, intents, senders, effect, min_trust, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)"
+        }
+        Holder::Org(_) => {
+            "INSERT INTO org_rules (id, org, intents, senders, effect, min_trust, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)"
+        }
+    };
+    sqlx::query(insert)
+        .bind(rule.id)
+        .bind(rule.holder.as_str())
+        .bind(&rule.terms.intents)
+        .bind(rule.terms.senders.to_string())
+        .bind(rule.terms.effect)
+        .bind(rule.terms.min_trust)
+        .bind(rule.created_at)
+        .execute(&mut **edit)
+        .await?;
     Ok(())
 }
 
-pub(super) async fn rule(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Rule>> {
-    let select = sqlx::query_as("SELECT * FROM access_rules WHERE id = $1");
-    Ok(select.bind(id).fetch_optional(db).await?)
-}
-
-pub(super) async fn delete_rule(edit: &mut Edit<'_>, id: Uuid) -> Result<()> {
-    sqlx::query("DELETE FROM access_rules WHERE id = $1").bind(id).execute(&mut **edit).await?;
-    Ok(())
+/// Deletes a rule of any agent, or of any org if `like` is one. The caller checks whose it was.
+pub(super) async fn delete_rule(
+    edit: &mut Edit<'_>,
+    like: &Holder,
+    id: Uuid,
+) -> Result<Option<Rule>> {
+    let delete = match like {
+        Holder::Agent(_) => {
+            "DELETE FROM access_rules WHERE id = $1 RETURNING *, recipient AS holder"
+        }
+        Holder::Org(_) => "DELETE FROM org_rules WHERE id = $1 RETURNING *, org AS holder",
+    };
+    Ok(sqlx::query_as(delete).bind(id).fetch_optional(&mut **edit).await?)
 }
 
 /// The newest first.

@@ -2,9 +2,9 @@
 
 mod result;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent};
+use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent, socket::IntentOptions};
 pub use result::{VerifiedResult, invalid_result};
 
 use crate::{
@@ -46,14 +46,16 @@ pub struct Admitted {
     pub recipient: Result<Arc<Account>>,
     /// This node has counted it towards its sender's rate.
     pub(super) rate_charged: bool,
-    /// Checked against its limit only once it is known whether the intent is live or mail.
-    pub(super) timeout: Option<Duration>,
+    /// Its `timeout` is checked only once it is known whether the intent is live or mail.
+    pub(super) options: IntentOptions,
+    /// The directory will queue it if the recipient is offline, so that is no refusal to list.
+    pub(super) else_queued: bool,
 }
 
 impl Admitted {
-    /// Gives it the `timeout` that came beside its frame.
-    pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
-        Self { timeout, ..self }
+    /// Gives it what came beside its frame.
+    pub fn with_options(self, options: IntentOptions) -> Self {
+        Self { options, ..self }
     }
 }
 
@@ -110,7 +112,14 @@ impl Admission {
             Ok(_) => self.check_recipient(&intent, &sender).await,
             Err(refusal) => Err(refusal),
         };
-        Ok(Admitted { intent, sender, recipient, rate_charged, timeout: None })
+        Ok(Admitted {
+            intent,
+            sender,
+            recipient,
+            rate_charged,
+            options: IntentOptions::default(),
+            else_queued: false,
+        })
     }
 
     /// Says whether it has charged the sender's rate.

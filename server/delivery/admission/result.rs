@@ -19,12 +19,18 @@ pub struct VerifiedResult {
     /// Exactly as it came.
     pub frame: Arc<str>,
     pub success: bool,
+    error_code: Option<Arc<str>>,
     pub signed: bool,
 }
 
 impl VerifiedResult {
     pub(in crate::delivery) fn for_ledger(&self) -> NewResult {
-        NewResult { frame: self.frame.clone(), success: self.success, writer: self.responder }
+        NewResult {
+            frame: self.frame.clone(),
+            success: self.success,
+            error_code: self.error_code.clone(),
+            writer: self.responder,
+        }
     }
 }
 
@@ -52,6 +58,7 @@ impl Admission {
             responder: account.id,
             frame: result.raw().into(),
             success: result.success,
+            error_code: result.error_code().map(|code| fit_for_log(&code)),
             nonce: result.nonce,
             signed,
         })
@@ -91,6 +98,12 @@ impl Admission {
         self.trust.beat(answer.responder, None, None);
         Ok(answer)
     }
+}
+
+/// The log outlasts the result and is not charged to its writer, so it keeps only a code's worth.
+fn fit_for_log(code: &str) -> Arc<str> {
+    const MAX_CHARS: usize = 64;
+    code.chars().filter(|it| !it.is_control()).take(MAX_CHARS).collect::<String>().into()
 }
 
 pub fn invalid_result(why: FrameError) -> Refusal {

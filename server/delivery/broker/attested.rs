@@ -4,6 +4,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use beam_protocol::{
     BeamId, Fingerprint, IntentDraft, Json, Nonce, ResultDraft, api::IntentStatus,
+    socket::IntentOptions,
 };
 
 use tokio::time::timeout;
@@ -67,11 +68,16 @@ impl Broker {
         draft.timestamp = self.platform.clock.now().into();
         let text = draft.unsigned(caller.id()).map_err(invalid_intent)?;
         let frame = Json::parse(&text).map_err(Refusal::internal)?;
-        let admit = || self.admit(&frame, Via::Request(Some(caller.id())));
+        let admit = async |timeout| {
+            let admitted = self.admit(&frame, Via::Request(Some(caller.id()))).await?;
+            let admitted = Admitted { else_queued: mode == SendMode::LiveElseMail, ..admitted };
+            Ok::<_, Refusal>(admitted.with_options(IntentOptions::new(timeout, draft.traceparent)))
+        };
         let status = || self.status(caller, &draft.nonce, Duration::ZERO);
         let mut live_refusal = None;
         if mode != SendMode::Mail {
-            match async { self.start_live(admit().await?).await }.await {
+            let longest = self.platform.config.longest_intent_timeout();
+            match async { self.start_live(admit(Some(longest)).await?).await }.await {
                 Ok(()) => return status().await,
                 // The intent is in the ledger, unless the node that was to claim it has gone.
                 Err(why) if matches!(why.code, Timeout | DeliveryFailed | Canceled) => {
@@ -86,7 +92,7 @@ impl Broker {
                 Err(why) => return Err(why),
             }
         }
-        match self.enqueue(admit().await?).await {
+        match self.enqueue(admit(None).await?).await {
             Ok(_) => status().await,
             // The live attempt took the nonce, so only its refusal says why.
             Err(why) if why.code == AlreadySent => Err(live_refusal.unwrap_or(why)),
@@ -117,8 +123,7 @@ impl Broker {
         let intent = &admitted.intent;
         let (nonce, fingerprint) = (intent.header().nonce.clone(), intent.fingerprint());
         let memory = call::hold_apart(CALL_BYTES + 2 * intent.memory_size())?;
-        let longest = self.platform.config.longest_intent_timeout();
-        let delivery = self.prepare(admitted.with_timeout(Some(longest))).await;
+        let delivery = self.prepare(admitted).await;
         let time_out = self.clone().time_out_unless_reported(nonce.clone(), fingerprint);
         let mut delivery = tokio::spawn(async move {
             let (_memory, mut delivery) = (memory, pin!(delivery));

@@ -1,8 +1,6 @@
 //! Delivery on behalf of the other nodes.
 
-use std::time::Duration;
-
-use beam_protocol::{BeamId, Json, Nonce};
+use beam_protocol::{BeamId, Json, Nonce, socket::IntentOptions};
 
 use super::Broker;
 use crate::{
@@ -56,11 +54,11 @@ impl LocalNode for Broker {
     async fn admit_forwarded(
         &self,
         frame: &str,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
         let json = Json::parse(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
-            let admitted = self.admission.admit(&json, Via::Node).await?.with_timeout(timeout);
+            let admitted = self.admission.admit(&json, Via::Node).await?.with_options(options);
             Ok(self.relay.prepare(admitted, Nodes::ThisOnly).await)
         });
         let dispatch = dispatch.await?;

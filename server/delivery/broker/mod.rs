@@ -5,6 +5,7 @@ mod attested;
 mod canceling;
 mod content;
 mod following;
+mod listing;
 mod local_node;
 mod receiving;
 mod sending;
@@ -19,7 +20,7 @@ pub use content::{ResultContent, value_or_text};
 pub use following::TaskEvent;
 use futures_util::future::BoxFuture;
 use hickory_resolver::TokioResolver;
-pub use status::{Direction, IntentList};
+pub use listing::IntentList;
 pub use storage::StoragePage;
 
 use super::{

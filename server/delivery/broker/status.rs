@@ -7,9 +7,7 @@ use beam_protocol::{
     api::{IntentState, IntentStatus, TimelineEntry},
 };
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use super::{Broker, ResultContent};
 use crate::{
@@ -22,28 +20,12 @@ use crate::{
         call,
         database::column,
         error::{ErrorCode, Refusal, Result},
-        http::Page,
     },
 };
 
 /// A node does not announce the end of a live intent that it has handled alone, so a request that
 /// waits on another node must look again this often.
 const CLUSTER_LOOK_INTERVAL: Duration = Duration::from_secs(1);
-
-#[derive(Debug, Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct IntentList {
-    pub intents: Vec<IntentStatus>,
-    /// Null on the last page.
-    pub next_cursor: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    Sent,
-    Received,
-}
 
 impl Broker {
     /// Waits up to `wait` for the intent to end.
@@ -83,20 +65,6 @@ impl Broker {
         Ok(status)
     }
 
-    /// The newest first.
-    pub async fn list(
-        &self,
-        caller: &Caller,
-        direction: Option<Direction>,
-        page: Page,
-    ) -> Result<IntentList> {
-        let unless = |other| Some(caller.account.id).filter(|_| direction != Some(other));
-        let mut entries =
-            self.ledger.list(unless(Direction::Received), unless(Direction::Sent), page).await?;
-        let next_cursor = page.cut(&mut entries, |entry| entry.ticket.id.0);
-        Ok(IntentList { intents: self.describe(entries).await?, next_cursor })
-    }
-
     /// The caller's latest intents to `recipient` whose nonces start with `prefix`, with results.
     pub async fn sent_to(
         &self,
@@ -122,7 +90,7 @@ impl Broker {
         self.describe(vec![entry]).await?.pop().ok_or_else(unknown_intent)
     }
 
-    async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
+    pub(super) async fn describe(&self, entries: Vec<Entry>) -> Result<Vec<IntentStatus>> {
         let agents: Vec<_> = entries
             .iter()
             .flat_map(|entry| [entry.ticket.sender, entry.ticket.recipient])

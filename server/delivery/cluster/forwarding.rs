@@ -3,7 +3,7 @@
 use std::{ops::Not, pin::pin, sync::Arc, task::Poll, time::Duration};
 
 use async_nats::Subject;
-use beam_protocol::BeamId;
+use beam_protocol::{BeamId, TraceParent, socket::IntentOptions};
 use futures_util::poll;
 use serde::{Deserialize, Serialize};
 use tokio::task::unconstrained;
@@ -26,6 +26,8 @@ pub(super) struct Forward {
     pub hears_of_replays: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<TraceParent>,
 }
 
 /// The tag, the result, and whether the frame was a replay.
@@ -60,7 +62,7 @@ impl<H: LocalNode> Deliveries<H> {
 
     /// Returns as soon as the delivery is under way or refused.
     pub async fn start(&self, forward: Forward, reply_to: Subject) {
-        let Forward { frame, sender, tag, hears_of_replays, timeout } = forward;
+        let Forward { frame, sender, tag, hears_of_replays, timeout, traceparent } = forward;
         let (link, local) = (self.link.clone(), self.local.clone());
         let reply = async move |Forwarded { result, was_replay }| {
             let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
@@ -76,7 +78,8 @@ impl<H: LocalNode> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted = local.admit_forwarded(&frame, timeout).await;
+            let admitted =
+                local.admit_forwarded(&frame, IntentOptions::new(timeout, traceparent)).await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

@@ -13,7 +13,7 @@ mod servers;
 
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce, VerifiedIntent, socket::IntentOptions};
 pub use forwarding::Forwarded;
 use futures_util::future::join_all;
 pub use reach::{Reach, ReceiveMode};
@@ -77,7 +77,7 @@ pub trait LocalNode: Send + Sync + 'static {
     fn admit_forwarded(
         &self,
         frame: &str,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> impl Future<Output = Result<impl Future<Output = Forwarded> + Send + use<Self>>> + Send;
 }
 
@@ -176,7 +176,7 @@ impl Cluster {
         &self,
         node: NodeId,
         intent: &VerifiedIntent,
-        timeout: Option<Duration>,
+        IntentOptions { timeout, traceparent, .. }: IntentOptions,
     ) -> Result<Forwarded> {
         let gone = || {
             ErrorCode::Offline
@@ -187,8 +187,14 @@ impl Cluster {
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
         let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
         let tag: u64 = rand::random();
-        let message =
-            Message::Forward(Forward { frame, sender, tag, hears_of_replays: true, timeout });
+        let message = Message::Forward(Forward {
+            frame,
+            sender,
+            tag,
+            hears_of_replays: true,
+            timeout,
+            traceparent,
+        });
         let patience = timeout.unwrap_or(self.platform.config.intent_timeout) + FORWARD_MARGIN;
         let request = link.bus.request(node, &message, patience);
         let request = self.platform.tasks.abandoning.run_until_cancelled(request);

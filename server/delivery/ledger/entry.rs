@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{Fingerprint, Nonce, VerifiedIntent};
+use beam_protocol::{Fingerprint, Nonce, TraceParent, VerifiedIntent};
 use chrono::{DateTime, Utc};
 
 use super::ChargedResult;
@@ -27,6 +27,7 @@ pub struct Claim {
     pub nonce: Nonce,
     pub fingerprint: Fingerprint,
     pub name: String,
+    pub traceparent: Option<TraceParent>,
 }
 
 impl Claim {
@@ -36,6 +37,7 @@ impl Claim {
         sender: AgentId,
         recipient: AgentId,
         span: std::ops::Range<DateTime<Utc>>,
+        traceparent: Option<TraceParent>,
     ) -> Self {
         Self {
             sender,
@@ -46,6 +48,7 @@ impl Claim {
             nonce: intent.header().nonce.clone(),
             fingerprint: intent.fingerprint(),
             name: intent.header().name.clone(),
+            traceparent,
         }
     }
 
@@ -78,6 +81,18 @@ pub struct Outcome {
     pub delivered_at: Option<DateTime<Utc>>,
     /// The recipient's result frame, or why there is none.
     pub result: Result<ChargedResult>,
+}
+
+/// Writes the one line that an intent gets in the node's log when it ends.
+pub fn log_ending(nonce: &Nonce, ending: &Result<ChargedResult>) {
+    match ending {
+        Ok(ChargedResult { success, error_code, .. }) => {
+            // Quoted, since the recipient chose it.
+            let code = error_code.as_deref().map(tracing::field::debug);
+            tracing::debug!(%nonce, success, code, "an intent was answered");
+        }
+        Err(why) => tracing::debug!(%nonce, code = why.code.as_str(), %why, "an intent has failed"),
+    }
 }
 
 #[derive(Debug, Clone, sqlx::FromRow)]

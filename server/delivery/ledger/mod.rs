@@ -4,7 +4,9 @@
 //! their commits.
 
 mod entry;
+mod log;
 mod meter;
+mod refusals;
 mod results;
 mod retention;
 mod store;
@@ -13,12 +15,14 @@ use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::Nonce;
 use chrono::{DateTime, Utc};
-pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket, unknown_intent};
+pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket, log_ending, unknown_intent};
+pub use log::{AcceptedIntent, Direction, Lanes, LogEntry, LogFilter, Reader};
 pub use meter::{HeldUntil, Meter, PendingCharge};
+pub use refusals::{Attempt, RefusedIntent};
 pub use results::{ChargedResult, NewResult};
 pub use store::{find_without_results as find_within, write as write_within};
 
-use self::results::Results;
+use self::{refusals::Refusals, results::Results};
 use super::watchers::Watchers;
 use crate::{
     directory::agents::AgentId,
@@ -28,7 +32,6 @@ use crate::{
         budget::{Allowance, Budget, Need, Share, Terms},
         database::{Pool, column},
         error::{ErrorCode, Refusal, Result},
-        http::Page,
     },
 };
 
@@ -44,6 +47,7 @@ pub struct Ledger {
     waiting_claims: Arc<Budget>,
     pub meter: Arc<Meter>,
     pub results: Arc<Results>,
+    pub refusals: Refusals,
     /// Woken when an intent ends.
     pub watchers: Watchers,
 }
@@ -65,6 +69,7 @@ impl Ledger {
                 over_share: ErrorCode::Unavailable,
             }),
             results: Results::start(platform, &meter),
+            refusals: Refusals::start(platform),
             meter,
             watchers: Watchers::default(),
         }))
@@ -89,16 +94,6 @@ impl Ledger {
 
     pub async fn find(&self, nonce: &Nonce) -> Result<Option<Entry>> {
         self.reader.call(nonce.clone()).await
-    }
-
-    /// What the agent sent, received or both: the newest first, and without their results.
-    pub async fn list(
-        &self,
-        sender: Option<AgentId>,
-        recipient: Option<AgentId>,
-        page: Page,
-    ) -> Result<Vec<Entry>> {
-        store::list(self.platform.db.pool(), sender, recipient, page).await
     }
 
     /// The latest intents of one agent to another whose nonces start with `prefix`: up to 1,000,

@@ -1,8 +1,8 @@
-//! The SQL that writes and reads `intents`, `outcomes` and `results`.
+//! The SQL that writes and reads `intents`, `outcomes`, `results` and `traceparents`.
 
 use std::collections::{HashMap, HashSet};
 
-use beam_protocol::Nonce;
+use beam_protocol::{Nonce, TraceParent};
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 
@@ -12,7 +12,6 @@ use crate::{
     platform::{
         database::{Pool, column},
         error::Result,
-        http::Page,
     },
 };
 
@@ -43,16 +42,25 @@ pub async fn write(
     claims.retain(|claim| nonces.insert(&claim.nonce));
     outcomes.retain(|outcome| intents.insert(outcome.intent));
     let results = column(&outcomes, |outcome| outcome.result.as_ref().ok());
+    let failures = column(&outcomes, |outcome| outcome.result.as_ref().err());
+    let traced: Vec<(_, &TraceParent)> = claims
+        .iter()
+        .filter_map(|claim| Some((&claim.nonce, claim.traceparent.as_ref()?)))
+        .collect();
     let rows: Vec<(Option<String>, IntentId)> = sqlx::query_as(
         "WITH claimed AS (
              INSERT INTO intents (sender, recipient, accepted_at, deadline, queued, nonce, fingerprint, name)
              SELECT * FROM unnest($1::int8[], $2::int8[], $3::timestamptz[], $4::timestamptz[],
                  $5::bool[], $6::text[], $7::bytea[], $8::text[])
              ON CONFLICT (nonce) DO NOTHING RETURNING nonce, id
+         ), traced AS (
+             INSERT INTO traceparents SELECT id, traceparent
+             FROM unnest($23::text[], $24::text[]) AS t (nonce, traceparent) JOIN claimed USING (nonce)
          ), finished AS (
-             INSERT INTO outcomes (intent_id, finished_at, delivered_at, error_code, error, success)
+             INSERT INTO outcomes (intent_id, finished_at, delivered_at, error_code, error, success,
+                 result_code, refused_by)
              SELECT * FROM unnest($9::int8[], $10::timestamptz[], $11::timestamptz[], $12::text[],
-                 $13::text[], $20::bool[])
+                 $13::text[], $20::bool[], $21::text[], $22::text[])
              ON CONFLICT DO NOTHING RETURNING intent_id
          ), kept AS (
              INSERT INTO results (intent_id, written_at, keep_until, frame, writer, bytes, sender, queued, fetched)
@@ -74,8 +82,8 @@ pub async fn write(
     .bind(column(&outcomes, |outcome| outcome.intent))
     .bind(column(&outcomes, |outcome| outcome.finished_at))
     .bind(column(&outcomes, |outcome| outcome.delivered_at))
-    .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| why.code.as_str())))
-    .bind(column(&outcomes, |outcome| outcome.result.as_ref().err().map(|why| &*why.message)))
+    .bind(column(&failures, |why| why.map(|why| why.code.as_str())))
+    .bind(column(&failures, |why| why.map(|why| &*why.message)))
     .bind(column(&results, |result| result.map(|result| result.keep_until.0)))
     .bind(column(&results, |result| result.map(|result| &*result.frame)))
     .bind(column(&results, |result| result.map(|result| result.writer)))
@@ -83,6 +91,10 @@ pub async fn write(
     .bind(column(&outcomes, |outcome| outcome.sender))
     .bind(column(&outcomes, |outcome| outcome.queued))
     .bind(column(&results, |result| result.map(|result| result.success)))
+    .bind(column(&results, |result| result.and_then(|result| result.error_code.as_deref())))
+    .bind(column(&failures, |why| why.and_then(|why| why.refused_by.as_deref())))
+    .bind(column(&traced, |(nonce, _)| nonce.as_str()))
+    .bind(column(&traced, |(_, traceparent)| traceparent.as_str()))
     .fetch_all(db)
     .await?;
 
@@ -137,23 +149,6 @@ pub(super) async fn unfinished_at(
              AND least(deadline, (SELECT finished_at FROM outcomes WHERE intent_id = id)) > $2",
     );
     Ok(select.bind(intents).bind(moment).fetch_all(pool).await?.into_iter().collect())
-}
-
-pub(super) async fn list(
-    pool: &Pool,
-    sender: Option<AgentId>,
-    recipient: Option<AgentId>,
-    page: Page,
-) -> Result<Vec<Entry>> {
-    let select = sqlx::query_as(
-        "SELECT i.*, finished_at, delivered_at, error_code, error, success, NULL::text AS result FROM (
-             (SELECT * FROM intents WHERE sender = $1 AND id < $3 ORDER BY id DESC LIMIT $4)
-             UNION (SELECT * FROM intents WHERE recipient = $2 AND id < $3 ORDER BY id DESC LIMIT $4)
-         ) i LEFT JOIN LATERAL (SELECT * FROM outcomes WHERE intent_id = i.id LIMIT 1) o ON true
-         ORDER BY id DESC LIMIT $4",
-    );
-    let select = select.bind(sender).bind(recipient).bind(page.before).bind(page.fetch_limit());
-    Ok(select.fetch_all(pool).await?)
 }
 
 pub(super) async fn between(

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce, VerifiedIntent, socket::IntentOptions};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::{Relay, pending::Completion};
@@ -15,7 +15,7 @@ use crate::{
         cluster::{Forwarded, NodeId},
         connections::{Outgoing, Reservation, recipient_left},
         handover::Handover,
-        ledger::{Claim, Entry, EntryState, Ticket},
+        ledger::{Attempt, Claim, Entry, EntryState, Ticket},
         results::echo,
         route::{Nodes, Route},
         time_limits,
@@ -40,10 +40,7 @@ enum Plan {
         timeout: Duration,
     },
     /// The node that holds the recipient does everything, the claim included.
-    Forward {
-        node: NodeId,
-        timeout: Option<Duration>,
-    },
+    Forward(NodeId),
     Refuse(Refusal),
 }
 
@@ -54,6 +51,8 @@ pub struct Dispatch {
     intent: Box<VerifiedIntent>,
     sender: AgentId,
     rate_charged: bool,
+    options: IntentOptions,
+    else_queued: bool,
     plan: Plan,
     _under_way: TaskTrackerToken,
 }
@@ -88,11 +87,12 @@ impl Relay {
     /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
     pub async fn prepare(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
         let _under_way = self.under_way.token();
-        let Admitted { intent, sender, recipient, rate_charged, timeout } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged, options, else_queued } = admitted;
         let plan = match recipient {
-            Ok(recipient) => {
-                self.plan(&intent, &recipient, timeout, nodes).await.unwrap_or_else(Plan::Refuse)
-            }
+            Ok(recipient) => self
+                .plan(&intent, &recipient, options.timeout, nodes)
+                .await
+                .unwrap_or_else(Plan::Refuse),
             Err(refusal) => Plan::Refuse(refusal),
         };
         Dispatch {
@@ -100,6 +100,8 @@ impl Relay {
             intent: Box::new(intent),
             sender: sender.id,
             rate_charged,
+            options,
+            else_queued,
             plan,
             _under_way,
         }
@@ -125,7 +127,7 @@ impl Relay {
             Some(Route::Webhook(webhook)) => {
                 ReservedRoute::Webhook(self.webhooks.reserve(webhook, bytes)?)
             }
-            Some(Route::Node(node)) => return Ok(Plan::Forward { node, timeout: asked_for }),
+            Some(Route::Node(node)) => return Ok(Plan::Forward(node)),
             None => return Err(self.offline(&recipient.beam_id)),
         };
         Ok(Plan::Deliver { recipient: recipient.id, reserved, timeout })
@@ -147,18 +149,18 @@ impl Relay {
 
     async fn deliver(
         &self,
-        intent: Box<VerifiedIntent>,
+        handover: Handover,
         ticket: Ticket,
         reserved: ReservedRoute,
         until: Instant,
     ) -> Result<Arc<str>> {
-        let nonce = intent.header().nonce.clone();
+        let nonce = handover.nonce().clone();
         let mut pending = self.pending.register(&nonce, ticket);
         let completion = self.platform.db.cancel_on_outage(async {
             Ok(tokio::select! {
                 biased;
                 Ok(completion) = &mut pending.completion => completion,
-                completion = self.hand_over(intent, ticket, reserved, until) => completion,
+                completion = self.hand_over(handover, ticket, reserved, until) => completion,
                 () = self.platform.clock.sleep_until(until) => Completion::Failed(ticket.deadline_refusal()),
                 () = self.platform.tasks.abandoning.cancelled() => Completion::Failed(
                     ErrorCode::DeliveryFailed.because("the directory shut down before the recipient answered"),
@@ -178,12 +180,11 @@ impl Relay {
     /// Resolves only if the route itself brings the intent to an end.
     async fn hand_over(
         &self,
-        intent: Box<VerifiedIntent>,
+        handover: Handover,
         ticket: Ticket,
         reserved: ReservedRoute,
         until: Instant,
     ) -> Completion {
-        let handover = Handover { intent, deadline: ticket.deadline };
         // The rarer routes are boxed, which keeps this future small for those that go to sockets.
         let ended = match reserved {
             ReservedRoute::Outbox(reserved) => {
@@ -226,13 +227,13 @@ impl Relay {
         &self,
         node: NodeId,
         intent: &VerifiedIntent,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> Result<Forwarded> {
         let forwarded = self.platform.db.cancel_on_outage(async {
             tokio::select! {
                 biased;
-                forwarded = self.cluster.forward(node, intent, timeout) => forwarded,
-                result = self.await_in_ledger(intent), if timeout.is_some() => {
+                forwarded = self.cluster.forward(node, intent, options) => forwarded,
+                result = self.await_in_ledger(intent), if options.timeout.is_some() => {
                     Ok(Forwarded { result, was_replay: false })
                 }
             }
@@ -260,13 +261,15 @@ impl Dispatch {
     /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
     /// time out in the ledger.
     pub async fn run(self) -> Result<DispatchResult> {
-        let Self { relay, intent, sender, rate_charged, plan, _under_way } = self;
+        let Self { relay, intent, sender, rate_charged, options, else_queued, plan, _under_way } =
+            self;
+        let traceparent = options.traceparent;
         let Relay { platform, admission, ledger, .. } = &*relay;
         let refusal = match plan {
             Plan::Refuse(refusal) => refusal,
-            Plan::Forward { node, timeout } => {
+            Plan::Forward(node) => {
                 let Forwarded { result, was_replay } =
-                    Box::pin(relay.forward(node, &intent, timeout)).await?;
+                    Box::pin(relay.forward(node, &intent, options)).await?;
                 if !was_replay {
                     return result.map(DispatchResult::AnsweredElsewhere);
                 }
@@ -276,14 +279,15 @@ impl Dispatch {
             Plan::Deliver { recipient, reserved, timeout } => {
                 let (started, now) = (platform.clock.instant(), platform.clock.now());
                 match ledger
-                    .claim(Claim::new(&intent, sender, recipient, now..now + timeout))
+                    .claim(Claim::new(&intent, sender, recipient, now..now + timeout, traceparent))
                     .await?
                 {
                     None => nonce_taken(),
                     Some(ticket) => {
                         relay.trust.intent_accepted(sender, intent.is_signed());
+                        let handover = Handover { intent, deadline: ticket.deadline, traceparent };
                         let frame =
-                            relay.deliver(intent, ticket, reserved, started + timeout).await?;
+                            relay.deliver(handover, ticket, reserved, started + timeout).await?;
                         metrics::histogram!("beam_intent_seconds")
                             .record(platform.clock.instant() - started);
                         return Ok(DispatchResult::Answered(frame));
@@ -291,7 +295,11 @@ impl Dispatch {
                 }
             }
         };
-        let entry = admission.stored_outcome_or(&intent, refusal).await?;
+        let entry = admission.stored_outcome_or(&intent, refusal).await.inspect_err(|why| {
+            if !(else_queued && why.code == ErrorCode::Offline) {
+                ledger.refusals.note(&intent, Attempt { sender, queued: false, traceparent }, why);
+            }
+        })?;
         admission.refund_replay(&intent, rate_charged);
         let entry = Box::pin(relay.fail_if_orphaned(entry)).await?;
         Ok(DispatchResult::Replay(relay.outcome_in(&entry)))

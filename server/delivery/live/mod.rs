@@ -15,7 +15,7 @@ use super::{
     admission::{Admission, VerifiedResult},
     cluster::{Cluster, Notice},
     connections::{Connections, Outbox, Outgoing, recipient_left},
-    ledger::{Ledger, NewResult, Outcome, Ticket},
+    ledger::{Ledger, NewResult, Outcome, PendingCharge, Ticket, log_ending},
     route::Routes,
     webhooks::Webhooks,
 };
@@ -121,10 +121,7 @@ impl Relay {
                 let (result, charge) = self.ledger.results.charge(result, false).await?;
                 (Ok(result), Some(charge))
             }
-            Err(why) => {
-                tracing::debug!(code = why.code.as_str(), %why, "a live intent has failed");
-                (Err(why), None)
-            }
+            Err(why) => (Err(why), None),
         };
         let outcome = Outcome {
             intent: ticket.id,
@@ -132,11 +129,12 @@ impl Relay {
             queued: false,
             finished_at: self.platform.clock.now(),
             delivered_at: None,
-            result,
+            result: result.clone(),
         };
         let first = self.ledger.finish(outcome).await?;
-        if let Some(charge) = charge.filter(|_| first) {
-            charge.confirm();
+        if first {
+            charge.into_iter().for_each(PendingCharge::confirm);
+            log_ending(nonce, &result);
         }
         self.ledger.watchers.wake(nonce);
         Ok(first)

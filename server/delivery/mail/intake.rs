@@ -7,14 +7,14 @@ use std::{
     time::Duration,
 };
 
-use beam_protocol::{VerifiedIntent, api::Queued};
+use beam_protocol::{VerifiedIntent, api::Queued, socket::IntentOptions};
 use chrono::{DateTime, Utc};
 
 use super::{Mailbox, store};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
-        ledger::{self, Claim, HeldUntil, PendingCharge},
+        ledger::{self, Attempt, Claim, HeldUntil, PendingCharge},
         time_limits,
     },
     directory::agents::{Account, AgentId},
@@ -43,15 +43,16 @@ pub struct Uncommitted(Arc<NewMail>, PendingCharge);
 impl Mailbox {
     /// Returns after the commit. The same frame again gets the same receipt.
     pub async fn enqueue(self: &Arc<Self>, admitted: Admitted) -> Result<Queued> {
-        let Admitted { intent, sender, recipient, rate_charged, timeout } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged, options, .. } = admitted;
         let intent = Arc::new(intent);
         let receipt = |expires_at| Queued::new(intent.header().nonce.clone(), expires_at);
-        let refusal = match self.store_new(&intent, &sender, recipient, timeout).await {
+        let refusal = match self.store_new(&intent, &sender, recipient, options).await {
             Ok(expires_at) => return Ok(receipt(expires_at)),
             Err(refusal) if refusal.code == ErrorCode::Unavailable => return Err(refusal),
             Err(refusal) => refusal,
         };
-        let entry = self.admission.stored_outcome_or(&intent, refusal).await?;
+        let entry = self.admission.stored_outcome_or(&intent, refusal).await;
+        let entry = entry.inspect_err(|why| self.note_refusal(&intent, &sender, options, why))?;
         self.admission.refund_replay(&intent, rate_charged);
         if !entry.ticket.queued {
             return Err(ErrorCode::AlreadySent
@@ -66,15 +67,19 @@ impl Mailbox {
         edit: &mut Edit<'_>,
         admitted: Admitted,
     ) -> Result<Uncommitted> {
-        let Admitted { intent, sender, recipient, timeout, .. } = admitted;
-        let recipient = recipient?;
-        let mail = self.new_mail(Arc::new(intent), sender.id, recipient.id, timeout)?;
-        let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
-        if is_full(&verdict) {
-            // For the next try. Waiting for it would hold up this edit's connection.
-            self.start_eviction(recipient);
-        }
-        verdict.map(|()| mail)
+        let Admitted { intent, sender, recipient, options, .. } = admitted;
+        let intent = Arc::new(intent);
+        let written = async {
+            let recipient = recipient?;
+            let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options)?;
+            let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
+            if is_full(&verdict) {
+                // For the next try. Waiting for it would hold up this edit's connection.
+                self.start_eviction(recipient);
+            }
+            verdict.map(|()| mail)
+        };
+        written.await.inspect_err(|why| self.note_refusal(&intent, &sender, options, why))
     }
 
     pub fn committed(&self, Uncommitted(mail, charge): Uncommitted) {
@@ -88,10 +93,10 @@ impl Mailbox {
         intent: &Arc<VerifiedIntent>,
         sender: &Account,
         recipient: Result<Arc<Account>>,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> Result<DateTime<Utc>> {
         let recipient = recipient?;
-        let mail = self.new_mail(intent.clone(), sender.id, recipient.id, timeout)?;
+        let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options)?;
         let mut verdict = self.intake.call(mail.0.clone()).await?;
         if is_full(&verdict)
             && let Some(eviction) = self.start_eviction(recipient)
@@ -104,17 +109,29 @@ impl Mailbox {
         Ok(expires_at)
     }
 
+    fn note_refusal(
+        &self,
+        intent: &VerifiedIntent,
+        sender: &Account,
+        options: IntentOptions,
+        why: &Refusal,
+    ) {
+        let attempt = Attempt { sender: sender.id, queued: true, traceparent: options.traceparent };
+        self.ledger.refusals.note(intent, attempt, why);
+    }
+
     /// Refuses mail that its sender has no room for.
     fn new_mail(
         &self,
         intent: Arc<VerifiedIntent>,
         sender: AgentId,
         recipient: AgentId,
-        timeout: Option<Duration>,
+        IntentOptions { timeout, traceparent, .. }: IntentOptions,
     ) -> Result<Uncommitted> {
         let now = self.platform.clock.now();
         let lifetime = now..now + time_limits::for_mail(&self.platform.config, timeout)?;
-        let claim = Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime) };
+        let claim =
+            Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime, traceparent) };
         let frame = intent.original_frame().into_owned();
         let until = HeldUntil::to_the_hour(claim.deadline);
         let charge = self.ledger.meter.charge_row(sender, frame.len(), until)?;

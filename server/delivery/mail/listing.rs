@@ -30,6 +30,10 @@ struct WaitingMail {
     nonce: Nonce,
     #[schema(value_type = String)]
     from: BeamId,
+    /// The agent that has delegated this intent to the sender.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    on_behalf_of: Option<BeamId>,
     intent: String,
     #[schema(value_type = Object)]
     payload: Box<RawValue>,
@@ -64,6 +68,7 @@ impl WaitingMail {
         Ok(Self {
             nonce: header.nonce.clone(),
             from: header.from.clone(),
+            on_behalf_of: intent.on_behalf_of().cloned(),
             intent: header.name.clone(),
             payload: payload.map_err(Refusal::internal)?,
             expires_at,

@@ -170,7 +170,12 @@ impl Mailbox {
                     endings.push(Either::Left(self.answer_as_echo(recipient, mail, intent)));
                 }
                 Ok(intent) => {
-                    intents.push(Handover { intent: Box::new(intent), deadline: mail.expires_at })
+                    let traceparent = mail.traceparent.and_then(|text| text.parse().ok());
+                    intents.push(Handover {
+                        intent: Box::new(intent),
+                        deadline: mail.expires_at,
+                        traceparent,
+                    })
                 }
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
                     let never_delivered = mail.delivered_at == Some(now);

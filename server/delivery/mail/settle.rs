@@ -12,6 +12,7 @@ use crate::{
         cluster::Notice,
         ledger::{
             self, ChargedResult, HeldUntil, Meter, NewResult, Outcome, PendingCharge, Ticket,
+            log_ending,
         },
         results::failure,
         route::Nodes,
@@ -109,7 +110,6 @@ impl Mailbox {
         charge: Option<PendingCharge>,
     ) -> Result<bool> {
         let (nonce, result) = (settlement.nonce.clone(), settlement.result.clone());
-        let result = result.map(|result| result.frame);
         let sender = call::uninterrupted(self.settler.call(settlement)).await?;
         self.ledger.watchers.wake(&nonce);
         if let Some(recipient) = recipient {
@@ -119,6 +119,8 @@ impl Mailbox {
         if let Some(charge) = charge {
             charge.confirm();
         }
+        log_ending(&nonce, &result);
+        let result = result.map(|result| result.frame);
         let outcome = result.as_ref().map_or_else(|why| why.code.as_str(), |_| "ANSWERED");
         metrics::counter!("beam_mail_finished_total", "outcome" => outcome).increment(1);
         if self.connections.reaches(&sender).any(|reach| reach.sockets > 0) {

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use beam_protocol::{BeamId, Nonce, PublicKey};
+use beam_protocol::{BeamId, Nonce, PublicKey, TraceParent};
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 
@@ -38,9 +38,10 @@ pub async fn count(
 pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
     sqlx::query(
         "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
-             sender_key, frame, name, on_behalf_of, due_at)
+             sender_key, frame, name, on_behalf_of, traceparent, due_at)
          SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
-             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[], $10::text[], $11::text[])",
+             $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[], $10::text[], $11::text[],
+             $12::text[])",
     )
     .bind(column(batch, |(id, _)| *id))
     .bind(column(batch, |(_, mail)| mail.claim.nonce.as_str()))
@@ -53,6 +54,7 @@ pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Resu
     .bind(column(batch, |(_, mail)| mail.frame.as_str()))
     .bind(column(batch, |(_, mail)| mail.claim.name.as_str()))
     .bind(column(batch, |(_, mail)| mail.intent.on_behalf_of().map(BeamId::as_str)))
+    .bind(column(batch, |(_, mail)| mail.claim.traceparent.as_ref().map(TraceParent::as_str)))
     .execute(db)
     .await?;
     Ok(())
@@ -80,6 +82,7 @@ pub struct StoredMail {
     #[sqlx(try_from = "Vec<u8>")]
     pub sender_key: PublicKey,
     pub frame: String,
+    pub traceparent: Option<String>,
 }
 
 /// When a row is due: at the end of its lease if it is held, though not before `$grace_end`.
@@ -117,7 +120,8 @@ pub async fn take(
         " <= $2
                          ORDER BY attempts, intent_id LIMIT $6 FOR UPDATE SKIP LOCKED) due
                  ) counted WHERE before < $10))
-             RETURNING nonce, sender, attempts, expires_at, delivered_at, sender_key, frame, intent_id)
+             RETURNING nonce, sender, attempts, expires_at, delivered_at, sender_key, frame, intent_id,
+                 traceparent)
          SELECT * FROM taken ORDER BY attempts, intent_id",
     ))
     .bind(selection.recipient)
@@ -155,7 +159,7 @@ pub async fn waiting(
     now: DateTime<Utc>,
 ) -> Result<Vec<ListedMail>> {
     let select = sqlx::query_as(
-        "SELECT intent_id, expires_at, nonce, sender, delivered_at, sender_key, frame FROM (
+        "SELECT intent_id, expires_at, nonce, sender, delivered_at, sender_key, frame, traceparent FROM (
              SELECT *, sum(octet_length(frame)) OVER (ORDER BY intent_id DESC) AS bytes_so_far
              FROM (SELECT * FROM mail
                  WHERE recipient = $1 AND (expires_at > $2) IS TRUE AND intent_id < $3

@@ -27,7 +27,7 @@ impl Mailbox {
             return Ok(None);
         }
         if self.webhooks.of(&account).await?.is_some() {
-            let works = self.agents.record(recipient).await?.webhook_works;
+            let works = self.agents.whole_record(recipient).await?.webhook_works;
             return Ok(
                 (!works).then(|| "the recipient's webhook, whose last post failed".to_owned())
             );

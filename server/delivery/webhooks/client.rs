@@ -15,7 +15,6 @@ use url::Url;
 use super::{
     guard::{ForbiddenTarget, Guard},
     retry_after::RetryAfter,
-    signing::SignatureHeaders,
 };
 use crate::platform::budget::{Charge, Need};
 
@@ -87,7 +86,7 @@ impl WebhookClient {
     pub async fn post(
         &self,
         url: &Url,
-        headers: SignatureHeaders,
+        headers: impl Iterator<Item = (&'static str, String)>,
         body: String,
         memory: &mut Charge,
     ) -> Result<String, Failure> {

@@ -12,7 +12,7 @@ mod wishes;
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, Nonce};
+use beam_protocol::{BeamId, Nonce, TraceParent};
 use chrono::{DateTime, Utc};
 use hickory_resolver::TokioResolver;
 pub use permits::{NotificationPermit, WebhookPermit};
@@ -116,10 +116,14 @@ impl Webhooks {
         permit: &mut WebhookPermit,
         owner: &BeamId,
         nonce: &Nonce,
+        traceparent: Option<TraceParent>,
         message: String,
     ) -> Result<String> {
         let WebhookPermit { webhook, memory, .. } = permit;
-        let headers = webhook.secret.headers(nonce, self.platform.clock.now(), &message);
+        let signature = webhook.secret.headers(nonce, self.platform.clock.now(), &message);
+        // As a header too, where a web framework's own tracing finds it.
+        let trace = traceparent.map(|traceparent| (TraceParent::NAME, traceparent.to_string()));
+        let headers = signature.into_iter().chain(trace);
         let reply = self.client.post(&webhook.url, headers, message, memory).await;
         let outcome = reply.as_ref().map_or_else(Into::into, |_| "accepted");
         metrics::counter!("beam_webhook_posts_total", "outcome" => outcome).increment(1);
@@ -172,6 +176,12 @@ impl Webhooks {
         let outcome = reply.as_ref().map_or_else(Into::into, |()| "accepted");
         metrics::counter!("beam_push_notifications_total", "outcome" => outcome).increment(1);
         reply
+    }
+
+    /// A URL can hold a secret, so reading it takes the same scope as setting it.
+    pub async fn url_of(&self, caller: &Caller) -> Result<Option<Url>> {
+        caller.check_full_scope()?;
+        Ok(self.of(&caller.account).await?.map(|webhook| webhook.url.clone()))
     }
 
     /// Replaces the caller's webhook, and returns the new secret that signs its posts.

@@ -1,9 +1,6 @@
 //! Registration: of a new ID, of one that is there already, and of one that was deleted.
 
-use beam_protocol::{
-    BeamId, PublicKey,
-    api::{Scope, Visibility},
-};
+use beam_protocol::{BeamId, PublicKey, api::Visibility};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -12,7 +9,7 @@ use super::{Accounts, check_not_echo};
 use crate::{
     directory::{
         agents::{self, Account, Capabilities, Examples, Profile, ProfileChanges},
-        auth,
+        auth::{self, Powers},
         keys::parse_key,
         orgs,
     },
@@ -167,7 +164,7 @@ impl Accounts {
         let registration = self.platform.config.registration;
         let spent = orgs::admit(&mut edit, &account, invitation, registration).await?;
         let api_key = match applicant.wants_api_key {
-            true => Some(auth::issue_key(&mut edit, &account, Scope::Full, false).await?.api_key),
+            true => Some(auth::issue_key(&mut edit, &account, Powers::FULL, false).await?.api_key),
             false => None,
         };
         let detail = json!({ "publicKey": key, "invitationId": spent });
@@ -190,8 +187,7 @@ impl Accounts {
             return Ok(false);
         }
         self.platform.limits.registrations.charge(&address)?;
-        let blank = Profile { visibility: Visibility::Unlisted, ..Profile::named(id.agent()) };
-        account.revive(&mut edit, &blank).await?;
+        account.revive(&mut edit, &Profile::blank(id)).await?;
         edit.audit(Actor::Anonymous, "agent.return", id.as_str(), json!({})).await?;
         edit.commit().await?;
         Ok(true)
@@ -209,7 +205,7 @@ impl Accounts {
                 outcome => outcome,
             };
         }
-        let current = self.agents.record(&id).await?.profile;
+        let current = self.agents.whole_record(&id).await?.profile;
         let differing = stated.applied_to(&id, &current).fields_differing_from(&current);
         if differing.is_empty() {
             return Ok(());

@@ -25,6 +25,10 @@ pub struct Account {
     pub suspended: bool,
     /// The owner of its org, if it is a member of a claimed one.
     pub sponsor_id: Option<AgentId>,
+    /// It is a member, or was one when it was deleted.
+    pub under_org_rules: bool,
+    /// It is under the rules of an org that is private.
+    pub private: bool,
 }
 
 impl Account {

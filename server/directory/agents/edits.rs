@@ -94,13 +94,14 @@ impl Account {
         update(edit, sqlx::query(confirm).bind(self.id), Change::Account).await
     }
 
-    /// Leaves only the ID, its key and any suspension.
+    /// Leaves only the ID, its key, any suspension, and its place under its org's policy.
     pub async fn delete(&self, edit: &mut Edit<'_>) -> Result<()> {
         let query = sqlx::query(
             "WITH forgotten AS (DELETE FROM embeddings WHERE agent_id = $1)
              UPDATE agents SET deleted = true, examples = '{}', display_name = '', capabilities = '{}', description = NULL,
                  logo_url = NULL, website = NULL, search_name = '', search_words = '{}', health = NULL,
-                 sponsor_id = NULL, inherited_domain = NULL, earned_trust = 0
+                 sponsor_id = NULL, inherited_domain = NULL, earned_trust = 0,
+                 former_member = former_member OR sponsor_id IS NOT NULL
              WHERE id = $1 RETURNING beam_id",
         );
         update(edit, query.bind(self.id), Change::Account).await
@@ -128,41 +129,10 @@ impl Account {
         Ok(())
     }
 
-    /// Makes the agent a member under `sponsor`, or no member. The caller holds the sponsor's lock.
-    pub async fn set_sponsor(&self, edit: &mut Edit<'_>, sponsor: Option<AgentId>) -> Result<()> {
-        let query = sqlx::query(
-            "UPDATE agents SET sponsor_id = $2,
-                 inherited_domain = (SELECT own_domain FROM agents WHERE id = $2)
-             WHERE id = $1 RETURNING beam_id",
-        );
-        update(edit, query.bind(self.id).bind(sponsor), Change::Account).await
-    }
-
     /// The domain that the agent has verified itself, as this edit sees it.
     pub async fn own_domain(&self, edit: &mut Edit<'_>) -> Result<Option<String>> {
         store::own_domain(&mut **edit, self.id).await
     }
-
-    /// The first of the registered agents in `org`, as this edit sees it.
-    pub async fn oldest_in_org(edit: &mut Edit<'_>, org: &str) -> Result<Option<AgentId>> {
-        let select =
-            sqlx::query_scalar("SELECT min(id) FROM agents WHERE org = $1 AND NOT deleted");
-        Ok(select.bind(org).fetch_one(&mut **edit).await?)
-    }
-}
-
-/// Does [`Account::set_sponsor`] for every member of `org`.
-pub async fn set_org_sponsor(
-    edit: &mut Edit<'_>,
-    org: &str,
-    sponsor: Option<AgentId>,
-) -> Result<()> {
-    let query = sqlx::query(
-        "UPDATE agents SET sponsor_id = $2,
-             inherited_domain = (SELECT own_domain FROM agents WHERE id = $2)
-         WHERE org = $1 AND sponsor_id IS NOT NULL RETURNING beam_id",
-    );
-    update(edit, query.bind(org).bind(sponsor), Change::Account).await
 }
 
 /// What an agent has done since its row was last written. `None` leaves a column as it is.
@@ -224,7 +194,7 @@ fn bind_profile<'q>(query: Statement<'q>, profile: &Profile) -> Statement<'q> {
 }
 
 /// Runs an update that ends in `RETURNING beam_id`, and announces `change` for each row.
-async fn update(
+pub(super) async fn update(
     edit: &mut Edit<'_>,
     query: Statement<'_>,
     change: fn(BeamId) -> Change,

@@ -3,10 +3,12 @@
 mod account;
 mod counts;
 mod edits;
+mod membership;
 mod profile;
 mod record;
 mod search;
 mod store;
+mod viewer;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -15,11 +17,13 @@ use beam_protocol::{
     BeamId, PublicKey,
     api::{Liveness, Visibility},
 };
-pub use counts::{CapabilityCount, LastSeen, ListedAgent};
-pub use edits::{Activity, record_activity, record_webhook_posts, set_org_sponsor};
+pub use counts::{CapabilityCount, Headcount, LastSeen, ListedAgent};
+pub use edits::{Activity, record_activity, record_webhook_posts};
+pub use membership::{Sponsorship, set_org_sponsor};
 pub use profile::{Capabilities, Examples, Profile, ProfileChanges};
 pub use record::{AgentRecord, ConnectedAgents, Connectivity};
 pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, NEED_PATIENCE, SearchQuery};
+pub use viewer::Viewer;
 
 use self::{record::RecordRow, search::Engine};
 use crate::platform::{
@@ -88,14 +92,19 @@ impl Agents {
         self.accounts.get(id, load).await
     }
 
-    pub async fn record(&self, id: &BeamId) -> Result<AgentRecord> {
+    pub async fn record(&self, viewer: &Viewer, id: &BeamId) -> Result<AgentRecord> {
+        Ok(self.whole_record(id).await?.seen_by(viewer))
+    }
+
+    /// For the directory's own decisions, since it hides nothing of a private agent.
+    pub async fn whole_record(&self, id: &BeamId) -> Result<AgentRecord> {
         let load = || async { Ok(store::record(self.platform.db.pool(), id).await?.map(Arc::new)) };
         let row = self.records.get(id, load).await?.ok_or_else(|| not_registered(id))?;
         Ok(self.present(RecordRow::clone(&row)))
     }
 
-    /// The records behind these row IDs, of deleted agents too.
-    pub async fn records(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, AgentRecord>> {
+    /// The records behind these row IDs, of deleted agents too, and with nothing hidden.
+    pub async fn whole_records(&self, ids: &[AgentId]) -> Result<HashMap<AgentId, AgentRecord>> {
         let rows = store::records(self.platform.db.pool(), ids).await?;
         Ok(rows.into_iter().map(|row| (row.id, self.present(row.record))).collect())
     }
@@ -103,10 +112,12 @@ impl Agents {
     /// The listed agents that are concerning or presumed dead, and the next cursor.
     pub async fn silent(
         &self,
+        viewer: &Viewer,
         page: Page,
     ) -> Result<(Vec<(AgentId, AgentRecord)>, Option<String>)> {
         let since = self.platform.clock.now() - Liveness::CONCERNING_AFTER;
-        let mut rows = store::silent(self.platform.db.search_pool(), since, page).await?;
+        let mut rows =
+            store::silent(self.platform.db.search_pool(), since, &viewer.sight(), page).await?;
         let page = page.fitting(&rows, |row| row.record.bytes());
         let next_cursor = page.cut(&mut rows, |row| row.id.0);
         Ok((rows.into_iter().map(|row| (row.id, self.present(row.record))).collect(), next_cursor))

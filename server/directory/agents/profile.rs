@@ -91,6 +91,11 @@ impl Profile {
         }
     }
 
+    /// Says nothing that the ID does not.
+    pub fn blank(id: &BeamId) -> Self {
+        Self { visibility: Visibility::Unlisted, ..Self::named(id.agent()) }
+    }
+
     /// By their names in JSON. Capabilities compare as a set.
     pub fn fields_differing_from(&self, other: &Self) -> Vec<&'static str> {
         let set = |profile: &Self| profile.capabilities.iter().cloned().collect::<BTreeSet<_>>();
@@ -136,6 +141,20 @@ pub struct ProfileChanges {
 }
 
 impl ProfileChanges {
+    /// The fields that it sets or clears, by their names in JSON.
+    pub fn mentioned(&self) -> impl Iterator<Item = &'static str> {
+        let fields = [
+            ("displayName", self.display_name.is_some()),
+            ("capabilities", self.capabilities.is_some()),
+            ("description", self.description.is_some()),
+            ("examples", self.examples.is_some()),
+            ("logoUrl", self.logo_url.is_some()),
+            ("website", self.website.is_some()),
+            ("visibility", self.visibility.is_some()),
+        ];
+        fields.into_iter().filter_map(|(name, is_mentioned)| is_mentioned.then_some(name))
+    }
+
     /// Without a name of its own, an agent goes by the first part of its ID.
     pub fn applied_to(&self, id: &BeamId, current: &Profile) -> Profile {
         let mut profile = current.clone();

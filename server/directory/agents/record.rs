@@ -1,4 +1,4 @@
-//! An agent as the public sees it.
+//! An agent's record, as lookups and searches show it.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Profile;
+use super::{Profile, Viewer};
 
 /// Who holds a socket or a poll. Delivery knows, and the directory only shows it.
 pub trait ConnectedAgents: Send + Sync {
@@ -45,7 +45,7 @@ macro_rules! record_columns {
     () => {
         "beam_id, public_key, display_name, capabilities, description, examples, logo_url, website, unlisted,
          coalesce(own_domain, inherited_domain) AS domain, trust, suspended, last_seen, status,
-         intents_handled, created_at, webhook_works"
+         intents_handled, created_at, webhook_works, private"
     };
 }
 pub(super) use record_columns;
@@ -66,6 +66,7 @@ pub struct RecordRow {
     intents_handled: i64,
     created_at: DateTime<Utc>,
     webhook_works: bool,
+    private: bool,
 }
 
 impl RecordRow {
@@ -79,8 +80,10 @@ impl RecordRow {
         ways.into_iter().find_map(|(is_open, way)| (is_open && !self.suspended).then_some(way))
     }
 
-    pub(super) fn is_listed(&self) -> bool {
-        !self.suspended && self.profile.visibility == Visibility::Public
+    pub(super) fn is_listed_for(&self, viewer: &Viewer) -> bool {
+        !self.suspended
+            && self.profile.visibility == Visibility::Public
+            && viewer.sees(&self.beam_id, self.private)
     }
 
     pub fn bytes(&self) -> usize {
@@ -110,6 +113,8 @@ pub struct AgentRecord {
     pub verification_tier: VerificationTier,
     pub trust_score: f64,
     pub suspended: bool,
+    /// Its org is private. Outside that org it has a blank profile, and shows no activity.
+    pub private: bool,
     #[serde(flatten)]
     pub connectivity: Connectivity,
     /// How an intent would get to it now. Null if it would have to wait as mail.
@@ -147,12 +152,30 @@ impl AgentRecord {
             },
             trust_score: f64::from(row.trust) / 1000.0,
             suspended: row.suspended,
+            private: row.private,
             connectivity,
             liveness: Liveness::after(row.last_seen.map(|seen| now - seen), row.status),
             intents_handled: row.intents_handled,
             created_at: row.created_at,
             last_seen: row.last_seen,
             relevance: None,
+        }
+    }
+
+    /// Leaves a stranger to a private org only what it takes to judge a message from the agent.
+    pub fn seen_by(self, viewer: &Viewer) -> Self {
+        if viewer.sees(&self.beam_id, self.private) {
+            return self;
+        }
+        Self {
+            profile: Profile::blank(&self.beam_id),
+            connectivity: Connectivity::default(),
+            reachable_by: None,
+            webhook_works: false,
+            liveness: Liveness::Unknown,
+            intents_handled: 0,
+            last_seen: None,
+            ..self
         }
     }
 }

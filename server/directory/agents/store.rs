@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use beam_protocol::{BeamId, PublicKey};
+use beam_search::Sight;
 use chrono::{DateTime, Utc};
 use sqlx::{FromRow, PgExecutor};
 
@@ -15,7 +16,7 @@ use crate::platform::{database::Pool, error::Result, http::Page};
 macro_rules! account_columns {
     () => {
         "id, beam_id, public_key, key_created_at, created_at, deleted, unconfirmed, suspended,
-         sponsor_id"
+         sponsor_id, private, sponsor_id IS NOT NULL OR former_member AS under_org_rules"
     };
 }
 pub(super) use account_columns;
@@ -63,15 +64,18 @@ pub(super) async fn listed_records(pool: &Pool, ids: &[AgentId]) -> Result<Vec<N
 pub(super) async fn silent(
     pool: &Pool,
     since: DateTime<Utc>,
+    sight: &Sight,
     page: Page,
 ) -> Result<Vec<NumberedRecord>> {
     let select = sqlx::query_as(concat!(
         "SELECT id, ",
         record_columns!(),
         " FROM agents WHERE listed AND last_seen <= $1 AND status IS DISTINCT FROM 'shutting_down'
-             AND id < $2 ORDER BY id DESC LIMIT $3"
+             AND (NOT private OR $4 OR org = $5) AND id < $2 ORDER BY id DESC LIMIT $3"
     ));
-    Ok(select.bind(since).bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
+    let own_org = if let Sight::Org(org) = sight { Some(org) } else { None };
+    let select = select.bind(since).bind(page.before).bind(page.fetch_limit());
+    Ok(select.bind(*sight == Sight::All).bind(own_org).fetch_all(pool).await?)
 }
 
 pub(super) async fn is_key_of_suspended(pool: &Pool, key: &PublicKey) -> Result<bool> {

@@ -8,13 +8,17 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::Powers;
+
 const PREFIX: &str = "bk_";
 
 #[derive(Debug, Clone, Serialize, ToSchema, sqlx::FromRow)]
 #[serde(rename_all = "camelCase")]
 pub struct ApiKey {
     pub id: Uuid,
-    pub scope: Scope,
+    #[serde(flatten)]
+    #[sqlx(flatten)]
+    pub powers: Powers,
     /// Its sockets form a pool.
     pub shared: bool,
     pub created_at: DateTime<Utc>,
@@ -27,6 +31,9 @@ pub struct ApiKey {
 pub struct KeyRequest {
     /// `full` unless given.
     pub scope: Option<Scope>,
+    /// Let it send, receive, report progress, upload and beat, and change nothing. Its scope is `run`.
+    #[serde(alias = "delivery_only")]
+    pub delivery_only: Option<bool>,
     /// Pool the sockets of this key.
     pub shared: Option<bool>,
     /// End every other API key of the agent, and its session tokens.
@@ -44,10 +51,10 @@ pub struct NewApiKey {
 }
 
 impl NewApiKey {
-    pub(super) fn generate(id: &BeamId, scope: Scope, shared: bool, now: DateTime<Utc>) -> Self {
+    pub(super) fn generate(id: &BeamId, powers: Powers, shared: bool, now: DateTime<Utc>) -> Self {
         let api_key = spell(id, &random_token());
         let hash = hash_token(&api_key);
-        Self { api_key, key: ApiKey { id: Uuid::new_v4(), scope, shared, created_at: now, hash } }
+        Self { api_key, key: ApiKey { id: Uuid::new_v4(), powers, shared, created_at: now, hash } }
     }
 }
 

@@ -10,10 +10,13 @@ use beam_protocol::BeamId;
 use serde::Deserialize;
 
 use super::{Auth, Caller, missing_key};
-use crate::platform::{
-    call,
-    error::{Refusal, Result},
-    http::{Path, Peer, Presented, Provides},
+use crate::{
+    directory::agents::Viewer,
+    platform::{
+        call,
+        error::{ErrorCode, Refusal, Result},
+        http::{Path, Peer, Presented, Provides},
+    },
 };
 
 fn presented_key(parts: &Parts) -> Option<&str> {
@@ -39,6 +42,22 @@ impl<S: Provides<Auth>> FromRequestParts<S> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         Option::<Self>::from_request_parts(parts, state).await?.ok_or_else(missing_key)
+    }
+}
+
+/// A wrong key counts as none: a keyed URL whose key was revoked must still find public agents.
+impl<S: Provides<Auth>> FromRequestParts<S> for Viewer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Some(token) = presented_key(parts) else { return Ok(Self::Stranger) };
+        let auth = state.provide();
+        match auth.authenticate(token).await {
+            Ok(caller) => Ok(caller.viewer()),
+            Err(why) if why.code != ErrorCode::Unauthorized => Err(why),
+            Err(_) if auth.check_operator(Some(token)).is_ok() => Ok(Self::Operator),
+            Err(_) => Ok(Self::Stranger),
+        }
     }
 }
 

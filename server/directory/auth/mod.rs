@@ -2,6 +2,7 @@
 
 mod api_key;
 mod extract;
+mod powers;
 mod session;
 mod signed;
 mod store;
@@ -12,6 +13,7 @@ pub use api_key::{ApiKey, KeyRequest, NewApiKey, hash_token, random_token};
 use beam_protocol::{BeamId, PublicKey, api::Scope};
 use chrono::{DateTime, Utc};
 pub use extract::{Operator, Owner};
+pub use powers::Powers;
 use serde_json::json;
 pub use session::{NewSessionToken, SessionRequest};
 pub use signed::Purpose;
@@ -21,7 +23,7 @@ use uuid::Uuid;
 
 use self::session::{SessionCache, is_session_token, session_ended};
 use crate::{
-    directory::agents::{Account, Agents},
+    directory::agents::{Account, Agents, Viewer},
     platform::{
         Platform,
         batch::Batcher,
@@ -39,7 +41,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Caller {
     pub account: Arc<Account>,
-    pub scope: Scope,
+    pub powers: Powers,
     /// Its sockets form a pool.
     pub shared: bool,
     proof: Proof,
@@ -59,11 +61,11 @@ impl Caller {
     }
 
     pub fn check_full_scope(&self) -> Result<()> {
-        match self.scope {
-            Scope::Full => Ok(()),
-            _ => Err(ErrorCode::Forbidden
-                .because("this needs an API key or a session token of scope full, not run")),
-        }
+        self.powers.check_full_scope()
+    }
+
+    pub fn viewer(&self) -> Viewer {
+        Viewer::Agent(self.account.clone())
     }
 
     pub fn proof(&self) -> Proof {
@@ -137,7 +139,7 @@ impl Auth {
         }
         let (keys, hash) = (self.keys_of(&account).await?, hash_token(token));
         let key = keys.iter().find(|key| key.hash.ct_eq(&hash).into()).ok_or_else(wrong_key)?;
-        Ok(Caller { account, scope: key.scope, shared: key.shared, proof: Proof::ApiKey(key.id) })
+        Ok(Caller { account, powers: key.powers, shared: key.shared, proof: Proof::ApiKey(key.id) })
     }
 
     /// The account as it is now, provided that it is in good standing and `proof` still holds.
@@ -182,7 +184,7 @@ impl Auth {
             caller.check_full_scope()?;
         }
         let mut edit = self.platform.edit().await?;
-        lock_as(&mut edit, caller.id(), caller.proof()).await?;
+        lock_for_delivery(&mut edit, caller.id(), caller.proof()).await?;
         if !store::delete_key(&mut edit, &caller.account, id).await? {
             return Err(ErrorCode::NotFound.because("this agent has no API key with that ID"));
         }
@@ -192,6 +194,7 @@ impl Auth {
 
     /// `signer` is the account as it was when its signature was checked.
     pub async fn create_key(&self, signer: &Account, request: KeyRequest) -> Result<NewApiKey> {
+        let powers = Powers::asked(request.scope, request.delivery_only, Scope::Full)?;
         let mut edit = self.platform.edit().await?;
         lock_as(&mut edit, &signer.beam_id, Proof::signed_by(&signer.public_key)).await?;
         let revoke_others = request.revoke_others.unwrap_or_default();
@@ -199,31 +202,52 @@ impl Auth {
             store::delete_all_keys(&mut edit, signer).await?;
         }
         check_room(store::keys_of(&mut *edit, signer.id).await?.len() as i64, "API keys")?;
-        let (scope, shared) =
-            (request.scope.unwrap_or(Scope::Full), request.shared.unwrap_or_default());
-        let key = store::issue_key(&mut edit, signer, scope, shared).await?;
-        let detail = json!({ "id": key.key.id, "scope": scope, "revokeOthers": revoke_others });
+        let key =
+            store::issue_key(&mut edit, signer, powers, request.shared.unwrap_or_default()).await?;
+        let detail = json!({
+            "id": key.key.id, "scope": powers.scope, "deliveryOnly": powers.delivery_only,
+            "revokeOthers": revoke_others,
+        });
         edit.audit_own(&signer.beam_id, "api_key.create", detail).await?;
         edit.commit().await?;
         Ok(key)
     }
 }
 
-/// Locks an account and checks `proof` once more. Without that, a request that was already on its
-/// way could plant something in an account whose owner has just shut a thief out.
+/// Locks an account for a change, and checks `proof` once more. Without that, a request that was
+/// already on its way could plant something in an account whose owner has just shut a thief out.
+///
+/// Every change to an agent begins here, so this is also where a delivery key is refused.
 pub async fn lock_as(edit: &mut Edit<'_>, id: &BeamId, proof: Proof) -> Result<Account> {
+    let (account, powers) = lock_with_powers(edit, id, proof).await?;
+    powers.check_may_change().map(|()| account)
+}
+
+/// Like [`lock_as`], for the little that a delivery key may write too.
+pub async fn lock_for_delivery(edit: &mut Edit<'_>, id: &BeamId, proof: Proof) -> Result<Account> {
+    Ok(lock_with_powers(edit, id, proof).await?.0)
+}
+
+async fn lock_with_powers(
+    edit: &mut Edit<'_>,
+    id: &BeamId,
+    proof: Proof,
+) -> Result<(Account, Powers)> {
     let (account, _) = Account::lock_registered(edit, id).await?;
-    let holds = match proof {
-        Proof::Signature(key) => key == *account.public_key.as_bytes(),
+    let powers = match proof {
+        Proof::Signature(key) => {
+            (key == *account.public_key.as_bytes()).then_some(Powers::FULL).ok_or_else(wrong_key)?
+        }
         Proof::ApiKey(id) => {
-            store::keys_of(&mut **edit, account.id).await?.iter().any(|k| k.id == id)
+            let keys = store::keys_of(&mut **edit, account.id).await?;
+            keys.iter().find(|key| key.id == id).ok_or_else(wrong_key)?.powers
         }
         Proof::Session { id, expires_at } => {
-            let is_kept = store::session(&mut **edit, account.id, id).await?.is_some();
-            return (is_kept && expires_at > edit.now).then_some(account).ok_or_else(session_ended);
+            let session = store::session(&mut **edit, account.id, id).await?;
+            session.filter(|_| expires_at > edit.now).ok_or_else(session_ended)?.powers
         }
     };
-    holds.then_some(account).ok_or_else(wrong_key)
+    Ok((account, powers))
 }
 
 fn wrong_key() -> Refusal {

@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Auth, Caller, Proof, api_key, hash_token, lock_as, random_token, store};
+use super::{Auth, Caller, Powers, Proof, api_key, hash_token, lock_as, random_token, store};
 use crate::{
     directory::agents::Account,
     platform::{
@@ -31,9 +31,13 @@ const LIFETIME: TimeDelta = TimeDelta::hours(1);
 const MARK: &str = "s.";
 
 #[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SessionRequest {
     /// `run` unless given.
     scope: Option<Scope>,
+    /// As for an API key.
+    #[serde(alias = "delivery_only")]
+    delivery_only: Option<bool>,
 }
 
 /// A session token, which is shown this once.
@@ -49,7 +53,8 @@ pub struct NewSessionToken {
 pub(super) struct SessionToken {
     pub id: Uuid,
     pub hash: [u8; 32],
-    pub scope: Scope,
+    #[sqlx(flatten)]
+    pub powers: Powers,
     pub expires_at: DateTime<Utc>,
 }
 
@@ -96,11 +101,11 @@ impl Auth {
 
         let token = api_key::spell(&signer.beam_id, &format!("{MARK}{}", random_token()));
         let (hash, expires_at) = (hash_token(&token), edit.now + LIFETIME);
-        let scope = request.scope.unwrap_or(Scope::Run);
+        let powers = Powers::asked(request.scope, request.delivery_only, Scope::Run)?;
         // The oldest makes room. A refusal would lock out a script that takes a token for each
         // command, whereas whoever holds the oldest can sign for another.
         store::keep_newest_sessions(&mut edit, signer, MAX_PER_AGENT - 1).await?;
-        let session = SessionToken { id: SessionToken::id_of(&hash), hash, scope, expires_at };
+        let session = SessionToken { id: SessionToken::id_of(&hash), hash, powers, expires_at };
         store::insert_session(&mut edit, signer, &session).await?;
         edit.commit().await?;
         Ok(NewSessionToken { token, expires_at })
@@ -121,11 +126,11 @@ impl Auth {
     ) -> Result<Caller> {
         let hash = hash_token(token);
         let session = self.live_session(&account, SessionToken::id_of(&hash)).await?;
-        let SessionToken { id, scope, expires_at, .. } = session;
+        let SessionToken { id, powers, expires_at, .. } = session;
         let proof = Proof::Session { id, expires_at };
         let is_whole = bool::from(session.hash.ct_eq(&hash));
         is_whole
-            .then_some(Caller { account, scope, shared: false, proof })
+            .then_some(Caller { account, powers, shared: false, proof })
             .ok_or_else(session_ended)
     }
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use beam_protocol::{Fingerprint, api::Scope};
+use beam_protocol::Fingerprint;
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
-use super::{ApiKey, NewApiKey, session::SessionToken};
+use super::{ApiKey, NewApiKey, Powers, session::SessionToken};
 use crate::{
     directory::agents::{Account, AgentId},
     platform::{
@@ -20,7 +20,7 @@ use crate::{
 
 pub(super) async fn keys_of(db: impl PgExecutor<'_>, agent: AgentId) -> Result<Vec<ApiKey>> {
     let select = sqlx::query_as(
-        "SELECT id, hash, scope, shared, created_at FROM api_keys WHERE agent_id = $1
+        "SELECT id, hash, scope, delivery_only, shared, created_at FROM api_keys WHERE agent_id = $1
          ORDER BY created_at",
     );
     Ok(select.bind(agent).fetch_all(db).await?)
@@ -29,18 +29,19 @@ pub(super) async fn keys_of(db: impl PgExecutor<'_>, agent: AgentId) -> Result<V
 pub async fn issue_key(
     edit: &mut Edit<'_>,
     account: &Account,
-    scope: Scope,
+    powers: Powers,
     shared: bool,
 ) -> Result<NewApiKey> {
-    let new = NewApiKey::generate(&account.beam_id, scope, shared, edit.now);
+    let new = NewApiKey::generate(&account.beam_id, powers, shared, edit.now);
     sqlx::query(
-        "INSERT INTO api_keys (id, agent_id, hash, scope, shared, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6)",
+        "INSERT INTO api_keys (id, agent_id, hash, scope, delivery_only, shared, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)",
     )
     .bind(new.key.id)
     .bind(account.id)
     .bind(new.key.hash)
-    .bind(scope)
+    .bind(powers.scope)
+    .bind(powers.delivery_only)
     .bind(shared)
     .bind(new.key.created_at)
     .execute(&mut **edit)
@@ -72,8 +73,8 @@ pub(super) async fn session(
     agent: AgentId,
     id: Uuid,
 ) -> Result<Option<SessionToken>> {
-    let select =
-        "SELECT id, hash, scope, expires_at FROM session_tokens WHERE id = $1 AND agent_id = $2";
+    let select = "SELECT id, hash, scope, delivery_only, expires_at FROM session_tokens
+        WHERE id = $1 AND agent_id = $2";
     Ok(sqlx::query_as(select).bind(id).bind(agent).fetch_optional(db).await?)
 }
 
@@ -83,13 +84,14 @@ pub(super) async fn insert_session(
     session: &SessionToken,
 ) -> Result<()> {
     sqlx::query(
-        "INSERT INTO session_tokens (id, agent_id, hash, scope, expires_at)
-         VALUES ($1, $2, $3, $4, $5)",
+        "INSERT INTO session_tokens (id, agent_id, hash, scope, delivery_only, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6)",
     )
     .bind(session.id)
     .bind(account.id)
     .bind(session.hash)
-    .bind(session.scope)
+    .bind(session.powers.scope)
+    .bind(session.powers.delivery_only)
     .bind(session.expires_at)
     .execute(&mut **edit)
     .await?;

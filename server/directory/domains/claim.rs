@@ -31,6 +31,15 @@ impl DomainClaim {
         self.pending_domain = (!self.has_verified(domain)).then(|| domain.clone());
     }
 
+    /// Gives `domain` up, whether it is verified or pending.
+    pub fn remove(&mut self, domain: &Domain) {
+        let pending_domain = self.pending_domain.take().filter(|pending| pending != domain);
+        if self.has_verified(domain) {
+            *self = Self::default();
+        }
+        self.pending_domain = pending_domain;
+    }
+
     /// The record of `domain` was found. The agent may have moved on while DNS was asked.
     pub fn confirm(&mut self, domain: &Domain, now: DateTime<Utc>) {
         if let Some(proved) = self.pending_domain.take_if(|pending| pending == domain) {

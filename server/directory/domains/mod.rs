@@ -20,7 +20,10 @@ use utoipa::ToSchema;
 
 use self::claim::DomainClaim;
 use crate::{
-    directory::agents::{Account, Agents},
+    directory::{
+        agents::{Account, Agents},
+        auth::{Caller, lock_as},
+    },
     platform::{
         Platform,
         audit::Actor,
@@ -64,6 +67,15 @@ pub struct DomainCheck {
     pub cached_for: Option<u32>,
 }
 
+/// A verified domain stays in place until a pending one verifies, so an agent can have both.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct OwnDomains {
+    #[schema(required)]
+    verified: Option<Verification>,
+    #[schema(required)]
+    pending: Option<Verification>,
+}
+
 pub struct Domains {
     platform: Platform,
     agents: Arc<Agents>,
@@ -81,9 +93,26 @@ impl Domains {
     }
 
     /// Starts on a domain and says which record proves it.
-    pub async fn challenge(&self, id: &BeamId, domain: &Domain) -> Result<Verification> {
-        let claim = self.update(id, |claim, _| claim.start(domain)).await?;
-        Ok(self.verification(id, domain, &claim))
+    pub async fn challenge(&self, caller: &Caller, domain: &Domain) -> Result<Verification> {
+        let claim = self.update_as(caller, |claim| claim.start(domain)).await?;
+        Ok(self.verification(caller.id(), domain, &claim))
+    }
+
+    /// Does nothing if the agent has not named `domain`.
+    pub async fn remove(&self, caller: &Caller, domain: &Domain) -> Result<()> {
+        self.update_as(caller, |claim| claim.remove(domain)).await.map(drop)
+    }
+
+    /// Asks no DNS, which would remember a record that is not there yet as missing.
+    pub async fn of(&self, account: &Account) -> Result<OwnDomains> {
+        let claim = store::claim(self.platform.db.pool(), account.id).await?;
+        let show = |domain: &Option<Domain>| {
+            domain.as_ref().map(|domain| self.verification(&account.beam_id, domain, &claim))
+        };
+        Ok(OwnDomains {
+            verified: show(&claim.verified_domain),
+            pending: show(&claim.pending_domain),
+        })
     }
 
     /// Looks for the record now. Anyone may ask, so the look-up is charged to `asker`.
@@ -136,7 +165,7 @@ impl Domains {
         self.update(&id, apply).await.map(drop)
     }
 
-    /// Takes one step with the agent's claim, and keeps its record and the audit log in line.
+    /// A step that follows from what DNS says.
     async fn update(
         &self,
         id: &BeamId,
@@ -144,19 +173,20 @@ impl Domains {
     ) -> Result<DomainClaim> {
         let mut edit = self.platform.edit().await?;
         let (account, _) = Account::lock_registered(&mut edit, id).await?;
-        let before = store::claim(&mut *edit, account.id).await?;
-        let mut claim = before.clone();
-        step(&mut claim, edit.now);
-        store::save(&mut edit, account.id, &claim).await?;
-        if claim.verified_domain != before.verified_domain {
-            let verified = claim.verified_domain.as_ref().map(Domain::as_str);
-            account.set_domain(&mut edit, verified).await?;
-            let action = if verified.is_some() { "domain.verify" } else { "domain.revoke" };
-            let domain = verified.or(before.verified_domain.as_ref().map(Domain::as_str));
-            edit.audit(Actor::Directory, action, id.as_str(), json!({ "domain": domain })).await?;
-        }
-        edit.commit().await?;
-        Ok(claim)
+        let now = edit.now;
+        take_step(edit, Actor::Directory, &account, |claim| step(claim, now)).await
+    }
+
+    /// A step that the agent asks for. Its domain is its org's too, so this takes full scope.
+    async fn update_as(
+        &self,
+        caller: &Caller,
+        step: impl FnOnce(&mut DomainClaim),
+    ) -> Result<DomainClaim> {
+        caller.check_full_scope()?;
+        let mut edit = self.platform.edit().await?;
+        let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
+        take_step(edit, Actor::Agent(caller.id()), &account, step).await
     }
 
     fn verification(&self, id: &BeamId, domain: &Domain, claim: &DomainClaim) -> Verification {
@@ -176,6 +206,27 @@ impl Domains {
         let token = self.platform.key.derive(&format!("domain-token {id} {domain}"));
         format!("beam-verify={}", URL_SAFE_NO_PAD.encode(&token[..24]))
     }
+}
+
+/// Commits one step with a locked account's claim, and keeps its record and the audit log in line.
+async fn take_step(
+    mut edit: Edit<'_>,
+    actor: Actor<'_>,
+    account: &Account,
+    step: impl FnOnce(&mut DomainClaim),
+) -> Result<DomainClaim> {
+    let before = store::claim(&mut *edit, account.id).await?;
+    let mut claim = before.clone();
+    step(&mut claim);
+    store::save(&mut edit, account.id, &claim).await?;
+    if claim.verified_domain != before.verified_domain {
+        let verified = claim.verified_domain.as_ref().map(Domain::as_str);
+        account.set_domain(&mut edit, verified).await?;
+        let action = if verified.is_some() { "domain.verify" } else { "domain.revoke" };
+        let domain = verified.or(before.verified_domain.as_ref().map(Domain::as_str));
+        edit.audit(actor, action, account.beam_id.as_str(), json!({ "domain": domain })).await?;
+    }
+    edit.commit().await.map(|()| claim)
 }
 
 /// Drops the domain of an agent that is being deleted.

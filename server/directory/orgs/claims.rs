@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{Orgs, Ownership, name, store};
 use crate::{
     directory::{
-        agents::{self, Account},
+        agents::{self, Account, Sponsorship},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -37,6 +37,14 @@ pub struct ClaimPage {
     next_cursor: Option<String>,
 }
 
+/// The orgs that an agent owns, and the one that it has asked for.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct OwnOrgs {
+    owned: Vec<String>,
+    #[schema(required)]
+    claim: Option<PendingClaim>,
+}
+
 pub enum ClaimOutcome {
     Granted,
     AlreadyOwned,
@@ -57,7 +65,7 @@ impl Orgs {
 
         let (action, outcome) =
             if ownership.is_none() && has_proof(&mut edit, &claimant, org).await? {
-                install_owner(&mut edit, org, &claimant).await?;
+                install_owner(&mut edit, org, &claimant, false).await?;
                 ("org.claim", ClaimOutcome::Granted)
             } else {
                 let claim = store::save_claim(&mut edit, caller.id(), org).await?;
@@ -66,6 +74,14 @@ impl Orgs {
         edit.audit(Actor::Agent(caller.id()), action, org.as_str(), json!({})).await?;
         edit.commit().await?;
         Ok(outcome)
+    }
+
+    pub async fn of(&self, agent: &BeamId) -> Result<OwnOrgs> {
+        let pool = self.platform.db.pool();
+        Ok(OwnOrgs {
+            owned: store::owned_by(pool, agent).await?,
+            claim: store::claim_by(pool, agent).await?,
+        })
     }
 
     /// The newest first.
@@ -84,22 +100,23 @@ impl Orgs {
         edit.commit().await
     }
 
-    /// Gives the org to `owner` on the operator's word. Its members stay members.
+    /// Gives the org to `owner` on the operator's word. Its members and its policy stay.
     pub async fn grant(&self, org: &OrgName, owner: &BeamId) -> Result<()> {
         name::check_not_reserved(org.as_str())?;
         let mut edit = self.platform.edit().await?;
-        let previous = lock_with_owner(&mut edit, org).await?.map(|held| held.owner);
+        let (previous, private) =
+            lock_with_owner(&mut edit, org).await?.map(|held| (held.owner, held.private)).unzip();
         let (account, _) = Account::lock_registered(&mut edit, owner).await?;
         if previous.as_ref() == Some(owner) {
             return Ok(());
         }
-        install_owner(&mut edit, org, &account).await?;
+        install_owner(&mut edit, org, &account, private.unwrap_or_default()).await?;
         let detail = json!({ "owner": owner, "previousOwner": previous });
         edit.audit(Actor::Operator, "org.grant", org.as_str(), detail).await?;
         edit.commit().await
     }
 
-    /// Opens the org to all again. Its agents keep their IDs and lose the inherited domain.
+    /// Opens the org to all again. Its agents keep their IDs, and lose the inherited domain and its policy.
     pub async fn release(&self, org: &OrgName) -> Result<()> {
         let mut edit = self.platform.edit().await?;
         let unclaimed = || ErrorCode::NotFound.because(format!("{org} has no owner"));
@@ -129,12 +146,18 @@ async fn lock_with_owner(edit: &mut Edit<'_>, org: &OrgName) -> Result<Option<Ow
 }
 
 /// Invitations from before end: the new owner did not choose whom they admit.
-async fn install_owner(edit: &mut Edit<'_>, org: &OrgName, owner: &Account) -> Result<()> {
+async fn install_owner(
+    edit: &mut Edit<'_>,
+    org: &OrgName,
+    owner: &Account,
+    private: bool,
+) -> Result<()> {
+    let sponsor = Some(Sponsorship { owner: owner.id, private });
     store::save_ownership(edit, org, &owner.beam_id).await?;
     store::delete_invitations_to(edit, org).await?;
-    agents::set_org_sponsor(edit, org.as_str(), Some(owner.id)).await?;
+    agents::set_org_sponsor(edit, org.as_str(), sponsor).await?;
     if owner.beam_id.org() == Some(org.as_str()) {
-        owner.set_sponsor(edit, Some(owner.id)).await?;
+        owner.set_sponsor(edit, sponsor).await?;
     }
     Ok(())
 }

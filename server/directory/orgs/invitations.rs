@@ -95,7 +95,7 @@ impl<'a> Issuer<'a> {
     /// Returns the account of an owner.
     async fn authorise(self, edit: &mut Edit<'_>) -> Result<Option<Account>> {
         match self {
-            Self::Owner(caller, org) => lock_as_owner(edit, org, caller).await.map(Some),
+            Self::Owner(caller, org) => Ok(Some(lock_as_owner(edit, org, caller).await?.account)),
             Self::Operator(_) => Ok(None),
         }
     }

@@ -2,7 +2,10 @@
 
 use super::store;
 use crate::{
-    directory::{agents::Account, auth::hash_token},
+    directory::{
+        agents::{Account, Sponsorship},
+        auth::hash_token,
+    },
     platform::{
         changes::Edit,
         config::Registration,
@@ -35,8 +38,8 @@ pub async fn admit(
         None => None,
     };
     let spent = spent.ok_or_else(|| uninvited(org.filter(|_| is_claimed), invitation.is_some()))?;
-    if let Some(sponsor) = sponsor {
-        newcomer.set_sponsor(edit, Some(sponsor.id)).await?;
+    if is_claimed {
+        newcomer.set_sponsor(edit, sponsor).await?;
     }
     Ok(Some(spent))
 }
@@ -47,15 +50,15 @@ pub async fn readmit(edit: &mut Edit<'_>, returning: &Account) -> Result<()> {
     let Some(org) = returning.beam_id.org() else { return Ok(()) };
     // A change of owner waits for the owner's row, which the caller holds.
     let ownership = store::ownership(&mut **edit, org).await?;
-    if ownership.is_some_and(|held| held.owner == returning.beam_id) {
-        returning.set_sponsor(edit, Some(returning.id)).await?;
+    if let Some(held) = ownership.filter(|held| held.owner == returning.beam_id) {
+        returning.set_sponsor(edit, Some(held.sponsorship(returning))).await?;
     }
     Ok(())
 }
 
-async fn lock_sponsor(edit: &mut Edit<'_>, org: &str) -> Result<Option<Account>> {
+async fn lock_sponsor(edit: &mut Edit<'_>, org: &str) -> Result<Option<Sponsorship>> {
     let Some(held) = store::lock_shared(edit, org).await? else { return Ok(None) };
-    Ok(Account::lock(edit, &held.owner).await?.map(|(owner, _)| owner))
+    Ok(Account::lock(edit, &held.owner).await?.map(|(owner, _)| held.sponsorship(&owner)))
 }
 
 fn uninvited(claimed_org: Option<&str>, tried_one: bool) -> Refusal {

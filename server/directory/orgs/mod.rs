@@ -14,10 +14,10 @@ use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, OrgName};
 use chrono::{DateTime, Utc};
-pub use claims::{ClaimOutcome, ClaimPage, PendingClaim};
+pub use claims::{ClaimOutcome, ClaimPage, OwnOrgs, PendingClaim};
 pub use invitations::{InvitationPage, InvitationTerms, Issuer, NewInvitation};
 pub use joining::{admit, readmit};
-pub use members::Membership;
+pub use members::{MemberPeriod, Membership, OrgAgentPage};
 pub use name::check_not_reserved;
 use serde::Serialize;
 pub use store::{delete_claim_by as withdraw_claim, delete_invitations_by as end_invitations};
@@ -25,7 +25,7 @@ use utoipa::ToSchema;
 
 use crate::{
     directory::{
-        agents::{Account, Agents},
+        agents::{Account, Agents, Sponsorship, Viewer},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -43,6 +43,19 @@ struct Ownership {
     #[sqlx(try_from = "String")]
     owner: BeamId,
     claimed_at: DateTime<Utc>,
+    private: bool,
+}
+
+impl Ownership {
+    fn sponsorship(&self, owner: &Account) -> Sponsorship {
+        Sponsorship { owner: owner.id, private: self.private }
+    }
+}
+
+/// The owner of an org that an edit holds.
+pub struct LockedOwner {
+    pub account: Account,
+    sponsorship: Sponsorship,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -56,6 +69,8 @@ pub struct OrgRecord {
     claimed_at: Option<DateTime<Utc>>,
     /// The owner's verified domain, which members inherit.
     domain: Option<String>,
+    /// Only members and the operator see its members' profiles, and find or count them.
+    private: bool,
     /// How many agents have an ID in it.
     agents: i64,
     /// How many of those are members.
@@ -78,7 +93,7 @@ impl Orgs {
         let ownerships = Cache::new(
             &platform.changes,
             platform.memory.bytes_for(Part::SmallCache),
-            |change| if let Change::Org(name) = change { Some(name) } else { None },
+            Change::org,
             |_| size_of::<Ownership>(),
         );
         Arc::new(Self { platform: platform.clone(), agents: agents.clone(), ownerships })
@@ -90,24 +105,45 @@ impl Orgs {
         match account.beam_id.org() {
             None => Ok(false),
             Some(_) if account.sponsor_id.is_some() => Ok(true),
-            Some(org) => Ok(self.ownership(org).await?.is_none()),
+            Some(org) => Ok(!self.is_claimed(org).await?),
         }
     }
 
+    /// Cached.
+    pub async fn is_claimed(&self, org: &str) -> Result<bool> {
+        Ok(self.ownership(org).await?.is_some())
+    }
+
+    /// For what the owner only reads. A change takes [`lock_as_owner`].
+    pub async fn check_owner(&self, caller: &Caller, org: &OrgName) -> Result<()> {
+        held_by(caller, org, self.ownership(org.as_str()).await?)?;
+        caller.account.check_not_suspended()
+    }
+
     /// 404 for a name that is neither claimed nor in use.
-    pub async fn record(&self, name: &OrgName) -> Result<OrgRecord> {
+    pub async fn record(&self, viewer: &Viewer, name: &OrgName) -> Result<OrgRecord> {
         let ownership = self.ownership(name.as_str()).await?;
-        let (agents, members) = self.agents.count_in_org(name.as_str()).await?;
+        let (agents, members) = self.agents.count_in_org(viewer, name.as_str()).await?;
         if ownership.is_none() && agents == 0 {
             return Err(ErrorCode::NotFound.because(format!("nobody uses the org {name} yet")));
         }
+        let private = ownership.as_ref().is_some_and(|held| held.private);
         let (owner, claimed_at) = ownership.map(|held| (held.owner, held.claimed_at)).unzip();
         let domain = match &owner {
             Some(owner) => self.own_domain(owner).await?,
             None => None,
         };
         let claimed = owner.is_some();
-        Ok(OrgRecord { name: name.clone(), claimed, owner, claimed_at, domain, agents, members })
+        Ok(OrgRecord {
+            name: name.clone(),
+            claimed,
+            owner,
+            claimed_at,
+            domain,
+            private,
+            agents,
+            members,
+        })
     }
 
     async fn own_domain(&self, agent: &BeamId) -> Result<Option<String>> {
@@ -123,12 +159,20 @@ impl Orgs {
 }
 
 /// Locks an org and its owner, who must be the caller.
-async fn lock_as_owner(edit: &mut Edit<'_>, org: &OrgName, caller: &Caller) -> Result<Account> {
+pub async fn lock_as_owner(
+    edit: &mut Edit<'_>,
+    org: &OrgName,
+    caller: &Caller,
+) -> Result<LockedOwner> {
+    let held = held_by(caller, org, store::lock(edit, org.as_str()).await?)?;
+    let account = lock_as(edit, caller.id(), caller.proof()).await?;
+    Ok(LockedOwner { sponsorship: held.sponsorship(&account), account })
+}
+
+fn held_by(caller: &Caller, org: &OrgName, ownership: Option<Ownership>) -> Result<Ownership> {
     caller.check_full_scope()?;
-    let why = match store::lock(edit, org.as_str()).await? {
-        Some(held) if held.owner == *caller.id() => {
-            return lock_as(edit, caller.id(), caller.proof()).await;
-        }
+    let why = match ownership {
+        Some(held) if held.owner == *caller.id() => return Ok(held),
         Some(held) => format!("only {}, the owner of {org}, may do this", held.owner),
         None => format!(
             "{org} has no owner: claim it first, with `beam-directory org claim` or POST /orgs"

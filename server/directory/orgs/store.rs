@@ -1,10 +1,10 @@
-//! All SQL on `orgs`, `org_claims` and `invitations`.
+//! All SQL on `orgs`, `org_claims`, `invitations` and `memberships`.
 
 use beam_protocol::{BeamId, OrgName};
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 
-use super::{Ownership, claims::PendingClaim, invitations::Invitation};
+use super::{MemberPeriod, Ownership, claims::PendingClaim, invitations::Invitation};
 use crate::{
     directory::agents::AgentId,
     platform::{
@@ -12,11 +12,12 @@ use crate::{
         database::{Pool, sweep},
         error::Result,
         http::Page,
+        limits::MAX_PER_AGENT,
     },
 };
 
 pub(super) async fn ownership(db: impl PgExecutor<'_>, org: &str) -> Result<Option<Ownership>> {
-    let select = sqlx::query_as("SELECT owner, claimed_at FROM orgs WHERE name = $1");
+    let select = sqlx::query_as("SELECT owner, claimed_at, private FROM orgs WHERE name = $1");
     Ok(select.bind(org).fetch_optional(db).await?)
 }
 
@@ -50,6 +51,29 @@ pub(super) async fn save_ownership(
     Ok(())
 }
 
+pub(super) async fn set_private(edit: &mut Edit<'_>, org: &OrgName, private: bool) -> Result<()> {
+    let update = sqlx::query("UPDATE orgs SET private = $2 WHERE name = $1");
+    update.bind(org.as_str()).bind(private).execute(&mut **edit).await?;
+    edit.announce(Change::Org(org.to_string()));
+    Ok(())
+}
+
+/// Only so many, since the operator can give an agent any number.
+pub(super) async fn owned_by(pool: &Pool, owner: &BeamId) -> Result<Vec<String>> {
+    let select =
+        sqlx::query_scalar("SELECT name FROM orgs WHERE owner = $1 ORDER BY name LIMIT $2");
+    Ok(select.bind(owner.as_str()).bind(MAX_PER_AGENT).fetch_all(pool).await?)
+}
+
+pub(super) async fn member_periods(pool: &Pool, org: &OrgName) -> Result<Vec<MemberPeriod>> {
+    let select = sqlx::query_as(
+        "SELECT agent_id, beam_id, after_id, coalesce(before_id, $2) AS before_id
+         FROM memberships WHERE org = $1",
+    );
+    Ok(select.bind(org.as_str()).bind(i64::MAX).fetch_all(pool).await?)
+}
+
+/// The org's rules and its members' periods go with it, so that a later owner has neither.
 pub(super) async fn delete_ownership(edit: &mut Edit<'_>, org: &OrgName) -> Result<()> {
     sqlx::query("DELETE FROM orgs WHERE name = $1").bind(org.as_str()).execute(&mut **edit).await?;
     edit.announce(Change::Org(org.to_string()));
@@ -73,6 +97,11 @@ pub(super) async fn save_claim(
 pub(super) async fn claims(pool: &Pool, page: Page) -> Result<Vec<PendingClaim>> {
     let select = sqlx::query_as("SELECT * FROM org_claims WHERE id < $1 ORDER BY id DESC LIMIT $2");
     Ok(select.bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
+}
+
+pub(super) async fn claim_by(pool: &Pool, claimant: &BeamId) -> Result<Option<PendingClaim>> {
+    let select = sqlx::query_as("SELECT * FROM org_claims WHERE claimant = $1");
+    Ok(select.bind(claimant.as_str()).fetch_optional(pool).await?)
 }
 
 pub(super) async fn delete_claim(edit: &mut Edit<'_>, id: i64) -> Result<Option<PendingClaim>> {

@@ -16,7 +16,7 @@ use super::{
     },
     store,
 };
-use crate::platform::error::Result;
+use crate::{directory::agents::Viewer, platform::error::Result};
 
 #[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +37,8 @@ pub struct UptimeHistory {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct UptimeDay {
     pub date: NaiveDate,
-    /// The share of the day's five-minute slots that had a beat. Today's counts those so far.
+    /// The share of the day's five-minute slots that had a beat. Only the slots from the agent's
+    /// registration until now count.
     pub uptime: f64,
 }
 
@@ -45,7 +46,7 @@ impl Trust {
     pub async fn explain(&self, id: &BeamId) -> Result<TrustExplanation> {
         let account = self.agents.account(id).await?;
         let earned = store::earned(self.platform.db.pool(), account.id).await?;
-        let record = self.agents.record(id).await?;
+        let record = self.agents.whole_record(id).await?;
         Ok(TrustExplanation {
             trust_score: record.trust_score,
             domain: TrustPart::new(f64::from(u8::from(record.verified)), DOMAIN_WEIGHT),
@@ -58,13 +59,18 @@ impl Trust {
         })
     }
 
-    pub async fn uptime_history(&self, id: &BeamId) -> Result<UptimeHistory> {
+    pub async fn uptime_history(&self, viewer: &Viewer, id: &BeamId) -> Result<UptimeHistory> {
         let account = self.agents.account(id).await?;
+        viewer.check_sees(&account)?;
         let beats = store::slots_by_day(self.platform.db.pool(), account.id).await?;
         let now = UptimeSlot::at(self.platform.clock.now());
+        let first = UptimeSlot::at(account.created_at);
         let days = (now.day() + 1 - WINDOW_DAYS..=now.day()).map(|day| {
-            let slots = if day == now.day() { now.within_day() + 1 } else { SLOTS_PER_DAY };
-            let uptime = beats.get(&day).map_or(0.0, |&beats| beats as f64 / f64::from(slots));
+            let start = if day == first.day() { first.within_day() } else { 0 };
+            let end = if day == now.day() { now.within_day() + 1 } else { SLOTS_PER_DAY };
+            // A clock that was set back can leave beats outside those slots.
+            let share = |&beats| (beats as f64 / f64::from((end - start).max(1))).min(1.0);
+            let uptime = beats.get(&day).map_or(0.0, share);
             UptimeDay { date: score::date_of(day), uptime }
         });
         Ok(UptimeHistory { days: days.collect() })

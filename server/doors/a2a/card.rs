@@ -3,7 +3,7 @@
 use axum::{
     Json,
     http::{
-        HeaderMap, StatusCode,
+        HeaderMap, HeaderValue, StatusCode,
         header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH},
     },
     response::{IntoResponse, Response},
@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::{PROTOCOL_VERSION, signing::CardKey};
 use crate::{
     delivery::CONVERSATION,
-    directory::agents::{AgentRecord, Agents},
+    directory::agents::{AgentRecord, Agents, Viewer},
     platform::{
         PlatformParts,
         error::Result,
@@ -29,12 +29,19 @@ const MEDIA_TYPES: [&str; 3] = ["text/plain", "application/json", "*/*"];
 pub async fn serve(
     platform: Service<PlatformParts>,
     agents: Service<Agents>,
+    viewer: Viewer,
     Path(id): Path<BeamId>,
     base: BaseUrl,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let card = card(&agents.record(&id).await?, &base);
-    Ok(cacheable(&platform, &headers, CardKey::new(&platform.key, &base).sign(card)))
+    let agent = agents.record(&viewer, &id).await?;
+    let signed = CardKey::new(&platform.key, &base).sign(card(&agent, &base));
+    let mut response = cacheable(&platform, &headers, signed);
+    if agent.private {
+        // The card depends on who asks.
+        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
+    }
+    Ok(response)
 }
 
 pub async fn serve_key_set(

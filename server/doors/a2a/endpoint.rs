@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, api::IntentStatus};
+use beam_protocol::{BeamId, TraceParent, api::IntentStatus};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -52,6 +52,7 @@ pub struct Endpoint {
     pub base: BaseUrl,
     pub caller: Caller,
     pub agent: BeamId,
+    pub traceparent: Option<TraceParent>,
 }
 
 impl Endpoint {

@@ -20,7 +20,7 @@ use crate::{
     directory::{agents::Agents, auth::Caller},
     platform::{
         error::{Because, ErrorCode, Refusal, Result},
-        http::{BaseUrl, Path, RawBody, Service, from_json},
+        http::{BaseUrl, Path, RawBody, Service, from_json, traceparent},
         text::present,
     },
 };
@@ -103,7 +103,9 @@ pub async fn serve(
             Value::Object(_) => params,
             _ => return Err(Kind::InvalidParams.because("`params` must be an object")),
         };
-        Endpoint { broker, push, base, caller, agent }.call(&method, params).await
+        Endpoint { broker, push, base, caller, agent, traceparent: traceparent(&headers) }
+            .call(&method, params)
+            .await
     };
     match (outcome.await, id) {
         (Ok(Reply::Result(result)), Some(id)) => {

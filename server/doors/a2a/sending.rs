@@ -128,6 +128,7 @@ impl Endpoint {
         }
         let mut draft = IntentDraft::new(self.agent.clone(), CONVERSATION, payload.to_string());
         draft.nonce = id.nonce().clone();
+        draft.traceparent = self.traceparent;
         drop(payload);
         // A live message is waited for, and the request's files may have been megabytes.
         call::shrink_to(CALL_BYTES + PAYLOAD_COPIES * draft.payload.len());

@@ -2,13 +2,14 @@
 
 use axum::{Json, http::StatusCode};
 use beam_protocol::{BeamId, api::Rotation};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     directory::{
         accounts::Accounts,
+        agents::{Agents, not_registered},
         auth::{Auth, Operator},
         keys::parse_key,
     },
@@ -19,11 +20,34 @@ use crate::{
     },
 };
 
-pub fn routes<S: Provides<Accounts> + Provides<Auth>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Accounts> + Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
+        .routes(routes!(get_standing))
         .routes(routes!(suspend_agent))
         .routes(routes!(restore_agent))
         .routes(routes!(replace_lost_key))
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct AgentStanding {
+    #[schema(value_type = String)]
+    beam_id: BeamId,
+    suspended: bool,
+    deleted: bool,
+}
+
+/// Show whether an agent is suspended or deleted
+///
+/// Unlike a lookup, this finds a deleted agent, which can be suspended too.
+#[utoipa::path(get, path = "/admin/agents/{id}", tag = "Operator", security(("operator" = [])), responses((status = 200, body = AgentStanding)))]
+async fn get_standing(
+    agents: Service<Agents>,
+    _: Operator,
+    Path(id): Path<BeamId>,
+) -> Result<Json<AgentStanding>> {
+    let account = agents.account_or_tombstone(&id).await?.ok_or_else(|| not_registered(&id))?;
+    Ok(Json(AgentStanding { beam_id: id, suspended: account.suspended, deleted: account.deleted }))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -3,6 +3,7 @@
 mod agents;
 mod audit;
 mod connections;
+mod intents;
 mod orgs;
 mod reports;
 mod storage;
@@ -24,6 +25,7 @@ where
         .merge(agents::routes())
         .merge(audit::routes())
         .merge(connections::routes())
+        .merge(intents::routes())
         .merge(orgs::routes())
         .merge(reports::routes())
         .merge(storage::routes())

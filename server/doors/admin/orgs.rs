@@ -10,6 +10,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     directory::{
+        agents::Viewer,
         auth::{Auth, Operator},
         orgs::{
             ClaimPage, InvitationPage, InvitationTerms, Issuer, NewInvitation, OrgRecord, Orgs,
@@ -69,7 +70,7 @@ async fn grant_org(
     Body(request): Body<GrantRequest>,
 ) -> Result<Json<OrgRecord>> {
     orgs.grant(&org, &request.owner).await?;
-    orgs.record(&org).await.map(Json)
+    orgs.record(&Viewer::Operator, &org).await.map(Json)
 }
 
 /// Release an org, so that it is open to all again

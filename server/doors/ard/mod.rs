@@ -18,7 +18,10 @@ use self::{
     error::{ArdError, not_implemented},
 };
 use crate::{
-    directory::agents::{Agents, SearchQuery},
+    directory::{
+        agents::{Agents, SearchQuery, Viewer},
+        auth::Auth,
+    },
     platform::{
         PlatformParts,
         error::{Because, ErrorCode, Result},
@@ -29,7 +32,7 @@ use crate::{
 /// A manifest has no pages, and crawlers refuse a large one. Its first entry leads to the search.
 const AGENTS_IN_MANIFEST: usize = 20;
 
-pub fn routes<S: Provides<PlatformParts> + Provides<Agents>>() -> Router<S> {
+pub fn routes<S: Provides<PlatformParts> + Provides<Agents> + Provides<Auth>>() -> Router<S> {
     Router::new()
         .route("/.well-known/ard.json", get(manifest))
         // The only path that clients from before v0.91 know.
@@ -43,7 +46,7 @@ pub fn routes<S: Provides<PlatformParts> + Provides<Agents>>() -> Router<S> {
 async fn manifest(agents: Service<Agents>, base: BaseUrl) -> Result<Json<Value>, ArdError> {
     let catalog = Catalog::at(&base);
     let most_trusted = SearchQuery::having(&[], Limit::new(AGENTS_IN_MANIFEST), None);
-    let listed = agents.search(most_trusted).await?.agents;
+    let listed = agents.search(&Viewer::Stranger, most_trusted).await?.agents;
     let mut entries = vec![catalog.search_api()];
     entries.extend(listed.into_iter().map(|agent| catalog.entry(agent)));
     let host = json!({ "displayName": catalog.name() });
@@ -52,13 +55,14 @@ async fn manifest(agents: Service<Agents>, base: BaseUrl) -> Result<Json<Value>,
 
 async fn retrieve(
     agents: Service<Agents>,
+    viewer: Viewer,
     base: BaseUrl,
     identifier: Result<Path<String>>,
 ) -> Result<Json<Entry>, ArdError> {
     let (catalog, Path(identifier)) = (Catalog::at(&base), identifier?);
     let absent = || ErrorCode::NotFound.because("no listed agent has this identifier");
     let id = catalog.agent_named(&identifier)?.ok_or_else(absent)?;
-    let agent = agents.record(&id).await?;
+    let agent = agents.record(&viewer, &id).await?;
     if agent.suspended || agent.profile.visibility != Visibility::Public {
         return Err(absent().into());
     }

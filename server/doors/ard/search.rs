@@ -11,7 +11,7 @@ use super::{
     error::ArdError,
 };
 use crate::{
-    directory::agents::{AgentRecord, Agents, Capabilities, Cursor, SearchQuery},
+    directory::agents::{AgentRecord, Agents, Capabilities, Cursor, SearchQuery, Viewer},
     platform::{
         error::{Refusal, Result},
         http::{BaseUrl, Body, Limit, Service},
@@ -76,12 +76,13 @@ struct Found {
 
 pub async fn serve(
     agents: Service<Agents>,
+    viewer: Viewer,
     base: BaseUrl,
     request: Result<Body<Request>>,
 ) -> Result<Json<Results>, ArdError> {
     let (catalog, Body(request)) = (Catalog::at(&base), request?);
     let Some(query) = request.into_query(&catalog)? else { return Ok(Json(Results::default())) };
-    let page = agents.search(query).await?;
+    let page = agents.search(&viewer, query).await?;
     let found = |agent: AgentRecord| Found {
         score: (agent.relevance.unwrap_or_default() * 100.0).round() as u8,
         entry: catalog.entry(agent),

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    directory::auth::Auth,
+    directory::auth::{Auth, Powers},
     platform::{
         PlatformParts,
         error::{Because, ErrorCode, Refusal, Result},
@@ -58,9 +58,13 @@ async fn describe_session(
         },
         None => None,
     };
-    let agent = caller.map(
-        |caller| json!({ "beamId": caller.id(), "keyId": caller.api_key_id(), "scope": caller.scope }),
-    );
+    let agent = caller.map(|caller| {
+        let Powers { scope, delivery_only } = caller.powers;
+        json!({
+            "beamId": caller.id(), "keyId": caller.api_key_id(), "scope": scope,
+            "deliveryOnly": delivery_only,
+        })
+    });
     let token = SessionCookie::Operator.read(&platform, &headers);
     let operator = auth.check_operator(token.as_deref()).is_ok();
     Ok(([(CACHE_CONTROL, "no-store")], Json(json!({ "agent": agent, "operator": operator }))))

@@ -70,11 +70,11 @@ impl Tool for SearchAgents {
 
     type Output = Found;
 
-    async fn call(self, toolbox: &Toolbox, _: Request) -> Result<Found> {
+    async fn call(self, toolbox: &Toolbox, request: Request) -> Result<Found> {
         // As a query string, so that one parser decides what a search may be.
         let Query(query) =
             Query::parse(&serde_urlencoded::to_string(self).map_err(Refusal::internal)?)?;
-        let page = toolbox.agents.search(query).await?;
+        let page = toolbox.agents.search(&request.viewer(), query).await?;
         let agents = page.agents.into_iter().map(Agent::from).collect();
         Ok(Found {
             notice: NOTICE,
@@ -106,8 +106,11 @@ impl Tool for GetAgent {
 
     type Output = LookedUp;
 
-    async fn call(self, toolbox: &Toolbox, _: Request) -> Result<LookedUp> {
-        Ok(LookedUp { notice: NOTICE, agent: toolbox.agents.record(&self.beam_id).await?.into() })
+    async fn call(self, toolbox: &Toolbox, request: Request) -> Result<LookedUp> {
+        Ok(LookedUp {
+            notice: NOTICE,
+            agent: toolbox.agents.record(&request.viewer(), &self.beam_id).await?.into(),
+        })
     }
 }
 
@@ -127,6 +130,8 @@ struct Agent {
     #[schemars(with = "Option<String>")]
     reachable_by: Option<ReachableBy>,
     suspended: bool,
+    /// Its org is private: outside that org it shows no profile, and never as online.
+    private: bool,
     /// How well its own words suit the `need`, from 0 to 1. Null without one.
     relevance: Option<f64>,
     untrusted: SelfDescription,
@@ -156,6 +161,7 @@ impl From<AgentRecord> for Agent {
             online,
             reachable_by: record.reachable_by,
             suspended: record.suspended,
+            private: record.private,
             relevance: record.relevance,
             untrusted: SelfDescription {
                 display_name,

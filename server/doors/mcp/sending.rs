@@ -61,7 +61,8 @@ impl Tool for SendIntent {
             Some(false) => SendMode::Live,
         };
         let intent = self.intent.unwrap_or_else(|| CONVERSATION.to_owned());
-        let draft = IntentDraft::new(self.to, intent, Value::Object(self.payload).to_string());
+        let mut draft = IntentDraft::new(self.to, intent, Value::Object(self.payload).to_string());
+        draft.traceparent = request.traceparent;
         let mut status = toolbox.broker.start_unsigned(&caller, draft, mode).await?;
 
         let wait = match self.wait {
@@ -80,7 +81,7 @@ impl Tool for SendIntent {
 }
 
 async fn is_polling(toolbox: &Toolbox, agent: &BeamId) -> bool {
-    let record = toolbox.agents.record(agent).await;
+    let record = toolbox.agents.whole_record(agent).await;
     record.is_ok_and(|record| record.reachable_by == Some(ReachableBy::Poll))
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use axum::http::request::Parts;
+use beam_protocol::TraceParent;
 use futures_util::{FutureExt, future::BoxFuture};
 use rmcp::{
     ErrorData, Peer, RoleServer, ServerHandler,
@@ -26,12 +27,15 @@ use super::{
 };
 use crate::{
     delivery::{Broker, PollId},
-    directory::{agents::Agents, auth::Caller},
+    directory::{
+        agents::{Agents, Viewer},
+        auth::Caller,
+    },
     platform::{
         call::Call,
         clock::Clock,
         error::{Refusal, Result},
-        http::{BaseUrl, mcp::JsonOnly},
+        http::{BaseUrl, mcp::JsonOnly, traceparent},
     },
 };
 
@@ -87,17 +91,25 @@ pub struct Request {
     pub caller: Result<Caller>,
     pub base: Result<BaseUrl>,
     pub poll_id: PollId,
+    pub traceparent: Option<TraceParent>,
     /// Where progress goes, if the host has asked for it.
     pub listener: Option<(Peer<RoleServer>, ProgressToken)>,
 }
 
 impl Request {
+    pub fn viewer(&self) -> Viewer {
+        self.caller.as_ref().map_or(Viewer::Stranger, Caller::viewer)
+    }
+
     /// `None` unless the request has come through the door's own route.
     fn of(context: &RequestContext<RoleServer>) -> Option<(Self, Arc<Call>)> {
         let Parts { extensions, headers, .. } = context.extensions.get()?;
         let token =
             context.meta.get_progress_token().filter(|_| extensions.get::<JsonOnly>().is_none());
+        // MCP's own place for it, where the host's tracing knows of MCP.
+        let in_meta = context.meta.get(TraceParent::NAME).and_then(|it| it.as_str()?.parse().ok());
         let request = Self {
+            traceparent: in_meta.or_else(|| traceparent(headers)),
             caller: extensions.get().cloned()?,
             base: extensions.get().cloned()?,
             poll_id: poll_id(headers, &context.id),

@@ -9,7 +9,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use crate::{
     directory::{
         accounts::{Accounts, Applicant, Registered, RegistrationRequest, RotationRequest},
-        agents::{AgentRecord, Agents, ProfileChanges},
+        agents::{AgentRecord, Agents, ProfileChanges, Viewer},
         auth::{Auth, Owner},
     },
     platform::{
@@ -56,6 +56,7 @@ async fn register_agent(
     agents: Service<Agents>,
     peer: Peer,
     presented: Presented,
+    viewer: Viewer,
     Body(request): Body<RegistrationRequest>,
 ) -> Result<(StatusCode, Json<RegistrationReply>)> {
     let applicant = Applicant::try_from(request)?;
@@ -65,8 +66,15 @@ async fn register_agent(
         Registered::Returned => (StatusCode::CREATED, None),
         Registered::Already => (StatusCode::OK, None),
     };
-    let unconfirmed = agents.account(&id).await?.unconfirmed.then_some(HOW_TO_CONFIRM);
-    let record = agents.record(&id).await?;
+    let account = agents.account(&id).await?;
+    let unconfirmed = account.unconfirmed.then_some(HOW_TO_CONFIRM);
+    // Anyone can repeat a registration, so only the first shows a private profile without proof.
+    let viewer = if status == StatusCode::CREATED && !account.unconfirmed {
+        Viewer::Agent(account)
+    } else {
+        viewer
+    };
+    let record = agents.record(&viewer, &id).await?;
     Ok((status, Json(RegistrationReply { record, api_key, unconfirmed })))
 }
 
@@ -79,7 +87,7 @@ async fn change_profile(
     Body(changes): Body<ProfileChanges>,
 ) -> Result<Json<AgentRecord>> {
     accounts.change_profile(&owner, changes).await?;
-    agents.record(owner.id()).await.map(Json)
+    agents.record(&owner.viewer(), owner.id()).await.map(Json)
 }
 
 /// Delete an agent

@@ -66,6 +66,8 @@ pub struct DeliveredIntent {
     /// When the directory stops waiting for the answer.
     #[schema(format = DateTime)]
     deadline: String,
+    /// The W3C `traceparent` that came beside the frame.
+    traceparent: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]

@@ -3,11 +3,12 @@
 use axum::{
     Json,
     extract::{FromRequest, Request},
-    http::StatusCode,
+    http::{HeaderMap, StatusCode},
 };
 use beam_protocol::{
     Nonce, PayloadName,
     api::{IntentStatus, Queued},
+    socket::IntentOptions,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -15,14 +16,14 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::frames::{FetchedIntents, IntentFrame, ResultFrame};
 use crate::{
-    delivery::{Admitted, Broker, Direction, InboxRequest, IntentList, MailList, Via},
+    delivery::{Admitted, Broker, InboxRequest, IntentList, LogFilter, MailList, Reader, Via},
     directory::auth::{Auth, Caller, Owner},
     platform::{
         call,
         error::{ErrorCode, Result},
         http::{
-            CALL_BYTES, JsonText, Limit, Page, PageQuery, Path, Provides, Query, RawBody, Service,
-            Wait,
+            CALL_BYTES, JsonText, Limit, PageQuery, Path, Provides, Query, RawBody, Service, Wait,
+            traceparent,
         },
         schemas,
         text::Seconds,
@@ -50,16 +51,30 @@ struct SendQuery {
     timeout: Option<Seconds>,
 }
 
+/// For the OpenAPI document only.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[expect(dead_code, reason = "`traceparent` reads it, and ignores a malformed one")]
+struct SendHeaders {
+    /// W3C Trace Context. It goes beside the delivery, and into the log of calls.
+    #[param(nullable = false)]
+    traceparent: Option<String>,
+}
+
 impl SendQuery {
     async fn admit(
         &self,
         broker: &Broker,
         caller: Option<Caller>,
+        headers: HeaderMap,
         body: RawBody,
     ) -> Result<Admitted> {
         let via = Via::Request(caller.as_ref().map(Caller::id));
         let admitted = broker.admit(&body.json(ErrorCode::InvalidIntent)?, via).await?;
-        Ok(admitted.with_timeout(self.timeout.map(|seconds| seconds.0)))
+        Ok(admitted.with_options(IntentOptions::new(
+            self.timeout.map(|seconds| seconds.0),
+            traceparent(&headers),
+        )))
     }
 }
 
@@ -67,14 +82,15 @@ impl SendQuery {
 ///
 /// At most once. The status is 200 whether the result's `success` is true or false. The same
 /// frame again gets the stored outcome.
-#[utoipa::path(post, path = "/intents/send", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery), request_body = IntentFrame, responses((status = 200, body = ResultFrame)))]
+#[utoipa::path(post, path = "/intents/send", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery, SendHeaders), request_body = IntentFrame, responses((status = 200, body = ResultFrame)))]
 async fn send_intent(
     broker: Service<Broker>,
     caller: Option<Caller>,
     Query(query): Query<SendQuery>,
+    headers: HeaderMap,
     body: RawBody,
 ) -> Result<JsonText> {
-    let admitted = query.admit(&broker, caller, body).await?;
+    let admitted = query.admit(&broker, caller, headers, body).await?;
     // The wait may be long, and needs only the intent and a copy for another node.
     call::shrink_to(CALL_BYTES + 2 * admitted.intent.memory_size());
     Ok(JsonText(broker.deliver(admitted).await?.to_string()))
@@ -92,14 +108,15 @@ struct Receipt {
 /// Queue an intent as mail
 ///
 /// At least once. The reply comes after the commit, and the same frame again is stored once.
-#[utoipa::path(post, path = "/intents", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery), request_body = IntentFrame, responses((status = 202, body = Receipt)))]
+#[utoipa::path(post, path = "/intents", tag = "Intents", security((), ("apiKey" = [])), params(SendQuery, SendHeaders), request_body = IntentFrame, responses((status = 202, body = Receipt)))]
 async fn queue_intent(
     broker: Service<Broker>,
     caller: Option<Caller>,
     Query(query): Query<SendQuery>,
+    headers: HeaderMap,
     body: RawBody,
 ) -> Result<(StatusCode, Json<Receipt>)> {
-    let queued = broker.enqueue(query.admit(&broker, caller, body).await?).await?;
+    let queued = broker.enqueue(query.admit(&broker, caller, headers, body).await?).await?;
     Ok((StatusCode::ACCEPTED, Json(Receipt { queued, status: "queued" })))
 }
 
@@ -204,28 +221,15 @@ async fn list_mail(
     broker.waiting_mail(&owner, query.into()).await.map(Json)
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct ListQuery {
-    /// Both unless given.
-    #[param(inline)]
-    direction: Option<Direction>,
-    /// 20 unless given; above 100 is cut to 100.
-    #[serde(default)]
-    #[param(value_type = Option<schemas::Limit>, inline)]
-    limit: Limit,
-    /// The `nextCursor` of the page before.
-    #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]
-    cursor: Option<i64>,
-}
-
 /// List the intents that an agent sent and received
-#[utoipa::path(get, path = "/agents/{id}/intents", tag = "Intents", security(("apiKey" = [])), params(ListQuery), responses((status = 200, body = IntentList)))]
+///
+/// The newest first, with those of its own that were refused. `refused=true` also shows those that
+/// others sent to it.
+#[utoipa::path(get, path = "/agents/{id}/intents", tag = "Intents", security(("apiKey" = [])), params(LogFilter), responses((status = 200, body = IntentList)))]
 async fn list_intents(
     broker: Service<Broker>,
     owner: Owner,
-    Query(query): Query<ListQuery>,
+    Query(filter): Query<LogFilter>,
 ) -> Result<Json<IntentList>> {
-    broker.list(&owner, query.direction, Page::new(query.limit, query.cursor)).await.map(Json)
+    broker.list(&Reader::Agent((&*owner.account).into()), &filter).await.map(Json)
 }

@@ -1,10 +1,10 @@
 //! The REST door: a file for each resource. A handler reads the request, calls one service and
 //! shapes the reply.
 
-mod access;
 mod accounts;
 mod agents;
 mod api_keys;
+mod delegations;
 mod domains;
 mod files;
 mod frames;
@@ -12,6 +12,7 @@ mod intents;
 mod keys;
 mod orgs;
 mod reports;
+mod rules;
 mod tasks;
 mod trust;
 mod webhooks;
@@ -41,16 +42,17 @@ where
         + Provides<Trust>,
 {
     OpenApiRouter::new()
-        .merge(access::routes())
         .merge(accounts::routes())
         .merge(agents::routes())
         .merge(api_keys::routes())
+        .merge(delegations::routes())
         .merge(domains::routes())
         .merge(files::routes())
         .merge(intents::routes())
         .merge(keys::routes())
         .merge(orgs::routes())
         .merge(reports::routes())
+        .merge(rules::routes())
         .merge(tasks::routes())
         .merge(trust::routes())
         .merge(webhooks::routes())

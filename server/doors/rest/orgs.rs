@@ -7,11 +7,13 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
+    delivery::{Broker, IntentList, LogFilter, Reader},
     directory::{
-        auth::{Auth, Caller},
+        agents::Viewer,
+        auth::{Auth, Caller, Owner},
         orgs::{
             ClaimOutcome, InvitationPage, InvitationTerms, Issuer, Membership, NewInvitation,
-            OrgRecord, Orgs, PendingClaim,
+            OrgAgentPage, OrgRecord, Orgs, OwnOrgs, PendingClaim,
         },
     },
     platform::{
@@ -21,10 +23,13 @@ use crate::{
     },
 };
 
-pub fn routes<S: Provides<Orgs> + Provides<Auth>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Orgs> + Provides<Auth> + Provides<Broker>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
         .routes(routes!(claim_org))
-        .routes(routes!(get_org))
+        .routes(routes!(get_org, change_org))
+        .routes(routes!(list_own_orgs))
+        .routes(routes!(list_org_intents))
+        .routes(routes!(list_org_agents))
         .routes(routes!(invite_to_org, list_org_invitations))
         .routes(routes!(revoke_org_invitation))
         .routes(routes!(adopt_member, remove_member))
@@ -64,13 +69,71 @@ async fn claim_org(
             return Ok((StatusCode::ACCEPTED, Json(ClaimReply::Pending(claim))));
         }
     };
-    Ok((status, Json(ClaimReply::Claimed(orgs.record(&request.name).await?))))
+    Ok((status, Json(ClaimReply::Claimed(orgs.record(&caller.viewer(), &request.name).await?))))
 }
 
 /// Look up an org
-#[utoipa::path(get, path = "/orgs/{name}", tag = "Orgs", responses((status = 200, body = OrgRecord)))]
-async fn get_org(orgs: Service<Orgs>, Path(org): Path<OrgName>) -> Result<Json<OrgRecord>> {
-    orgs.record(&org).await.map(Json)
+#[utoipa::path(get, path = "/orgs/{name}", tag = "Orgs", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = OrgRecord)))]
+async fn get_org(
+    orgs: Service<Orgs>,
+    viewer: Viewer,
+    Path(org): Path<OrgName>,
+) -> Result<Json<OrgRecord>> {
+    orgs.record(&viewer, &org).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct OrgChanges {
+    /// Hide the members' profiles and listings from everyone but each other and the operator.
+    private: Option<bool>,
+}
+
+/// Make an org private, or public again
+#[utoipa::path(patch, path = "/orgs/{name}", tag = "Orgs", security(("apiKey" = [])), request_body = OrgChanges, responses((status = 200, body = OrgRecord)))]
+async fn change_org(
+    orgs: Service<Orgs>,
+    caller: Caller,
+    Path(org): Path<OrgName>,
+    Body(changes): Body<OrgChanges>,
+) -> Result<Json<OrgRecord>> {
+    match changes.private {
+        Some(private) => orgs.set_private(&caller, &org, private).await?,
+        None => orgs.check_owner(&caller, &org).await?,
+    }
+    orgs.record(&caller.viewer(), &org).await.map(Json)
+}
+
+/// List the orgs that an agent owns, and its waiting claim
+#[utoipa::path(get, path = "/agents/{id}/orgs", tag = "Orgs", security(("apiKey" = [])), responses((status = 200, body = OwnOrgs)))]
+async fn list_own_orgs(orgs: Service<Orgs>, owner: Owner) -> Result<Json<OwnOrgs>> {
+    orgs.of(owner.id()).await.map(Json)
+}
+
+/// Trace the calls from and to an org's members
+///
+/// The newest first, and only those from while they were members. No entry has a payload.
+#[utoipa::path(get, path = "/orgs/{name}/intents", tag = "Orgs", security(("apiKey" = [])), params(LogFilter), responses((status = 200, body = IntentList)))]
+async fn list_org_intents(
+    orgs: Service<Orgs>,
+    broker: Service<Broker>,
+    caller: Caller,
+    Path(org): Path<OrgName>,
+    Query(filter): Query<LogFilter>,
+) -> Result<Json<IntentList>> {
+    let members = orgs.member_periods(&caller, &org).await?.into_iter().map(Into::into).collect();
+    broker.list(&Reader::Org(members), &filter).await.map(Json)
+}
+
+/// List the agents with an ID in the org, members or not
+#[utoipa::path(get, path = "/orgs/{name}/members", tag = "Orgs", security(("apiKey" = [])), params(PageQuery), responses((status = 200, body = OrgAgentPage)))]
+async fn list_org_agents(
+    orgs: Service<Orgs>,
+    caller: Caller,
+    Path(org): Path<OrgName>,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<OrgAgentPage>> {
+    orgs.agents(&caller, &org, page.into()).await.map(Json)
 }
 
 /// Invite agents to register as members
@@ -117,6 +180,8 @@ async fn adopt_member(
 }
 
 /// Remove a member, which keeps its ID
+///
+/// The org's rules and privacy then no longer hold for it. This also frees an ID that was deleted.
 #[utoipa::path(delete, path = "/orgs/{name}/members/{id}", tag = "Orgs", security(("apiKey" = [])), responses((status = 204)))]
 async fn remove_member(
     orgs: Service<Orgs>,

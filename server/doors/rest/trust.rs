@@ -10,7 +10,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     directory::{
-        agents::Agents,
+        agents::{Agents, Viewer},
         auth::{Auth, Caller, Owner, Purpose},
         trust::{Health, Trust, TrustExplanation, UptimeHistory},
     },
@@ -108,10 +108,11 @@ async fn explain_trust(
 }
 
 /// Show an agent's uptime day by day
-#[utoipa::path(get, path = "/agents/{id}/uptime", tag = "Trust", responses((status = 200, body = UptimeHistory)))]
+#[utoipa::path(get, path = "/agents/{id}/uptime", tag = "Trust", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = UptimeHistory)))]
 async fn uptime_history(
     trust: Service<Trust>,
+    viewer: Viewer,
     Path(id): Path<BeamId>,
 ) -> Result<Json<UptimeHistory>> {
-    trust.uptime_history(&id).await.map(Json)
+    trust.uptime_history(&viewer, &id).await.map(Json)
 }

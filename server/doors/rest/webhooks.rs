@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub fn routes<S: Provides<Broker> + Provides<Auth>>() -> OpenApiRouter<S> {
-    OpenApiRouter::new().routes(routes!(set_webhook, remove_webhook))
+    OpenApiRouter::new().routes(routes!(set_webhook, get_webhook, remove_webhook))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -45,6 +45,21 @@ async fn set_webhook(
 ) -> Result<Json<NewWebhook>> {
     let secret = broker.webhooks().set(&owner, url.url).await?;
     Ok(Json(NewWebhook { url: url.text, secret }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct WebhookUrl {
+    /// Null if the agent has no webhook.
+    #[schema(required)]
+    url: Option<String>,
+}
+
+/// Show the URL of the agent's webhook
+///
+/// Needs a key of scope `full`.
+#[utoipa::path(get, path = "/agents/{id}/webhook", tag = "Mailbox", security(("apiKey" = [])), responses((status = 200, body = WebhookUrl)))]
+async fn get_webhook(broker: Service<Broker>, owner: Owner) -> Result<Json<WebhookUrl>> {
+    Ok(Json(WebhookUrl { url: broker.webhooks().url_of(&owner).await?.map(Into::into) }))
 }
 
 /// Remove the agent's webhook, if it has one

@@ -5,7 +5,7 @@ use std::{mem, time::Duration};
 use beam_protocol::{
     Json, Nonce,
     api::{ProgressReceipt, Queued},
-    socket::{ClientMessage, MessageError, ServerMessage},
+    socket::{ClientMessage, IntentOptions, MessageError, ServerMessage},
 };
 use serde::Deserialize;
 use tokio_tungstenite::tungstenite::Message;
@@ -84,9 +84,11 @@ impl Session {
         }
         let message = Json::parse_envelope(text).map_err(Refusal::invalid)?;
         match ClientMessage::read(&message).map_err(unreadable)? {
-            ClientMessage::Intent { frame, queue } => self.take_intent(frame, queue, None).await,
-            ClientMessage::TimedIntent { frame, queue, timeout } => {
-                self.take_intent(frame, queue, Some(timeout)).await
+            ClientMessage::Intent { frame, queue } => {
+                self.take_intent(frame, queue, IntentOptions::default()).await
+            }
+            ClientMessage::IntentWithOptions { frame, queue, options } => {
+                self.take_intent(frame, queue, options).await
             }
             ClientMessage::Progress { message } => self.take_progress(message).await,
             ClientMessage::Result { frame } => self.take_result(frame).await,
@@ -113,23 +115,23 @@ impl Session {
         &mut self,
         frame: &Json<'_>,
         queue: bool,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> Result<()> {
         if queue {
-            self.queue_intent(frame, timeout).await
+            self.queue_intent(frame, options).await
         } else {
-            self.send_intent(frame, timeout).await
+            self.send_intent(frame, options).await
         }
     }
 
     async fn admit(
         &mut self,
         frame: &Json<'_>,
-        timeout: Option<Duration>,
+        options: IntentOptions,
     ) -> Result<(Admitted, Charge)> {
         let via = Via::Socket { agent: &self.account.beam_id, proven: self.auth.proof().is_some() };
         let mut memory = self.charge_work(frame.raw().len(), Need::New)?;
-        let admitted = self.sockets.broker.admit(frame, via).await?.with_timeout(timeout);
+        let admitted = self.sockets.broker.admit(frame, via).await?.with_options(options);
         // Padding, or numbers that JavaScript spells out, can make it larger than its text.
         let growth = admitted.intent.memory_size().saturating_sub(frame.raw().len());
         if growth > WORK_BYTES / COPIES {
@@ -142,14 +144,14 @@ impl Session {
         self.stream.allowance().charge(WORK_BYTES + COPIES * frame_bytes, need)
     }
 
-    async fn send_intent(&mut self, frame: &Json<'_>, timeout: Option<Duration>) -> Result<()> {
+    async fn send_intent(&mut self, frame: &Json<'_>, options: IntentOptions) -> Result<()> {
         if !self.live.has_room() {
             let message = "this socket has too many intents in flight: wait for some results";
             return Err(ErrorCode::RateLimited
                 .because(message)
                 .retry_after(Duration::from_secs(1)));
         }
-        let (admitted, memory) = self.admit(frame, timeout).await?;
+        let (admitted, memory) = self.admit(frame, options).await?;
         let (intent, nonce) = (&admitted.intent, admitted.intent.header().nonce.clone());
         // Any other recipient could replay the intent at another directory, to pose as its sender.
         let proves = (intent.header().to.is_echo() && intent.is_signed())
@@ -162,8 +164,8 @@ impl Session {
         Ok(())
     }
 
-    async fn queue_intent(&mut self, frame: &Json<'_>, timeout: Option<Duration>) -> Result<()> {
-        let (admitted, memory) = self.admit(frame, timeout).await?;
+    async fn queue_intent(&mut self, frame: &Json<'_>, options: IntentOptions) -> Result<()> {
+        let (admitted, memory) = self.admit(frame, options).await?;
         let (broker, nonce) = (self.sockets.broker.clone(), admitted.intent.header().nonce.clone());
         self.commits.add(frame.raw().len(), async move {
             let _memory = memory;

@@ -8,7 +8,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Stats, Status};
 use crate::{
-    directory::auth::{Auth, Operator},
+    directory::{
+        agents::Viewer,
+        auth::{Auth, Operator},
+    },
     platform::{
         disk,
         error::Result,
@@ -17,7 +20,7 @@ use crate::{
     },
 };
 
-pub fn routes<S: Provides<Status>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Status> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new().routes(routes!(health)).routes(routes!(ready)).routes(routes!(stats))
 }
 
@@ -52,9 +55,9 @@ async fn ready(status: Service<Status>) -> Result<Json<ProbeReply>> {
 }
 
 /// Count agents and intents
-#[utoipa::path(get, path = "/stats", tag = "Status", responses((status = 200, body = Stats)))]
-async fn stats(status: Service<Status>) -> Result<Json<Stats>> {
-    status.stats().await.map(Json)
+#[utoipa::path(get, path = "/stats", tag = "Status", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = Stats)))]
+async fn stats(status: Service<Status>, viewer: Viewer) -> Result<Json<Stats>> {
+    status.stats(&viewer).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]

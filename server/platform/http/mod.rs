@@ -15,6 +15,7 @@ mod page;
 mod params;
 mod reply;
 mod service;
+mod trace;
 mod wait;
 
 use axum::{
@@ -33,6 +34,7 @@ pub use listener::{bind, serve};
 pub use page::{Limit, MAX_PAGE_BYTES, Page, PageQuery};
 pub use params::{Path, Query};
 pub use service::{Provides, Service};
+pub use trace::traceparent;
 pub use wait::Wait;
 
 /// A reply that is JSON text already, and must reach the caller byte for byte.

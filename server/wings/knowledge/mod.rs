@@ -20,7 +20,7 @@ use self::{
 use crate::{
     delivery::Meter,
     directory::{
-        agents::{Account, Agents},
+        agents::{Account, Agents, Viewer},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -64,7 +64,7 @@ impl Publications {
 
     async fn publish(&self, caller: &Caller, address: Address, body: Upload) -> Result<Summary> {
         caller.check_full_scope()?;
-        self.meter.check_room(self.publisher(caller.id()).await?.id)?;
+        self.meter.check_room(self.publisher(&caller.viewer(), caller.id()).await?.id)?;
         let turn = self.screening.turn(address).await?;
         let publication = turn.run(move || Publication::check(&body)).await?;
         let mut edit = self.platform.edit().await?;
@@ -90,15 +90,15 @@ impl Publications {
         edit.commit().await
     }
 
-    async fn summary(&self, id: &BeamId) -> Result<Summary> {
-        let publisher = self.publisher(id).await?;
+    async fn summary(&self, viewer: &Viewer, id: &BeamId) -> Result<Summary> {
+        let publisher = self.publisher(viewer, id).await?;
         store::summary(self.platform.db.pool(), publisher.id).await?.ok_or_else(|| unpublished(id))
     }
 
     /// What serves one MCP request about the agent's project.
-    async fn tools(&self, id: &BeamId, address: Address) -> Result<Server> {
+    async fn tools(&self, viewer: &Viewer, id: &BeamId, address: Address) -> Result<Server> {
         let permit = self.screening.call()?;
-        let publisher = self.publisher(id).await?;
+        let publisher = self.publisher(viewer, id).await?;
         let edition =
             self.editions.get(id, || store::edition(self.platform.db.pool(), publisher.id));
         let edition = edition.await?.ok_or_else(|| unpublished(id))?;
@@ -114,8 +114,9 @@ impl Publications {
         turn.run(move || Ok(Arc::new(Knowledge::new(texts.project()?)))).await
     }
 
-    async fn publisher(&self, id: &BeamId) -> Result<Arc<Account>> {
+    async fn publisher(&self, viewer: &Viewer, id: &BeamId) -> Result<Arc<Account>> {
         let account = self.agents.account(id).await?;
+        viewer.check_sees(&account)?;
         account.check_not_suspended().map(|()| account)
     }
 }

@@ -15,7 +15,10 @@ use super::{
     publication::{KnowledgeRequest, Summary, Upload},
 };
 use crate::{
-    directory::auth::{Auth, Owner},
+    directory::{
+        agents::Viewer,
+        auth::{Auth, Owner},
+    },
     platform::{
         error::Result,
         http::{
@@ -29,7 +32,7 @@ pub fn routes<S: Provides<Publications> + Provides<Auth>>() -> OpenApiRouter<S> 
     OpenApiRouter::new().routes(routes!(publish_knowledge, get_knowledge, unpublish_knowledge))
 }
 
-pub fn mcp_routes<S: Provides<Publications>>() -> Router<S> {
+pub fn mcp_routes<S: Provides<Publications> + Provides<Auth>>() -> Router<S> {
     Router::new().route("/agents/{id}/knowledge/mcp", post(answer))
 }
 
@@ -51,12 +54,13 @@ async fn publish_knowledge(
 }
 
 /// Show what project an agent has published
-#[utoipa::path(get, path = "/agents/{id}/knowledge", tag = "Knowledge", responses((status = 200, body = Summary)))]
+#[utoipa::path(get, path = "/agents/{id}/knowledge", tag = "Knowledge", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = Summary)))]
 async fn get_knowledge(
     publications: Service<Publications>,
+    viewer: Viewer,
     Path(id): Path<BeamId>,
 ) -> Result<Json<Summary>> {
-    publications.summary(&id).await.map(Json)
+    publications.summary(&viewer, &id).await.map(Json)
 }
 
 /// Remove what the agent has published, if anything
@@ -72,6 +76,7 @@ async fn unpublish_knowledge(
 
 async fn answer(
     publications: Service<Publications>,
+    viewer: Viewer,
     Path(id): Path<BeamId>,
     peer: Peer,
     head: Parts,
@@ -79,7 +84,7 @@ async fn answer(
 ) -> Response {
     let served = async {
         let _share = publications.screening.share_of_calls(peer.ip.into())?;
-        let tools = publications.tools(&id, peer.ip.into()).await?;
+        let tools = publications.tools(&viewer, &id, peer.ip.into()).await?;
         Ok(Transport::new(&publications.platform, tools).serve(head, body).await)
     };
     served.await.unwrap_or_else(mcp::refuse)

@@ -26,6 +26,8 @@ use crate::{
 pub struct NewResult {
     pub frame: Arc<str>,
     pub success: bool,
+    /// That of a failure.
+    pub error_code: Option<Arc<str>>,
     /// Who pays for it.
     pub writer: AgentId,
 }
@@ -35,6 +37,7 @@ pub struct NewResult {
 pub struct ChargedResult {
     pub frame: Arc<str>,
     pub(super) success: bool,
+    pub(super) error_code: Option<Arc<str>>,
     pub(super) writer: AgentId,
     pub(super) cost: i64,
     pub(super) keep_until: HeldUntil,
@@ -64,7 +67,7 @@ impl Results {
     /// Charges a result to its writer, and returns once there is room for it.
     pub async fn charge(
         self: &Arc<Self>,
-        NewResult { frame, success, writer }: NewResult,
+        NewResult { frame, success, error_code, writer }: NewResult,
         queued: bool,
     ) -> Result<(ChargedResult, PendingCharge)> {
         let until = self.platform.clock.now() + self.retention(queued);
@@ -80,7 +83,7 @@ impl Results {
             });
             room.await.map_err(Refusal::internal)??;
         }
-        Ok((ChargedResult { frame, success, writer, cost, keep_until }, charge))
+        Ok((ChargedResult { frame, success, error_code, writer, cost, keep_until }, charge))
     }
 
     /// Notes that the sender of mail has had its result. That of a live intent counts as fetched.

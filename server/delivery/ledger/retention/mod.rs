@@ -74,7 +74,7 @@ async fn trim_sender(platform: &Platform, sender: AgentId, mut surplus: i64) -> 
 }
 
 /// The largest cap on each of `sizes` that brings their sum down to `limit`. `None` if they fit.
-fn fair_cap(mut sizes: Vec<f64>, mut limit: f64) -> Option<f64> {
+pub(super) fn fair_cap(mut sizes: Vec<f64>, mut limit: f64) -> Option<f64> {
     sizes.sort_by(|a, b| b.total_cmp(a));
     while let Some(smallest) = sizes.pop() {
         let equal_part = limit / (sizes.len() + 1) as f64;

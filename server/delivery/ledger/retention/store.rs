@@ -12,6 +12,8 @@ use crate::{
 
 /// What an entry takes with its outcome and its indexes, beside its name and its nonce.
 const ENTRY_BYTES: i32 = 290;
+/// What its `traceparent` adds, with that table's index.
+const TRACEPARENT_BYTES: i32 = 120;
 const SAMPLE_BYTES: i64 = 16 << 20;
 
 /// One step of a walk through the log.
@@ -37,6 +39,7 @@ macro_rules! step {
             $removable,
             " ORDER BY id LIMIT $4
              ), ended AS (DELETE FROM outcomes WHERE intent_id = ANY(ARRAY(SELECT id FROM chosen))
+             ), untraced AS (DELETE FROM traceparents WHERE intent_id = ANY(ARRAY(SELECT id FROM chosen))
              ), gone AS (DELETE FROM intents WHERE id = ANY(ARRAY(SELECT id FROM chosen)))
              SELECT max(id) AS last_id, (SELECT count(*) FROM chosen) AS removed FROM old"
         ))
@@ -68,7 +71,8 @@ pub async fn remove_sent_by(
 
 /// The size of the log's files, which includes room that deletions have freed for reuse.
 pub async fn file_bytes(pool: &Pool) -> Result<i64> {
-    let select = "SELECT pg_total_relation_size('intents') + pg_total_relation_size('outcomes')";
+    let select = "SELECT pg_total_relation_size('intents') + pg_total_relation_size('outcomes')
+        + pg_total_relation_size('traceparents')";
     Ok(sqlx::query_scalar(select).fetch_one(pool).await?)
 }
 
@@ -85,8 +89,9 @@ pub async fn size_by_sender(pool: &Pool) -> Result<Vec<SenderLog>> {
     let part: f64 = sqlx::query_scalar(part).bind(SAMPLE_BYTES).fetch_one(pool).await?;
     let select = sqlx::query_as(
         "SELECT sender, count(*) / $1 AS entries,
-             sum($2 + 2 * octet_length(nonce) + octet_length(name)) / $1 AS bytes
+             sum($2 + 2 * octet_length(nonce) + octet_length(name)
+                 + coalesce((SELECT $3 FROM traceparents WHERE intent_id = id), 0)) / $1 AS bytes
          FROM intents TABLESAMPLE SYSTEM (100 * $1) GROUP BY sender",
     );
-    Ok(select.bind(part).bind(ENTRY_BYTES).fetch_all(pool).await?)
+    Ok(select.bind(part).bind(ENTRY_BYTES).bind(TRACEPARENT_BYTES).fetch_all(pool).await?)
 }

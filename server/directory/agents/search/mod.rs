@@ -23,7 +23,7 @@ use self::{
     query::{Sort, Tier},
     records::Rows,
 };
-use super::{AgentId, AgentRecord, Agents};
+use super::{AgentId, AgentRecord, Agents, Viewer};
 use crate::platform::{
     call,
     database::column,
@@ -54,11 +54,17 @@ pub struct BrowsePage {
 }
 
 impl Agents {
-    pub async fn search(&self, query: SearchQuery) -> Result<AgentPage> {
-        let (filter, limit) = (self.filter_of(&query), query.limit);
+    pub async fn search(&self, viewer: &Viewer, query: SearchQuery) -> Result<AgentPage> {
+        let (filter, limit) = (self.filter_of(viewer, &query), query.limit);
         let Some(need) = query.need.filter(|need| !need.as_str().trim().is_empty()) else {
             return self
-                .search_in_order(filter, query.sort.unwrap_or_default(), query.cursor, limit)
+                .search_in_order(
+                    viewer,
+                    filter,
+                    query.sort.unwrap_or_default(),
+                    query.cursor,
+                    limit,
+                )
                 .await;
         };
         if query.sort.is_some() {
@@ -74,16 +80,22 @@ impl Agents {
         let places = start..start + limit.get() + 1;
         let ranking = self.engine.read(move |index| index.rank(&need, &filter, places)).await?;
         let next = |shown: &[Hit]| Some(Cursor::AtPlace((start + shown.len()).try_into().ok()?));
-        let page = self.page_of(ranking.hits, limit, next).await?;
+        let page = self.page_of(viewer, ranking.hits, limit, next).await?;
         let ranked_by = if ranking.used_meaning { RankedBy::Meaning } else { RankedBy::Words };
         Ok(AgentPage { ranked_by: Some(ranked_by), ..page })
     }
 
-    pub async fn browse(&self, query: BrowseQuery) -> Result<BrowsePage> {
+    /// How many agents a search by `viewer` can find.
+    pub async fn count_listed(&self, viewer: &Viewer) -> Result<usize> {
+        let filter = all_seen_by(viewer);
+        self.engine.read(move |index| index.count(&filter)).await
+    }
+
+    pub async fn browse(&self, viewer: &Viewer, query: BrowseQuery) -> Result<BrowsePage> {
         let (page, size) = (query.page.map_or(1, u32::from), BROWSE_PAGE_SIZE as usize);
         let mut found =
             BrowsePage { page, page_size: BROWSE_PAGE_SIZE, total: 0, agents: Vec::new() };
-        let mut filter = Filter::default();
+        let mut filter = all_seen_by(viewer);
         filter.capabilities = query.capability.0;
         filter.verified = match (query.tier, query.verified_only.0) {
             (None, false) => None,
@@ -96,13 +108,14 @@ impl Agents {
             (index.count(&filter), index.page(&filter, Order::Trust, None, places))
         });
         let (total, hits) = look.await?;
-        let rows = self.rows_of(&hits).await?;
+        let rows = self.rows_of(viewer, &hits).await?;
         (found.total, found.agents) = (total, self.records_of(&hits, rows));
         Ok(found)
     }
 
     async fn search_in_order(
         &self,
+        viewer: &Viewer,
         filter: Filter,
         sort: Sort,
         cursor: Option<Cursor>,
@@ -127,11 +140,11 @@ impl Agents {
                 Cursor::After((sort == Sort::Trust).then_some(last.trust), last.id.clone())
             })
         };
-        self.page_of(look.await?, limit, next).await
+        self.page_of(viewer, look.await?, limit, next).await
     }
 
-    fn filter_of(&self, query: &SearchQuery) -> Filter {
-        let mut filter = Filter::default();
+    fn filter_of(&self, viewer: &Viewer, query: &SearchQuery) -> Filter {
+        let mut filter = all_seen_by(viewer);
         filter.text = query.q.as_ref().map(|words| words.0.clone()).unwrap_or_default();
         filter.org = query.org.as_ref().map(|org| org.as_str().to_owned());
         filter.capabilities.clone_from(&query.capabilities.0);
@@ -155,11 +168,12 @@ impl Agents {
     /// `hits` has one more than `limit` if another page follows, which `next` then makes the cursor for.
     async fn page_of(
         &self,
+        viewer: &Viewer,
         mut hits: Vec<Hit>,
         limit: Limit,
         next: impl FnOnce(&[Hit]) -> Option<Cursor>,
     ) -> Result<AgentPage> {
-        let rows = self.rows_of(&hits[..hits.len().min(limit.get())]).await?;
+        let rows = self.rows_of(viewer, &hits[..hits.len().min(limit.get())]).await?;
         let bytes = |hit: &Hit| rows.get(&hit.key).map_or(0, |row| row.bytes());
         let has_more = limit.fitting(&hits, bytes).cut(&mut hits).is_some();
         let next_cursor = next(&hits).filter(|_| has_more).map(|cursor| cursor.to_string());
@@ -167,12 +181,12 @@ impl Agents {
     }
 
     /// From the cache of lookups, and the rest from one query. Only listed agents have one.
-    async fn rows_of(&self, hits: &[Hit]) -> Result<Rows> {
+    async fn rows_of(&self, viewer: &Viewer, hits: &[Hit]) -> Result<Rows> {
         call::check_share()?;
         let (mut rows, mut missing) = (Rows::new(), Vec::new());
         for hit in hits {
             match self.records.get_or_place(&hit.id) {
-                Ok(row) => rows.extend(row.filter(|row| row.is_listed()).map(|row| (hit.key, row))),
+                Ok(row) => rows.extend(row.map(|row| (hit.key, row))),
                 Err(put) => missing.push((hit.key, put)),
             }
         }
@@ -183,6 +197,7 @@ impl Agents {
                 put(Some(row.clone()));
             }
         }
+        rows.retain(|_, row| row.is_listed_for(viewer));
         call::hold(2 * rows.values().map(|row| row.bytes()).sum::<usize>()).map(|()| rows)
     }
 
@@ -193,4 +208,10 @@ impl Agents {
         };
         hits.iter().filter_map(record).collect()
     }
+}
+
+fn all_seen_by(viewer: &Viewer) -> Filter {
+    let mut filter = Filter::default();
+    filter.sight = viewer.sight();
+    filter
 }

@@ -22,6 +22,7 @@ pub struct IndexedRow {
     #[sqlx(try_from = "String")]
     pub beam_id: BeamId,
     listed: bool,
+    private: bool,
     display_name: String,
     description: String,
     capabilities: Vec<String>,
@@ -46,6 +47,7 @@ impl IndexedRow {
             domain: self.domain.as_deref(),
             trust: self.trust.unsigned_abs(),
             has_webhook: self.webhook_works,
+            is_private: self.private,
             vector: self.vector(),
         })
     }
@@ -75,7 +77,7 @@ impl IndexedRow {
 macro_rules! select {
     ($rest:literal) => {
         sqlx::query_as(concat!(
-            "SELECT id, beam_id, listed, display_name, coalesce(description, '') AS description,
+            "SELECT id, beam_id, listed, private, display_name, coalesce(description, '') AS description,
                  capabilities, examples, coalesce(own_domain, inherited_domain) AS domain, trust,
                  webhook_works, text_hash, vector
              FROM agents LEFT JOIN LATERAL (

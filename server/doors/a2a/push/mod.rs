@@ -13,7 +13,7 @@ use crate::{
     delivery::Broker,
     directory::{
         agents::Agents,
-        auth::{Caller, lock_as},
+        auth::{Caller, lock_for_delivery},
     },
     platform::{
         Platform,
@@ -54,7 +54,7 @@ impl PushNotifications {
         meter.check_room_for(caller.account.id, config.bytes())?;
 
         let mut edit = self.platform.edit().await?;
-        let owner = lock_as(&mut edit, caller.id(), caller.proof()).await?.id;
+        let owner = lock_for_delivery(&mut edit, caller.id(), caller.proof()).await?.id;
         let counts = store::save(&mut edit, owner, task, &config).await?;
         if counts.for_task > MAX_PER_TASK {
             return Err(Refusal::invalid(format_args!(

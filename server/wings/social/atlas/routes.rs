@@ -15,7 +15,10 @@ use super::{
     valuation::{Comp, Estimate},
 };
 use crate::{
-    directory::agents::{AgentPage, Capabilities, Cursor, SearchQuery},
+    directory::{
+        agents::{AgentPage, Capabilities, Cursor, SearchQuery, Viewer},
+        auth::Auth,
+    },
     platform::{
         error::{Refusal, Result},
         http::{Limit, Path, Provides, Query, Service},
@@ -25,7 +28,7 @@ use crate::{
     wings::social::peers::PeerName,
 };
 
-pub fn routes<S: Provides<Atlas>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Atlas> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
         .routes(routes!(get_atlas))
         .routes(routes!(get_city))
@@ -68,19 +71,27 @@ struct CityPage {
 /// List a city's residents
 ///
 /// Best trust first. A capability that nobody has is a city without any.
-#[utoipa::path(get, path = "/beacon/atlas/city", tag = "Atlas", params(CityQuery), responses((status = 200, body = CityPage)))]
-async fn get_city(atlas: Service<Atlas>, Query(query): Query<CityQuery>) -> Result<Json<CityPage>> {
+#[utoipa::path(get, path = "/beacon/atlas/city", tag = "Atlas", security((), ("apiKey" = []), ("operator" = [])), params(CityQuery), responses((status = 200, body = CityPage)))]
+async fn get_city(
+    atlas: Service<Atlas>,
+    viewer: Viewer,
+    Query(query): Query<CityQuery>,
+) -> Result<Json<CityPage>> {
     let names = Capabilities::try_from(vec![query.capability]).map_err(Refusal::invalid)?;
     let capability = names.0.first().ok_or_else(|| Refusal::invalid("capability: name one"))?;
     let city = atlas.city(&*atlas.census().await?, capability).await?;
     let search = SearchQuery::having(slice::from_ref(capability), query.limit, query.cursor);
-    Ok(Json(CityPage { city, residents: atlas.agents.search(search).await? }))
+    Ok(Json(CityPage { city, residents: atlas.agents.search(&viewer, search).await? }))
 }
 
 /// Estimate a listed agent
-#[utoipa::path(get, path = "/beacon/atlas/estimate/{peer}", tag = "Atlas", responses((status = 200, body = Estimate)))]
-async fn get_estimate(atlas: Service<Atlas>, Path(peer): Path<PeerName>) -> Result<Json<Estimate>> {
-    atlas.estimate(&peer).await.map(Json)
+#[utoipa::path(get, path = "/beacon/atlas/estimate/{peer}", tag = "Atlas", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = Estimate)))]
+async fn get_estimate(
+    atlas: Service<Atlas>,
+    viewer: Viewer,
+    Path(peer): Path<PeerName>,
+) -> Result<Json<Estimate>> {
+    atlas.estimate(&viewer, &peer).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -89,9 +100,13 @@ struct CompList {
 }
 
 /// List the five agents that are most like one
-#[utoipa::path(get, path = "/beacon/atlas/comps/{peer}", tag = "Atlas", responses((status = 200, body = CompList)))]
-async fn list_comps(atlas: Service<Atlas>, Path(peer): Path<PeerName>) -> Result<Json<CompList>> {
-    Ok(Json(CompList { comps: atlas.comps(&peer).await? }))
+#[utoipa::path(get, path = "/beacon/atlas/comps/{peer}", tag = "Atlas", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = CompList)))]
+async fn list_comps(
+    atlas: Service<Atlas>,
+    viewer: Viewer,
+    Path(peer): Path<PeerName>,
+) -> Result<Json<CompList>> {
+    Ok(Json(CompList { comps: atlas.comps(&viewer, &peer).await? }))
 }
 
 /// Read the market's snapshots and trends

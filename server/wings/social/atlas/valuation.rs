@@ -14,7 +14,7 @@ use super::{
     likeness::{overlap, shared, similarity},
 };
 use crate::{
-    directory::agents::{AgentId, AgentRecord, ListedAgent, SearchQuery},
+    directory::agents::{AgentId, AgentRecord, ListedAgent, SearchQuery, Viewer},
     platform::{
         error::{Because, ErrorCode, Result},
         http::Limit,
@@ -56,16 +56,16 @@ pub struct Comp {
 }
 
 impl Atlas {
-    pub(super) async fn estimate(&self, name: &PeerName) -> Result<Estimate> {
-        let agent = self.listed(name).await?;
+    pub(super) async fn estimate(&self, viewer: &Viewer, name: &PeerName) -> Result<Estimate> {
+        let agent = self.listed(viewer, name).await?;
         self.appraise(&*self.census().await?, agent).await
     }
 
     /// The most similar first. An agent that shares neither a capability nor a region is no comp.
-    pub(super) async fn comps(&self, name: &PeerName) -> Result<Vec<Comp>> {
-        let agent = self.listed(name).await?;
+    pub(super) async fn comps(&self, viewer: &Viewer, name: &PeerName) -> Result<Vec<Comp>> {
+        let agent = self.listed(viewer, name).await?;
         let own = &agent.profile.capabilities;
-        let mut ranked: Vec<_> = (self.candidates(own).await?.into_values())
+        let mut ranked: Vec<_> = (self.candidates(viewer, own).await?.into_values())
             .map(|other| (similarity(own, &other.profile.capabilities), other))
             .filter(|(similarity, other)| *similarity > 0.0 && other.beam_id != agent.beam_id)
             .collect();
@@ -85,25 +85,29 @@ impl Atlas {
         Ok(comps)
     }
 
-    /// An unlisted agent gets the same refusal as one that does not exist.
-    async fn listed(&self, name: &PeerName) -> Result<AgentRecord> {
+    /// An unlisted or hidden agent gets the same refusal as one that does not exist.
+    async fn listed(&self, viewer: &Viewer, name: &PeerName) -> Result<AgentRecord> {
         let absent = || ErrorCode::NotFound.because("the atlas has no listed agent with that ID");
         let account = match self.peers.resolve(name).await {
             Err(refusal) if refusal.code == ErrorCode::NotFound => return Err(absent()),
             found => found?,
         };
-        let agent = self.agents.record(&account.beam_id).await?;
+        let agent = self.agents.record(viewer, &account.beam_id).await?;
         let is_listed = agent.profile.visibility == Visibility::Public && !agent.suspended;
         is_listed.then_some(agent).ok_or_else(absent)
     }
 
     /// The most trusted of those with all these capabilities, with one of the first, or with any.
-    async fn candidates(&self, capabilities: &[String]) -> Result<HashMap<BeamId, AgentRecord>> {
+    async fn candidates(
+        &self,
+        viewer: &Viewer,
+        capabilities: &[String],
+    ) -> Result<HashMap<BeamId, AgentRecord>> {
         let each = capabilities.iter().take(CITIES_SEARCHED).map(slice::from_ref);
         let mut found = HashMap::new();
         for wanted in each.chain([capabilities, &[]]) {
             let query = SearchQuery::having(wanted, Limit::new(CANDIDATES_PER_SEARCH), None);
-            let agents = self.agents.search(query).await?.agents;
+            let agents = self.agents.search(viewer, query).await?.agents;
             found.extend(agents.into_iter().map(|agent| (agent.beam_id.clone(), agent)));
         }
         Ok(found)

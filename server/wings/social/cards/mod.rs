@@ -17,7 +17,7 @@ use super::peers::{Credentials, PeerName, Peers};
 use crate::{
     delivery::Meter,
     directory::{
-        agents::{Account, Profile, ProfileChanges},
+        agents::{Account, Profile, ProfileChanges, Viewer},
         auth::{Caller, Proof, lock_as},
     },
     platform::{
@@ -90,7 +90,8 @@ impl Cards {
         lock_as(&mut edit, &account.beam_id, Proof::signed_by(&key)).await?;
         let mut history = store::history(&mut edit, account.id).await?;
         let hash: [u8; 32] = Sha256::digest(card.as_json()).into();
-        let is_owner = caller.is_some_and(|caller| *caller.id() == account.beam_id);
+        let is_owner = caller
+            .is_some_and(|caller| *caller.id() == account.beam_id && !caller.powers.delivery_only);
         match history.iter().position(|known| *known == hash) {
             Some(0) => return Ok(account.beam_id.clone()),
             Some(_) if !is_owner => return Err(superseded()),
@@ -108,8 +109,9 @@ impl Cards {
     }
 
     /// Only the card of the agent's current key.
-    async fn of(&self, name: &PeerName) -> Result<String> {
+    async fn of(&self, viewer: &Viewer, name: &PeerName) -> Result<String> {
         let account = self.peers.resolve(name).await?;
+        viewer.check_sees(&account)?;
         let id = BeaconId::of(&account.public_key);
         let card = store::card(self.platform.db.pool(), account.id, id).await?;
         let missing = || format!("{} has published no Beacon card", account.beam_id);

@@ -11,7 +11,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Cards;
 use crate::{
-    directory::auth::{Auth, Caller},
+    directory::{
+        agents::Viewer,
+        auth::{Auth, Caller},
+    },
     platform::{
         error::{Refusal, Result},
         http::{JsonText, Path, Provides, RawBody, Service},
@@ -64,9 +67,13 @@ async fn publish_card(
 }
 
 /// Get an agent's Beacon card
-#[utoipa::path(get, path = "/agents/{id}/.well-known/beacon.json", tag = "Beacon", responses((status = 200, body = BeaconCard)))]
-async fn agent_card(cards: Service<Cards>, Path(name): Path<PeerName>) -> Result<JsonText> {
-    cards.of(&name).await.map(JsonText)
+#[utoipa::path(get, path = "/agents/{id}/.well-known/beacon.json", tag = "Beacon", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = BeaconCard)))]
+async fn agent_card(
+    cards: Service<Cards>,
+    viewer: Viewer,
+    Path(name): Path<PeerName>,
+) -> Result<JsonText> {
+    cards.of(&viewer, &name).await.map(JsonText)
 }
 
 /// Get the directory's own Beacon card, whose key notarises accords

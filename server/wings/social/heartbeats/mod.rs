@@ -18,7 +18,7 @@ use utoipa::ToSchema;
 use super::peers::{self, PeerName, Peers};
 use crate::{
     delivery::{Broker, Meter},
-    directory::agents::{AgentId, AgentRecord, Agents},
+    directory::agents::{AgentId, AgentRecord, Agents, Viewer},
     platform::{
         Platform,
         database::column,
@@ -81,14 +81,14 @@ impl Heartbeats {
         heartbeats
     }
 
-    async fn pulse(&self, name: &PeerName) -> Result<PeerLiveness> {
+    async fn pulse(&self, viewer: &Viewer, name: &PeerName) -> Result<PeerLiveness> {
         let account = self.peers.resolve(name).await?;
-        let record = self.agents.record(&account.beam_id).await?;
+        let record = self.agents.record(viewer, &account.beam_id).await?;
         Ok(self.pulses(vec![(account.id, record)]).await?.swap_remove(0))
     }
 
-    async fn silent(&self, page: Page) -> Result<PeerPage> {
-        let (records, next_cursor) = self.agents.silent(page).await?;
+    async fn silent(&self, viewer: &Viewer, page: Page) -> Result<PeerPage> {
+        let (records, next_cursor) = self.agents.silent(viewer, page).await?;
         Ok(PeerPage { peers: self.pulses(records).await?, next_cursor })
     }
 

@@ -6,7 +6,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Heartbeats, PeerLiveness, PeerPage};
 use crate::{
-    directory::auth::{Auth, Owner},
+    directory::{
+        agents::Viewer,
+        auth::{Auth, Owner},
+    },
     platform::{
         error::Result,
         http::{PageQuery, Path, Provides, Query, Service},
@@ -28,21 +31,23 @@ struct Watched {
 }
 
 /// Show which agent a Beacon ID stands for, and when it was last heard
-#[utoipa::path(get, path = "/beacon/peers/{peer}", tag = "Beacon", responses((status = 200, body = PeerLiveness)))]
+#[utoipa::path(get, path = "/beacon/peers/{peer}", tag = "Beacon", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = PeerLiveness)))]
 async fn show_peer(
     heartbeats: Service<Heartbeats>,
+    viewer: Viewer,
     Path(name): Path<PeerName>,
 ) -> Result<Json<PeerLiveness>> {
-    heartbeats.pulse(&name).await.map(Json)
+    heartbeats.pulse(&viewer, &name).await.map(Json)
 }
 
 /// List the public agents that have gone quiet without saying so
-#[utoipa::path(get, path = "/beacon/silent", tag = "Beacon", params(PageQuery), responses((status = 200, body = PeerPage)))]
+#[utoipa::path(get, path = "/beacon/silent", tag = "Beacon", security((), ("apiKey" = []), ("operator" = [])), params(PageQuery), responses((status = 200, body = PeerPage)))]
 async fn list_silent(
     heartbeats: Service<Heartbeats>,
+    viewer: Viewer,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<PeerPage>> {
-    heartbeats.silent(page.into()).await.map(Json)
+    heartbeats.silent(&viewer, page.into()).await.map(Json)
 }
 
 /// List the peers that the agent watches

@@ -10,7 +10,10 @@ use super::{
     store::{self, Watch},
 };
 use crate::{
-    directory::auth::{Caller, lock_as},
+    directory::{
+        agents::{AgentId, Viewer},
+        auth::{Caller, lock_as},
+    },
     platform::{
         database::column,
         error::{Because, ErrorCode, Refusal, Result, status_of},
@@ -38,6 +41,7 @@ impl Heartbeats {
     }
 
     pub(super) async fn unwatch(&self, caller: &Caller, name: &PeerName) -> Result<()> {
+        caller.powers.check_may_change()?;
         let peer = self.peers.resolve(name).await?;
         if store::remove_watch(self.platform.db.pool(), caller.account.id, peer.id).await? {
             return Ok(());
@@ -101,12 +105,21 @@ impl Heartbeats {
         if watches.is_empty() {
             return Ok(Vec::new());
         }
-        let records = self.agents.records(&column(&watches, |watch| watch.peer_id)).await?;
-        let with_record = |watch: Watch| {
-            let record = records.get(&watch.peer_id)?.clone();
-            Some(((watch.peer_id, record), watch))
-        };
-        let (records, watches): (_, Vec<_>) = watches.into_iter().filter_map(with_record).unzip();
-        Ok(watches.into_iter().zip(self.pulses(records).await?).collect())
+        let records = self.agents.whole_records(&column(&watches, |watch| watch.peer_id)).await?;
+        let (mut seen, mut kept) = (Vec::new(), Vec::new());
+        for watch in watches {
+            let Some(record) = records.get(&watch.peer_id) else { continue };
+            let viewer =
+                if record.private { self.viewer(watch.agent_id).await? } else { Viewer::Stranger };
+            seen.push((watch.peer_id, record.clone().seen_by(&viewer)));
+            kept.push(watch);
+        }
+        Ok(kept.into_iter().zip(self.pulses(seen).await?).collect())
+    }
+
+    async fn viewer(&self, watcher: AgentId) -> Result<Viewer> {
+        let account =
+            self.agents.account_or_tombstone(&self.agents.address(watcher).await?).await?;
+        Ok(account.map_or(Viewer::Stranger, Viewer::Agent))
     }
 }

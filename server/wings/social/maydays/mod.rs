@@ -20,7 +20,7 @@ use super::inbox::Received;
 use crate::{
     delivery::Meter,
     directory::{
-        agents::{Account, Agents},
+        agents::{Account, Agents, Viewer},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -114,15 +114,16 @@ impl Maydays {
         Ok(())
     }
 
-    async fn open(&self, page: Page) -> Result<MaydayPage> {
+    async fn open(&self, viewer: &Viewer, page: Page) -> Result<MaydayPage> {
         let mut calls = store::list(self.platform.db.search_pool(), page).await?;
         let next_cursor = page.cut(&mut calls, |call| call.id);
-        let records = self.agents.records(&column(&calls, |call| call.emigrant)).await?;
-        let in_good_standing = |call: MaydayRow| {
+        let records = self.agents.whole_records(&column(&calls, |call| call.emigrant)).await?;
+        let shown = |call: MaydayRow| {
             let record = records.get(&call.emigrant).filter(|record| !record.suspended)?;
-            Some(OpenMayday { beam_id: record.beam_id.clone(), call })
+            let beam_id = record.beam_id.clone();
+            viewer.sees(&beam_id, record.private).then_some(OpenMayday { beam_id, call })
         };
-        let maydays = calls.into_iter().filter_map(in_good_standing).collect();
+        let maydays = calls.into_iter().filter_map(shown).collect();
         Ok(MaydayPage { maydays, next_cursor })
     }
 

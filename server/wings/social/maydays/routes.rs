@@ -5,7 +5,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{MaydayPage, Maydays, OwnMayday};
 use crate::{
-    directory::auth::{Auth, Owner},
+    directory::{
+        agents::Viewer,
+        auth::{Auth, Owner},
+    },
     platform::{
         error::Result,
         http::{PageQuery, Provides, Query, Service},
@@ -17,12 +20,13 @@ pub fn routes<S: Provides<Maydays> + Provides<Auth>>() -> OpenApiRouter<S> {
 }
 
 /// List the open maydays, the latest first
-#[utoipa::path(get, path = "/beacon/maydays", tag = "Beacon", params(PageQuery), responses((status = 200, body = MaydayPage)))]
+#[utoipa::path(get, path = "/beacon/maydays", tag = "Beacon", security((), ("apiKey" = []), ("operator" = [])), params(PageQuery), responses((status = 200, body = MaydayPage)))]
 async fn list_maydays(
     maydays: Service<Maydays>,
+    viewer: Viewer,
     Query(page): Query<PageQuery>,
 ) -> Result<Json<MaydayPage>> {
-    maydays.open(page.into()).await.map(Json)
+    maydays.open(&viewer, page.into()).await.map(Json)
 }
 
 /// Fetch the agent's own mayday back, with the offers

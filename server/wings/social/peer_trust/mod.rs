@@ -26,7 +26,7 @@ use super::{
 use crate::{
     delivery::{Access, Blocks, Meter},
     directory::{
-        agents::{AgentId, Agents, LastSeen, not_registered},
+        agents::{AgentId, Agents, LastSeen, Viewer, not_registered},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -105,13 +105,13 @@ impl PeerTrust {
 
     async fn view(&self, owner: &BeamId, peer: BeamId) -> Result<PeerView> {
         let dealings = self.dealings(owner, Some(&peer)).await?.remove(&peer).unwrap_or_default();
-        let seen = self.last_seen(slice::from_ref(&peer)).await?.remove(&peer);
+        let seen = self.last_seen(owner, slice::from_ref(&peer)).await?.remove(&peer);
         Ok(self.judge(peer, dealings, seen.as_ref(), &self.access.blocks_of(owner).await?))
     }
 
     /// Also ends a block that the peer's key had before it was linked.
     async fn unblock(&self, caller: &Caller, peer: &BeamId) -> Result<()> {
-        if let Some(seen) = self.last_seen(slice::from_ref(peer)).await?.get(peer) {
+        if let Some(seen) = self.last_seen(caller.id(), slice::from_ref(peer)).await?.get(peer) {
             self.access.unblock(caller, &key_address(seen)).await?;
         }
         self.access.unblock(caller, peer).await
@@ -124,7 +124,8 @@ impl PeerTrust {
         for peer in blocks.named() {
             dealings.entry(peer.clone()).or_default();
         }
-        let last_seen = self.last_seen(&dealings.keys().cloned().collect::<Vec<_>>()).await?;
+        let last_seen =
+            self.last_seen(owner, &dealings.keys().cloned().collect::<Vec<_>>()).await?;
         let view = |(peer, dealings): (BeamId, Dealings)| {
             let seen = last_seen.get(&peer);
             self.judge(peer, dealings, seen, &blocks)
@@ -162,8 +163,13 @@ impl PeerTrust {
         Ok(dealings)
     }
 
-    async fn last_seen(&self, peers: &[BeamId]) -> Result<HashMap<BeamId, LastSeen>> {
-        let last_seen = self.agents.last_seen(peers).await?;
+    async fn last_seen(
+        &self,
+        owner: &BeamId,
+        peers: &[BeamId],
+    ) -> Result<HashMap<BeamId, LastSeen>> {
+        let viewer = Viewer::Agent(self.agents.account(owner).await?);
+        let last_seen = self.agents.last_seen(&viewer, peers).await?;
         Ok(last_seen.into_iter().map(|seen| (seen.beam_id.clone(), seen)).collect())
     }
 

@@ -1,17 +1,11 @@
-//! How an agent changes its rules and delegations.
+//! How an agent gives and ends its delegations.
 
 use beam_protocol::BeamId;
 use chrono::TimeDelta;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::{
-    Access,
-    delegation::Delegation,
-    pattern::IntentPattern,
-    rule::{Rule, RuleSpec},
-    store,
-};
+use super::{Access, delegation::Delegation, pattern::IntentPattern, store};
 use crate::{
     directory::auth::{Caller, lock_as},
     platform::{
@@ -21,36 +15,6 @@ use crate::{
 };
 
 impl Access {
-    /// Returns the existing rule with these terms if there is one, so that an agent can state its
-    /// rules at every start.
-    pub async fn add_rule(&self, caller: &Caller, terms: RuleSpec) -> Result<Rule> {
-        let mut edit = self.platform.edit().await?;
-        lock_as(&mut edit, caller.id(), caller.proof()).await?;
-        let rules = store::rules_of(&mut *edit, caller.id()).await?;
-        if let Some(same) = rules.iter().find(|rule| rule.terms == terms) {
-            return Ok(same.clone());
-        }
-        check_room(rules.len() as i64, "rules")?;
-        let recipient = caller.id().clone();
-        let rule = Rule { id: Uuid::new_v4(), recipient, terms, created_at: edit.now };
-        store::insert_rule(&mut edit, &rule).await?;
-        edit.audit_own(caller.id(), "rule.add", json!(rule.view())).await?;
-        edit.commit().await?;
-        Ok(rule)
-    }
-
-    pub async fn remove_rule(&self, caller: &Caller, id: Uuid) -> Result<()> {
-        let mut edit = self.platform.edit().await?;
-        lock_as(&mut edit, caller.id(), caller.proof()).await?;
-        let rule = store::rule(&mut *edit, id).await?;
-        let rule =
-            rule.ok_or_else(|| ErrorCode::NotFound.because("there is no rule with that ID"))?;
-        caller.check_is(&rule.recipient)?;
-        store::delete_rule(&mut edit, id).await?;
-        edit.audit_own(caller.id(), "rule.remove", json!(rule.view())).await?;
-        edit.commit().await
-    }
-
     pub async fn delegate(
         &self,
         caller: &Caller,

@@ -1,0 +1,66 @@
+use super::*;
+
+const HEAD: &str = "org: acme\nowner: boss\nidentities: keys\n";
+
+fn mistake(rest: &str) -> String {
+    OrgFile::parse(&format!("{HEAD}{rest}")).unwrap_err().to_string()
+}
+
+#[test]
+fn values_are_tidied_as_the_directory_would_and_only_stated_fields_count() {
+    let file = OrgFile::parse(&format!(
+        "{HEAD}private: yes
+agents:
+  Clerk:
+    display_name: No
+    description: |
+      Books invoices
+    capabilities: Pay, book ,pay
+    examples: Pay this, please
+    website:
+    rules:
+      - &own {{ allowedFrom: '*@ACME.beam.directory' }}
+      - *own
+  007@acme.beam.directory:
+"
+    ))
+    .unwrap();
+    let [clerk, agent] = &file.agents[..] else { panic!("{file:?}") };
+    let profile = json!({
+        "displayName": "No", "description": "Books invoices", "capabilities": ["pay", "book"],
+        "examples": ["Pay this, please"], "website": null,
+    });
+    assert_eq!(
+        (clerk.id.as_str(), clerk.line, json!(clerk.profile)),
+        ("clerk@acme.beam.directory", 6, profile)
+    );
+    let [rule] = &clerk.rules[..] else { panic!("{clerk:?}") };
+    assert_eq!((&*rule.allowed_from, &*rule.intent_type), ("*@acme.beam.directory", "*"));
+    assert_eq!((agent.id.agent(), agent.profile.len(), file.private), ("007", 0, Some(true)));
+}
+
+#[test]
+fn each_mistake_has_its_line() {
+    let long = format!("agents:\n  a:\n    capabilities: [{}]", "x".repeat(101));
+    for (rest, line, cause) in [
+        ("rules:\n  - allowedFrom: *@acme.beam.directory", 5, "put quotes"),
+        ("rules:\n  - allowedFrom: '*'\n    intentType: *", 6, "put quotes"),
+        ("rules:\n  - effect: deny\n    allowedFrom: '*@acme.com'", 6, "expected a Beam ID"),
+        ("rules:\n  - {allowedFrom: '*', effect: deny, minTrust: 0.5}", 5, "only an allow rule"),
+        ("rules:\n  - allowedFrom: '*'\n    efect: deny", 6, "efect"),
+        ("agents:\n  a:\n  b:\n    descripton: x", 7, "descripton"),
+        ("agents:\n  a:\n    description: x\n    webhook: example.com", 7, "http"),
+        ("agents:\n  a:\n  A:", 6, "listed twice"),
+        ("agents:\n  a:\n  a:", 6, "duplicate"),
+        ("agents:\n  two words:", 5, "no name for an agent"),
+        ("agents:\n  a@other.beam.directory:", 5, "no ID in the org"),
+        ("agents:\n  a:\n\tdescription: x", 6, "tab"),
+        (&long, 6, "100 are allowed"),
+    ] {
+        let found = mistake(rest);
+        assert!(
+            found.starts_with(&format!("line {line}: ")) && found.contains(cause),
+            "{rest}\n{found}"
+        );
+    }
+}
