@@ -86,6 +86,25 @@ async def test_rules_keep_senders_out(start, caller):
         await caller.call(worker.id, "pay")
 
 
+async def test_a_rule_for_an_unclaimed_org_has_a_warning(caller, org, caplog):
+    rule = await caller.rules.allow(f"*@{org}.beam.directory")
+    assert org in rule.warning
+    assert rule.warning in caplog.text
+
+
+async def test_a_refusal_is_listed_with_its_rule_for_the_recipient_only(start, caller):
+    clerk = await start("clerk")
+    await clerk.rules.deny(caller.id)
+    with fails("FORBIDDEN"):
+        await caller.call(clerk.id, "pay")
+
+    sent = await eventually(lambda: anext(caller.inbox.history(), None))
+    assert (sent.refused, sent.error_code, sent.refused_by) == (True, "FORBIDDEN", None)
+    (received,) = [it async for it in clerk.inbox.history(refused=True)]
+    assert caller.id in received.refused_by
+    assert received.at.tzinfo
+
+
 async def test_a_deputy_speaks_for_another(start, caller):
     worker, boss = await start("worker", greet), await start("boss")
     delegation = await boss.delegations.add(caller.id, intent="greet", hours=1)
@@ -134,10 +153,10 @@ async def test_a_program_that_keeps_its_identity_brings_the_next(id_of, start):
 
 
 async def test_api_keys_are_made_listed_and_revoked(caller):
-    made = await caller.keys.create_api_key(shared=True)
+    made = await caller.keys.create_api_key(shared=True, delivery_only=True)
     assert made.api_key.startswith("bk_")
-    listed = [(key.id, key.scope, key.shared) for key in await caller.keys.api_keys()]
-    assert listed == [(made.id, "run", True)]
+    (key,) = await caller.keys.api_keys()
+    assert (key.id, key.scope, key.shared, key.delivery_only) == (made.id, "run", True, True)
     await caller.keys.revoke_api_key(made.id)
     assert await caller.keys.api_keys() == []
 

@@ -295,11 +295,11 @@ class Agent:
             "reachable": reachable,
             "online": online,
         }
-        return await find(self._account.http, query, limit=int(limit), seeker=self.id)
+        return await find(self._account.read_public, query, limit=int(limit), seeker=self.id)
 
     async def lookup(self, id: str) -> AgentRecord | None:
         """The agent with this ID, if there is one."""
-        return await self._account.directory.lookup(parse_id(id))
+        return await self._account.directory.lookup(parse_id(id), self._account.read_public)
 
     async def upload(
         self,

@@ -32,6 +32,8 @@ class AgentRecord:
     """How an intent would reach it now."""
     intents_handled: int
     created_at: datetime
+    private: bool
+    """Whether its org is private. Its profile is then blank for agents outside that org."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,20 @@ class IntentStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class HistoryEntry(IntentStatus):
+    """An intent that the directory has accepted or refused."""
+
+    at: datetime
+    duration_ms: int | None
+    """How long it took, once it has ended."""
+    refused: bool
+    """A refused intent has `failed` without becoming a task, so it cannot be followed."""
+    refused_by: str | None
+    """The rule that refused it. Only its recipient is told."""
+    traceparent: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class WaitingMail:
     """Mail as it is listed. It has no payload, because a listing cannot be verified."""
 
@@ -80,6 +96,8 @@ class Rule:
     allowed_from: str
     intent_type: str
     min_trust: float | None
+    warning: str | None
+    """Why it may admit more senders than was meant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +130,7 @@ class ApiKeyRecord:
     scope: Scope
     shared: bool
     created_at: datetime
+    delivery_only: bool
 
 
 @dataclass(frozen=True, slots=True)

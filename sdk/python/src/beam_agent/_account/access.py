@@ -1,10 +1,14 @@
 """Who may write to an agent, and who may speak for it."""
 
+import logging
+
 from .._directory.http import Request
 from .._directory.url import path
 from .._directory.wire import to_record, without_none
 from ..records import Delegation, Rule
 from .account import Account
+
+logger = logging.getLogger(__name__)
 
 
 class Rules:
@@ -19,7 +23,7 @@ class Rules:
     async def allow(
         self, senders: str, *, intent: str = "*", min_trust: float | None = None
     ) -> Rule:
-        """Admits `senders`: an ID, `*@org.beam.directory` or `*`."""
+        """Admits `senders`: an ID, `*@org.beam.directory` or `*`. A `warning` is logged too."""
         return await self._add("allow", senders, intent, min_trust)
 
     async def deny(self, senders: str, *, intent: str = "*") -> Rule:
@@ -44,7 +48,10 @@ class Rules:
             "minTrust": min_trust,
         }
         reply = await self._account.json(Request("POST", "/acl", without_none(body)))
-        return to_record(Rule, reply)
+        rule = to_record(Rule, reply)
+        if rule.warning:
+            logger.warning("the new rule of %s has a warning: %s", self._account.id, rule.warning)
+        return rule
 
 
 class Delegations:

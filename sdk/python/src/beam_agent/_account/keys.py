@@ -63,17 +63,31 @@ class Keys:
         await self._account.json(request, scope="full")
 
     async def create_api_key(
-        self, *, scope: Scope = "run", shared: bool = False, revoke_others: bool = False
+        self,
+        *,
+        scope: Scope = "run",
+        delivery_only: bool = False,
+        shared: bool = False,
+        revoke_others: bool = False,
     ) -> NewApiKey:
         """Makes an API key for another program. The SDK itself needs none.
 
         Args:
+            delivery_only: The key sends and receives, and changes nothing about the agent. Its
+                scope must be `run`.
             shared: Sockets that are opened with the key form a pool.
             revoke_others: Ends the agent's other API keys.
         """
-        terms = {"scope": scope, "shared": shared, "revokeOthers": revoke_others}
+        terms = {
+            "scope": scope,
+            "deliveryOnly": delivery_only,
+            "shared": shared,
+            "revokeOthers": revoke_others,
+        }
         body = self._account.sign_body({"action": "api-keys.create", **terms})
         reply = await self._account.http.json(Request("POST", self._account.path("api-keys"), body))
+        if revoke_others:
+            self._account.forget_tokens()
         return to_record(NewApiKey, reply)
 
     async def api_keys(self) -> list[ApiKeyRecord]:
@@ -91,6 +105,7 @@ def adopt(account: Account, successor: Identity) -> None:
     """Puts an identity that the directory has accepted in the place of the former one."""
     file = account.identity.file
     account.identity = replace(successor, file=file)
+    account.forget_tokens()
     if file and successor.file:
         # Through any link, so that every name of the file leads to the new key.
         successor.file.replace(file.resolve())

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from .._protocol.signing import Frame, is_signed_sorted
 from ..errors import BeamError
 from ..records import AgentRecord, KeyRecord
-from .http import Http, Request
+from .http import Http, Read, Request
 from .url import path
 from .wire import to_record
 
@@ -35,9 +35,10 @@ class Directory:
             raise self.http.not_a_directory("it has no /.well-known/beam-directory.json")
         self.public_key = about["publicKey"]
 
-    async def lookup(self, beam_id: str) -> AgentRecord | None:
+    async def lookup(self, beam_id: str, read: Read | None = None) -> AgentRecord | None:
+        """Without a `read` that proves who asks, a private agent has keys but no profile."""
         try:
-            record = await self.http.json(Request("GET", path("agents", beam_id)))
+            record = await (read or self.http.json)(Request("GET", path("agents", beam_id)))
         except BeamError as error:
             if error.code == "NOT_FOUND":
                 return None

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,6 +40,10 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     wait: float = 0
     """The seconds for which the directory may be silent on purpose."""
+
+
+Read = Callable[[Request], Awaitable[dict[str, Any]]]
+"""Sends a request, with or without proof of who asks, and returns the reply."""
 
 
 class Http:

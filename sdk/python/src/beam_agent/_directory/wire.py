@@ -20,7 +20,8 @@ def to_record(kind: type[_Record], members: Mapping[str, Any]) -> _Record:
     values = {}
     for field in fields(kind):
         value = members.get(field.metadata.get("wire") or camel_case(field.name))
-        values[field.name] = parse_time(value) if value and field.name.endswith("_at") else value
+        is_time = field.name == "at" or field.name.endswith("_at")
+        values[field.name] = parse_time(value) if value and is_time else value
     return kind(**values)
 
 

@@ -25,6 +25,8 @@ class Delivery:
     timestamp: str
     delivered_at: datetime
     deadline: datetime | None
+    traceparent: str | None
+    """Comes beside the frame, so no signature covers it."""
 
 
 def verify_delivery(message: Frame, recipient: str, directory_key: str) -> Delivery:
@@ -43,6 +45,7 @@ def verify_delivery(message: Frame, recipient: str, directory_key: str) -> Deliv
         raise ValueError("it is meant for another agent")
 
     source, deadline = frame.get("onBehalfOf"), message.get("deadline")
+    traceparent = message.get("traceparent")
     return Delivery(
         nonce=frame["nonce"],
         intent=frame["intent"],
@@ -54,6 +57,7 @@ def verify_delivery(message: Frame, recipient: str, directory_key: str) -> Deliv
         timestamp=frame["timestamp"],
         delivered_at=parse_time(delivered["timestamp"]),
         deadline=parse_time(deadline) if isinstance(deadline, str) else None,
+        traceparent=traceparent if isinstance(traceparent, str) else None,
     )
 
 

@@ -9,7 +9,7 @@ from .._directory.url import path
 from .._directory.wire import to_record
 from .._protocol import exact_json
 from ..errors import BeamError
-from ..records import IntentStatus, WaitingMail
+from ..records import HistoryEntry, WaitingMail
 from .intent import Intent, read_delivery
 from .results import Answer, post_result, sign_failure, sign_success
 
@@ -59,7 +59,12 @@ class Inbox:
         async for mail in self._account.pages("mail", "mail"):
             yield to_record(WaitingMail, mail)
 
-    async def history(self) -> AsyncIterator[IntentStatus]:
-        """The intents that the agent has sent or been sent, the newest first."""
-        async for status in self._account.pages("intents", "intents"):
-            yield to_record(IntentStatus, status)
+    async def history(self, *, refused: bool | None = None) -> AsyncIterator[HistoryEntry]:
+        """The intents that the agent has sent or been sent, the newest first.
+
+        Args:
+            refused: Only those that the directory has refused, or only the others. Refusals of
+                what was addressed to this agent are listed only with `True`.
+        """
+        async for entry in self._account.pages("intents", "intents", refused=refused):
+            yield to_record(HistoryEntry, entry)

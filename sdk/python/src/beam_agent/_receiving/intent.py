@@ -1,5 +1,6 @@
 """An intent as its recipient sees it."""
 
+from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from .._protocol import exact_json
 from .._protocol.delivery import Delivery, verify_delivery
 from .._protocol.signing import Frame
 from .._protocol.times import REPLAY_WINDOW, now, parse_time
+from .._tracing import in_trace
 from ..errors import BeamError, Failure
 from ..files import File, files_in
 
@@ -23,6 +25,7 @@ class Intent:
         signed: False if the sender proved itself to the directory instead of signing.
         nonce: Names the task. Mail can come more than once, always with the same nonce.
         deadline: When the directory stops waiting for the answer.
+        traceparent: The sender's span, in W3C Trace Context. No signature covers it.
     """
 
     def __init__(self, account: Account, delivery: Delivery) -> None:
@@ -32,6 +35,7 @@ class Intent:
         self.signed = delivery.is_signed
         self.nonce = delivery.nonce
         self.deadline = delivery.deadline
+        self.traceparent = delivery.traceparent
         self._account = account
         self._delivery = delivery
 
@@ -57,6 +61,13 @@ class Intent:
     def sent_at(self) -> datetime:
         """When the sender made it, which for mail can be days ago."""
         return parse_time(self._delivery.timestamp)
+
+    def in_trace(self) -> AbstractContextManager[None]:
+        """A block whose spans and calls join the sender's trace. A handler runs in one already.
+
+        Without OpenTelemetry, it does nothing.
+        """
+        return in_trace(self.traceparent)
 
 
 def read_delivery(account: Account, message: Frame) -> Delivery:

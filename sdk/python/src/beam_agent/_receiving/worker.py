@@ -162,7 +162,8 @@ class Worker:
     async def _answer(self, task: Task, reporter: Reporter) -> bytes:
         timer = asyncio.get_running_loop().call_later(_LEASE_AFTER, reporter.start)
         try:
-            answer = await handle(self._handlers, task)
+            with task.in_trace():
+                answer = await handle(self._handlers, task)
             if task.cancelled:
                 raise asyncio.CancelledError
             return await sign_success(self._account, task.nonce, answer, reporter.written())

@@ -17,6 +17,7 @@ from .._directory.retry import is_transient, retry
 from .._protocol import exact_json
 from .._protocol.signing import Frame, sign_ordered, sign_sorted
 from .._protocol.times import REPLAY_WINDOW, timestamp
+from .._tracing import trace_headers
 from ..errors import BeamError
 from ..files import File, FileSource, upload, with_files_uploaded
 from .call import Call
@@ -45,6 +46,8 @@ class Outgoing:
     timeout: float | None
     deadline: float
     live: bool
+    headers: Mapping[str, str]
+    """The caller's trace context, which every attempt carries."""
 
 
 class Sender:
@@ -86,7 +89,8 @@ class Sender:
             raise BeamError(
                 "TOO_LARGE", "an intent may have 256 KiB: send what is large as `files`"
             )
-        return Outgoing(frame, nonce, to, timeout, time.monotonic() + (timeout or math.inf), live)
+        deadline = time.monotonic() + (timeout or math.inf)
+        return Outgoing(frame, nonce, to, timeout, deadline, live, trace_headers())
 
     async def call(self, outgoing: Outgoing) -> Result:
         with self._cancelled_if_abandoned(outgoing) as call:
@@ -141,7 +145,8 @@ class Sender:
         return await with_files_uploaded(self._account, payload)
 
     async def _queue(self, outgoing: Outgoing) -> None:
-        request = Request("POST", "/intents", outgoing.frame, {"timeout": outgoing.timeout})
+        query = {"timeout": outgoing.timeout}
+        request = Request("POST", "/intents", outgoing.frame, query, outgoing.headers)
         await retry(
             lambda: self._account.http.json(request),
             until=min(outgoing.deadline, time.monotonic() + _FRAME_LIFETIME),
@@ -151,7 +156,7 @@ class Sender:
     async def _post_live(self, outgoing: Outgoing) -> Frame | None:
         """The result frame, or `None` if the connection was lost and the task goes on."""
         query, wait = {"timeout": outgoing.timeout}, outgoing.timeout or 0
-        request = Request("POST", "/intents/send", outgoing.frame, query, wait=wait)
+        request = Request("POST", "/intents/send", outgoing.frame, query, outgoing.headers, wait)
         may_repeat = True
         while True:
             try:
