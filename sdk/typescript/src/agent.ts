@@ -25,6 +25,7 @@ import { Worker, type WorkerOptions } from "./receiving/worker.js";
 import { Call } from "./sending/call.js";
 import { Sender, type SendOptions } from "./sending/sender.js";
 import { Thread } from "./sending/thread.js";
+import { loadTracing } from "./tracing.js";
 import { Waits } from "./waits.js";
 
 /**
@@ -90,7 +91,7 @@ export class Agent implements AsyncDisposable {
     this.#sender = new Sender(this.#account, this.#waits, this.#logger);
     this.inbox = new Inbox(this.#account, this.#waits, this.#logger);
     this.webhook = new Webhook(this.#account);
-    this.rules = new Rules(this.#account);
+    this.rules = new Rules(this.#account, this.#logger);
     this.delegations = new Delegations(this.#account);
     this.keys = new Keys(this.#account);
     this.domain = new Domain(this.#account);
@@ -170,12 +171,12 @@ export class Agent implements AsyncDisposable {
 
   /** Other agents that suit a need, which is in plain words. The best comes first. */
   find(need: string, options: FindOptions = {}): Promise<FoundAgent[]> {
-    return find(this.#account.directory.http, this.id, need, options);
+    return find(this.#account.readPublic, this.id, need, options);
   }
 
   /** The agent with this ID, if there is one. */
   async lookup(id: string): Promise<AgentRecord | null> {
-    return this.#account.directory.lookup(parseId(id));
+    return this.#account.directory.lookup(parseId(id), this.#account.readPublic);
   }
 
   /** Stores a file at the directory, to be listed under `files` in a payload or a result. */
@@ -212,6 +213,7 @@ export class Agent implements AsyncDisposable {
   async #register(): Promise<void> {
     // First, so that a wrong URL leaves no identity file behind.
     await this.#account.directory.publicKey();
+    await loadTracing();
     const { displayName, description, examples, logoUrl, website, visibility } = this.#options;
     const intents = [...this.#handlers.keys()].filter((intent) => intent !== "*");
     await register(this.#account, await openIdentity(this.id, this.#options.identity), {

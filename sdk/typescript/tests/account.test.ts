@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { Failure, generateIdentity } from "beam-agent";
-import { Directory, newId } from "./support/directory.js";
+import { Directory, Log, newId } from "./support/directory.js";
 import { newFolder } from "./support/program.js";
-import { serve } from "./support/proxy.js";
-import { collect, fails, gate } from "./support/wait.js";
+import { Proxy, serve } from "./support/proxy.js";
+import { collect, eventually, fails, gate } from "./support/wait.js";
 
 const directory = await Directory.start({ BEAM_WEBHOOK_ALLOW: "127.0.0.1" });
 const caller = await directory.agent();
@@ -46,6 +46,37 @@ test("lists go on past their first page", async () => {
   assert.deepEqual(nonces(await collect(agent.inbox.waiting())), nonces(calls));
 });
 
+test("a list goes on past an empty page", async (t) => {
+  const proxy = await Proxy.start(t, directory.url);
+  const agent = await directory.agent({}, { url: proxy.url });
+  await Promise.all(Array.from({ length: 25 }, () => caller.send(agent.id, "sort")));
+  let dropped = 0;
+  proxy.editReply = {
+    line: /\/intents$/,
+    edit(body) {
+      const { intents, nextCursor } = JSON.parse(body);
+      dropped = intents.length;
+      return JSON.stringify({ intents: [], nextCursor });
+    },
+  };
+  const rest = await collect(agent.inbox.history());
+  assert.ok(rest.length > 0);
+  assert.equal(dropped + rest.length, 25);
+});
+
+test("a refusal is listed, with its rule for the recipient only", async () => {
+  const [agent, sender] = [await directory.agent(), await directory.agent()];
+  await agent.rules.deny(sender.id);
+  await fails(() => sender.call(agent.id, "pay"), "FORBIDDEN");
+  const sent = await eventually(
+    "it is listed",
+    async () => (await collect(sender.inbox.history()))[0],
+  );
+  assert.deepEqual([sent.refused, sent.errorCode, sent.refusedBy], [true, "FORBIDDEN", undefined]);
+  const [received] = await collect(agent.inbox.history({ refused: true }));
+  assert.match(String(received.refusedBy), new RegExp(sender.id));
+});
+
 test("a webhook's request is verified, and answered afterwards", async (t) => {
   const posted = gate<{ body: string; headers: Record<string, string> }>();
   const hook = await serve(t, async (request, response) => {
@@ -69,7 +100,8 @@ test("a webhook's request is verified, and answered afterwards", async (t) => {
 });
 
 test("rules decide who may write", async () => {
-  const agent = await directory.agent({ "*": () => "admitted" });
+  const logger = new Log();
+  const agent = await directory.agent({ "*": () => "admitted" }, { logger });
   const allow = await agent.rules.allow("*@bank.beam.directory", { intent: "pay", minTrust: 0.4 });
   await fails(() => caller.call(agent.id, "pay"), "FORBIDDEN");
   await caller.call(agent.id, "greet");
@@ -79,6 +111,8 @@ test("rules decide who may write", async () => {
   await caller.call(agent.id, "greet");
   assert.deepEqual(await agent.rules.list(), [allow]);
   assert.equal(allow.minTrust, 0.4);
+  // Nobody has claimed the org `bank`.
+  assert.ok(allow.warning && logger.text.includes(allow.warning));
 });
 
 test("a deputy sends on another's behalf while the delegation lasts", async () => {
@@ -96,10 +130,10 @@ test("a deputy sends on another's behalf while the delegation lasts", async () =
 
 test("API keys are made for other programs, and the SDK outlives the end of its tokens", async () => {
   const agent = await directory.agent();
-  const first = await agent.keys.createApiKey();
+  const first = await agent.keys.createApiKey({ deliveryOnly: true });
   assert.deepEqual(
-    (await agent.keys.apiKeys()).map(({ id }) => id),
-    [first.id],
+    (await agent.keys.apiKeys()).map(({ id, deliveryOnly }) => [id, deliveryOnly]),
+    [[first.id, true]],
   );
   const second = await agent.keys.createApiKey({ scope: "full", revokeOthers: true });
   assert.deepEqual(

@@ -1,9 +1,10 @@
 // The package as its users get it, outside the checkout.
 
 import assert from "node:assert/strict";
-import { copyFileSync, cpSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
+import { build } from "esbuild";
 import { Directory, newId } from "./support/directory.js";
 import { inRepository, newFolder, Program } from "./support/program.js";
 
@@ -35,7 +36,7 @@ test("it installs from its folder, which builds itself", async () => {
   await installAndRun(clone);
 });
 
-test("it installs from what `npm pack` makes, with its types", async () => {
+test("it installs from what `npm pack` makes, with its types, and bundles without OpenTelemetry", async () => {
   const [{ filename }] = JSON.parse(
     await npm(clone, "pack", "--json", "--foreground-scripts=false"),
   );
@@ -51,4 +52,9 @@ test("it installs from what `npm pack` makes, with its types", async () => {
   const tsc = inRepository("sdk/typescript/node_modules/typescript/bin/tsc");
   const flags = ["--strict", "--noEmit", "--module", "nodenext", "--skipDefaultLibCheck"];
   await new Program([process.execPath, tsc, ...flags, "typed.ts"], { cwd }).output();
+
+  assert.ok(!existsSync(join(cwd, "node_modules/@opentelemetry/api")));
+  const stdin = { contents: 'export * from "beam-agent";', resolveDir: cwd };
+  const { warnings } = await build({ stdin, bundle: true, format: "iife", write: false });
+  assert.deepEqual(warnings, []);
 });

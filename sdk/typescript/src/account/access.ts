@@ -1,5 +1,6 @@
 import type { Delegation, Rule } from "../directory/records.js";
 import { path } from "../directory/url.js";
+import type { Logger } from "../options.js";
 import type { Account } from "./account.js";
 
 /**
@@ -8,13 +9,15 @@ import type { Account } from "./account.js";
  */
 export class Rules {
   readonly #account: Account;
+  readonly #logger: Logger;
 
   /** @internal */
-  constructor(account: Account) {
+  constructor(account: Account, logger: Logger) {
     this.#account = account;
+    this.#logger = logger;
   }
 
-  /** Admits `senders`: an ID, `*@org.beam.directory` or `*`. */
+  /** Admits `senders`: an ID, `*@org.beam.directory` or `*`. A `warning` is logged too. */
   allow(senders: string, options: { intent?: string; minTrust?: number } = {}): Promise<Rule> {
     return this.#add("allow", senders, options);
   }
@@ -24,14 +27,18 @@ export class Rules {
     return this.#add("deny", senders, options);
   }
 
-  #add(
+  async #add(
     effect: Rule["effect"],
     allowedFrom: string,
     { intent = "*", minTrust }: { intent?: string; minTrust?: number },
   ): Promise<Rule> {
     const targetBeamId = this.#account.id;
     const body = { targetBeamId, effect, allowedFrom, intentType: intent, minTrust };
-    return this.#account.json({ method: "POST", path: "/acl", body });
+    const rule = await this.#account.json<Rule>({ method: "POST", path: "/acl", body });
+    if (rule.warning) {
+      this.#logger.warn(`the new rule of ${targetBeamId} has a warning: ${rule.warning}`);
+    }
+    return rule;
   }
 
   async list(): Promise<Rule[]> {

@@ -5,10 +5,14 @@ import { path } from "../directory/url.js";
 import { BeamError, hasCode } from "../errors.js";
 import { fromObject } from "../protocol/json.js";
 import { signSorted } from "../protocol/signing.js";
+import { isTransient } from "../retry.js";
 import type { Identity } from "./identity.js";
 
 /** A token is replaced this long before its end, which allows for a clock that is off. */
 const TOKEN_MARGIN_MS = 10 * 60_000;
+
+/** How long public reads rely on a token that the directory has accepted. */
+const TOKEN_CHECK_MS = 60_000;
 
 interface Session {
   token: Promise<string>;
@@ -27,6 +31,7 @@ export interface OwnRequest extends HttpRequest {
 export class Account {
   readonly #sessions = new Map<Scope, Session>();
   #identity?: Promise<Identity>;
+  #checkTokenAt = 0;
 
   constructor(
     readonly id: string,
@@ -43,6 +48,11 @@ export class Account {
   /** While `identity` is pending, as in a rotation, whatever needs a signature waits for it. */
   useIdentity(identity: Promise<Identity>): void {
     this.#identity = identity;
+    this.forgetTokens();
+  }
+
+  /** For when the agent itself has ended them. */
+  forgetTokens(): void {
     this.#sessions.clear();
   }
 
@@ -64,9 +74,9 @@ export class Account {
     const scope = request.scope ?? "run";
     for (let isFirst = true; ; isFirst = false) {
       const session = this.#session(scope);
-      const headers = { ...request.headers, authorization: `Bearer ${await session.token}` };
+      const authorized = withToken(request, await session.token);
       try {
-        return await send({ ...request, headers });
+        return await send(authorized);
       } catch (error) {
         if (!isFirst || !hasCode(error, "UNAUTHORIZED")) throw error;
         session.renewAt = 0;
@@ -82,14 +92,35 @@ export class Account {
     return this.directory.http.read(await this.text(request));
   }
 
-  /** The items under `key` on every page of a list. */
-  async *pages<T>(path: string, key: string): AsyncGenerator<T> {
+  /**
+   * Sends a request that anyone may, with a token, which shows a private org to its members. An
+   * agent that is given no token, as before its start, reads what everyone does.
+   */
+  readonly readPublic = async <T>(request: HttpRequest): Promise<T> => {
+    const token = await this.#checkedToken(request.signal).catch((error: unknown) => {
+      if (!(error instanceof BeamError) || isTransient(error)) throw error;
+    });
+    return this.directory.http.json(token ? withToken(request, token) : request);
+  };
+
+  /** The items under `key` on every page of a list. An empty page need not be the last. */
+  async *pages<T>(path: string, key: string, filters?: HttpRequest["query"]): AsyncGenerator<T> {
     let cursor: string | undefined;
     do {
-      const page = await this.json<Record<string, unknown>>({ path, query: { cursor } });
+      const query = { ...filters, cursor };
+      const page = await this.json<Record<string, unknown>>({ path, query });
       yield* page[key] as T[];
       cursor = (page.nextCursor as string | null) ?? undefined;
     } while (cursor);
+  }
+
+  /** A public route takes a revoked token for none, so only another route can tell. */
+  async #checkedToken(signal?: AbortSignal): Promise<string> {
+    if (Date.now() > this.#checkTokenAt) {
+      await this.text({ path: path`/agents/${this.id}/api-keys`, signal });
+      this.#checkTokenAt = Date.now() + TOKEN_CHECK_MS;
+    }
+    return this.#session("run").token;
   }
 
   #session(scope: Scope): Session {
@@ -117,4 +148,8 @@ export class Account {
     const request = { method: "POST", path: path`/agents/${this.id}/sessions`, body } as const;
     return this.directory.http.json(request);
   }
+}
+
+function withToken(request: HttpRequest, token: string): HttpRequest {
+  return { ...request, headers: { ...request.headers, authorization: `Bearer ${token}` } };
 }

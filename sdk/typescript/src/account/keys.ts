@@ -15,6 +15,8 @@ export interface RotateOptions {
 export interface ApiKeyOptions {
   /** `run` by default. */
   scope?: Scope;
+  /** The key sends and receives, and changes nothing about the agent. Its scope must be `run`. */
+  deliveryOnly?: boolean;
   /** Sockets that are opened with the key form a pool. */
   shared?: boolean;
   /** Ends the agent's other API keys. */
@@ -80,7 +82,10 @@ export class Keys {
   async createApiKey(options: ApiKeyOptions = {}): Promise<ApiKeyRecord & { apiKey: string }> {
     const { id, directory } = this.#account;
     const body = await this.#account.signBody({ ...options, action: "api-keys.create" });
-    return directory.http.json({ method: "POST", path: path`/agents/${id}/api-keys`, body });
+    const request = { method: "POST", path: path`/agents/${id}/api-keys`, body } as const;
+    const key = await directory.http.json<ApiKeyRecord & { apiKey: string }>(request);
+    if (options.revokeOthers) this.#account.forgetTokens();
+    return key;
   }
 
   /** The agent's API keys, without their secrets. */

@@ -2,7 +2,7 @@ import { BeamError, orNull } from "../errors.js";
 import type { JsonObject } from "../protocol/json.js";
 import { isSignedSorted } from "../protocol/signing.js";
 import { Recent } from "../recent.js";
-import type { Http } from "./http.js";
+import type { Http, Read } from "./http.js";
 import type { AgentRecord, KeyRecord } from "./records.js";
 import { path } from "./url.js";
 
@@ -31,8 +31,9 @@ export class Directory {
     throw this.http.notADirectory(`it has no ${request.path}`);
   }
 
-  lookup(id: string): Promise<AgentRecord | null> {
-    return orNull(this.http.json({ path: path`/agents/${id}` }), "NOT_FOUND");
+  /** Without a `read` that proves who asks, a private agent has keys but no profile. */
+  lookup(id: string, read: Read = (it) => this.http.json(it)): Promise<AgentRecord | null> {
+    return orNull(read({ path: path`/agents/${id}` }), "NOT_FOUND");
   }
 
   async keyHistory(id: string, signal?: AbortSignal): Promise<KeyRecord[]> {

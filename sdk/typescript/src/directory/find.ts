@@ -1,5 +1,5 @@
 import { checkRange } from "../options.js";
-import type { Http } from "./http.js";
+import type { Read } from "./http.js";
 import type { AgentRecord, FoundAgent } from "./records.js";
 
 const MAX_PAGE = 100;
@@ -29,7 +29,7 @@ export interface FindOptions {
 
 /** The best agents but the seeker, whose own profile may well suit its need. */
 export async function find(
-  http: Http,
+  read: Read,
   seeker: string,
   need: string,
   { limit = 10, org, capabilities, minTrust, reachable, online, words, signal }: FindOptions,
@@ -49,7 +49,7 @@ export async function find(
   let cursor: string | undefined;
   do {
     const request = { path: "/agents/search", query: { ...query, cursor }, signal };
-    const page = await http.json<Page>(request);
+    const page = await read<Page>(request);
     const others = page.agents.filter(({ beamId }) => beamId !== seeker);
     found.push(...others.map((agent) => ({ ...agent, relevance: agent.relevance ?? 0 })));
     cursor = page.nextCursor ?? undefined;

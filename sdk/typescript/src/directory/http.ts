@@ -17,6 +17,9 @@ export interface HttpRequest {
   timeoutMs?: number;
 }
 
+/** Sends a request, with or without proof of who asks, and gives the reply. */
+export type Read = <T>(request: HttpRequest) => Promise<T>;
+
 /** Requests to one directory. Each failure is a `BeamError`, or the reason of their signal. */
 export class Http {
   constructor(readonly url: string) {}

@@ -29,6 +29,8 @@ export interface AgentRecord {
   logoUrl: string | null;
   website: string | null;
   visibility: "public" | "unlisted";
+  /** Whether its org is private. Its profile is then blank for agents outside that org. */
+  private: boolean;
   /** The domain that it or its org has proved. */
   domain: string | null;
   verified: boolean;
@@ -73,6 +75,18 @@ export interface IntentStatus {
   timeline: { status: IntentState; at: string }[];
 }
 
+/** An intent that the directory has accepted or refused. */
+export interface HistoryEntry extends IntentStatus {
+  at: string;
+  /** How long it took, once it has ended. */
+  durationMs?: number;
+  /** A refused intent has `failed` without becoming a task, so it cannot be followed. */
+  refused: boolean;
+  /** The rule that refused it. Only its recipient is told. */
+  refusedBy?: string;
+  traceparent?: string;
+}
+
 /** Mail as the directory lists it. Nothing in a list is verified, so the payload is left out. */
 export interface WaitingMail {
   nonce: string;
@@ -89,6 +103,8 @@ export interface Rule {
   /** An intent's name, or `*`. */
   intentType: string;
   minTrust: number | null;
+  /** Why it may admit more senders than was meant. */
+  warning?: string;
 }
 
 /** One agent's leave to send intents on behalf of another. */
@@ -111,6 +127,7 @@ export type Scope = "run" | "full";
 export interface ApiKeyRecord {
   id: string;
   scope: Scope;
+  deliveryOnly: boolean;
   shared: boolean;
   createdAt: string;
 }

@@ -1,5 +1,5 @@
 import type { Account } from "../account/account.js";
-import type { IntentStatus, WaitingMail } from "../directory/records.js";
+import type { HistoryEntry, WaitingMail } from "../directory/records.js";
 import { path } from "../directory/url.js";
 import { hasCode } from "../errors.js";
 import type { Logger } from "../options.js";
@@ -15,6 +15,14 @@ export interface PollOptions {
   /** How many to take at most. */
   limit?: number;
   signal?: AbortSignal;
+}
+
+export interface HistoryOptions {
+  /**
+   * Only intents that the directory has refused, or only the others. Refusals of what was addressed
+   * to this agent are listed only with `true`.
+   */
+  refused?: boolean;
 }
 
 /** An agent's mail, for a program that takes it when it chooses instead of having handlers. */
@@ -77,7 +85,7 @@ export class Inbox {
   }
 
   /** The intents that the agent has sent or been sent, the newest first. */
-  history(): AsyncGenerator<IntentStatus> {
-    return this.#account.pages(path`/agents/${this.#account.id}/intents`, "intents");
+  history({ refused }: HistoryOptions = {}): AsyncGenerator<HistoryEntry> {
+    return this.#account.pages(path`/agents/${this.#account.id}/intents`, "intents", { refused });
   }
 }

@@ -27,6 +27,8 @@ export interface Intent<P = Payload> {
   readonly sentAt: Date;
   /** When the directory stops waiting for the answer. */
   readonly deadline: Date | undefined;
+  /** The sender's span, in W3C Trace Context. No signature covers it. */
+  readonly traceparent: string | undefined;
 }
 
 /** Verifies a delivery, whether a socket, a poll or a webhook brought it. */
@@ -41,6 +43,7 @@ export async function readDelivery(account: Account, message: JsonObject): Promi
   }
   const payload = toValue(intent.payload) as Payload;
   const listed: unknown[] = Array.isArray(payload.files) ? payload.files : [];
+  const traceparent = message.get("traceparent");
   return {
     intent: intent.intent,
     payload,
@@ -51,6 +54,7 @@ export async function readDelivery(account: Account, message: JsonObject): Promi
     nonce: intent.nonce,
     sentAt: new Date(intent.timestamp),
     deadline,
+    traceparent: typeof traceparent === "string" ? traceparent : undefined,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Account } from "../account/account.js";
 import { BeamError, Failure } from "../errors.js";
+import { inTrace } from "../tracing.js";
 import type { Intent } from "./intent.js";
 import { Reporter, type ReporterContext } from "./reporter.js";
 import { signFailure, signSuccess } from "./results.js";
@@ -60,7 +61,7 @@ export class Run {
     const { account, logger } = this.context;
     const { intent, signal } = this;
     try {
-      const answer = await handler(this.#task());
+      const answer = await inTrace(intent, () => handler(this.#task()));
       signal.throwIfAborted();
       return await signSuccess(account, intent.nonce, answer, { text: this.#written, signal });
     } catch (error) {

@@ -3,6 +3,7 @@ import { fromBase64, utf8 } from "../bytes.js";
 import { path } from "../directory/url.js";
 import { BeamError } from "../errors.js";
 import { parseObject } from "../protocol/json.js";
+import { loadTracing } from "../tracing.js";
 import { isRecent, readDelivery, type Intent } from "./intent.js";
 
 /** Intents as HTTP requests, for an agent that is not always running. */
@@ -38,6 +39,8 @@ export class Webhook {
         "the request was not signed with the webhook's secret in the last five minutes",
       );
     }
+    // An agent need not have started to read a request.
+    await loadTracing();
     return readDelivery(this.#account, parseObject(body));
   }
 }

@@ -7,6 +7,7 @@ import { parseId } from "../protocol/ids.js";
 import { signIntent } from "../protocol/intents.js";
 import { fromObject, parseObject } from "../protocol/json.js";
 import { isTransient, retry, sleep } from "../retry.js";
+import { traceHeaders } from "../tracing.js";
 import { Call } from "./call.js";
 import { readResult } from "./outcome.js";
 import type { Waits } from "../waits.js";
@@ -41,6 +42,8 @@ interface Outgoing {
   nonce: string;
   to: string;
   timeout: number | undefined;
+  /** The caller's trace context, which every attempt carries. */
+  headers: Record<string, string>;
 }
 
 /** Signs intents and hands them to the directory. */
@@ -98,6 +101,8 @@ export class Sender {
   }
 
   async #sign(to: string, intent: string, given: object, options: SendOptions): Promise<Outgoing> {
+    // Before anything is awaited, since a page's context does not outlast that.
+    const headers = traceHeaders();
     const { timeout, files = [], signal } = options;
     if (timeout !== undefined) checkRange("timeout", timeout, 0.001, Number.MAX_SAFE_INTEGER);
     const payload = fromObject(given, "payload");
@@ -124,7 +129,7 @@ export class Sender {
     const { sign } = await this.account.identity();
     const timestamp = new Date().toISOString();
     const frame = await signIntent({ ...header, payload, timestamp }, sign);
-    if (fits(frame)) return { frame, nonce: header.nonce, to: header.to, timeout };
+    if (fits(frame)) return { frame, nonce: header.nonce, to: header.to, timeout, headers };
     throw new BeamError(
       "TOO_LARGE",
       `an intent may have ${MAX_MESSAGE_BYTES / 1024} KiB: send what is large as \`files\``,
@@ -132,9 +137,15 @@ export class Sender {
   }
 
   async #queue(outgoing: Outgoing, signal: AbortSignal): Promise<void> {
-    const { frame: body, timeout, to } = outgoing;
+    const { frame: body, timeout, to, headers } = outgoing;
     // No signal cuts a request short, or the cancel that follows could overtake it.
-    const request = { method: "POST", path: "/intents", query: { timeout }, body } as const;
+    const request = {
+      method: "POST",
+      path: "/intents",
+      query: { timeout },
+      headers,
+      body,
+    } as const;
     await retry(() => this.account.directory.http.text({ ...request, timeoutMs: 10_000 }), {
       until: Math.min(deadlineOf(outgoing), Date.now() + FRAME_LIFETIME_MS),
       signal,
@@ -144,12 +155,14 @@ export class Sender {
   }
 
   /** The result frame, or `null` if the connection was lost and the task goes on. */
-  async #sendLive({ frame, timeout }: Outgoing, signal: AbortSignal): Promise<string | null> {
+  async #sendLive(outgoing: Outgoing, signal: AbortSignal): Promise<string | null> {
+    const { frame, timeout, headers } = outgoing;
     const post = (): Promise<string> =>
       this.account.directory.http.text({
         method: "POST",
         path: "/intents/send",
         query: { timeout },
+        headers,
         body: frame,
         timeoutMs: (timeout ?? Infinity) * 1000 + VERDICT_MARGIN_MS,
         signal,

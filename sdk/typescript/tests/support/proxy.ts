@@ -16,7 +16,7 @@ export async function serve(test: TestContext, listener: RequestListener) {
 /** Stands between an agent and its directory, and records, loses or changes what passes. */
 export class Proxy {
   url = "";
-  readonly requests: { line: string; token?: string; body: string }[] = [];
+  readonly requests: { line: string; token?: string; traceparent?: unknown; body: string }[] = [];
   /** What the agent has sent on its sockets, and what the directory has. */
   readonly sent: string[] = [];
   readonly received: string[] = [];
@@ -66,7 +66,8 @@ export class Proxy {
 
   #record({ method, url, headers }: IncomingMessage, body: string) {
     const line = `${method} ${url}`;
-    this.requests.push({ line, token: headers.authorization?.replace("Bearer ", ""), body });
+    const token = headers.authorization?.replace("Bearer ", "");
+    this.requests.push({ line, token, traceparent: headers.traceparent, body });
     return line;
   }
 
