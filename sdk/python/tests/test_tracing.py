@@ -65,16 +65,15 @@ async def test_a_frame_that_is_sent_again_has_the_same_traceparent(start, proxy)
 
 
 async def test_an_intent_from_a_poll_or_a_webhook_brings_its_trace(start, caller):
-    clerk, posts = await start("clerk"), []
+    poller, clerk, posts = await start("poller"), await start("clerk"), []
 
     def respond(request, body):
         posts.append((body, dict(request.headers)))
         return 202, "text/plain", []
 
     with website(respond) as url, tracer.start_as_current_span("call") as span:
-        await caller.send(clerk.id, "file")
-        (polled,) = await clerk.inbox.poll(wait=10)
-        await clerk.inbox.discard(polled.nonce)
+        await caller.send(poller.id, "file")
+        (polled,) = await poller.inbox.poll(wait=10)
         secret = await clerk.webhook.set(url)
         await caller.send(clerk.id, "file")
         posted = clerk.webhook.read(*(await eventually(lambda: posts))[0], secret)

@@ -81,11 +81,10 @@ test("an intent from a poll or a webhook brings its trace", async (t) => {
     posted.open({ method: "POST", body: await text(request), headers });
     response.writeHead(202).end();
   });
-  const clerk = await directory.agent();
-  const first = await inSpan(() => caller.send(clerk.id, "file"));
-  const [polled] = await clerk.inbox.poll({ wait: 5 });
+  const [poller, clerk] = [await directory.agent(), await directory.agent()];
+  const first = await inSpan(() => caller.send(poller.id, "file"));
+  const [polled] = await poller.inbox.poll({ wait: 5 });
   assert.deepEqual(inTrace(polled, active), { traceparent: first.traceparent });
-  await clerk.inbox.discard(polled.nonce);
 
   const { secret } = await clerk.webhook.set(hook.url);
   const second = await inSpan(() => caller.send(clerk.id, "file"));
