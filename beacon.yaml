@@ -80,6 +80,7 @@ canonical_docs:
   - {path: docs/search.md, role: reference}
   - {path: docs/trust.md, role: reference}
   - {path: docs/accounts.md, role: reference}
+  - {path: docs/organisations.md, role: reference}
   - {path: docs/command-line.md, role: reference}
   - {path: docs/console.md, role: reference}
   - {path: docs/mcp.md, role: reference}

@@ -22,11 +22,12 @@ pub fn of(path: &str, operation: &Value) -> Vec<ErrorCode> {
     let has_parameters = operation["parameters"].as_array().is_some_and(|all| !all.is_empty());
     let proofs = operation["security"].as_array();
     let needs_proof = proofs.is_some_and(|all| !all.contains(&json!({})));
-    let by_shape: [(bool, &[ErrorCode]); 5] = [
+    let by_shape: [(bool, &[ErrorCode]); 6] = [
         (true, &[RateLimited, Internal, Unavailable]),
         (has_body || has_parameters, &[InvalidRequest]),
         (has_body, &[RequestTimeout, TooLarge]),
-        (needs_proof, &[Unauthorized, Forbidden]),
+        (proofs.is_some(), &[Unauthorized]),
+        (needs_proof, &[Forbidden]),
         (path.contains('{'), &[NotFound]),
     ];
     let common = by_shape.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, codes)| codes);

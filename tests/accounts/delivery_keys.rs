@@ -100,7 +100,7 @@ async fn every_other_route_that_changes_something_refuses_it() {
             match name {
                 "change_org" => body = json!({ "private": true }),
                 "record_outcome" => body = json!({ "outcome": "ok" }),
-                "share_presence" => body = json!({ "activities": [] }),
+                "share_presence" => body = json!({ "revision": 1, "work": [] }),
                 "add_org_rule" => body["targetBeamId"] = Value::Null,
                 "file_report" => body["targetBeamId"] = json!(peer.id()),
                 _ => {}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{found_acme, member, register_again};
 use crate::{
     social::Peer,
-    support::{Agent, Caller, Directory, each},
+    support::{Agent, Caller, Directory, HOUR, each},
 };
 
 const SECRET: &str = "pineapple";
@@ -93,6 +93,10 @@ async fn no_read_gives_a_private_profile_away_and_members_lose_none() {
     for path in ["/beacon/atlas", "/beacon/atlas/market", "/.well-known/ard.json"] {
         assert!(!directory.get(path).await.ok().to_string().contains(SECRET), "{path}");
     }
+
+    let for_an_hour = owner.with_session(json!({})).await;
+    directory.clock.advance(HOUR);
+    for_an_hour.get("/agents/search").await.refused(401, "UNAUTHORIZED");
 
     set_private(&owner, false).await;
     assert_eq!(telling(&directory, &clerk).await, every_read);

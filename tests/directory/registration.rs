@@ -42,6 +42,7 @@ async fn a_new_agent_gets_its_record_and_a_key_once() {
       "liveness": "unknown",
       "logoUrl": null,
       "org": "acme",
+      "private": false,
       "publicKey": "[key]",
       "reachableBy": null,
       "suspended": false,
@@ -181,6 +182,7 @@ async fn agents_and_the_directorys_key_outlive_a_restart() {
     {
       "connectedAgents": 0,
       "intentsProcessed": 0,
+      "listedAgents": 1,
       "reachableAgents": 0,
       "totalAgents": 1,
       "verifiedAgents": 0,

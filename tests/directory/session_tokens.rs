@@ -58,7 +58,8 @@ async fn a_token_counts_wherever_an_api_key_does() {
     let signed_in = Caller::dispatch(sign_in.body(json!({ "key": token }).to_string())).await;
     let (cookie, _) = signed_in.header("set-cookie").unwrap().split_once(';').unwrap();
     let shown = Caller::dispatch(console(Method::GET, "/console/session").header("cookie", cookie));
-    let as_alice = json!({ "beamId": alice.id(), "keyId": null, "scope": "run" });
+    let as_alice =
+        json!({ "beamId": alice.id(), "keyId": null, "scope": "run", "deliveryOnly": false });
     assert_eq!(shown.await.ok()["agent"], as_alice);
 }
 

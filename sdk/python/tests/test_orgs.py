@@ -3,7 +3,6 @@
 import httpx2
 import pytest
 from beam_agent import Agent
-from beam_agent._account import account
 from support.directory import ADMIN_TOKEN
 
 
@@ -40,16 +39,10 @@ async def test_only_members_see_a_private_agent_and_anyone_calls_it(org, owner, 
         assert await outsider.call(payroll.id, "pay") == {"message": "Paid"}
 
 
-async def test_a_member_sees_the_others_after_its_token_was_revoked(org, owner, start, monkeypatch):
+async def test_a_member_sees_the_others_after_its_token_was_revoked(org, owner):
     assert await owner.find("wages", org=org)
     await owner.keys.create_api_key(revoke_others=True)
     assert await owner.find("wages", org=org)
-
-    monkeypatch.setattr(account, "_TOKEN_CHECK_SECONDS", 0)
-    other_process = await start("owner")
-    assert await other_process.find("wages", org=org)
-    await owner.keys.create_api_key(revoke_others=True)
-    assert await other_process.find("wages", org=org)
 
 
 async def test_an_agent_that_gets_no_token_reads_what_is_public(start, caller):

@@ -9,7 +9,7 @@ use axum::{
 use beam_protocol::BeamId;
 use serde::Deserialize;
 
-use super::{Auth, Caller, missing_key};
+use super::{Auth, Caller, api_key, missing_key, session::is_session_token};
 use crate::{
     directory::agents::Viewer,
     platform::{
@@ -45,16 +45,18 @@ impl<S: Provides<Auth>> FromRequestParts<S> for Caller {
     }
 }
 
-/// A wrong key counts as none: a keyed URL whose key was revoked must still find public agents.
+/// A wrong API key counts as none: a keyed URL whose key was revoked must still find public agents.
+/// A session token that has ended is refused, or its holder would not know to get another.
 impl<S: Provides<Auth>> FromRequestParts<S> for Viewer {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         let Some(token) = presented_key(parts) else { return Ok(Self::Stranger) };
         let auth = state.provide();
+        let is_session = api_key::split(token).is_some_and(|(_, secret)| is_session_token(secret));
         match auth.authenticate(token).await {
             Ok(caller) => Ok(caller.viewer()),
-            Err(why) if why.code != ErrorCode::Unauthorized => Err(why),
+            Err(why) if why.code != ErrorCode::Unauthorized || is_session => Err(why),
             Err(_) if auth.check_operator(Some(token)).is_ok() => Ok(Self::Operator),
             Err(_) => Ok(Self::Stranger),
         }

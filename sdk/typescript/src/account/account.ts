@@ -5,14 +5,13 @@ import { path } from "../directory/url.js";
 import { BeamError, hasCode } from "../errors.js";
 import { fromObject } from "../protocol/json.js";
 import { signSorted } from "../protocol/signing.js";
-import { isTransient } from "../retry.js";
 import type { Identity } from "./identity.js";
 
 /** A token is replaced this long before its end, which allows for a clock that is off. */
 const TOKEN_MARGIN_MS = 10 * 60_000;
 
-/** How long public reads rely on a token that the directory has accepted. */
-const TOKEN_CHECK_MS = 60_000;
+/** What an agent gets for a token before its start, and once it is suspended or deleted. */
+const NO_TOKEN = ["NOT_STARTED", "UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"] as const;
 
 interface Session {
   token: Promise<string>;
@@ -31,7 +30,6 @@ export interface OwnRequest extends HttpRequest {
 export class Account {
   readonly #sessions = new Map<Scope, Session>();
   #identity?: Promise<Identity>;
-  #checkTokenAt = 0;
 
   constructor(
     readonly id: string,
@@ -48,11 +46,6 @@ export class Account {
   /** While `identity` is pending, as in a rotation, whatever needs a signature waits for it. */
   useIdentity(identity: Promise<Identity>): void {
     this.#identity = identity;
-    this.forgetTokens();
-  }
-
-  /** For when the agent itself has ended them. */
-  forgetTokens(): void {
     this.#sessions.clear();
   }
 
@@ -96,12 +89,11 @@ export class Account {
    * Sends a request that anyone may, with a token, which shows a private org to its members. An
    * agent that is given no token, as before its start, reads what everyone does.
    */
-  readonly readPublic = async <T>(request: HttpRequest): Promise<T> => {
-    const token = await this.#checkedToken(request.signal).catch((error: unknown) => {
-      if (!(error instanceof BeamError) || isTransient(error)) throw error;
+  readonly readPublic = <T>(request: HttpRequest): Promise<T> =>
+    this.json<T>(request).catch((error: unknown) => {
+      if (!NO_TOKEN.some((code) => hasCode(error, code))) throw error;
+      return this.directory.http.json<T>(request);
     });
-    return this.directory.http.json(token ? withToken(request, token) : request);
-  };
 
   /** The items under `key` on every page of a list. An empty page need not be the last. */
   async *pages<T>(path: string, key: string, filters?: HttpRequest["query"]): AsyncGenerator<T> {
@@ -112,15 +104,6 @@ export class Account {
       yield* page[key] as T[];
       cursor = (page.nextCursor as string | null) ?? undefined;
     } while (cursor);
-  }
-
-  /** A public route takes a revoked token for none, so only another route can tell. */
-  async #checkedToken(signal?: AbortSignal): Promise<string> {
-    if (Date.now() > this.#checkTokenAt) {
-      await this.text({ path: path`/agents/${this.id}/api-keys`, signal });
-      this.#checkTokenAt = Date.now() + TOKEN_CHECK_MS;
-    }
-    return this.#session("run").token;
   }
 
   #session(scope: Scope): Session {

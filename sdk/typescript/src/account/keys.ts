@@ -82,10 +82,7 @@ export class Keys {
   async createApiKey(options: ApiKeyOptions = {}): Promise<ApiKeyRecord & { apiKey: string }> {
     const { id, directory } = this.#account;
     const body = await this.#account.signBody({ ...options, action: "api-keys.create" });
-    const request = { method: "POST", path: path`/agents/${id}/api-keys`, body } as const;
-    const key = await directory.http.json<ApiKeyRecord & { apiKey: string }>(request);
-    if (options.revokeOthers) this.#account.forgetTokens();
-    return key;
+    return directory.http.json({ method: "POST", path: path`/agents/${id}/api-keys`, body });
   }
 
   /** The agent's API keys, without their secrets. */

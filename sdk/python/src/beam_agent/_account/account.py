@@ -13,7 +13,6 @@ import httpx2
 
 from .._directory.directory import Directory
 from .._directory.http import Request
-from .._directory.retry import is_transient
 from .._directory.url import path
 from .._protocol.signing import sign_sorted
 from .._protocol.times import timestamp
@@ -23,8 +22,6 @@ from .identity import Identity
 
 # A token lasts an hour. It is replaced before that, so that no long upload is sent in vain.
 _TOKEN_SECONDS = 50 * 60
-# For how many seconds public reads rely on a token that the directory has accepted.
-_TOKEN_CHECK_SECONDS = 60
 
 
 class Account:
@@ -38,7 +35,6 @@ class Account:
         self.proving = asyncio.Lock()
         """Held to sign a proof, and by a key rotation, during which either key may count."""
         self._tokens: dict[Scope, tuple[str, float]] = {}
-        self._check_token_at = 0.0
 
     def path(self, *segments: str) -> str:
         return path("agents", self.id, *segments)
@@ -70,7 +66,7 @@ class Account:
         async with AsyncExitStack() as stack:
 
             async def send(token: str) -> httpx2.Response:
-                proven = _with_token(request, token)
+                proven = replace(request, headers={**request.headers, "x-api-key": token})
                 return await stack.enter_async_context(self.http.stream(proven))
 
             token = await self._token(scope)
@@ -88,20 +84,11 @@ class Account:
         An agent that is given no token, as after its deletion, reads what everyone does.
         """
         try:
-            # A public route takes a revoked token for none, so only another route can tell.
-            if time.time() > self._check_token_at:
-                await self.json(Request("GET", self.path("api-keys")))
-                self._check_token_at = time.time() + _TOKEN_CHECK_SECONDS
-            token = await self._token("run")
+            return await self.json(request)
         except BeamError as error:
-            if is_transient(error):
+            if error.code not in ("UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"):
                 raise
             return await self.http.json(request)
-        return await self.http.json(_with_token(request, token))
-
-    def forget_tokens(self) -> None:
-        """For when the agent itself has ended them."""
-        self._tokens.clear()
 
     async def pages(
         self, resource: str, member: str, **filters: object
@@ -125,7 +112,3 @@ class Account:
                 token = session["token"]
                 self._tokens[scope] = token, time.time() + _TOKEN_SECONDS
             return token
-
-
-def _with_token(request: Request, token: str) -> Request:
-    return replace(request, headers={**request.headers, "x-api-key": token})

@@ -86,8 +86,6 @@ class Keys:
         }
         body = self._account.sign_body({"action": "api-keys.create", **terms})
         reply = await self._account.http.json(Request("POST", self._account.path("api-keys"), body))
-        if revoke_others:
-            self._account.forget_tokens()
         return to_record(NewApiKey, reply)
 
     async def api_keys(self) -> list[ApiKeyRecord]:
@@ -105,7 +103,6 @@ def adopt(account: Account, successor: Identity) -> None:
     """Puts an identity that the directory has accepted in the place of the former one."""
     file = account.identity.file
     account.identity = replace(successor, file=file)
-    account.forget_tokens()
     if file and successor.file:
         # Through any link, so that every name of the file leads to the new key.
         successor.file.replace(file.resolve())
