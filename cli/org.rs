@@ -134,7 +134,7 @@ impl Command {
     }
 }
 
-pub fn own_org(session: &Session) -> Result<OrgName> {
+fn own_org(session: &Session) -> Result<OrgName> {
     let id = session.own_id()?;
     let in_no_org = || format!("{id} is in no org: such IDs look like agent@org.beam.directory");
     Ok(id.org().with_context(in_no_org)?.parse()?)

@@ -7,13 +7,10 @@ use beam_client::{
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use clap::Args;
 
-use crate::{
-    org::own_org,
-    support::{
-        input::{self, Paging},
-        output::{self, Text},
-        session::Session,
-    },
+use crate::support::{
+    input::{self, Paging},
+    output::{self, Text},
+    session::Session,
 };
 
 #[derive(Args)]
@@ -21,9 +18,9 @@ pub struct TraceArgs {
     /// Show this call in full [default: list the latest]
     nonce: Option<Nonce>,
 
-    /// The calls of the members of an org that you own [default: your own org]
-    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, conflicts_with = "all")]
-    org: Option<Option<OrgName>>,
+    /// The calls of the members of this org, which you own
+    #[arg(long, value_name = "NAME", conflicts_with = "all")]
+    org: Option<OrgName>,
 
     /// Everyone's calls, with the operator's token. Without an agent, that is the default
     #[arg(long)]
@@ -84,10 +81,9 @@ impl TraceArgs {
                 .context("set BEAM_ADMIN_TOKEN, or give --admin-token")?;
             let operator = Operator::new(&session.directory()?, token)?;
             self.first_matches(async |trace| operator.trace(trace).await).await?
-        } else if let Some(named) = &self.org {
-            let org = named.clone().map_or_else(|| own_org(session), Ok)?;
+        } else if let Some(org) = &self.org {
             let owner = session.account(Scope::Full).await?;
-            self.first_matches(async |trace| owner.trace_org(&org, trace).await).await?
+            self.first_matches(async |trace| owner.trace_org(org, trace).await).await?
         } else {
             let own = session.account(Scope::Run).await?;
             self.first_matches(async |trace| own.trace(trace).await).await?

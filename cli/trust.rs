@@ -15,7 +15,7 @@ pub struct Explain {
 impl Explain {
     pub async fn run(self, session: &Session) -> Result<()> {
         let id = self.id.map_or_else(|| session.own_id(), Ok)?;
-        let trust = session.directory()?.trust(&id).await?;
+        let trust = session.own_view().await?.trust(&id).await?;
         let signatures = trust.signatures;
         let evidence = format!("{} verified, {} failed", signatures.succeeded, signatures.failed);
         let parts: [(&str, TrustPart, &str); 3] = [

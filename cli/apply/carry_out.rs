@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 use beam_client::{
-    Account, Client, Directory, Error, ErrorCode, InvitationTerms, NewInvitation, Operator,
-    OrgClaim, OrgName, Profile, Refusal, Scope,
+    Account, Client, Directory, Error, ErrorCode, Identity, InvitationTerms, NewInvitation,
+    Operator, OrgClaim, OrgName, Profile, Refusal, Scope,
 };
 use futures_util::{StreamExt, stream};
 use tokio::sync::OnceCell;
@@ -41,12 +41,7 @@ impl Run<'_> {
     pub async fn carry_out(&self, plan: &Plan, report: &mut Report) -> Result<()> {
         let owner = self.actor(&plan.owner);
         self.change_agent(&plan.owner, &owner, self.invitation.as_deref(), report).await?;
-        for change in &plan.org {
-            let line = change.line(self.org);
-            let warning = self.change_org(change, owner.account().await?).await;
-            report.notes.extend(warning.with_context(|| format!("cannot {}", line.change))?);
-            report.changes.push(line);
-        }
+        self.change_org(&plan.org, &owner, report).await?;
 
         let invitation = self.invite_newcomers(plan, &owner).await?;
         let token = invitation.as_ref().map(|invitation| invitation.token.as_str());
@@ -62,12 +57,23 @@ impl Run<'_> {
             report.notes.extend(part.notes);
         }
         report.notes.dedup();
-        let Some(first) = failures.into_iter().next() else { return Ok(()) };
+        let Some(first) = failures.into_iter().next() else {
+            return self.change_org(&plan.opening, &owner, report).await;
+        };
         if let Some(unspent) = invitation {
             // Should this fail too, it expires within the hour, and nobody else has seen it.
             let _ = owner.account().await?.revoke_invitation(self.org, unspent.invitation.id).await;
         }
         Err(first)
+    }
+
+    pub async fn bring_back(&self, agents: &[Identity], report: &mut Report) -> Result<()> {
+        for identity in agents {
+            let plan =
+                AgentPlan { identity: identity.clone(), changes: vec![AgentChange::Register] };
+            self.change_agent(&plan, &self.actor(&plan), None, report).await?;
+        }
+        Ok(())
     }
 
     async fn invite_newcomers(&self, plan: &Plan, owner: &Actor) -> Result<Option<NewInvitation>> {
@@ -80,8 +86,23 @@ impl Run<'_> {
         Ok(Some(owner.account().await?.invite(self.org, terms).await?))
     }
 
+    async fn change_org(
+        &self,
+        changes: &[OrgChange],
+        owner: &Actor,
+        report: &mut Report,
+    ) -> Result<()> {
+        for change in changes {
+            let line = change.line(self.org);
+            let warning = self.make_in_org(change, owner.account().await?).await;
+            report.notes.extend(warning.with_context(|| format!("cannot {}", line.change))?);
+            report.changes.push(line);
+        }
+        Ok(())
+    }
+
     /// Returns any warning.
-    async fn change_org(&self, change: &OrgChange, owner: &Account) -> Result<Option<String>> {
+    async fn make_in_org(&self, change: &OrgChange, owner: &Account) -> Result<Option<String>> {
         match (change, &self.operator) {
             (OrgChange::Claim, Some(operator)) => {
                 drop(operator.assign_org(self.org, owner.id()).await?)
@@ -137,7 +158,11 @@ impl Run<'_> {
                 register(&agent.client, &fields.clone().into(), invitation).await?
             }
             AgentChange::Register => register(&agent.client, &Profile::new(), invitation).await?,
-            AgentChange::Adopt => owner.account().await?.add_member(self.org, id).await?,
+            AgentChange::Adopt => {
+                // Anyone can bring a deleted ID back, and it stays unlisted until its key confirms that.
+                register(&agent.client, &Profile::new(), None).await?;
+                owner.account().await?.add_member(self.org, id).await?
+            }
             AgentChange::SetProfile(fields) => {
                 drop(agent.account().await?.update_profile(&fields.clone().into()).await?)
             }

@@ -1,8 +1,9 @@
 //! The folder of an org's secrets: an identity file for each agent, and its webhook's secret.
 
 use std::{
-    fs,
+    fs::DirBuilder,
     io::Write,
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
 
@@ -32,10 +33,15 @@ impl Folder {
         self.path.join(format!("{id}.webhook-secret"))
     }
 
+    /// From the folder, or else the command line's own.
     pub fn identity(&self, id: &BeamId) -> Result<Option<Identity>> {
+        Ok(self.saved_identity(id)?.or_else(|| self.own.clone().filter(|own| own.id() == id)))
+    }
+
+    pub fn saved_identity(&self, id: &BeamId) -> Result<Option<Identity>> {
         let path = self.identity_file(id);
         if !path.exists() {
-            return Ok(self.own.clone().filter(|own| own.id() == id));
+            return Ok(None);
         }
         let identity = identity::read(&path)?;
         ensure!(identity.id() == id, "{} is the identity of {}", path.display(), identity.id());
@@ -43,6 +49,7 @@ impl Folder {
     }
 
     pub fn save_identity(&self, identity: &Identity) -> Result<()> {
+        self.make()?;
         identity::create(&self.identity_file(identity.id()), identity)
     }
 
@@ -54,7 +61,7 @@ impl Folder {
     ) -> Result<()> {
         let path = self.secret_file(id);
         let cannot_save = || format!("cannot save {}", path.display());
-        let mut file = new_file_in(&self.path).with_context(cannot_save)?;
+        let mut file = NamedTempFile::new_in(self.make()?).with_context(cannot_save)?;
         let secret = get().await?;
         let save = || -> Result<()> {
             writeln!(file, "{}", secret.expose())?;
@@ -62,11 +69,11 @@ impl Folder {
         };
         save().with_context(cannot_save)
     }
-}
 
-/// With mode 0600.
-fn new_file_in(folder: &Path) -> Result<NamedTempFile> {
-    let folder = Path::new(".").join(folder);
-    fs::create_dir_all(&folder)?;
-    Ok(NamedTempFile::new_in(folder)?)
+    /// For its owner's eyes only, as the files in it are.
+    fn make(&self) -> Result<PathBuf> {
+        let folder = Path::new(".").join(&self.path);
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        made.with_context(|| format!("cannot make {}", self.path.display())).map(|()| folder)
+    }
 }

@@ -64,32 +64,32 @@ impl Apply {
             self.file.parent().unwrap_or(Path::new("")).join(&file.identities),
             session,
         );
-        let survey = Survey {
-            file: &file,
-            path: &self.file,
+        let survey = Survey::new(&file, &self.file, &directory, &folder, self.prune);
+        let mut plan = survey.plan().await?;
+        let mut report = Report { dry_run: self.dry_run, ..Report::default() };
+        if self.dry_run {
+            (report.changes, report.notes) = (plan.lines(&file.org, &folder), plan.notes);
+            return session.output.show(&report, report.text(true));
+        }
+
+        let operator =
+            self.admin_token.map(|token| Operator::new(&directory, &token)).transpose()?;
+        let run = Run {
+            org: &file.org,
             directory: &directory,
             folder: &folder,
-            prune: self.prune,
+            operator,
+            invitation: self.invitation,
         };
-        let plan = survey.plan().await?;
-
-        let mut report =
-            Report { dry_run: self.dry_run, notes: plan.notes.clone(), ..Report::default() };
-        let outcome = if self.dry_run {
-            report.changes = plan.lines(&file.org, &folder);
-            Ok(())
-        } else {
-            let operator =
-                self.admin_token.map(|token| Operator::new(&directory, &token)).transpose()?;
-            let run = Run {
-                org: &file.org,
-                directory: &directory,
-                folder: &folder,
-                operator,
-                invitation: self.invitation,
-            };
+        let changing = async {
+            if !plan.deleted.is_empty() {
+                run.bring_back(&plan.deleted, &mut report).await?;
+                plan = survey.plan().await?;
+            }
+            report.notes.clone_from(&plan.notes);
             run.carry_out(&plan, &mut report).await
         };
+        let outcome = changing.await;
         session.output.show(&report, report.text(outcome.is_ok()))?;
         outcome
     }

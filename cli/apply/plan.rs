@@ -10,13 +10,16 @@ use super::folder::Folder;
 use crate::support::output;
 
 /// Its parts are carried out in this order, so that a new member is under the org's policy from its
-/// first moment.
+/// first moment, and the org opens up only once its agents are as they should be.
 pub struct Plan {
     /// What it takes for the owner to be registered.
     pub owner: AgentPlan,
     pub org: Vec<OrgChange>,
     pub agents: Vec<AgentPlan>,
+    pub opening: Vec<OrgChange>,
     pub notes: Vec<String>,
+    /// Agents that the file names, and that are deleted. Their rules cannot be read until they are back.
+    pub deleted: Vec<Identity>,
 }
 
 pub struct AgentPlan {
@@ -61,16 +64,19 @@ impl Plan {
         let of_agent = |agent: &AgentPlan| -> Vec<_> {
             agent.changes.iter().map(|change| change.line(agent.identity.id(), folder)).collect()
         };
-        let of_org = self.org.iter().map(|change| change.line(org));
-        of_agent(&self.owner)
-            .into_iter()
-            .chain(of_org)
-            .chain(self.agents.iter().flat_map(of_agent))
-            .collect()
+        let mut lines = of_agent(&self.owner);
+        lines.extend(self.org.iter().map(|change| change.line(org)));
+        lines.extend(self.agents.iter().flat_map(of_agent));
+        lines.extend(self.opening.iter().map(|change| change.line(org)));
+        lines
     }
 }
 
 impl OrgChange {
+    pub fn opens(&self) -> bool {
+        matches!(self, Self::SetPrivate(false) | Self::Rule(RuleChange::Remove(_)))
+    }
+
     pub fn line(&self, org: &OrgName) -> Line {
         let change = match self {
             Self::Claim => "claim the org".to_owned(),

@@ -1,6 +1,11 @@
 //! Compares an org's file with the directory and the folder, and changes neither.
 
-use std::{collections::HashMap, fmt::Display, path::Path};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
+    fmt::Display,
+    path::Path,
+};
 
 use anyhow::{Context, Result, anyhow, bail};
 use beam_client::{
@@ -17,11 +22,14 @@ use super::{
 };
 
 pub struct Survey<'a> {
-    pub file: &'a OrgFile,
-    pub path: &'a Path,
-    pub directory: &'a Directory,
-    pub folder: &'a Folder,
-    pub prune: bool,
+    file: &'a OrgFile,
+    path: &'a Path,
+    directory: &'a Directory,
+    folder: &'a Folder,
+    prune: bool,
+    /// These two gather what the plan will have, while agents are surveyed side by side.
+    notes: RefCell<Vec<String>>,
+    deleted: RefCell<BTreeMap<BeamId, Identity>>,
 }
 
 /// What the directory and the folder have of one ID.
@@ -37,7 +45,25 @@ enum Found {
     Foreign,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    pub fn new(
+        file: &'a OrgFile,
+        path: &'a Path,
+        directory: &'a Directory,
+        folder: &'a Folder,
+        prune: bool,
+    ) -> Self {
+        Self {
+            file,
+            path,
+            directory,
+            folder,
+            prune,
+            notes: RefCell::default(),
+            deleted: RefCell::default(),
+        }
+    }
+
     pub async fn plan(&self) -> Result<Plan> {
         let OrgFile { org, owner: owner_id, .. } = self.file;
         let record = self.directory.org(org).await?;
@@ -67,9 +93,11 @@ impl Survey<'_> {
         let agents: Vec<_> = plans.buffered(AGENTS_AT_ONCE).try_collect().await?;
         let mut plan = Plan {
             owner,
+            opening: changes.extract_if(.., |change| change.opens()).collect(),
             org: changes,
             agents: agents.into_iter().flatten().collect(),
-            notes: Vec::new(),
+            notes: self.notes.take(),
+            deleted: self.deleted.take().into_values().collect(),
         };
         self.plan_surplus(&mut plan, &members)?;
         if !self.prune {
@@ -100,7 +128,9 @@ impl Survey<'_> {
         members: &HashMap<BeamId, OrgAgent>,
     ) -> Result<Option<AgentPlan>> {
         let is_owner = stated.id == *owner.identity.id();
-        let is_member = is_owner || members.get(&stated.id).is_some_and(|agent| agent.member);
+        // The claim makes a member of the owner.
+        let is_member = is_owner && members.is_empty()
+            || members.get(&stated.id).is_some_and(|agent| agent.member);
         let whole_profile = || {
             Some(stated.profile.clone()).filter(|it| !it.is_empty()).map(AgentChange::SetProfile)
         };
@@ -131,6 +161,15 @@ impl Survey<'_> {
         };
         let differences = differences(stated, account.as_ref()).await;
         changes.extend(differences.with_context(|| format!("cannot read {}", stated.id))?);
+        let keeps_webhook = stated.webhook.is_some()
+            && !changes.iter().any(|it| matches!(it, AgentChange::SetWebhook(_)));
+        let secret = self.folder.secret_file(&stated.id);
+        if keeps_webhook && !secret.exists() {
+            self.notes.borrow_mut().push(format!(
+                "{} is missing: for a new secret, remove the webhook and run this again",
+                secret.display()
+            ));
+        }
         Ok(Some(AgentPlan { identity, changes }))
     }
 
@@ -142,7 +181,7 @@ impl Survey<'_> {
             members.values().filter(|it| it.member && !is_stated(&it.beam_id)).collect();
         surplus.sort_by_key(|agent| agent.beam_id.as_str());
         for OrgAgent { beam_id, .. } in surplus {
-            match self.folder.identity(beam_id)? {
+            match self.folder.saved_identity(beam_id)? {
                 Some(identity) => plan.agents.push(AgentPlan { identity, changes: vec![AgentChange::Delete] }),
                 None => plan.notes.push(format!("the member {beam_id} is not in the file, and stays, since its identity is not here")),
             }
@@ -161,10 +200,15 @@ impl Survey<'_> {
         };
         Ok(match saved.filter(|identity| identity.public_key() == key) {
             None => Found::Foreign,
-            Some(identity) if is_deleted => Found::Deleted(identity),
+            Some(identity) if is_deleted => {
+                self.deleted.borrow_mut().insert(id.clone(), identity.clone());
+                Found::Deleted(identity)
+            }
             Some(identity) => {
                 let account =
-                    Client::new(self.directory, identity.clone()).account(Scope::Full).await?;
+                    Client::new(self.directory, identity.clone()).account(Scope::Full).await;
+                let account = account
+                    .with_context(|| format!("cannot act as {id}, so nothing was changed"))?;
                 Found::Registered(identity, account)
             }
         })
@@ -229,7 +273,7 @@ async fn differences(stated: &StatedAgent, account: Option<&Account>) -> Result<
 /// Takes out whatever deletes, and says so.
 fn spare(plan: &mut Plan) {
     let of_org = plan
-        .org
+        .opening
         .extract_if(.., |change| matches!(change, OrgChange::Rule(RuleChange::Remove(_))))
         .count();
     let of_agents =

@@ -1,7 +1,7 @@
 //! Where the features are put together, started and stopped.
 
+mod error_replies;
 mod openapi;
-mod refusals;
 mod router;
 mod services;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::{refusals, router};
+use super::{error_replies, router};
 use crate::platform::{error::Refusal, schemas};
 
 #[derive(OpenApi)]
@@ -26,7 +26,7 @@ pub fn openapi() -> String {
         "apiKey": { "type": "apiKey", "in": "header", "name": "x-api-key" },
         "operator": { "type": "http", "scheme": "bearer" },
     });
-    document["components"]["schemas"]["ErrorCode"]["x-codes"] = refusals::codes().into();
+    document["components"]["schemas"]["ErrorCode"]["x-codes"] = error_replies::codes().into();
     let components = document["components"]["schemas"].clone();
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {
@@ -62,7 +62,7 @@ fn complete(method: &str, path: &str, operation: &mut Value) {
     operation["parameters"] =
         names.map(|name| path_parameter(method, name)).chain(others).collect();
 
-    operation["x-refusals"] = json!(refusals::of(path, operation));
+    operation["x-refusals"] = json!(error_replies::of(path, operation));
     let refusal =
         json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Refusal" } } });
     for (class, meaning) in [("4XX", "The request is at fault"), ("5XX", "It may work later")] {

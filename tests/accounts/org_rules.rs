@@ -51,10 +51,12 @@ async fn an_intent_must_pass_the_orgs_rules_and_the_members_own() {
 }
 
 #[tokio::test]
-async fn an_orgs_denial_holds_for_whoever_speaks_for_a_member_too() {
+async fn a_member_cannot_open_the_org_by_a_delegation() {
     let directory = Directory::start().await;
     let (owner, eve) = (found_acme(&directory).await, directory.agent("eve@beam.directory").await);
     let clerk = member(&owner, "clerk").await;
+    let on_trust = json!({ "intentType": "*", "allowedFrom": "*", "minTrust": 0.9 });
+    owner.post(RULES, on_trust).await.expect(201);
     allow(&owner, "*@acme.beam.directory").await;
     delegate(&clerk, &eve, "*").await;
     let for_clerk = || {
@@ -62,12 +64,10 @@ async fn an_orgs_denial_holds_for_whoever_speaks_for_a_member_too() {
         draft.on_behalf_of = Some(clerk.id().clone());
         eve.sign(&draft)
     };
+    let why = eve.send(for_clerk()).await.refused(403, "FORBIDDEN");
+    assert!(!why.contains("0.9"), "{why}");
+    allow(&owner, eve.id().as_str()).await;
     assert!(is_admitted(&eve, for_clerk()).await);
-    owner
-        .post(RULES, json!({ "intentType": "*", "allowedFrom": eve.id(), "effect": "deny" }))
-        .await
-        .expect(201);
-    assert!(!is_admitted(&eve, for_clerk()).await);
 }
 
 #[tokio::test]

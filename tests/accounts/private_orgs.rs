@@ -120,8 +120,16 @@ async fn a_stranger_gets_the_keys_and_can_call_but_counts_no_member_and_sees_no_
         json!([true, false, null, "clerk"])
     );
     directory.get(&clerk.path("/keys")).await.ok();
-    directory.get(&clerk.path("/uptime")).await.refused(403, "FORBIDDEN");
-    owner.get(&clerk.path("/uptime")).await.ok();
+    for activity in ["/uptime", "/trust"] {
+        directory.get(&clerk.path(activity)).await.refused(403, "FORBIDDEN");
+        owner.get(&clerk.path(activity)).await.ok();
+    }
+    let guess =
+        async |by: &Caller, text| register_again(by, &clerk, json!({ "description": text })).await;
+    for stranger in [&*directory, &eve] {
+        assert_eq!(guess(stranger, SECRET).await.text, guess(stranger, "wrong").await.text);
+    }
+    guess(&clerk.with_new_key(json!({ "deliveryOnly": true })).await.caller, SECRET).await.ok();
     let card = owner.get(&clerk.path("/.well-known/agent-card.json")).await;
     assert_eq!(card.header("cache-control"), Some("private, no-cache"));
 
@@ -144,6 +152,7 @@ async fn a_stranger_gets_the_keys_and_can_call_but_counts_no_member_and_sees_no_
     let peer = Peer::holding(clerk.identity.secret_key().clone(), &directory);
     assert_eq!(peer.send("link", json!({ "beam_id": clerk.id() })).await, "ok");
     assert_eq!(peer.send("mayday", json!({})).await, "ok");
+    assert_eq!(peer.send("heartbeat", json!({})).await, "ok");
     let maydays = async |viewer: &Caller| {
         each(&viewer.get("/beacon/maydays").await.ok()["maydays"], "beamId")
     };
@@ -151,7 +160,10 @@ async fn a_stranger_gets_the_keys_and_can_call_but_counts_no_member_and_sees_no_
     let watched = eve.path(&format!("/beacon/watches/{}", clerk.id()));
     eve.put(&watched, "").await.expect(204);
     let pulse = eve.get(&eve.path("/beacon/watches")).await.ok()["peers"][0].take();
-    assert_eq!(json!([pulse["name"], pulse["lastHeartbeatAt"]]), json!(["clerk", null]));
+    assert_eq!(
+        json!([pulse["name"], pulse["lastHeartbeatAt"], pulse["beats"]]),
+        json!(["clerk", null, 0])
+    );
 }
 
 #[tokio::test]

@@ -4,9 +4,9 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 use serde_json::{Value, json};
 
-use super::terminal::{Terminal, assert_has};
+use super::terminal::{IDENTITY_FILE, Terminal, assert_has};
 use crate::{
-    accounts::{found_acme, member},
+    accounts::{add_rule, found_acme, member},
     mailbox::receiver::ALLOW_LOOPBACK,
     support::{Agent, Directory, OPERATOR_TOKEN, each},
 };
@@ -84,21 +84,25 @@ async fn only_prune_deletes_and_a_deleted_agent_can_return() {
     let terminal = Terminal::at(&directory);
     apply(&terminal, example(), &[]).await;
     let admin = agent_in(&terminal, &directory, "admin").await;
-    member(&admin, "guest").await;
+    let guest = member(&admin, "guest").await;
+    fs::write(terminal.path(IDENTITY_FILE), json!(guest.identity).to_string()).unwrap();
+    let concierge = agent_in(&terminal, &directory, "concierge").await;
 
     let less = "org: acme\nowner: admin\nidentities: identities\nagents:\n  billing:\n    description: Pays\n";
     let report = apply(&terminal, less, &[]).await;
     assert_eq!(each(&report["changes"], "change"), json!(["set description"]));
     assert_has(&report["notes"].to_string(), "(5 in all): --prune deletes them");
+    // A rule outlasts its agent's deletion.
+    add_rule(&concierge, json!({ "allowedFrom": guest.id() })).await;
     let report = apply(&terminal, less, &["--prune"]).await;
     assert_eq!(
         each(&report["changes"], "change"),
         json!([
-            "remove the rule: allow * from *@acme.beam.directory",
-            "remove the rule: allow quote from * with a trust of 0.7",
             "remove the rule: allow invoice.pay from concierge@acme.beam.directory",
             "remove its webhook",
             "delete the agent",
+            "remove the rule: allow * from *@acme.beam.directory",
+            "remove the rule: allow quote from * with a trust of 0.7",
         ])
     );
     assert_has(
@@ -107,13 +111,19 @@ async fn only_prune_deletes_and_a_deleted_agent_can_return() {
     );
     directory.get("/agents/concierge@acme.beam.directory").await.refused(404, "NOT_FOUND");
 
-    apply(&terminal, example() + "  guest:\n", &[]).await;
+    admin.delete(&admin.path("")).await.expect(204);
+    apply(&terminal, example() + "  guest:\n", &["--prune"]).await;
+    let admin = agent_in(&terminal, &directory, "admin").await;
     assert_eq!(
         admin.get("/agents/search?q=concierge").await.ok()["agents"][0]["displayName"],
         "Concierge"
     );
     assert_eq!(admin.get("/orgs/acme").await.ok()["members"], 4);
-    assert_eq!(apply(&terminal, example(), &["--prune"]).await["changes"], json!([]));
+    fs::remove_file(terminal.path("org/identities/billing@acme.beam.directory.webhook-secret"))
+        .unwrap();
+    let report = apply(&terminal, example(), &["--prune"]).await;
+    assert_eq!(report["changes"], json!([]));
+    assert_has(&report["notes"].to_string(), "webhook-secret is missing");
 }
 
 #[tokio::test]

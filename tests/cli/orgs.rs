@@ -19,7 +19,7 @@ async fn an_owner_closes_its_org_and_traces_a_refusal_to_its_rule() {
     clerk.send(&echoed).await.ok();
     eve.queue(&refused).await.refused(403, "FORBIDDEN");
 
-    let shown = async || terminal.run(&["trace", "--org", &refused.nonce]).await;
+    let shown = async || terminal.run(&["trace", "--org", "acme", &refused.nonce]).await;
     eventually("the refusal is listed", async || shown().await.contains("refused: FORBIDDEN"))
         .await;
     assert_has(&shown().await, "no rule of the org acme admits eve@beam.directory");

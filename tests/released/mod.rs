@@ -4,19 +4,22 @@ use std::{fs, path::Path};
 
 use chrono::Utc;
 use serde_json::{Value, json};
+use sqlx::Executor;
 
 use crate::{
     cli::terminal::{Terminal, succeed},
     operations::command::beam,
     presence::laptop::Laptop,
     social::Peer,
-    support::{Database, Process, each},
+    support::{Database, Process, each, eventually},
 };
 
 const ALICE: &str = "alice@acme.beam.directory";
 const ALICES_KEY: &str = "MC4CAQAwBQYDK2VwBCIEIOZIxjfUuEXCwMURqxBMIWtAyauqdw0KLWiYjiivORn3";
 const ALICES_API_KEY: &str =
     "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.B0pVJhjFi9CmB0fgOESNHFOuqlEvF4WxQ_iwzSUI0Dk";
+const ALICES_SCHEMA_10_KEY: &str =
+    "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.HfzT_0sun3BXczDngjpuJsLNFYF2M6G2uJWR2cdSIxA";
 
 fn released(name: &str) -> String {
     format!("{}/tests/released/{name}", env!("CARGO_MANIFEST_DIR"))
@@ -24,9 +27,15 @@ fn released(name: &str) -> String {
 
 /// The backups' mail and results live for 90 years.
 async fn restored(backup: &str) -> (Process, Database) {
+    restored_with(backup, "").await
+}
+
+/// `more` is SQL that adds to the backup before it is migrated.
+async fn restored_with(backup: &str, more: &'static str) -> (Process, Database) {
     let database = Database::create().await;
     let url = database.url.as_str();
     beam(&["restore", &released(backup)]).env("DATABASE_URL", url).succeeds().await;
+    database.connect().await.execute(more).await.unwrap();
     let keep = ["--keep-intent-log=90y", "--keep-mail-results=90y", "--mail-lifetime=90y"];
     (Process::serve(&[&["--database-url", url], &keep[..]].concat()).await, database)
 }
@@ -89,9 +98,7 @@ async fn a_directory_of_schema_10_shows_who_is_reachable_and_its_mail_can_stream
     assert_eq!(reachable["agents"][0]["reachableBy"], "webhook");
     assert_eq!(node.get(&format!("/agents/{ALICE}")).await.ok()["reachableBy"], Value::Null);
 
-    let alice = node.with_key(
-        "bk_YWxpY2VAYWNtZS5iZWFtLmRpcmVjdG9yeQ.HfzT_0sun3BXczDngjpuJsLNFYF2M6G2uJWR2cdSIxA",
-    );
+    let alice = node.with_key(ALICES_SCHEMA_10_KEY);
     let (_, answered) = alice.follow("answered").await.rest().await;
     assert_eq!(answered["result"]["payload"]["kept"], "für immer");
     assert_eq!(answered["success"], true);
@@ -101,6 +108,26 @@ async fn a_directory_of_schema_10_shows_who_is_reachable_and_its_mail_can_stream
     let report = json!({ "run": "a", "seq": 1, "text": "at last" });
     alice.post("/intents/waiting/progress", report).await.ok();
     assert_eq!(alice.follow("waiting").await.next_of("progress").await["text"], "at last");
+}
+
+#[tokio::test]
+async fn an_org_of_schema_10_has_its_rules_hold_and_its_new_calls_traced() {
+    let claim = "INSERT INTO orgs VALUES ('acme', 'alice@acme.beam.directory', now());
+        UPDATE api_keys SET scope = 'full';
+        UPDATE agents SET sponsor_id = (SELECT id FROM agents WHERE beam_id LIKE 'alice@%')
+        WHERE beam_id LIKE 'alice@%' OR beam_id LIKE 'carol@%'";
+    let (node, _database) = restored_with("schema-10.dump", claim).await;
+    let (alice, eve) =
+        (node.with_key(ALICES_SCHEMA_10_KEY), node.agent("eve@beam.directory").await);
+    let to_carol = || eve.sign(&eve.draft(&"carol@acme.beam.directory".parse().unwrap(), "{}"));
+    let only_us = json!({ "intentType": "*", "allowedFrom": "*@acme.beam.directory" });
+    alice.post("/orgs/acme/rules", only_us).await.expect(201);
+    eve.queue(to_carol()).await.refused(403, "FORBIDDEN");
+
+    let traced = async || each(&alice.get("/orgs/acme/intents").await.ok()["intents"], "from");
+    eventually("the refusal is listed", async || traced().await == json!([eve.id()])).await;
+    let all = node.operator().get("/admin/intents?refused=false").await.ok();
+    assert_eq!(each(&all["intents"], "nonce"), json!(["waiting", "answered"]));
 }
 
 #[tokio::test]

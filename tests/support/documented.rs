@@ -25,7 +25,10 @@ pub fn check_refusal(method: &Method, path: &str, reply: &Reply) {
     let Some((route, operations)) = route else { return };
     let listed = operations[method.as_str().to_lowercase()]["x-refusals"].as_array();
     if let (Some(listed), Some(code)) = (listed, body.get("errorCode")) {
-        assert!(listed.contains(code), "{method} {route} gives {code}: see server/app/refusals.rs");
+        assert!(
+            listed.contains(code),
+            "{method} {route} gives {code}: see server/app/error_replies.rs"
+        );
     }
 }
 

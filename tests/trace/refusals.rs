@@ -36,6 +36,7 @@ async fn a_signed_intent_that_is_refused_is_listed_once_for_a_week_and_keeps_its
     assert_eq!((&entries[2]["refused"], &entries[2]["status"]), (&json!(true), &json!("failed")));
     assert!(entries[2]["error"].as_str().unwrap().contains("is not connected"));
     assert_lists(&bob, &bob.path("/intents"), &[]).await;
+    assert_lists(&bob, &bob.path(&format!("/intents?nonce={}", offline.nonce)), &[&offline]).await;
     alice.get(&offline.path("")).await.refused(404, "NOT_FOUND");
 
     alice.queue(&offline).await.expect(202);

@@ -9,7 +9,7 @@ mod rulebook;
 mod store;
 mod terms;
 
-use std::{sync::Arc, time::Duration};
+use std::{iter, sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, VerifiedIntent};
 pub use blocking::Blocks;
@@ -46,6 +46,12 @@ impl<'a> From<&'a VerifiedIntent> for AccessRequest<'a> {
     fn from(intent: &'a VerifiedIntent) -> Self {
         Self { name: &intent.header().name, on_behalf_of: intent.on_behalf_of() }
     }
+}
+
+/// Why rules keep a sender out.
+enum Shortfall {
+    NoRule,
+    Trust { bar: f64, score: f64 },
 }
 
 pub struct Access {
@@ -92,32 +98,43 @@ impl Access {
             Some(source) => Some(self.delegator(source, &sender.beam_id, request.name).await?),
             None => None,
         };
-        let org_rules = match recipient.beam_id.org().filter(|_| recipient.under_org_rules) {
-            Some(org) => Some(self.rules_of_org(org).await?),
-            None => None,
-        };
-        for rules in org_rules.into_iter().chain([self.rules_of(&recipient.beam_id).await?]) {
-            let policy = Policy { rules: &rules, intent: request.name };
-            if source.is_some() && policy.denies(&sender.beam_id) {
-                return Err(excluded(policy, sender, recipient));
+        let on_whose_word = source.as_deref().unwrap_or(sender);
+        if let Some(org) = recipient.beam_id.org().filter(|_| recipient.under_org_rules) {
+            let policy = Policy { rules: &self.rules_of_org(org).await?, intent: request.name };
+            // The speaker too, or any member could open the org to a stranger by delegating to it.
+            for agent in iter::once(sender).chain(source.as_deref()) {
+                if self.shortfall(policy, agent).await?.is_some() {
+                    return Err(excluded(policy, agent, recipient));
+                }
             }
-            self.check_admitted(policy, source.as_deref().unwrap_or(sender), recipient).await?;
         }
-        Ok(())
+        let policy =
+            Policy { rules: &self.rules_of(&recipient.beam_id).await?, intent: request.name };
+        if source.is_some() && policy.denies(&sender.beam_id) {
+            return Err(excluded(policy, sender, recipient));
+        }
+        match self.shortfall(policy, on_whose_word).await? {
+            None => Ok(()),
+            Some(Shortfall::NoRule) => Err(excluded(policy, on_whose_word, recipient)),
+            Some(Shortfall::Trust { bar, score }) => {
+                let refusal = ErrorCode::Forbidden.because(format!(
+                    "{} takes this intent from a trust score of {bar} up, and {} has {score}: a \
+                     verified domain and steady heartbeats raise it",
+                    recipient.beam_id, on_whose_word.beam_id
+                ));
+                Err(refusal.by_rules(policy.rules_against(&on_whose_word.beam_id)))
+            }
+        }
     }
 
-    async fn check_admitted(
-        &self,
-        policy: Policy<'_>,
-        sender: &Account,
-        recipient: &Account,
-    ) -> Result<()> {
+    /// `None` if `policy` admits `sender`.
+    async fn shortfall(&self, policy: Policy<'_>, sender: &Account) -> Result<Option<Shortfall>> {
         if policy.rules.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let bar = match policy.decision(&sender.beam_id, self.orgs.speaks_for_org(sender).await?) {
-            Decision::Granted => return Ok(()),
-            Decision::Refused => return Err(excluded(policy, sender, recipient)),
+            Decision::Granted => return Ok(None),
+            Decision::Refused => return Ok(Some(Shortfall::NoRule)),
             Decision::NeedsTrust(bar) => bar,
         };
         // Mail can outlive its sender.
@@ -126,15 +143,7 @@ impl Access {
         } else {
             self.agents.whole_record(&sender.beam_id).await?.trust_score
         };
-        if score >= bar {
-            return Ok(());
-        }
-        let refusal = ErrorCode::Forbidden.because(format!(
-            "{} takes this intent from a trust score of {bar} up, and {} has {score}: a verified \
-             domain and steady heartbeats raise it",
-            recipient.beam_id, sender.beam_id
-        ));
-        Err(refusal.by_rules(policy.rules_against(&sender.beam_id)))
+        Ok((score < bar).then_some(Shortfall::Trust { bar, score }))
     }
 
     /// The account of `source`, provided that it lets `speaker` send `intent` in its name.
@@ -181,7 +190,7 @@ impl Access {
 /// The sender hears the same for any rule, or the lack of one: they are the recipient's business.
 fn excluded(policy: Policy<'_>, sender: &Account, recipient: &Account) -> Refusal {
     let refusal = ErrorCode::Forbidden.because(format!(
-        "the rules of {} do not admit this intent from {}: ask its owner to allow it",
+        "the rules for {} do not admit this intent from {}: ask its owner to allow it",
         recipient.beam_id, sender.beam_id
     ));
     refusal.by_rules(policy.rules_against(&sender.beam_id))

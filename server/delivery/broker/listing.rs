@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::Broker;
 use crate::{
-    delivery::ledger::{AcceptedIntent, LogEntry, LogFilter, Reader, RefusedIntent},
+    delivery::ledger::{AcceptedIntent, LogFilter, LogPage, Reader, RefusedIntent},
     platform::{
         database::column,
         error::{Refusal, Result},
@@ -27,15 +27,8 @@ pub struct IntentList {
 impl Broker {
     /// The newest first.
     pub async fn list(&self, reader: &Reader, filter: &LogFilter) -> Result<IntentList> {
-        let (entries, next_cursor) = self.ledger.read_log(&self.agents, reader, filter).await?;
-        let (mut accepted, mut refused) = (Vec::new(), Vec::new());
-        for entry in entries {
-            match entry {
-                LogEntry::Accepted(intent) => accepted.push(intent),
-                LogEntry::Refused(intent) => refused.push(intent),
-            }
-        }
-
+        let LogPage { accepted, refused, next_cursor } =
+            self.ledger.read_log(&self.agents, reader, filter).await?;
         let statuses = self.describe(column(&accepted, |intent| intent.entry.clone())).await?;
         let mut listed = Vec::new();
         for (intent, status) in accepted.into_iter().zip(statuses) {

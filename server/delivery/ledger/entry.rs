@@ -185,5 +185,5 @@ impl Ticket {
 
 /// What anyone but an intent's sender and its recipient is told.
 pub fn unknown_intent() -> Refusal {
-    ErrorCode::NotFound.because("this agent has no intent with that nonce")
+    ErrorCode::NotFound.because("this agent has no intent with that nonce: one that was refused is only in its list of intents, which `beam-directory trace` shows")
 }

@@ -16,7 +16,7 @@ use std::{collections::HashSet, sync::Arc};
 use beam_protocol::Nonce;
 use chrono::{DateTime, Utc};
 pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket, log_ending, unknown_intent};
-pub use log::{AcceptedIntent, Direction, Lanes, LogEntry, LogFilter, Reader};
+pub use log::{AcceptedIntent, LogFilter, LogPage, Reader};
 pub use meter::{HeldUntil, Meter, PendingCharge};
 pub use refusals::{Attempt, RefusedIntent};
 pub use results::{ChargedResult, NewResult};

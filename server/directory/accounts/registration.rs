@@ -193,17 +193,26 @@ impl Accounts {
         Ok(true)
     }
 
-    /// The API key is looked at only when something would change, so that an agent whose key has
-    /// been revoked can still start.
+    /// A public agent's API key is looked at only when something would change, so that an agent whose
+    /// key has been revoked can still start.
     async fn restate_profile(&self, applicant: Applicant, api_key: Option<&str>) -> Result<()> {
         let Applicant { id, stated, .. } = applicant;
-        if self.agents.account(&id).await?.unconfirmed {
+        let account = self.agents.account(&id).await?;
+        if account.unconfirmed {
             let Some(api_key) = api_key else { return Ok(()) };
             return match self.restate_as(api_key, &id, stated).await {
                 // A keyed URL may still hold a key that the deletion ended.
                 Err(why) if why.code == ErrorCode::Unauthorized => Ok(()),
                 outcome => outcome,
             };
+        }
+        if account.private && stated.mentioned().next().is_some() {
+            // Whether the profile differs would tell a stranger if it has guessed it.
+            let unproven = || {
+                ErrorCode::Unauthorized
+                    .because(format!("{id} is private, so {}", auth::missing_key()))
+            };
+            self.auth.authenticate(api_key.ok_or_else(unproven)?).await?.check_is(&id)?;
         }
         let current = self.agents.whole_record(&id).await?.profile;
         let differing = stated.applied_to(&id, &current).fields_differing_from(&current);

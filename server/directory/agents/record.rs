@@ -115,6 +115,9 @@ pub struct AgentRecord {
     pub suspended: bool,
     /// Its org is private. Outside that org it has a blank profile, and shows no activity.
     pub private: bool,
+    /// This is what a stranger to that org gets.
+    #[serde(skip)]
+    pub is_blanked: bool,
     #[serde(flatten)]
     pub connectivity: Connectivity,
     /// How an intent would get to it now. Null if it would have to wait as mail.
@@ -153,6 +156,7 @@ impl AgentRecord {
             trust_score: f64::from(row.trust) / 1000.0,
             suspended: row.suspended,
             private: row.private,
+            is_blanked: false,
             connectivity,
             liveness: Liveness::after(row.last_seen.map(|seen| now - seen), row.status),
             intents_handled: row.intents_handled,
@@ -168,6 +172,7 @@ impl AgentRecord {
             return self;
         }
         Self {
+            is_blanked: true,
             profile: Profile::blank(&self.beam_id),
             connectivity: Connectivity::default(),
             reachable_by: None,

@@ -217,7 +217,7 @@ impl Auth {
 /// Locks an account for a change, and checks `proof` once more. Without that, a request that was
 /// already on its way could plant something in an account whose owner has just shut a thief out.
 ///
-/// Every change to an agent begins here, so this is also where a delivery key is refused.
+/// A change by an API key begins here, so this is also where a delivery key is refused.
 pub async fn lock_as(edit: &mut Edit<'_>, id: &BeamId, proof: Proof) -> Result<Account> {
     let (account, powers) = lock_with_powers(edit, id, proof).await?;
     powers.check_may_change().map(|()| account)

@@ -43,8 +43,9 @@ pub struct UptimeDay {
 }
 
 impl Trust {
-    pub async fn explain(&self, id: &BeamId) -> Result<TrustExplanation> {
+    pub async fn explain(&self, viewer: &Viewer, id: &BeamId) -> Result<TrustExplanation> {
         let account = self.agents.account(id).await?;
+        viewer.check_sees(&account)?;
         let earned = store::earned(self.platform.db.pool(), account.id).await?;
         let record = self.agents.whole_record(id).await?;
         Ok(TrustExplanation {

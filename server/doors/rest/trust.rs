@@ -99,12 +99,13 @@ async fn last_heartbeat(agents: Service<Agents>, owner: Owner) -> Result<Json<La
 }
 
 /// Explain an agent's trust score
-#[utoipa::path(get, path = "/agents/{id}/trust", tag = "Trust", responses((status = 200, body = TrustExplanation)))]
+#[utoipa::path(get, path = "/agents/{id}/trust", tag = "Trust", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = TrustExplanation)))]
 async fn explain_trust(
     trust: Service<Trust>,
+    viewer: Viewer,
     Path(id): Path<BeamId>,
 ) -> Result<Json<TrustExplanation>> {
-    trust.explain(&id).await.map(Json)
+    trust.explain(&viewer, &id).await.map(Json)
 }
 
 /// Show an agent's uptime day by day

@@ -5,7 +5,7 @@
 
 mod yaml;
 
-use std::{collections::HashSet, path::PathBuf};
+use std::{collections::HashSet, env, path::PathBuf};
 
 use beam_protocol::{
     BeamId, OrgName,
@@ -16,13 +16,13 @@ use serde_json::{Map, Value, json};
 use serde_saphyr::Spanned;
 use url::Url;
 
-use self::yaml::{Entries, OneOrMany};
+use self::yaml::{Entries, OneOrMany, WrittenScore};
 use crate::{
     delivery::{IntentPattern, RuleRequest, RuleSpec, SenderPattern},
     directory::agents::{Capabilities, Examples, Profile, ProfileChanges},
     platform::{
         limits::MAX_PER_AGENT,
-        text::{Score, Text, WebUrl, present},
+        text::{Text, WebUrl, present},
     },
 };
 
@@ -130,12 +130,12 @@ struct WrittenAgent {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct WrittenRule {
     #[serde(alias = "allowed_from")]
-    allowed_from: SenderPattern,
+    allowed_from: Spanned<String>,
     #[serde(alias = "intent_type", default = "IntentPattern::all")]
     intent_type: IntentPattern,
     effect: Option<Effect>,
     #[serde(alias = "min_trust")]
-    min_trust: Option<Score>,
+    min_trust: Option<WrittenScore>,
 }
 
 impl OrgFile {
@@ -151,18 +151,15 @@ impl OrgFile {
             if !seen.insert(id.clone()) {
                 return Err(Mistake::at(&name, format_args!("{id} is listed twice")));
             }
-            stated.push(agent.unwrap_or_default().into_stated(id, name.referenced.line())?);
+            stated.push(agent.unwrap_or_default().into_stated(&org, id, name.referenced.line())?);
         }
+        let identities = match (identities.strip_prefix("~"), env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => identities,
+        };
         let (owner_line, owner) = (owner.referenced.line(), address(&owner, &org)?);
-        Ok(Self {
-            org,
-            owner,
-            owner_line,
-            identities,
-            private,
-            rules: stated_rules(rules)?,
-            agents: stated,
-        })
+        let rules = stated_rules(rules, &org)?;
+        Ok(Self { org, owner, owner_line, identities, private, rules, agents: stated })
     }
 }
 
@@ -174,7 +171,7 @@ impl StatedAgent {
 }
 
 impl WrittenAgent {
-    fn into_stated(self, id: BeamId, line: u64) -> Result<StatedAgent, Mistake> {
+    fn into_stated(self, org: &OrgName, id: BeamId, line: u64) -> Result<StatedAgent, Mistake> {
         let changes = ProfileChanges {
             display_name: self.display_name,
             capabilities: list(self.capabilities, |written| {
@@ -190,7 +187,7 @@ impl WrittenAgent {
         let stored = json!(changes.applied_to(&id, &Profile::named(id.agent())));
         let profile =
             changes.mentioned().map(|field| (field.to_owned(), stored[field].clone())).collect();
-        let (rules, webhook) = (stated_rules(self.rules)?, self.webhook.map(|url| url.url));
+        let (rules, webhook) = (stated_rules(self.rules, org)?, self.webhook.map(|url| url.url));
         Ok(StatedAgent { id, line, profile, rules, webhook })
     }
 }
@@ -213,12 +210,25 @@ fn address(name: &Spanned<String>, org: &OrgName) -> Result<BeamId, Mistake> {
         .map_err(|why| Mistake::at(name, format_args!("{text:?} is no name for an agent: {why}")))
 }
 
+/// A pattern, or an agent as [`address`] takes it.
+fn senders(written: &Spanned<String>, org: &OrgName) -> Result<SenderPattern, Mistake> {
+    match written.value.contains('*') {
+        true => written.value.parse().map_err(|why| Mistake::at(written, why)),
+        false => address(written, org).map(SenderPattern::Agent),
+    }
+}
+
 /// Each once.
-fn stated_rules(written: Option<Vec<Spanned<WrittenRule>>>) -> Result<Vec<StatedRule>, Mistake> {
+fn stated_rules(
+    written: Option<Vec<Spanned<WrittenRule>>>,
+    org: &OrgName,
+) -> Result<Vec<StatedRule>, Mistake> {
     let mut rules = Vec::new();
     for Spanned { value, referenced, .. } in written.unwrap_or_default() {
         let mistake = |message: String| Mistake { line: referenced.line(), message };
         let WrittenRule { allowed_from, intent_type, effect, min_trust } = value;
+        let allowed_from = senders(&allowed_from, org)?;
+        let min_trust = min_trust.map(|written| written.0);
         let terms =
             RuleSpec::try_from(RuleRequest { intent_type, allowed_from, effect, min_trust });
         let RuleSpec { intents, senders, effect, min_trust } =

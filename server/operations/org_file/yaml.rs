@@ -6,21 +6,38 @@ use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
 };
-use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
+use serde_saphyr::{Error, MessageFormatter, Spanned, UserMessageFormatter};
 
 use super::Mistake;
-use crate::platform::text::Text;
+use crate::platform::text::{Score, Text};
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
+    // Text that is copied from a web page has no-break spaces, which YAML takes for letters.
+    let text = &text.replace('\u{a0}', " ");
+    if text.trim().is_empty() {
+        return Err(Mistake {
+            line: 1,
+            message: "the file is empty: it needs org, owner and identities".to_owned(),
+        });
+    }
     // No snippet, since a webhook's URL can hold a secret.
     let options = serde_saphyr::options! { with_snippet: false, strict_indentation: false };
     serde_saphyr::from_str_with_options(text, options).map_err(|why| {
         let line = why.location().map_or(1, |location| location.line().max(1));
-        let mut message = UserMessageFormatter.format_message(why.original_error()).into_owned();
-        if text.lines().nth(line as usize - 1).is_some_and(has_bare_star) {
-            message = "put quotes around a value that begins with *, which YAML takes for an alias"
-                .to_owned();
-        }
+        let message = match why.original_error() {
+            _ if text.lines().nth(line as usize - 1).is_some_and(has_bare_star) => {
+                "put quotes around a value that begins with *, which YAML takes for an alias"
+                    .to_owned()
+            }
+            Error::Unexpected { expected: "mapping start", .. } => {
+                "expected names that are each followed by a colon, with no dash before them"
+                    .to_owned()
+            }
+            Error::Unexpected { expected: "sequence start", .. } => {
+                "expected a list, with a dash before each item".to_owned()
+            }
+            other => UserMessageFormatter.format_message(other).into_owned(),
+        };
         Mistake { line, message }
     })
 }
@@ -29,6 +46,19 @@ fn has_bare_star(line: &str) -> bool {
     line.split(": ").skip(1).map(str::trim_start).any(|value| {
         value.strip_prefix('*').is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     })
+}
+
+/// A trust score, with quotes or without.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct WrittenScore(pub Score);
+
+impl TryFrom<String> for WrittenScore {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, &'static str> {
+        Score::try_from(text.trim().parse().unwrap_or(f64::NAN)).map(Self)
+    }
 }
 
 /// A mapping in its own order, with the place of each key.

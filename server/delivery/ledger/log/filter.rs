@@ -49,32 +49,7 @@ pub enum Reader {
     Agent(Party),
 }
 
-/// The narrowest part of an index that holds every match.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lanes {
-    Nonce,
-    /// That of the filter's `from`.
-    Sender,
-    /// That of the filter's `to`.
-    Recipient,
-    /// One for each party and direction.
-    Parties,
-    All,
-}
-
 impl Reader {
-    pub fn lanes_for(&self, filter: &LogFilter) -> Lanes {
-        match self {
-            _ if filter.nonce.is_some() => Lanes::Nonce,
-            // Anyone can be an agent, and must not set Postgres to walk a busy stranger's calls.
-            Self::Agent(_) => Lanes::Parties,
-            _ if filter.from.is_some() => Lanes::Sender,
-            _ if filter.to.is_some() => Lanes::Recipient,
-            Self::Org(_) => Lanes::Parties,
-            Self::Operator => Lanes::All,
-        }
-    }
-
     /// Empty for the operator, who reads everyone's calls.
     pub fn parties(&self) -> &[Party] {
         match self {
@@ -94,8 +69,8 @@ impl Reader {
 
     /// An agent must ask for them, or a sender that it has shut out could still fill its list.
     pub fn gets_refusals_as_recipient(&self, filter: &LogFilter) -> bool {
-        filter.takes(Direction::Received)
-            && (!matches!(self, Self::Agent(_)) || filter.refused == Some(Flag(true)))
+        let has_asked = filter.refused == Some(Flag(true)) || filter.nonce.is_some();
+        filter.takes(Direction::Received) && (has_asked || !matches!(self, Self::Agent(_)))
     }
 }
 
@@ -150,6 +125,10 @@ pub struct LogFilter {
 impl LogFilter {
     pub(super) fn page(&self) -> Page {
         Page::new(self.limit, self.cursor)
+    }
+
+    pub(super) fn takes_refusals(&self) -> bool {
+        ![self.refused, self.failed].contains(&Some(Flag(false)))
     }
 
     /// Whether calls that went this way for a party are wanted.

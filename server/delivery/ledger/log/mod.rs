@@ -6,22 +6,22 @@
 
 mod filter;
 mod store;
+mod walk;
 
 use std::{
-    cmp::Reverse,
     ops::Range,
     time::{Duration, Instant},
 };
 
 use beam_protocol::BeamId;
 use chrono::TimeDelta;
-pub use filter::{Direction, Lanes, LogFilter, Reader};
+pub use filter::{LogFilter, Reader};
 
-use self::store::Walk;
+use self::walk::Walk;
 use super::{Entry, Ledger, RefusedIntent, refusals};
 use crate::{
     directory::agents::{AgentId, Agents},
-    platform::{error::Result, text::Flag},
+    platform::error::Result,
 };
 
 const LONGEST_WALK: Duration = Duration::from_millis(500);
@@ -42,53 +42,35 @@ pub struct AcceptedIntent {
     pub traceparent: Option<String>,
 }
 
-#[derive(Debug)]
-pub enum LogEntry {
-    Accepted(AcceptedIntent),
-    Refused(RefusedIntent),
-}
-
-impl LogEntry {
-    pub fn id(&self) -> i64 {
-        match self {
-            Self::Accepted(accepted) => accepted.entry.ticket.id.0,
-            Self::Refused(refused) => refused.id,
-        }
-    }
+/// One page of the log, in no order.
+#[derive(Default)]
+pub struct LogPage {
+    pub accepted: Vec<AcceptedIntent>,
+    pub refused: Vec<RefusedIntent>,
+    /// There may be one although the page is short, or empty.
+    pub next_cursor: Option<String>,
 }
 
 impl Ledger {
-    /// Returns the next cursor too. A page may be short, or empty, although there is one.
     pub async fn read_log(
         &self,
         agents: &Agents,
         reader: &Reader,
         filter: &LogFilter,
-    ) -> Result<(Vec<LogEntry>, Option<String>)> {
-        let (pool, page) = (self.platform.db.search_pool(), filter.page());
+    ) -> Result<LogPage> {
         let (sender, recipient) =
             (row_of(agents, &filter.from).await?, row_of(agents, &filter.to).await?);
         if filter.from.is_some() && sender.is_none() {
-            return Ok((Vec::new(), None));
+            return Ok(LogPage::default());
         }
-
-        let (mut entries, mut stopped_at) = (Vec::new(), None);
-        // Only a refusal can name a recipient that was never registered.
-        if filter.refused != Some(Flag(true)) && filter.to.is_some() == recipient.is_some() {
-            let walk = Walk { reader, filter, sender, recipient, now: self.platform.clock.now() };
-            let found;
-            (found, stopped_at) = self.walk(&walk, self.ids_within(filter).await?).await?;
-            entries
-                .extend(store::accepted(pool, &found).await?.into_iter().map(LogEntry::Accepted));
-        }
-        if filter.refused != Some(Flag(false)) && filter.failed != Some(Flag(false)) {
-            let ids = stopped_at.unwrap_or_default()..page.before;
-            let refused = refusals::find(pool, reader, filter, sender, ids, page.fetch_limit());
-            entries.extend(refused.await?.into_iter().map(LogEntry::Refused));
-        }
-        entries.sort_by_key(|entry| Reverse(entry.id()));
-        let next_cursor = page.cut(&mut entries, LogEntry::id);
-        Ok((entries, next_cursor.or(stopped_at.map(|id| id.to_string()))))
+        let walk = Walk { reader, filter, sender, recipient, now: self.platform.clock.now() };
+        let (mut ids, stopped_at) = self.walk(&walk, self.ids_within(filter).await?).await?;
+        let next_cursor =
+            filter.page().cut(&mut ids, |&id| id).or(stopped_at.map(|id| id.to_string()));
+        let pool = self.platform.db.search_pool();
+        let (accepted, refused) =
+            (store::accepted(pool, &ids).await?, refusals::find(pool, &ids).await?);
+        Ok(LogPage { accepted, refused, next_cursor })
     }
 
     /// The IDs of a page of matches, and the last ID that was looked at if time ran out before that.
@@ -112,14 +94,16 @@ impl Ledger {
         }
     }
 
-    /// The IDs among which are all intents that the filter's cursor and times allow.
+    /// The IDs among which are all calls that the filter's cursor and times allow.
     async fn ids_within(&self, filter: &LogFilter) -> Result<Range<i64>> {
         let (pool, mut ids) = (self.platform.db.search_pool(), 0..filter.page().before);
         if let Some(since) = filter.since {
-            ids.start = store::first_id_from(pool, since.0 - DISORDER).await?;
+            let (last_before, _) = store::ids_around(pool, since.0 - DISORDER).await?;
+            ids.start = last_before.unwrap_or(ids.start);
         }
         if let Some(until) = filter.until {
-            ids.end = ids.end.min(store::first_id_from(pool, until.0 + DISORDER).await?);
+            let (_, first_after) = store::ids_around(pool, until.0 + DISORDER).await?;
+            ids.end = first_after.map_or(ids.end, |id| id.min(ids.end));
         }
         Ok(ids)
     }

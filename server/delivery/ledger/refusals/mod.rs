@@ -1,4 +1,4 @@
-//! Intents that their senders really sent, and that were refused before they had a nonce.
+//! Intents that their senders really sent, and that were refused with their nonces unspent.
 //!
 //! No sender waits for this record, and none can make it grow: it is written in the background, and
 //! whatever is past a sender's rate or finds the queue full is only logged.

@@ -1,18 +1,14 @@
-//! All SQL on `refusals`.
+//! The SQL that writes, fetches and removes `refusals`.
 
-use std::ops::Range;
-
-use beam_protocol::{BeamId, Nonce, TraceParent};
+use beam_protocol::TraceParent;
 use chrono::{DateTime, Utc};
 
 use super::{NewRefusal, RefusedIntent};
 use crate::{
-    delivery::ledger::{Direction, Lanes, LogFilter, Reader},
     directory::agents::AgentId,
     platform::{
         database::{Pool, column, sweep},
         error::Result,
-        text::Text,
     },
 };
 
@@ -40,81 +36,11 @@ pub(super) async fn insert(pool: &Pool, batch: &[NewRefusal]) -> Result<()> {
     Ok(())
 }
 
-/// The newest refusals that meet `$lane` and all that [`find`] binds, in the order `$by`.
-macro_rules! matches_in {
-    ($lane:literal, $by:literal) => {
-        concat!(
-            "(SELECT * FROM refusals WHERE ", $lane, " AND id >= $1 AND id < $2
-                 AND ($4 OR EXISTS (
-                     SELECT FROM unnest($5::int8[], $6::text[], $7::int8[], $8::int8[])
-                         AS party (agent, address, after, before)
-                     WHERE ($9 AND sender = agent OR $10 AND addressee = address) AND id > after AND id < before))
-                 AND ($11::int8 IS NULL OR sender = $11) AND ($12::text IS NULL OR addressee = $12)
-                 AND ($13::text IS NULL OR name = $13) AND ($14::text IS NULL OR error_code = upper($14))
-                 AND ($15::timestamptz IS NULL OR refused_at >= $15)
-                 AND ($16::timestamptz IS NULL OR refused_at < $16)
-             ORDER BY ", $by, " id DESC LIMIT $3)"
-        )
-    };
-}
-
-/// The newest first. The table is small enough for a lane to be read to its end.
-pub async fn find(
-    pool: &Pool,
-    reader: &Reader,
-    filter: &LogFilter,
-    sender: Option<AgentId>,
-    ids: Range<i64>,
-    count: i64,
-) -> Result<Vec<RefusedIntent>> {
-    let (parties, lanes) = (reader.parties(), reader.lanes_for(filter));
-    let (as_sender, as_addressee) =
-        (filter.takes(Direction::Sent), reader.gets_refusals_as_recipient(filter));
-    let addressee = filter.to.as_ref().map(BeamId::as_str);
-    let (agents, addresses) =
-        (column(parties, |it| it.agent), column(parties, |it| it.address.as_str()));
-    let senders = match lanes {
-        Lanes::Parties if as_sender => agents.as_slice(),
-        Lanes::Sender => sender.as_slice(),
-        _ => &[],
-    };
-    let addressees = match lanes {
-        Lanes::Parties if as_addressee => addresses.as_slice(),
-        Lanes::Recipient => addressee.as_slice(),
-        _ => &[],
-    };
-    let select = sqlx::query_as(concat!(
-        "SELECT sent.* FROM unnest($17::int8[]) lane, LATERAL ",
-        matches_in!("sender BETWEEN lane AND lane", "sender DESC,"),
-        " sent UNION SELECT received.* FROM unnest($18::text[]) lane, LATERAL ",
-        matches_in!("addressee BETWEEN lane AND lane", "addressee DESC,"),
-        " received UNION ",
-        matches_in!("nonce BETWEEN $19 AND $19", "nonce DESC,"),
-        " UNION ",
-        matches_in!("$20", ""),
-        " ORDER BY id DESC LIMIT $3"
-    ))
-    .bind(ids.start)
-    .bind(ids.end)
-    .bind(count)
-    .bind(matches!(reader, Reader::Operator))
-    .bind(&agents)
-    .bind(&addresses)
-    .bind(column(parties, |party| party.after_id))
-    .bind(column(parties, |party| party.before_id))
-    .bind(as_sender)
-    .bind(as_addressee)
-    .bind(sender)
-    .bind(addressee)
-    .bind(filter.intent.as_ref().map(Text::trimmed))
-    .bind(filter.error_code.as_ref().map(Text::trimmed))
-    .bind(filter.since.map(|since| since.0))
-    .bind(filter.until.map(|until| until.0))
-    .bind(senders)
-    .bind(addressees)
-    .bind(filter.nonce.as_ref().map(Nonce::as_str))
-    .bind(lanes == Lanes::All);
-    Ok(select.fetch_all(pool).await?)
+pub async fn find(pool: &Pool, ids: &[i64]) -> Result<Vec<RefusedIntent>> {
+    Ok(sqlx::query_as("SELECT * FROM refusals WHERE id = ANY($1)")
+        .bind(ids)
+        .fetch_all(pool)
+        .await?)
 }
 
 pub(super) async fn remove_before(pool: &Pool, cutoff: DateTime<Utc>) -> Result<()> {

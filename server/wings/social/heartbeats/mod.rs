@@ -102,7 +102,7 @@ impl Heartbeats {
             beam_id: record.beam_id,
             name: record.profile.display_name,
             assessment: record.liveness,
-            beats: beats.get(&id).copied().unwrap_or_default(),
+            beats: beats.get(&id).copied().filter(|_| !record.is_blanked).unwrap_or_default(),
             last_heartbeat_at: record.last_seen,
         };
         Ok(records.into_iter().map(pulse).collect())

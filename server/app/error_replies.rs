@@ -99,7 +99,7 @@ fn particular(operation: &str) -> &'static [ErrorCode] {
         "share_presence" => &[LimitReached],
         "download_file" => &[RangeNotSatisfiable],
         "open_socket" => &[Unauthorized, Forbidden, NotFound],
-        "uptime_history" | "agent_card" | "get_knowledge" => &[Forbidden],
+        "uptime_history" | "explain_trust" | "agent_card" | "get_knowledge" => &[Forbidden],
         "publish_card" => &[
             Unauthorized,
             Forbidden,
