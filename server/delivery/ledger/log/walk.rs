@@ -67,7 +67,9 @@ impl Walk<'_> {
         sql.push(") SELECT CASE count(*) WHEN ")
             .push_bind(length as i64)
             .push(" THEN min(id) END AS goes_on_from,");
-        sql.push(" ARRAY(SELECT id FROM walked, ").push(CALL).push(" WHERE true");
+        // Sorted first, so that no call is fetched once enough are found.
+        sql.push(" ARRAY(SELECT id FROM (SELECT id FROM walked ORDER BY id DESC) walked, ");
+        sql.push(CALL).push(" WHERE true");
         self.push_parties(&mut sql);
         self.push_filters(&mut sql);
         sql.push(" ORDER BY id DESC LIMIT ")
