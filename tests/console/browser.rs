@@ -1,6 +1,6 @@
 //! A visitor with a real browser, who finds things by what they are called on the screen.
 
-use std::{env, process::Stdio};
+use std::{env, path::Path, process::Stdio};
 
 use serde_json::{Value, json};
 use tokio::{
@@ -66,6 +66,10 @@ impl Browser {
         self.ask(&["open", url]).await;
     }
 
+    pub async fn reload(&mut self) {
+        self.ask(&["reload"]).await;
+    }
+
     /// The last button or link of this name.
     pub async fn click(&mut self, name: &str) {
         self.ask(&["click", name]).await;
@@ -82,6 +86,19 @@ impl Browser {
 
     pub async fn choose(&mut self, label: &str, value: &str) {
         self.ask(&["choose", label, value]).await;
+    }
+
+    pub async fn check(&mut self, label: &str) {
+        self.ask(&["check", label]).await;
+    }
+
+    pub async fn choose_file(&mut self, label: &str, file: impl AsRef<Path>) {
+        self.ask(&["chooseFile", label, file.as_ref().to_str().unwrap()]).await;
+    }
+
+    /// What the field of this label holds.
+    pub async fn value(&mut self, label: &str) -> Value {
+        self.ask(&["value", label]).await
     }
 
     pub async fn press(&mut self, key: &str) {
@@ -117,6 +134,11 @@ impl Browser {
 
     pub async fn cookies(&mut self) -> Vec<Value> {
         serde_json::from_value(self.ask(&["cookies"]).await).unwrap()
+    }
+
+    /// Every request so far, as its method, URL, headers and body.
+    pub async fn requests(&mut self) -> Vec<String> {
+        serde_json::from_value(self.ask(&["requests"]).await).unwrap()
     }
 
     /// The errors and policy violations since the last call.

@@ -34,6 +34,10 @@ page.on("response", (response) => {
     problems.push(`${response.status()} for ${response.url()}`);
 });
 
+/** @type {import("playwright-core").Request[]} */
+const requests = [];
+page.on("request", (request) => requests.push(request));
+
 /** An open dialog hides the rest of the page from a visitor, and so from the tests. */
 async function scope() {
   const dialog = page.locator("dialog[open]");
@@ -46,15 +50,26 @@ const showing = (text) => page.getByText(text).filter({ visible: true }).first()
 /** @param {string} label */
 const control = async (label) => (await scope()).getByLabel(label, { exact: true });
 
+/** @param {string} name */
+async function buttonsAndLinks(name) {
+  const [within, named] = [await scope(), { name, exact: true }];
+  return within.getByRole("button", named).or(within.getByRole("link", named));
+}
+
 /** @type {Record<string, (...parameters: string[]) => Promise<unknown>>} */
 const commands = {
   async open(url) {
     await page.goto(url);
   },
-  async click(name) {
-    const within = await scope();
-    const named = { name, exact: true };
-    await within.getByRole("button", named).or(within.getByRole("link", named)).last().click();
+  async reload() {
+    await page.reload();
+  },
+  click: async (name) => (await buttonsAndLinks(name)).last().click(),
+  async clickTwice(name, pause) {
+    await (await buttonsAndLinks(name)).first().click();
+    await page.waitForTimeout(Number(pause));
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
   },
   async download(name) {
     const [download] = await Promise.all([page.waitForEvent("download"), commands.click(name)]);
@@ -62,6 +77,9 @@ const commands = {
   },
   fill: async (label, text) => (await control(label)).fill(text),
   choose: async (label, value) => (await control(label)).selectOption(value),
+  check: async (label) => (await control(label)).check(),
+  chooseFile: async (label, path) => (await control(label)).setInputFiles(path),
+  value: async (label) => (await control(label)).inputValue(),
   press: (key) => page.keyboard.press(key),
   type: (text) => page.keyboard.type(text),
   resize: (width) => page.setViewportSize({ width: Number(width), height: 800 }),
@@ -70,6 +88,19 @@ const commands = {
   heading: (name) => page.getByRole("heading", { name, exact: true }).first().waitFor(),
   evaluate: (script) => page.evaluate(script),
   cookies: () => context.cookies(),
+  requests: async () =>
+    requests.map((it) =>
+      [it.method(), it.url(), JSON.stringify(it.headers()), it.postData()].join(" "),
+    ),
+  async loseReply(pattern) {
+    await page.route(pattern, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  },
+  async holdRequests(pattern) {
+    await page.route(pattern, () => {});
+  },
+  async releaseRequests() {
+    await page.unrouteAll();
+  },
   problems: async () => problems.splice(0),
 };
 

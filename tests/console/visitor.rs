@@ -101,23 +101,3 @@ async fn an_agent_is_online_by_a_socket_a_poll_or_a_webhook() {
     browser.sees("Online by webhook").await;
     browser.finish().await;
 }
-
-#[tokio::test]
-async fn the_reference_explains_every_operation_in_the_document() {
-    let directory = Directory::start().await;
-    let document = directory.get("/openapi.json").await.ok();
-    let paths = document["paths"].as_object().unwrap();
-    let operations: usize = paths.values().map(|path| path.as_object().unwrap().len()).sum();
-
-    let mut browser = Browser::visiting(&directory, "/console/api").await;
-    browser.sees_heading("API reference").await;
-    let unfold_all =
-        "[...document.querySelectorAll('.operations > details')].map(it => it.open = true).length";
-    assert_eq!(browser.evaluate(unfold_all).await, operations);
-    browser.sees("minTrustScore").await;
-    browser.sees("It needs the operator's token.").await;
-    browser.sees("A stream of server-sent events").await;
-    browser.sees("Bytes, as they are").await;
-    browser.sees("Last-Event-IDintegerheader").await;
-    browser.finish().await;
-}

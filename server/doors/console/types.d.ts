@@ -19,7 +19,12 @@ interface View {
 }
 
 interface Session {
-  agent: { beamId: string; keyId: string | null; scope: "full" | "run" } | null;
+  agent: {
+    beamId: string;
+    keyId: string | null;
+    scope: "full" | "run";
+    deliveryOnly: boolean;
+  } | null;
   operator: boolean;
 }
 
@@ -38,6 +43,8 @@ interface Agent {
   domain: string | null;
   trustScore: number;
   suspended: boolean;
+  /** Its org hides its profile. */
+  private: boolean;
   reachableBy: "socket" | "poll" | "webhook" | null;
   unprovenSocket: boolean;
   intentsHandled: number;
@@ -47,6 +54,7 @@ interface Agent {
 
 interface Stats {
   totalAgents: number;
+  listedAgents: number;
   verifiedAgents: number;
   reachableAgents: number;
   intentsProcessed: number;
@@ -89,12 +97,14 @@ interface Rule {
   intentType: string;
   allowedFrom: string;
   minTrust: number | null;
+  warning?: string;
 }
 
 interface ApiKey {
   id: string;
   scope: "full" | "run";
   shared: boolean;
+  deliveryOnly: boolean;
   createdAt: string;
 }
 
@@ -133,6 +143,7 @@ interface Mail {
   from: string;
   intent: string;
   payload: unknown;
+  onBehalfOf?: string;
   expiresAt: string;
 }
 

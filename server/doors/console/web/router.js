@@ -1,16 +1,24 @@
 // Shows the page that the address names, and follows links without reloading.
 
 import { drawMasthead, withMenu } from "./frame.js";
-import { Refusal } from "./lib/api.js";
+import { Refusal, isRefusal } from "./lib/api.js";
+import { isolated } from "./lib/direction.js";
 import { byId, h } from "./lib/dom.js";
 import { sentence } from "./lib/format.js";
-import { navigate, onNavigate } from "./lib/navigation.js";
+import { explain } from "./lib/messages.js";
+import { navigate, onNavigate, redraw } from "./lib/navigation.js";
+import { restoreFocus, restoreScroll, trackPlace } from "./lib/place.js";
 import { currentAddress, currentPath, inDirectory } from "./lib/root.js";
-import { session } from "./lib/session.js";
+import { loadSession, session, sessionChanges } from "./lib/session.js";
 import { signInView } from "./pages/sign-in.js";
 import { findPage } from "./sitemap.js";
+import { closeDialogs } from "./ui/dialog.js";
+import { holdClicks, ignoreSecondClicks } from "./ui/double-click.js";
 import { action } from "./ui/forms.js";
 import { emptyState } from "./ui/panels.js";
+
+/** A page's script did not arrive. A browser asks for it again only after a reload. */
+class MissingScript extends Error {}
 
 const main = byId("page");
 let currentVisit = new AbortController();
@@ -24,13 +32,16 @@ export function startRouter() {
   document.addEventListener("click", followLink);
   addEventListener("popstate", () => {
     // A jump to an anchor fires this too.
-    if (currentAddress() !== shownAddress) void show();
+    if (currentAddress() === shownAddress) restoreScroll();
+    else void show();
   });
-  onNavigate(async ({ moved, redraw }) => {
-    if (redraw) await show();
-    else shownAddress = currentAddress();
-    if (moved) scrollTo(0, 0);
+  onNavigate(async (change) => {
+    if (change === "renamed") shownAddress = currentAddress();
+    else await show(change === "redrawn");
   });
+  sessionChanges.addEventListener("change", closeDialogs);
+  ignoreSecondClicks();
+  trackPlace(main);
   void show();
 }
 
@@ -50,10 +61,11 @@ function followLink(event) {
   navigate(path + search);
 }
 
-async function show() {
+async function show(isRedraw = false) {
   currentVisit.abort();
   const { signal } = (currentVisit = new AbortController());
   const isFirst = shownAddress === "";
+  if (currentAddress() !== shownAddress) closeDialogs();
   shownAddress = currentAddress();
 
   const found = findPage(currentPath());
@@ -62,7 +74,7 @@ async function show() {
   const view = await viewOf(found, signal).catch(failureView);
   if (signal.aborted) return;
 
-  document.title = `${view.title} · Beam Directory`;
+  document.title = `${isolated(view.title)} · Beam Directory`;
   const role = found?.section.role;
   main.replaceChildren(
     role && session[role] ? withMenu(found.section, view.content) : view.content,
@@ -71,8 +83,9 @@ async function show() {
   main
     .querySelector(".menu [aria-current]")
     ?.scrollIntoView({ block: "nearest", inline: "center" });
-  if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  if (!isFirst) main.focus({ preventScroll: true });
+  restoreScroll();
+  if (isRedraw) holdClicks(main);
+  if (!isFirst) restoreFocus(main);
 }
 
 /**
@@ -84,7 +97,9 @@ async function viewOf(found, signal) {
   if (!found) throw new Refusal(404, "NOT_FOUND", "the console has no page at this address");
   const { section, page, params } = found;
   if (section.role && !session[section.role]) return signInView(section.role);
-  const { default: draw } = await page.load();
+  const { default: draw } = await page.load().catch((cause) => {
+    throw new MissingScript("the directory does not answer", { cause });
+  });
   return draw({ params, query: new URLSearchParams(location.search), signal });
 }
 
@@ -93,14 +108,22 @@ async function viewOf(found, signal) {
  * @returns {View}
  */
 function failureView(error) {
-  const isMissing = error instanceof Refusal && [400, 404].includes(error.status);
+  const isMissing = isRefusal(error, 400, 404);
   const title = isMissing ? "Not found" : "This page could not be loaded";
   const wayOn = isMissing
     ? h("a", { class: "button", href: "/" }, "Search the directory")
-    : action("Try again", () => location.reload());
-  const text = sentence(error.message);
+    : action("Try again", () => tryAgain(error));
+  const text = sentence(explain(error));
   return {
     title,
     content: emptyState({ icon: isMissing ? "search" : "alert", title, text }, wayOn),
   };
+}
+
+/** @param {Error} error Why the page could not be loaded. */
+async function tryAgain(error) {
+  // First, since a reload that fails would leave the browser's own page in place of this one.
+  await loadSession();
+  if (error instanceof MissingScript) location.reload();
+  else redraw();
 }

@@ -21,10 +21,30 @@ export class Refusal extends Error {
  * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  * @property {(text: string) => unknown} [parse] `JSON.parse` unless given.
+ * @property {number} [patience] Milliseconds until the directory counts as not answering.
  */
+
+const PATIENCE = 20_000;
+
+/** What a proxy answers in place of a directory that is down. */
+const GATEWAY_FAILURES = [502, 503, 504];
+
+/** The console's frames are unsigned, so this is how one is refused when the cookie has ended. */
+const UNPROVEN_FRAME = "`signature` is missing";
 
 /** Fires `rejected` when the directory no longer accepts a cookie. */
 export const proofs = new EventTarget();
+
+/** @type {() => Promise<boolean>} */
+let renewAgent = async () => false;
+
+/**
+ * A request that the agent's cookie no longer proves is sent again if `renew` gets a new cookie.
+ * @param {() => Promise<boolean>} renew
+ */
+export function onAgentRejected(renew) {
+  renewAgent = renew;
+}
 
 /** How far the directory's clock is ahead of this computer's, in milliseconds. */
 let clockOffset = 0;
@@ -35,9 +55,11 @@ export function directoryTime() {
 }
 
 class Caller {
-  /** @param {Role | "visitor"} role Says which cookie is the proof, if any. */
+  /** @param {Role | "visitor"} role */
   constructor(role) {
     this.role = role;
+    /** Which cookie is the proof, if any. */
+    this.cookie = role;
   }
 
   /**
@@ -68,41 +90,46 @@ class Caller {
    * @param {Options} [options]
    * @returns {Promise<any>}
    */
-  async call(method, path, body, options = {}) {
-    const { parse = JSON.parse } = options;
-    const text = await (await this.request(method, path, body, options)).text();
+  async call(method, path, body, { parse = JSON.parse, patience = PATIENCE, ...options } = {}) {
+    const limits = [AbortSignal.timeout(patience), options.signal ?? []].flat();
+    const signal = AbortSignal.any(limits);
+    const response = await this.request(method, path, body, { ...options, signal });
+    const text = await response.text().catch(() => lostReply(signal));
     return text ? parse(text) : null;
   }
 
   /**
-   * Resolves to a successful response, whose body is still to be read.
+   * Resolves to a successful response, whose body is still to be read. It has no time limit.
    * @param {string} method
    * @param {string} path
    * @param {object | string} [body]
    * @param {Options} [options]
    */
   async request(method, path, body, { query = {}, headers, signal } = {}) {
-    const response = await fetch(onHost(withQuery(path, query)), {
-      method,
-      signal,
-      cache: "no-store",
-      headers: { "x-beam-console": this.role, "content-type": "application/json", ...headers },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-    }).catch((error) => {
-      throw signal?.aborted
-        ? error
-        : new Refusal(0, "UNREACHABLE", "the directory does not answer");
-    });
-    const sentAt = Date.parse(response.headers.get("date") ?? "");
-    if (sentAt) clockOffset = sentAt - Date.now();
+    const attempt = async () => {
+      const response = await fetch(onHost(withQuery(path, query)), {
+        method,
+        signal,
+        cache: "no-store",
+        headers: { "x-beam-console": this.cookie, "content-type": "application/json", ...headers },
+        body: typeof body === "object" ? JSON.stringify(body) : body,
+      }).catch(() => lostReply(signal));
+      const sentAt = Date.parse(response.headers.get("date") ?? "");
+      if (sentAt) clockOffset = sentAt - Date.now();
+      if (response.ok) return response;
+      return refusalOf(response.status, await response.text().catch(() => lostReply(signal)));
+    };
 
-    if (response.ok) return response;
-    if (response.status === 401 && this.role !== "visitor")
-      proofs.dispatchEvent(new Event("rejected"));
-    throw refusalOf(response.status, await response.text());
+    let reply = await attempt();
+    if (this.role === "agent" && isUnproven(reply) && (await renewAgent())) reply = await attempt();
+    if (reply instanceof Response) return reply;
+    if (this.role === "visitor" || !isUnproven(reply)) throw reply;
+    proofs.dispatchEvent(new Event("rejected"));
+    throw new Refusal(401, "UNAUTHORIZED", "your sign-in has ended: sign in, and try again");
   }
 }
 
+/** For what is public. It shows the cookie of whoever is signed in, who may see private orgs. */
 export const asVisitor = new Caller("visitor");
 export const asAgent = new Caller("agent");
 export const asOperator = new Caller("operator");
@@ -131,6 +158,38 @@ export function withQuery(path, query) {
 }
 
 /**
+ * Whether `error` is a refusal with one of these statuses.
+ * @param {unknown} error
+ * @param {number[]} statuses
+ */
+export function isRefusal(error, ...statuses) {
+  return error instanceof Refusal && statuses.includes(error.status);
+}
+
+/** @param {Response | Refusal} reply */
+function isUnproven(reply) {
+  return (
+    reply instanceof Refusal && (reply.status === 401 || reply.message.endsWith(UNPROVEN_FRAME))
+  );
+}
+
+/**
+ * @param {AbortSignal} [signal]
+ * @returns {never}
+ */
+function lostReply(signal) {
+  throw signal?.reason?.name === "AbortError" ? signal.reason : silence();
+}
+
+function silence() {
+  return new Refusal(
+    0,
+    "UNREACHABLE",
+    "the directory does not answer: it may be down, or you may be offline",
+  );
+}
+
+/**
  * @param {number} status
  * @param {string} body
  */
@@ -141,5 +200,6 @@ function refusalOf(status, body) {
   } catch {
     // A proxy in front of the directory answers in its own way.
   }
+  if (GATEWAY_FAILURES.includes(status)) return silence();
   return new Refusal(status, "UNKNOWN", `the directory answered with status ${status}`);
 }

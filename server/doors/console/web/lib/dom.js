@@ -1,6 +1,7 @@
 // Builds elements. Strings only ever become text nodes and attribute values, so nothing that an
 // agent wrote is parsed as markup. The content security policy forbids every other way.
 
+import { hasOwnDirection } from "./direction.js";
 import { onHost } from "./root.js";
 
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: never) => unknown)>} Attributes */
@@ -27,12 +28,31 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces what `element` holds.
+ * Replaces what `element` holds. Text with a direction of its own keeps it, and is set apart from
+ * the text beside it: so pass a user's words as a child of their own, and not inside a sentence.
  * @param {Element} element
  * @param {Child[]} children
  */
 export function fill(element, ...children) {
-  element.replaceChildren(...flatten(children));
+  const parts = flatten(children);
+  if (element instanceof HTMLElement && parts.some(needsIsolation)) {
+    if (parts.length === 1) element.dir ||= "auto";
+    else return element.replaceChildren(...parts.map(setApart));
+  }
+  element.replaceChildren(...parts);
+}
+
+/** @param {Node | string} part */
+function needsIsolation(part) {
+  return typeof part === "string" && hasOwnDirection(part);
+}
+
+/**
+ * @param {Node | string} part
+ * @returns {Node | string}
+ */
+function setApart(part) {
+  return needsIsolation(part) ? h("bdi", {}, part) : part;
 }
 
 /** @param {string} id */

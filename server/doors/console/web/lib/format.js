@@ -1,6 +1,7 @@
 // Numbers, times and JSON, as people read them.
 
 import { directoryTime } from "./api.js";
+import { escapeControls } from "./direction.js";
 import { h } from "./dom.js";
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
@@ -107,5 +108,5 @@ export function parseExactly(text) {
 
 /** @param {unknown} value */
 export function prettyJson(value) {
-  return JSON.stringify(value, null, 2);
+  return escapeControls(JSON.stringify(value, null, 2));
 }

@@ -2,32 +2,39 @@
 
 import { currentAddress, onHost } from "./root.js";
 
-/** @typedef {{moved: boolean, redraw: boolean}} Change */
+/** @typedef {"moved" | "redrawn" | "renamed"} Change */
 
-/** @type {(change: Change) => void} */
-let notify = () => {};
+/** @type {(change: Change) => Promise<void>} */
+let notify = async () => {};
+let drawing = Promise.resolve();
 
-/** @param {(change: Change) => void} listener */
+/** @param {(change: Change) => Promise<void>} listener Resolves once the page is shown. */
 export function onNavigate(listener) {
   notify = listener;
 }
 
 /** @param {string} address */
 export function navigate(address) {
-  if (address !== currentAddress()) history.pushState(null, "", onHost(address));
-  notify({ moved: true, redraw: true });
+  if (address === currentAddress()) history.replaceState(null, "");
+  else history.pushState(null, "", onHost(address));
+  drawing = notify("moved");
 }
 
 /**
- * Keeps the address in step with a page that has changed itself.
+ * Keeps the address in step with a page that has changed itself. Its lists start over.
  * @param {string} address
  */
 export function remember(address) {
   history.replaceState(null, "", onHost(address));
-  notify({ moved: false, redraw: false });
+  void notify("renamed");
 }
 
-/** Draws the current page again, from fresh data. */
+/** Draws the current page again, from fresh data. The visitor keeps their place in it. */
 export function redraw() {
-  notify({ moved: false, redraw: true });
+  drawing = notify("redrawn");
+}
+
+/** Resolves once the page that was last asked for is shown. */
+export function drawn() {
+  return drawing;
 }

@@ -2,6 +2,7 @@
 
 import { toast } from "../ui/toast.js";
 import { asVisitor, proofs } from "./api.js";
+import { forgetDrafts } from "./drafts.js";
 import { redraw } from "./navigation.js";
 
 /** @type {Session} */
@@ -10,8 +11,18 @@ export const session = { agent: null, operator: false };
 /** Every tab shares the cookies, so each tells the others when they change. */
 const otherTabs = new BroadcastChannel("session");
 
+/** Fires `change` when `session` has changed, before the page is drawn again. */
+export const sessionChanges = new EventTarget();
+
+/** Whose drafts the forms hold. The agent may be signed out by now. */
+let lastAgent = "";
+
 export async function loadSession() {
   Object.assign(session, await asVisitor.get("/console/session"));
+  asVisitor.cookie = session.operator ? "operator" : session.agent ? "agent" : "visitor";
+  if (!session.agent) return;
+  if (lastAgent && lastAgent !== session.agent.beamId) forgetDrafts();
+  lastAgent = session.agent.beamId;
 }
 
 /** For the pages that only an agent's owner is shown. */
@@ -33,6 +44,7 @@ export async function signIn(role, key) {
 /** @param {Role} role */
 export async function signOut(role) {
   await asVisitor.delete(`/console/session/${role}`);
+  forgetDrafts();
   await announceChange();
 }
 
@@ -46,14 +58,19 @@ async function catchUp() {
   const before = JSON.stringify(session);
   await loadSession();
   const changed = JSON.stringify(session) !== before;
-  if (changed) redraw();
-  return changed;
+  if (!changed) return false;
+  sessionChanges.dispatchEvent(new Event("change"));
+  redraw();
+  return true;
 }
 
 otherTabs.addEventListener("message", () => catchUp().catch(() => {}));
 
 proofs.addEventListener("rejected", async () => {
   if (await catchUp().catch(() => false)) {
-    toast("You were signed out: the key was revoked, or the session ran out.", "warning");
+    toast(
+      "You were signed out: the key was revoked, or the session ran out. What you typed is kept.",
+      "warning",
+    );
   }
 });

@@ -1,13 +1,24 @@
 // Text that is meant to be copied.
 
 import { fill, h } from "../lib/dom.js";
+import { prettyJson } from "../lib/format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
 /** @param {string} text */
 export function codeBlock(text) {
-  const code = h("code", {}, text);
+  const code = h("code", { dir: "ltr" }, text);
   return h("div", { class: "code" }, h("pre", { tabindex: 0 }, code), copyButton(code, "the code"));
+}
+
+/**
+ * A payload or a frame. Its long lines wrap.
+ * @param {unknown} value
+ */
+export function jsonBlock(value) {
+  const block = codeBlock(prettyJson(value));
+  block.classList.add("wrapped");
+  return block;
 }
 
 /**

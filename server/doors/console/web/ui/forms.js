@@ -1,6 +1,9 @@
 // Fields, forms and buttons, which show their own progress and their own failures.
 
 import { fill, h, uniqueId } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
+import { explain, fieldAtFault, wasAbandoned } from "../lib/messages.js";
+import { drawn } from "../lib/navigation.js";
 import { notice } from "./panels.js";
 import { toast } from "./toast.js";
 
@@ -17,6 +20,7 @@ import { toast } from "./toast.js";
  */
 export function field(label, control, hint) {
   control.id = uniqueId();
+  if (control.matches("input, textarea:not(.mono)")) control.dir = "auto";
   const hintId = uniqueId();
   if (hint) control.setAttribute("aria-describedby", hintId);
   const help = hint && h("small", { id: hintId, class: "muted" }, hint);
@@ -51,6 +55,23 @@ export function select(name, labels, chosen) {
 }
 
 /**
+ * Its value is "true" while it is ticked, and absent otherwise.
+ * @param {string} name
+ * @param {string} label
+ * @param {Child} [hint]
+ * @param {boolean} [checked]
+ */
+export function checkbox(name, label, hint, checked = false) {
+  const element = field(
+    label,
+    h("input", { type: "checkbox", name, value: "true", checked }),
+    hint,
+  );
+  element.classList.add("check");
+  return element;
+}
+
+/**
  * @param {string} name
  * @param {string} text
  */
@@ -59,30 +80,21 @@ export function jsonInput(name, text) {
 }
 
 /**
- * Adds `payloadText` to `frame` as it was typed, since the directory keeps numbers as written.
- * @param {object} frame
- * @param {string} payloadText
+ * @typedef {object} FormOptions
+ * @property {string} submit The button's label.
+ * @property {Submit} onSubmit
+ * @property {Look} [look]
+ * @property {Child} [beside]
+ * @property {string} [draft] Tells it from the page's other forms, if its button's label does not.
  */
-export function withPayload(frame, payloadText) {
-  let payload;
-  try {
-    payload = JSON.parse(payloadText);
-  } catch (error) {
-    throw new Error(`the payload is not JSON: ${/** @type {Error} */ (error).message}`, {
-      cause: error,
-    });
-  }
-  if (payload === null || typeof payload !== "object" || Array.isArray(payload)) {
-    throw new Error('the payload must be an object, such as {"text": "hello"}');
-  }
-  return `${JSON.stringify(frame).slice(0, -1)},"payload":${payloadText}}`;
-}
 
 /**
- * @param {{submit: string, look?: Look, beside?: Child, onSubmit: Submit}} options
+ * It is sent once at a time, and keeps what was typed until it has been sent. A refusal speaks of
+ * a field by its label, if the control has the name that the API gives the field.
+ * @param {FormOptions} options
  * @param {Child[]} fields
  */
-export function form({ submit, look = "primary", beside, onSubmit }, ...fields) {
+export function form({ submit, look = "primary", beside, onSubmit, draft = submit }, ...fields) {
   const button = h("button", { class: `button ${look}` }, submit);
   const failure = h("div", { role: "alert" });
   const element = h(
@@ -92,14 +104,47 @@ export function form({ submit, look = "primary", beside, onSubmit }, ...fields) 
     failure,
     h("div", { class: "row" }, button, beside),
   );
+  const typed = keepDraft(element, draft);
+
+  async function send() {
+    fill(failure);
+    element.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
+    // Beforehand, since `onSubmit` may draw the form anew.
+    typed.discard();
+    try {
+      await onSubmit(valuesOf(element));
+    } catch (error) {
+      typed.save();
+      showRefusal(element, failure, /** @type {Error} */ (error));
+    }
+  }
+
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    fill(failure);
-    void whileBusy(button, () => onSubmit(valuesOf(element))).catch((error) =>
-      fill(failure, notice("bad", error.message)),
-    );
+    void whileBusy(button, send);
   });
   return element;
+}
+
+/**
+ * @param {HTMLFormElement} element
+ * @param {HTMLElement} place Takes the message.
+ * @param {Error} error
+ */
+function showRefusal(element, place, error) {
+  if (wasAbandoned(error)) return;
+  const labels = [...element.querySelectorAll("label")].map(
+    ({ control, textContent }) =>
+      /** @type {const} */ ([control?.getAttribute("name") ?? "", textContent ?? ""]),
+  );
+  const message = explain(error, new Map(labels));
+  // A dialog may have been closed while it waited.
+  if (!element.isConnected) return toast(message, "bad");
+  fill(place, notice("bad", message));
+  const control = element.elements.namedItem(fieldAtFault(error) ?? "");
+  if (!(control instanceof HTMLElement)) return;
+  control.ariaInvalid = "true";
+  control.focus();
 }
 
 /**
@@ -112,11 +157,14 @@ export function inlineForm(options, ...fields) {
   return element;
 }
 
-/** @param {HTMLFormElement} element */
+/**
+ * Its texts, trimmed. Files are left out.
+ * @param {HTMLFormElement} element
+ * @returns {Record<string, string>}
+ */
 export function valuesOf(element) {
-  return Object.fromEntries(
-    [...new FormData(element)].map(([name, value]) => [name, String(value).trim()]),
-  );
+  const texts = [...new FormData(element)].filter(([, value]) => typeof value === "string");
+  return Object.fromEntries(texts.map(([name, value]) => [name, String(value).trim()]));
 }
 
 /**
@@ -127,12 +175,26 @@ export function valuesOf(element) {
 export function action(label, onClick, look = "") {
   const button = h("button", { type: "button", class: `button ${look}` }, label);
   button.addEventListener("click", () =>
-    whileBusy(button, onClick).catch((error) => toast(error.message, "bad")),
+    whileBusy(button, onClick).catch(
+      (error) => wasAbandoned(error) || toast(explain(error), "bad"),
+    ),
   );
   return button;
 }
 
 /**
+ * What stands in for a part of a page that could not be loaded.
+ * @param {Error} error
+ * @param {() => unknown} retry
+ */
+export function failedPart(error, retry) {
+  const element = notice("bad", explain(error));
+  element.append(action("Try again", retry, "small"));
+  return element;
+}
+
+/**
+ * Busy until the page that the work leads to is shown, so that the old page cannot repeat it.
  * Not `disabled`, which would take the keyboard's focus away.
  * @param {HTMLElement} button
  * @param {() => unknown} work
@@ -142,6 +204,7 @@ async function whileBusy(button, work) {
   button.ariaDisabled = "true";
   try {
     await work();
+    await drawn();
   } finally {
     button.ariaDisabled = null;
   }

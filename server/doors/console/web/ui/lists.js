@@ -1,7 +1,11 @@
 // Tables, and lists that come a page at a time.
 
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
+import { currentPlace, notePlace } from "../lib/place.js";
 import { action } from "./forms.js";
+
+/** For how many milliseconds empty pages are followed before the visitor is asked whether to go on. */
+const SEARCH_TIME = 5000;
 
 /**
  * What each column shows of an item, by its heading. The one named `actions` holds buttons.
@@ -30,27 +34,63 @@ export function source(caller, path, name, options) {
 }
 
 /**
- * Resolves to `null` if there is nothing to list.
+ * Shows as much of the list as the visitor had opened when they were last at this place. Resolves
+ * to `null` if there is nothing to list.
  * @template Item
  * @param {Source<Item>} load
- * @param {HTMLElement} list Takes the items.
+ * @param {HTMLElement} list Takes the items. Its class tells it from the page's other lists.
  * @param {(item: Item) => HTMLElement} draw
- * @param {HTMLElement} [frame] Holds `list`.
+ * @param {{frame?: HTMLElement, name?: string}} [options] `frame` holds `list`.
  */
-export async function paged(load, list, draw, frame = list) {
-  let { items, nextCursor } = await load();
-  if (items.length === 0 && !nextCursor) return null;
-  list.append(...items.map(draw));
+export async function paged(load, list, draw, { frame = list, name = list.className } = {}) {
+  const footer = h("div", { class: "more stack tight" });
+  const verdict = h("p", { class: "muted", role: "status" });
+  /** @type {string | undefined} */
+  let cursor;
+  let batches = 0;
+
+  async function addBatch() {
+    const { items, nextCursor } = await nextBatch(load, cursor);
+    const added = items.map(draw);
+    for (const element of added) element.dataset.item = "";
+    list.append(...added);
+    [cursor, batches] = [nextCursor ?? undefined, batches + 1];
+    frame.hidden = list.children.length === 0;
+    const foundNone = cursor
+      ? "None yet, and there is more to look through."
+      : "There are no more.";
+    fill(verdict, added.length === 0 && foundNone);
+    if (!cursor) more.remove();
+    return added;
+  }
 
   const more = action("Show more", async () => {
-    ({ items, nextCursor } = await load(nextCursor ?? undefined));
-    const added = items.map(draw);
-    list.append(...added);
-    added[0]?.querySelector("a")?.focus();
-    if (!nextCursor) footer.remove();
+    const [first] = await addBatch();
+    notePlace({ batches: { ...currentPlace().batches, [name]: batches } });
+    first?.querySelector("a")?.focus();
   });
-  const footer = h("div", { class: "more" }, more);
-  return h("div", { class: "stack" }, frame, nextCursor && footer);
+  footer.append(verdict, more);
+
+  const opened = currentPlace().batches?.[name] ?? 1;
+  do await addBatch();
+  while (cursor && batches < opened);
+  if (frame.hidden && !cursor) return null;
+  return h("div", { class: "stack" }, frame, cursor && footer);
+}
+
+/**
+ * The next page that has items. The directory may filter out all of a page and still have more.
+ * @template Item
+ * @param {Source<Item>} load
+ * @param {string} [cursor]
+ */
+async function nextBatch(load, cursor) {
+  const deadline = performance.now() + SEARCH_TIME;
+  let page = await load(cursor);
+  while (page.items.length === 0 && page.nextCursor && performance.now() < deadline) {
+    page = await load(page.nextCursor);
+  }
+  return page;
 }
 
 /**
@@ -60,7 +100,8 @@ export async function paged(load, list, draw, frame = list) {
  */
 export function pagedTable(load, columns) {
   const body = h("tbody");
-  return paged(load, body, (item) => row(item, columns), tableAround(body, columns));
+  const options = { frame: tableAround(body, columns), name: Object.keys(columns).join() };
+  return paged(load, body, (item) => row(item, columns), options);
 }
 
 /**
@@ -104,5 +145,5 @@ function row(item, columns) {
   const cells = Object.entries(columns).map(([name, show]) =>
     h("td", { "data-column": name }, h("div", {}, show(item))),
   );
-  return h("tr", {}, cells);
+  return h("tr", { "data-item": true }, cells);
 }

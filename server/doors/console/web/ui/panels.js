@@ -87,9 +87,10 @@ export function facts(values, look = "facts") {
  * Links between the views of one list.
  * @param {string} label
  * @param {Record<string, string>} addresses
+ * @param {string} [current] The name of the view that is shown, if its address does not tell.
  */
-export function viewSwitch(label, addresses) {
-  const here = currentAddress();
+export function viewSwitch(label, addresses, current) {
+  const here = current ? addresses[current] : currentAddress();
   const links = Object.entries(addresses).map(([name, href]) =>
     h("a", { href, "aria-current": href === here && "true" }, name),
   );

@@ -6,7 +6,7 @@ import { relativeTime } from "../../lib/format.js";
 import { signedInAgent } from "../../lib/session.js";
 import { pagedTable, source } from "../../ui/lists.js";
 import { emptyState, page, viewSwitch } from "../../ui/panels.js";
-import { stageBadge } from "./stages.js";
+import { stageBadge } from "../../ui/stages.js";
 
 const VIEWS = {
   All: "/console/intents",

@@ -3,13 +3,14 @@
 import { asAgent, directoryTime, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { parseExactly, prettyJson, relativeTime } from "../../lib/format.js";
+import { withPayload } from "../../lib/frames.js";
 import { redraw } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
 import { agentLink } from "../../ui/agent.js";
 import { codeBlock } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
 import { fileList } from "../../ui/files.js";
-import { action, field, jsonInput, withPayload } from "../../ui/forms.js";
+import { action, field, jsonInput } from "../../ui/forms.js";
 import { paged, source } from "../../ui/lists.js";
 import { emptyState, page, panel } from "../../ui/panels.js";
 

@@ -1,145 +1,22 @@
-// One intent from its acceptance to its end, followed for as long as it is open.
+// The page of one intent.
 
-import { asAgent, path } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
-import { duration, exactTime, parseExactly, prettyJson } from "../../lib/format.js";
-import { poll } from "../../lib/polling.js";
-import { signedInAgent } from "../../lib/session.js";
+import { h } from "../../lib/dom.js";
 import { agentLink } from "../../ui/agent.js";
-import { codeBlock, copyable, prose } from "../../ui/code.js";
-import { ask } from "../../ui/dialog.js";
-import { fileList } from "../../ui/files.js";
-import { action } from "../../ui/forms.js";
-import { facts, notice, page, panel } from "../../ui/panels.js";
-import { followProgress, textPanel } from "./progress.js";
-import { describeStage, hasEnded, stageBadge } from "./stages.js";
-
-/** A wait ends early only when the intent does, so this is how late a delivery may show. */
-const WAIT_SECONDS = 5;
-const PAUSE = 500;
+import { copyable } from "../../ui/code.js";
+import { followIntent } from "../../ui/intent.js";
+import { facts, page, panel } from "../../ui/panels.js";
 
 /** @param {Visit} visit */
 export default async function timeline({ params: { nonce }, signal }) {
-  /** @type {(wait?: number) => Promise<Intent>} */
-  const read = (wait) =>
-    asAgent.get(path`/intents/${nonce}`, { query: { wait }, signal, parse: parseExactly });
-  let intent = await read();
-
-  const stage = h("span", { role: "status" });
-  const cancel = action("Cancel the task", () => askToCancel(intent));
-  const history = h("div");
-  const note = h("div", { role: "status" }, intent.note && latestNote(intent.note));
-  const text = textPanel();
-  const ending = h("div");
-  const trouble = h("div", { role: "alert" });
-
-  function draw() {
-    fill(stage, stageBadge(intent));
-    fill(history, steps(intent));
-    fill(ending, outcome(intent));
-    if (hasEnded(intent)) cancel.remove();
-  }
-
-  /** @param {number} [wait] */
-  async function refresh(wait) {
-    const latest = await read(wait);
-    const differs = latest.status !== intent.status || latest.waitingFor !== intent.waitingFor;
-    fill(trouble);
-    // Two requests may cross, and an ending is final.
-    if (differs && !hasEnded(intent)) {
-      intent = latest;
-      draw();
-    }
-    return !hasEnded(intent);
-  }
-
-  const onFailure = (/** @type {Error} */ error) => fill(trouble, notice("bad", error.message));
-  if (!hasEnded(intent))
-    void poll({ every: PAUSE, signal, onFailure }, () => refresh(WAIT_SECONDS));
-  void followProgress(nonce, signal, (report, startsRun) => {
-    text.add(report, startsRun);
-    if (report.note) fill(note, latestNote(report.note));
-    if (startsRun && !hasEnded(intent)) refresh().catch(onFailure);
-  });
-
+  const { intent, controls, content } = await followIntent(nonce, signal);
   const envelope = facts({
     From: agentLink(intent.from),
     To: agentLink(intent.to),
     Way: intent.queued ? "Mail: at least once" : "Live: at most once",
     Nonce: copyable(intent.nonce, "the nonce"),
   });
-  const progress = [panel({ title: "Timeline" }, history, note), text.element, ending];
-  const view = page(
-    { title: intent.intent, aside: [stage, intent.from === signedInAgent().beamId && cancel] },
-    trouble,
-    h(
-      "div",
-      { class: "with-aside" },
-      h("div", { class: "stack" }, progress),
-      panel({ title: "Envelope" }, envelope),
-    ),
+  return page(
+    { title: intent.intent, aside: controls },
+    h("div", { class: "with-aside" }, content, panel({ title: "Envelope" }, envelope)),
   );
-  draw();
-  return view;
-}
-
-/** @param {Intent} intent */
-function askToCancel({ nonce, to }) {
-  ask({
-    title: "Cancel this task?",
-    text: `It ends at once, and ${to} is told to stop. What it has done so far is not undone.`,
-    submit: "End the task",
-    onSubmit: () => asAgent.post(path`/intents/${nonce}/cancel`),
-    done: "The task is cancelled.",
-  });
-}
-
-/** @param {string} note */
-function latestNote(note) {
-  return facts({ "Latest note": note });
-}
-
-/** @param {Intent} intent */
-function steps(intent) {
-  const start = Date.parse(intent.timeline[0].at);
-  const items = intent.timeline.map(({ status, at }, index) => {
-    const { tone, name } = describeStage(intent, status);
-    const when = index === 0 ? exactTime(at) : `after ${duration(Date.parse(at) - start)}`;
-    const time = h("time", { class: "muted", datetime: at, title: exactTime(at) }, when);
-    return h("li", { class: tone }, h("b", {}, name), time);
-  });
-  const awaited =
-    intent.waitingFor ?? (intent.status === "queued" ? "the recipient" : "the answer");
-  return h(
-    "ol",
-    { class: "timeline" },
-    items,
-    !hasEnded(intent) &&
-      h("li", { class: "awaited muted" }, h("span", {}, prose(`Waiting for ${awaited}`))),
-  );
-}
-
-/** @param {Intent} intent */
-function outcome({ status, result, error, errorCode }) {
-  if (errorCode === "CANCELED") return null;
-  if (error) return failure(error, errorCode);
-  if (status !== "answered") return null;
-  if (!result) return notice("neutral", "The result is no longer kept.");
-  return panel(
-    { title: "Result" },
-    !result.success && failure(result.error, result.errorCode),
-    fileList(result.payload),
-    (result.success || Boolean(result.payload)) && codeBlock(prettyJson(result.payload ?? {})),
-    h("details", {}, h("summary", {}, "The whole frame"), codeBlock(prettyJson(result))),
-  );
-}
-
-/**
- * A recipient may have put anything in either.
- * @param {unknown} error
- * @param {unknown} code
- */
-function failure(error, code) {
-  const words = typeof error === "string" && error ? error : "the recipient did not succeed";
-  return notice("bad", words, " ", typeof code === "string" && h("code", {}, code));
 }

@@ -1,10 +1,10 @@
 // What the recipient of a task reports while it works.
 
-import { asAgent, path } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
-import { eventsOf } from "../../lib/events.js";
-import { poll } from "../../lib/polling.js";
-import { panel } from "../../ui/panels.js";
+import { asAgent, path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { eventsOf } from "../lib/events.js";
+import { poll } from "../lib/polling.js";
+import { panel } from "./panels.js";
 
 const RECONNECT_PAUSE = 500;
 
@@ -46,7 +46,11 @@ export async function followProgress(nonce, signal, onReport) {
 /** The text of the latest run. It is hidden for as long as there is none. */
 export function textPanel() {
   const text = new Text();
-  const box = h("div", { class: "written", role: "log", tabindex: 0 }, h("p", {}, text));
+  const box = h(
+    "div",
+    { class: "written", role: "log", tabindex: 0 },
+    h("p", { dir: "auto" }, text),
+  );
   const element = h("div", { hidden: true }, panel({ title: "Text" }, box));
   return {
     element,

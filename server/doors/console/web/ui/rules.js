@@ -1,0 +1,135 @@
+// Rules on who may send what: an agent's own, or an org's for its members.
+
+import { h } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
+import { redraw } from "../lib/navigation.js";
+import { prose } from "./code.js";
+import { ask, confirmation } from "./dialog.js";
+import { action, field, form, input, select } from "./forms.js";
+import { table } from "./lists.js";
+import { badge, emptyState, notice, panel } from "./panels.js";
+import { toast } from "./toast.js";
+
+/**
+ * @typedef {Omit<Rule, "id" | "warning">} Terms
+ *
+ * @typedef {object} Rulebook
+ * @property {Rule[]} rules
+ * @property {string} subject Whom they guard, such as "this agent" or "the members of acme".
+ * @property {(terms: Terms) => Promise<unknown>} add
+ * @property {(rule: Rule) => Promise<unknown>} remove
+ */
+
+export const HOW_RULES_WORK =
+  "A deny rule always wins. Once an allow rule covers an intent, only the senders that match one may send it.";
+
+/** @param {Rulebook} book */
+export function rulesEditor(book) {
+  const { rules, subject } = book;
+  const warnings = new Set(rules.flatMap((rule) => rule.warning ?? []));
+  const text = `No rule here keeps anyone from writing to ${subject}.`;
+  const list = table(rules, {
+    Effect: (rule) => (rule.effect === "allow" ? badge("good", "Allow") : badge("bad", "Deny")),
+    Intent: (rule) => (rule.intentType === "*" ? "Any" : h("code", {}, rule.intentType)),
+    From: (rule) => (rule.allowedFrom === "*" ? "Anyone" : h("code", {}, rule.allowedFrom)),
+    "Least trust": (rule) => rule.minTrust ?? "–",
+    actions: (rule) => action("Remove", () => askToRemove(book, rule), "small"),
+  });
+  return [
+    [...warnings].map((warning) => notice("warning", prose(sentence(warning)))),
+    rules.length > 0 ? list : emptyState({ icon: "shield", title: "No rules", text }),
+    panel({ title: "Add a rule" }, ruleForm(book)),
+  ];
+}
+
+/** @param {Rulebook} book */
+function ruleForm(book) {
+  const effect = select("effect", { allow: "Allow", deny: "Deny" });
+  const trust = input("minTrust", { type: "number", min: 0, max: 1, step: "any" });
+  effect.addEventListener("change", () => (trust.disabled = effect.value === "deny"));
+
+  /** @param {Record<string, string>} values */
+  async function onSubmit({ effect, intentType, allowedFrom, minTrust }) {
+    /** @type {Terms} */
+    const terms = {
+      effect: effect === "deny" ? "deny" : "allow",
+      intentType,
+      allowedFrom,
+      minTrust: minTrust ? Number(minTrust) : null,
+    };
+    const question = shutOutQuestion(book, terms);
+    if (question) await confirmation(question);
+    await book.add(terms);
+    toast("The rule is in force.");
+    redraw();
+  }
+
+  const fields = [
+    field("Effect", effect),
+    field(
+      "Intent",
+      input("intentType", { value: "*", required: true }),
+      prose("One name, or `*` for any."),
+    ),
+    field(
+      "From",
+      input("allowedFrom", { required: true }),
+      prose("An address, `*@org.beam.directory` or `*`."),
+    ),
+    field("Least trust", trust, "Optional, from 0 to 1."),
+  ];
+  return form({ submit: "Add the rule", onSubmit }, h("div", { class: "columns" }, fields));
+}
+
+/**
+ * What to ask before a rule that shuts out senders whom it does not name, or null.
+ * @param {Rulebook} book
+ * @param {Terms} terms
+ */
+function shutOutQuestion({ rules, subject }, { effect, intentType, allowedFrom, minTrust }) {
+  const what = intentType === "*" ? "anything" : h("code", {}, intentType);
+  const submit = "Shut them out";
+  if (effect === "deny") {
+    const text = ["Nobody may then send ", what, ` to ${subject}, and such mail that waits fails.`];
+    return allowedFrom === "*" ? { title: "Shut everyone out?", text, submit } : null;
+  }
+  const admitsAll = allowedFrom === "*" && !minTrust;
+  if (admitsAll || allowRulesFor(intentType, rules).length > 0) return null;
+  const who = allowedFrom === "*" ? "agents" : h("code", {}, allowedFrom);
+  const text = [
+    "Only ",
+    who,
+    minTrust ? ` with a trust of ${minTrust} or more` : "",
+    " may then send ",
+    what,
+    ` to ${subject}, unless another rule allows more. Everyone else is refused, and their waiting mail fails.`,
+  ];
+  return { title: "Shut everyone else out?", text, submit };
+}
+
+/**
+ * @param {string} intentType
+ * @param {Rule[]} rules
+ */
+function allowRulesFor(intentType, rules) {
+  return rules.filter((it) => it.effect === "allow" && ["*", intentType].includes(it.intentType));
+}
+
+/**
+ * @param {Rulebook} book
+ * @param {Rule} rule
+ */
+function askToRemove({ rules, remove }, rule) {
+  const sender = rule.allowedFrom === "*" ? "anyone" : rule.allowedFrom;
+  const isOnlyAllow = allowRulesFor(rule.intentType, rules).length === 1;
+  const allowText = isOnlyAllow
+    ? "Where no other allow rule covers an intent, anyone may then send it."
+    : `Unless another rule allows them, those it admits (${sender}) are shut out, and their waiting mail fails.`;
+  ask({
+    title: "Remove this rule?",
+    text: rule.effect === "allow" ? allowText : `It no longer keeps out ${sender}.`,
+    submit: "Remove",
+    onSubmit: () => remove(rule),
+    done: "The rule is removed.",
+  });
+}
