@@ -20,6 +20,7 @@ export const sections = [
     pages: [
       { path: "/", load: () => import("./pages/directory.js") },
       { path: "/console/agents/:id", load: () => import("./pages/agent/overview.js") },
+      { path: "/console/new", load: () => import("./pages/new-agent.js") },
     ],
   },
   {
@@ -46,10 +47,17 @@ export const sections = [
       entry("/console/domain", "Domain", "globe", () => import("./pages/account/domain.js")),
       entry("/console/rules", "Rules", "shield", () => import("./pages/account/rules.js")),
       entry("/console/keys", "Keys", "key", () => import("./pages/account/keys.js")),
+      entry("/console/webhook", "Webhook", "hook", () => import("./pages/account/webhook.js")),
       entry("/console/mailbox", "Mailbox", "tray", () => import("./pages/account/mailbox.js")),
       entry("/console/intents", "Intents", "exchange", () => import("./pages/account/intents.js")),
       entry("/console/send", "Send", "send", () => import("./pages/account/send.js")),
       { path: "/console/intents/:nonce", load: () => import("./pages/account/timeline.js") },
+      entry("/console/orgs", "Organisation", "building", () => import("./pages/org/claim.js")),
+      { path: "/console/orgs/:name", load: () => import("./pages/org/overview.js") },
+      { path: "/console/orgs/:name/members", load: () => import("./pages/org/members.js") },
+      { path: "/console/orgs/:name/invitations", load: () => import("./pages/org/invitations.js") },
+      { path: "/console/orgs/:name/rules", load: () => import("./pages/org/rules.js") },
+      { path: "/console/orgs/:name/calls", load: () => import("./pages/org/calls.js") },
     ],
   },
   {
@@ -57,11 +65,24 @@ export const sections = [
     role: "operator",
     pages: [
       entry("/console/traffic", "Traffic", "pulse", () => import("./pages/operator/traffic.js")),
+      entry("/console/calls", "Calls", "exchange", () => import("./pages/operator/calls.js")),
       entry(
         "/console/connected",
         "Connected",
         "plug",
         () => import("./pages/operator/connected.js"),
+      ),
+      entry(
+        "/console/claims",
+        "Organisations",
+        "building",
+        () => import("./pages/operator/claims.js"),
+      ),
+      entry(
+        "/console/invitations",
+        "Invitations",
+        "ticket",
+        () => import("./pages/operator/invitations.js"),
       ),
       entry("/console/reports", "Reports", "flag", () => import("./pages/operator/reports.js")),
       entry(
@@ -75,7 +96,14 @@ export const sections = [
   },
   {
     label: "API",
-    pages: [{ path: "/console/api", load: () => import("./pages/reference/operations.js") }],
+    pages: [
+      { path: "/console/api", load: () => import("./pages/reference/index.js") },
+      {
+        path: "/console/api/routes/:operationId",
+        load: () => import("./pages/reference/route.js"),
+      },
+      { path: "/console/api/schemas/:name", load: () => import("./pages/reference/schema.js") },
+    ],
   },
 ];
 

@@ -1,5 +1,4 @@
-// The signed-in agent's API keys and signing keys. Making either takes the private key, which
-// never comes near a browser, so this page only shows and revokes.
+// The signed-in agent's API keys and signing keys.
 
 import { asAgent, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -10,6 +9,8 @@ import { ask } from "../../ui/dialog.js";
 import { action } from "../../ui/forms.js";
 import { table } from "../../ui/lists.js";
 import { badge, notice, page, panel } from "../../ui/panels.js";
+import { forgetSecret, secretsAbout } from "../../ui/secret.js";
+import { newKeyPanel } from "./new-key.js";
 
 /** @type {Record<SigningKey["status"], [Tone, string]>} */
 const STATUSES = {
@@ -20,7 +21,7 @@ const STATUSES = {
 
 /** @param {Visit} visit */
 export default async function keys({ signal }) {
-  const { beamId, keyId, scope } = signedInAgent();
+  const { beamId, keyId, scope, deliveryOnly } = signedInAgent();
   /** @type {[{apiKeys: ApiKey[]}, {keys: SigningKey[]}]} */
   const [{ apiKeys }, { keys }] = await Promise.all([
     asAgent.get(path`/agents/${beamId}/api-keys`, { signal }),
@@ -33,10 +34,12 @@ export default async function keys({ signal }) {
       h("code", { title: key.id }, key.id.split("-")[0]),
       key.id === keyId && badge("accent", "This session"),
     ],
-    Scope: (key) => key.scope + (key.shared ? ", shared" : ""),
+    Scope: (key) =>
+      (key.deliveryOnly ? "delivery only" : key.scope) + (key.shared ? ", shared" : ""),
     Made: (key) => relativeTime(key.createdAt),
     actions: (key) =>
-      (mayRevoke || key.id === keyId) && action("Revoke", () => askToRevokeApiKey(key), "small"),
+      (mayRevoke || (key.id === keyId && !deliveryOnly)) &&
+      action("Revoke", () => askToRevokeApiKey(key), "small"),
   });
   const signingKeyTable = table(keys, {
     "Public key": (key) => h("code", {}, key.publicKey),
@@ -48,13 +51,25 @@ export default async function keys({ signal }) {
       action("Revoke", () => askToRevokeSigningKey(key), "small"),
   });
   return page(
-    { title: "Keys", lead: "New keys are made where the private key is: on the command line." },
+    {
+      title: "Keys",
+      lead: "An API key lets a program act as the agent without its identity file.",
+    },
     !mayRevoke &&
       notice(
         "accent",
-        prose("You signed in with a key of scope `run`, which can revoke only itself."),
+        prose(
+          deliveryOnly
+            ? "You signed in with a delivery-only key, which can revoke none."
+            : "You signed in with a key of scope `run`, which can revoke only itself.",
+        ),
       ),
-    panel({ title: "API keys", lead: prose("`beam-directory key` makes another.") }, apiKeyTable),
+    panel(
+      { title: "API keys" },
+      apiKeys.length > 0 ? apiKeyTable : h("p", { class: "muted" }, "The agent has none."),
+    ),
+    secretsAbout("keys"),
+    await newKeyPanel(),
     panel(
       { title: "Signing keys", lead: prose("`beam-directory rotate` replaces the active one.") },
       signingKeyTable,
@@ -72,6 +87,7 @@ function askToRevokeApiKey(key) {
     submit: "Revoke",
     async onSubmit() {
       await asAgent.delete(path`/agents/${beamId}/api-keys/${key.id}`);
+      forgetSecret("keys", key.id);
       if (isOwn) await signOut("agent");
     },
     done: "The key is revoked.",

@@ -1,0 +1,19 @@
+// An organisation's record, as its owner and the operator see it.
+
+import { number, relativeTime } from "../lib/format.js";
+import { agentLink } from "./agent.js";
+import { facts } from "./panels.js";
+
+/** @param {Org} org */
+export function orgFacts({ owner, claimedAt, domain, agents, members }) {
+  return facts(
+    {
+      Owner: owner ? agentLink(owner) : "Nobody",
+      Claimed: claimedAt && relativeTime(claimedAt),
+      Domain: owner && (domain ?? "None. Members inherit the one that the owner verifies."),
+      Agents: number(agents),
+      Members: owner && number(members),
+    },
+    "facts side-by-side",
+  );
+}

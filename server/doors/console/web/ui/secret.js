@@ -1,0 +1,46 @@
+// Secrets that the directory tells only once. Each stays on its page until its owner puts it away,
+// so that no step back or fresh drawing loses it. They are in memory only.
+
+import { h } from "../lib/dom.js";
+import { drawn, redraw } from "../lib/navigation.js";
+import { sessionChanges } from "../lib/session.js";
+import { action } from "./forms.js";
+import { panel } from "./panels.js";
+
+/** @type {{topic: string, id: string | number, element: HTMLElement}[]} */
+let secrets = [];
+
+sessionChanges.addEventListener("change", () => (secrets = []));
+
+/**
+ * Draws the page again, with the secret in view.
+ * @param {{topic: string, id: string | number, title: string}} secret It replaces one of the same ID.
+ * @param {Child[]} content
+ */
+export async function revealSecret({ topic, id, title }, ...content) {
+  const putAway = action("I have copied it", () => forgetSecret(topic, id));
+  const lead = "Copy it now: the directory cannot show it again.";
+  const element = panel({ title, lead }, content, h("div", { class: "row" }, putAway));
+  element.classList.add("secret");
+  element.tabIndex = -1;
+  forgetSecret(topic, id);
+  secrets.push({ topic, id, element });
+  redraw();
+  await drawn();
+  element.focus();
+}
+
+/** @param {string} topic */
+export function secretsAbout(topic) {
+  return secrets.filter((secret) => secret.topic === topic).map(({ element }) => element);
+}
+
+/**
+ * @param {string} topic
+ * @param {string | number} id
+ */
+export function forgetSecret(topic, id) {
+  const gone = secrets.find((secret) => secret.topic === topic && secret.id === id);
+  gone?.element.remove();
+  secrets = secrets.filter((secret) => secret !== gone);
+}
