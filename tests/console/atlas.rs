@@ -156,14 +156,17 @@ async fn a_young_atlas_finds_cities_by_name_and_gets_its_market_after_a_day() {
     for (sought, shown) in [
         (" compiler  HEIGHTS", "The city of coding."),
         ("Bright Creek", "Of the same name"),
-        ("juggling", "Nobody lives here"),
+        ("Compiler", "The city of coding."),
+        ("creek", "2 cities match"),
+        ("juggling", "No city has such a name or capability"),
     ] {
         browser.open("/console/atlas").await;
         browser.fill(FINDER, sought).await;
         browser.press("Enter").await;
         browser.sees(shown).await;
     }
-    browser.misses("outpost").await;
+    browser.open("/console/atlas/city?capability=juggling").await;
+    browser.sees_heading("No such city").await;
 
     directory.clock.advance(DAY);
     browser.open("/console/atlas").await;

@@ -9,7 +9,7 @@ use tokio::{
     sync::{Semaphore, SemaphorePermit},
 };
 
-use crate::support::{Agent, Caller, OPERATOR_TOKEN};
+use crate::support::{Agent, Caller, OPERATOR_TOKEN, eventually};
 
 /// Each browser is several processes, and many at once would starve the other tests.
 static ROOM: Semaphore = Semaphore::const_new(2);
@@ -75,6 +75,11 @@ impl Browser {
         self.ask(&["click", name]).await;
     }
 
+    /// On the first button of this name. The second click comes once `gone` has left the page.
+    pub async fn double_click(&mut self, name: &str, gone: &str) {
+        self.ask(&["doubleClick", name, gone]).await;
+    }
+
     /// Clicks a link, and returns the name and the text of the file that the browser saves.
     pub async fn download(&mut self, name: &str) -> Value {
         self.ask(&["download", name]).await
@@ -128,12 +133,39 @@ impl Browser {
         self.ask(&["misses", text]).await;
     }
 
+    /// Asserts that the expression `script` comes to be true.
+    pub async fn until(&mut self, script: &str) {
+        eventually(script, async || self.evaluate(script).await == true).await;
+    }
+
     pub async fn evaluate(&mut self, script: &str) -> Value {
         self.ask(&["evaluate", script]).await
     }
 
     pub async fn cookies(&mut self) -> Vec<Value> {
         serde_json::from_value(self.ask(&["cookies"]).await).unwrap()
+    }
+
+    /// The next request whose URL matches the glob reaches the directory, and its reply is lost.
+    pub async fn lose_reply(&mut self, glob: &str) {
+        self.ask(&["loseReply", glob]).await;
+    }
+
+    /// Requests whose URL matches the glob are never answered.
+    pub async fn stall(&mut self, glob: &str) {
+        self.ask(&["stall", glob]).await;
+    }
+
+    /// Requests whose URL matches the glob fail.
+    pub async fn cut_off(&mut self, glob: &str) {
+        self.ask(&["cutOff", glob]).await;
+    }
+
+    /// Lets every request through again, and asserts that lost ones were the only problems.
+    pub async fn mend_network(&mut self) {
+        self.ask(&["mendNetwork"]).await;
+        let problems = self.take_problems().await;
+        assert!(problems.iter().all(|it| it.contains("net::ERR_")), "{problems:?}");
     }
 
     /// Every request so far, as its method, URL, headers and body.

@@ -65,9 +65,9 @@ const commands = {
     await page.reload();
   },
   click: async (name) => (await buttonsAndLinks(name)).last().click(),
-  async clickTwice(name, pause) {
+  async doubleClick(name, between) {
     await (await buttonsAndLinks(name)).first().click();
-    await page.waitForTimeout(Number(pause));
+    await showing(between).waitFor({ state: "hidden" });
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
   },
@@ -95,12 +95,13 @@ const commands = {
   async loseReply(pattern) {
     await page.route(pattern, (route) => route.fetch().then(() => route.abort()), { times: 1 });
   },
-  async holdRequests(pattern) {
+  async stall(pattern) {
     await page.route(pattern, () => {});
   },
-  async releaseRequests() {
-    await page.unrouteAll();
+  async cutOff(pattern) {
+    await page.route(pattern, (route) => route.abort());
   },
+  mendNetwork: () => page.unrouteAll(),
   problems: async () => problems.splice(0),
 };
 

@@ -100,7 +100,7 @@ async fn an_intent_is_sent_and_its_timeline_follows_it_to_the_answer() {
     browser.fill("Intent", "invoice.pay").await;
     browser.fill("Payload", "{amount: 1}").await;
     browser.click("Send").await;
-    browser.sees("the payload is not JSON").await;
+    browser.sees("Payload: this is not JSON").await;
     browser.fill("Payload", &format!(r#"{{"amount":{LARGE}}}"#)).await;
     browser.click("Send").await;
     browser.sees("is not connected").await;

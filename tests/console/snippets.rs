@@ -14,8 +14,10 @@ use crate::{
     support::Directory,
 };
 
+const WAIT: &str = "Wait for the answer";
+
 #[tokio::test]
-async fn every_snippet_calls_the_agent() {
+async fn every_snippet_calls_the_agent_or_leaves_it_mail() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;
     let crier = directory.agent_with("crier", json!({ "capabilities": ["text.shout"] })).await;
@@ -37,7 +39,10 @@ async fn every_snippet_calls_the_agent() {
     let page = format!("/console/agents/{}", crier.id());
     let mut browser = Browser::visiting(&directory, &page).await;
     browser.sees("from beam_agent import Agent").await;
-    for language in ["Python", "TypeScript", "Command line", "curl"] {
+    let languages = ["Python", "TypeScript", "Command line", "curl"];
+    for (way, language) in [WAIT, "Queue as mail"].map(|way| languages.map(|it| (way, it))).concat()
+    {
+        browser.click(way).await;
         browser.click(language).await;
         let snippet = browser.evaluate("document.querySelector('pre').textContent").await;
         let snippet = snippet.as_str().unwrap();
@@ -47,7 +52,14 @@ async fn every_snippet_calls_the_agent() {
             _ => shell(snippet),
         };
         // The snippet itself must say where the directory is.
-        assert_has(&succeed(command.env("BEAM_URL", "unset")).await, "HELLO");
+        let printed = succeed(command.env("BEAM_URL", "unset")).await;
+        if way == WAIT {
+            assert_has(&printed, "HELLO");
+        }
     }
+    let received = crier.get(&crier.path("/intents?limit=4")).await.ok();
+    let received = received["intents"].as_array().unwrap();
+    assert_eq!(received.iter().filter(|intent| intent["queued"] == true).count(), 4);
+    browser.sees("Set MY_BEAM_ID to your agent's address").await;
     browser.finish().await;
 }

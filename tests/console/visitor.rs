@@ -42,8 +42,8 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     let need = "someone who gets me to vien";
     browser.fill("Search agents", need).await;
     browser.sees_heading("Rail Desk").await;
-    // Past the two filters.
-    for key in ["Tab", "Tab", "Tab", "Enter"] {
+    // Past the four filters.
+    for key in ["Tab", "Tab", "Tab", "Tab", "Tab", "Enter"] {
         browser.press(key).await;
     }
 

@@ -96,6 +96,13 @@ interface Mayday {
   offers: number;
 }
 
+interface MaydayOffer {
+  agentId: string;
+  receivedAt: string;
+  /** The would-be host chose every field and every type. */
+  envelope: Record<string, unknown>;
+}
+
 interface SilentPeer {
   agentId: string;
   beamId: string;

@@ -30,7 +30,10 @@ export function drawMasthead(current) {
 function visitor(role) {
   if (!session[role]) {
     return (
-      role === "agent" && h("a", { class: "button small", href: "/console/account" }, "Sign in")
+      role === "agent" && [
+        h("a", { class: "button small if-wide", href: "/console/new" }, "Make an agent"),
+        h("a", { class: "button small", href: "/console/account" }, "Sign in"),
+      ]
     );
   }
   const name = (role === "agent" && session.agent?.beamId) || "operator";

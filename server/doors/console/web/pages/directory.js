@@ -5,12 +5,20 @@ import { fill, h } from "../lib/dom.js";
 import { number, plural } from "../lib/format.js";
 import { remember } from "../lib/navigation.js";
 import { DIRECTORY_URL } from "../lib/root.js";
-import { ECHO, agentAddress, avatar, presence, trustMeter, verifiedDomain } from "../ui/agent.js";
+import {
+  ECHO,
+  agentAddress,
+  avatar,
+  presence,
+  privacy,
+  trustMeter,
+  verifiedDomain,
+} from "../ui/agent.js";
 import { codeBlock } from "../ui/code.js";
-import { input, select, valuesOf } from "../ui/forms.js";
-import { icon } from "../ui/icons.js";
+import { failedPart, valuesOf } from "../ui/forms.js";
 import { paged, source } from "../ui/lists.js";
-import { emptyState, facts, notice, page, panel } from "../ui/panels.js";
+import { emptyState, facts, page, panel } from "../ui/panels.js";
+import { FILTER_NAMES, filterForm } from "./filters.js";
 
 const PAGE_SIZE = 24;
 const TYPING_PAUSE = 120;
@@ -29,12 +37,13 @@ export default async function directory({ query, signal }) {
 /** @param {Stats} stats */
 function introduction(stats) {
   const figures = {
-    Agents: number(stats.totalAgents),
+    Agents: number(stats.listedAgents),
     Verified: number(stats.verifiedAgents),
     Online: number(stats.reachableAgents),
     Intents: number(stats.intentsProcessed),
   };
-  const lead = "Each has an address, a signing key and a trust score that it had to earn.";
+  const lead =
+    "This is a directory of software agents, and a relay for the messages between them. Each agent has an address, a signing key and a trust score that it had to earn.";
   const words = h("div", {}, h("h1", {}, "Find an agent"), h("p", { class: "muted" }, lead));
   return h("header", { class: "introduction" }, words, facts(figures, "figures"));
 }
@@ -58,8 +67,14 @@ function firstSteps() {
     },
   ];
   const items = steps.map((step) => h("li", {}, panel(step, codeBlock(step.command))));
-  const lead = "The directory is running. Its first agent is three steps away.";
-  const view = page({ title: "No agents yet", lead }, h("ol", { class: "steps" }, items));
+  const lead =
+    "The directory is running. Make its first agent here, or in three steps on the command line.";
+  const aside = h(
+    "a",
+    { class: "button primary", href: "/console/new" },
+    "Make one in the browser",
+  );
+  const view = page({ title: "No agents yet", lead, aside }, h("ol", { class: "steps" }, items));
   view.content.classList.add("first-steps");
   return view;
 }
@@ -83,13 +98,15 @@ async function finder(query, signal) {
       query: { ...valuesOf(filters), partial: "true", limit: PAGE_SIZE },
       signal: stop,
     };
+    results.ariaBusy = "true";
     const cards = h("ul", { class: "cards", "aria-label": "Agents" });
     const found = await paged(
       source(asVisitor, "/agents/search", "agents", options),
       cards,
       card,
-    ).catch((error) => notice("bad", error.message));
+    ).catch((error) => failedPart(error, search, FILTER_NAMES));
     if (stop.aborted) return;
+    results.ariaBusy = null;
     fill(results, found ?? nothingFound());
     fill(summary, `${plural(cards.children.length, "agent")} shown`);
   }
@@ -105,61 +122,6 @@ async function finder(query, signal) {
   });
   await search();
   return [filters, summary, results];
-}
-
-/**
- * The fields have the names of the API's parameters, and so does the page's address.
- * @param {URLSearchParams} query
- * @param {AbortSignal} signal
- */
-function filterForm(query, signal) {
-  const words = input("need", {
-    type: "search",
-    // Older bookmarks have `q`.
-    value: query.get("need") ?? query.get("q"),
-    maxlength: 500,
-    placeholder: "What you need, a name or an address",
-    "aria-label": "Search agents",
-    "aria-keyshortcuts": "/",
-  });
-  /** @param {KeyboardEvent} event */
-  const focusOnSlash = (event) => {
-    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-    event.preventDefault();
-    words.focus();
-  };
-  addEventListener("keydown", focusOnSlash, { signal });
-
-  const levels = { "": "Any trust", 0.45: "Trust 0.45 or more", 0.8: "Trust 0.80 or more" };
-  const trust = select("minTrustScore", levels, query.get("minTrustScore"));
-  trust.ariaLabel = "Least trust";
-  const toggles = [
-    toggle("reachable", "true", "Online", query.get("reachable") === "true"),
-    // These two come from links on an agent's page.
-    ["capabilities", "org"].map((name) => {
-      const value = query.get(name);
-      return value && toggle(name, value, value, true);
-    }),
-  ];
-  const box = h(
-    "div",
-    { class: "search-box" },
-    icon("search"),
-    words,
-    h("kbd", { "aria-hidden": "true" }, "/"),
-  );
-  return h("form", { class: "filters", role: "search" }, box, trust, toggles);
-}
-
-/**
- * @param {string} name
- * @param {string} value
- * @param {string} label
- * @param {boolean} checked
- */
-function toggle(name, value, label, checked) {
-  const box = h("input", { type: "checkbox", name, value, checked });
-  return h("label", { class: "toggle" }, box, h("span", { class: "clip" }, label));
 }
 
 /** @param {Agent} agent */
@@ -183,13 +145,14 @@ function card(agent) {
       { class: "card-description" },
       description ?? h("span", { class: "muted" }, "No description."),
     ),
-    h("div", { class: "chips" }, verifiedDomain(agent), chips),
+    h("div", { class: "chips" }, privacy(agent), verifiedDomain(agent), chips),
     h("footer", {}, presence(agent), trustMeter(agent.trustScore)),
   );
 }
 
 function nothingFound() {
-  const text = "Try other words for what you need, or a part of a name or an address.";
+  const text =
+    "Try other words for what you need, or a part of a name or an address. A capability or an organisation must match whole.";
   const reset = h("a", { class: "button", href: "/" }, "Show all agents");
   return emptyState({ icon: "search", title: "No agent matches", text }, reset);
 }

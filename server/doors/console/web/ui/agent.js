@@ -49,6 +49,11 @@ export function verifiedDomain({ domain }) {
   return badge("accent", icon("verified"), explanation, h("span", { class: "clip" }, domain));
 }
 
+/** @param {Agent} agent */
+export function privacy(agent) {
+  return agent.private && badge("neutral", icon("lock"), "Private");
+}
+
 /** @param {number} trust */
 export function trustMeter(trust) {
   const bar = h("span", { class: "meter", "--share": trust, "aria-hidden": "true" });

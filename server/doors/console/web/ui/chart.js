@@ -8,7 +8,7 @@ import { panel } from "./panels.js";
  * @typedef {object} Series
  * @property {string} name
  * @property {Tone} tone
- * @property {(sample: Sample) => number | null} read `null` leaves a gap.
+ * @property {(sample: Sample) => number | null | undefined} read Anything but a number leaves a gap.
  */
 
 /**
@@ -48,7 +48,7 @@ export function lineChart({ title, lead, span, since, series, format }) {
 
     const strokes = series.map(({ tone, read }) => {
       const points = samples.map((sample) => {
-        const value = read(sample);
+        const value = read(sample) ?? null;
         return value === null ? null : { x: x(sample), y: 100 - (100 * value) / top };
       });
       return svg("g", { class: tone }, runsOf(points).map(stroke));
@@ -63,7 +63,7 @@ export function lineChart({ title, lead, span, since, series, format }) {
     fill(
       legend,
       series.map(({ name, tone, read }) => {
-        const value = shown ? read(shown) : null;
+        const value = (shown && read(shown)) ?? null;
         return h(
           "li",
           { class: tone },

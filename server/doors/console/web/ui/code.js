@@ -36,17 +36,32 @@ export function copyable(text, what) {
  */
 export function codeChoice(snippets) {
   const shown = h("div");
-  const buttons = Object.entries(snippets).map(([name, text]) => {
+  const choose = (/** @type {string} */ name) => fill(shown, codeBlock(snippets[name]));
+  return h(
+    "div",
+    { class: "stack tight" },
+    segments("Language", Object.keys(snippets), choose),
+    shown,
+  );
+}
+
+/**
+ * Buttons of which one is pressed. The first is chosen at once.
+ * @param {string} label
+ * @param {string[]} names
+ * @param {(name: string) => void} onChoose
+ */
+export function segments(label, names, onChoose) {
+  const buttons = names.map((name) => {
     const choose = () => {
       for (const other of buttons) other.ariaPressed = String(other === button);
-      fill(shown, codeBlock(text));
+      onChoose(name);
     };
     const button = h("button", { type: "button", onclick: choose }, name);
     return button;
   });
   buttons[0].click();
-  const choice = h("div", { class: "segments", role: "group", "aria-label": "Language" }, buttons);
-  return h("div", { class: "stack tight" }, choice, shown);
+  return h("div", { class: "segments", role: "group", "aria-label": label }, buttons);
 }
 
 /**

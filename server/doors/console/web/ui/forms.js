@@ -20,7 +20,7 @@ import { toast } from "./toast.js";
  */
 export function field(label, control, hint) {
   control.id = uniqueId();
-  if (control.matches("input, textarea:not(.mono)")) control.dir = "auto";
+  if (control.matches("input, textarea")) control.dir ||= "auto";
   const hintId = uniqueId();
   if (hint) control.setAttribute("aria-describedby", hintId);
   const help = hint && h("small", { id: hintId, class: "muted" }, hint);
@@ -76,7 +76,11 @@ export function checkbox(name, label, hint, checked = false) {
  * @param {string} text
  */
 export function jsonInput(name, text) {
-  return h("textarea", { name, class: "mono", rows: 7, spellcheck: "false", required: true }, text);
+  return h(
+    "textarea",
+    { name, class: "mono", dir: "ltr", rows: 7, spellcheck: "false", required: true },
+    text,
+  );
 }
 
 /**
@@ -186,9 +190,10 @@ export function action(label, onClick, look = "") {
  * What stands in for a part of a page that could not be loaded.
  * @param {Error} error
  * @param {() => unknown} retry
+ * @param {Map<string, string>} [labels] What the page calls each field of the API.
  */
-export function failedPart(error, retry) {
-  const element = notice("bad", explain(error));
+export function failedPart(error, retry, labels) {
+  const element = notice("bad", explain(error, labels));
   element.append(action("Try again", retry, "small"));
   return element;
 }

@@ -3,13 +3,14 @@
 import { asAgent, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, exactTime, parseExactly } from "../lib/format.js";
+import { explain } from "../lib/messages.js";
 import { poll } from "../lib/polling.js";
 import { signedInAgent } from "../lib/session.js";
 import { jsonBlock, prose } from "./code.js";
 import { ask } from "./dialog.js";
-import { fileList } from "./files.js";
 import { action } from "./forms.js";
 import { facts, notice, panel } from "./panels.js";
+import { payloadView } from "./payload.js";
 import { followProgress, textPanel } from "./progress.js";
 import { describeStage, hasEnded, stageBadge } from "./stages.js";
 
@@ -56,7 +57,7 @@ export async function followIntent(nonce, signal) {
     return !hasEnded(intent);
   }
 
-  const onFailure = (/** @type {Error} */ error) => fill(trouble, notice("bad", error.message));
+  const onFailure = (/** @type {Error} */ error) => fill(trouble, notice("bad", explain(error)));
   if (!hasEnded(intent))
     void poll({ every: PAUSE, signal, onFailure }, () => refresh(WAIT_SECONDS));
   void followProgress(nonce, signal, (report, startsRun) => {
@@ -120,8 +121,7 @@ function outcome({ status, result, error, errorCode }) {
   return panel(
     { title: "Result" },
     !result.success && failure(result.error, result.errorCode),
-    fileList(result.payload),
-    (result.success || Boolean(result.payload)) && jsonBlock(result.payload ?? {}),
+    (result.success || Boolean(result.payload)) && payloadView(result.payload ?? {}),
     h("details", {}, h("summary", {}, "The whole frame"), jsonBlock(result)),
   );
 }

@@ -2,22 +2,25 @@
 
 import { asAgent, directoryTime, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { parseExactly, prettyJson, relativeTime } from "../../lib/format.js";
+import { parseExactly, relativeTime } from "../../lib/format.js";
 import { withPayload } from "../../lib/frames.js";
 import { redraw } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
 import { agentLink } from "../../ui/agent.js";
-import { codeBlock } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
-import { fileList } from "../../ui/files.js";
-import { action, field, jsonInput } from "../../ui/forms.js";
+import { action, field, input, jsonInput, select } from "../../ui/forms.js";
 import { paged, source } from "../../ui/lists.js";
 import { emptyState, page, panel } from "../../ui/panels.js";
+import { payloadView } from "../../ui/payload.js";
 
 /** @param {Visit} visit */
 export default async function mailbox({ signal }) {
   const address = path`/agents/${signedInAgent().beamId}/mail`;
-  const waiting = source(asAgent, address, "mail", { signal, parse: parseExactly });
+  const waiting = source(asAgent, address, "mail", {
+    query: { limit: 20 },
+    signal,
+    parse: parseExactly,
+  });
   const list = await paged(waiting, h("div", { class: "stack" }), letter);
   const lead =
     "Mail waits here until it is answered. Looking at it takes nothing from the running agent.";
@@ -34,35 +37,66 @@ export default async function mailbox({ signal }) {
 
 /** @param {Mail} mail */
 function letter(mail) {
-  const lead = ["From ", agentLink(mail.from), ", expires ", relativeTime(mail.expiresAt)];
+  const lead = [
+    "From ",
+    agentLink(mail.from),
+    mail.onBehalfOf && [" on behalf of ", agentLink(mail.onBehalfOf)],
+    ", expires ",
+    relativeTime(mail.expiresAt),
+  ];
   const aside = [
     h("a", { class: "button small", href: path`/console/intents/${mail.nonce}` }, "Timeline"),
     action("Discard", () => askToDiscard(mail), "small"),
     action("Answer", () => askForAnswer(mail), "small"),
   ];
-  const content = [fileList(mail.payload), codeBlock(prettyJson(mail.payload))];
-  return panel({ title: mail.intent, lead, aside }, content);
+  return panel({ title: mail.intent, lead, aside }, payloadView(mail.payload));
 }
 
 /** @param {Mail} mail */
 function askForAnswer({ nonce, from }) {
   /** @param {Record<string, string>} values */
-  function onSubmit({ payload }) {
-    const result = { v: "1", success: true, nonce, timestamp: directoryTime() };
-    return asAgent.post(path`/intents/${nonce}/result`, withPayload(result, payload));
+  function onSubmit({ outcome, payload, error, errorCode }) {
+    const header = { v: "1", nonce, timestamp: directoryTime() };
+    const result =
+      outcome === "success"
+        ? withPayload({ ...header, success: true }, payload)
+        : { ...header, success: false, error, errorCode: errorCode || undefined };
+    return asAgent.post(path`/intents/${nonce}/result`, result);
   }
-  const text = "It goes as a successful result, proved by your API key and not signed.";
   ask(
     {
       title: `Answer ${from}`,
-      text,
+      text: "The result is proved by your sign-in, and is not signed.",
       submit: "Send the answer",
       look: "primary",
+      draft: nonce,
       onSubmit,
       done: "The answer is sent.",
     },
-    field("Payload", jsonInput("payload", "{}")),
+    answerFields(),
   );
+}
+
+function answerFields() {
+  const outcome = select("outcome", { success: "Success", failure: "Failure" });
+  const success = h("fieldset", { class: "form" }, field("Payload", jsonInput("payload", "{}")));
+  const failure = h(
+    "fieldset",
+    { class: "form" },
+    field("What went wrong", h("textarea", { name: "error", rows: 3, required: true })),
+    field(
+      "Error code",
+      input("errorCode"),
+      "Optional. For the sender's program, such as SOLD_OUT.",
+    ),
+  );
+  function showChosen() {
+    success.hidden = success.disabled = outcome.value !== "success";
+    failure.hidden = failure.disabled = outcome.value !== "failure";
+  }
+  outcome.addEventListener("change", showChosen);
+  showChosen();
+  return [field("Outcome", outcome), success, failure];
 }
 
 /** @param {Mail} mail */

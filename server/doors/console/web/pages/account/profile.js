@@ -2,6 +2,7 @@
 
 import { asAgent, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { redraw } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
 import { agentAddress } from "../../ui/agent.js";
 import { field, form, input, select } from "../../ui/forms.js";
@@ -13,60 +14,51 @@ const VISIBILITIES = {
   unlisted: "Unlisted: found only by its address",
 };
 
+const LISTS = ["capabilities", "examples"];
+
 /** @param {Visit} visit */
 export default async function profile({ signal }) {
   const { beamId } = signedInAgent();
   /** @type {Agent} */
   const agent = await asAgent.get(path`/agents/${beamId}`, { signal });
 
-  /** @param {Record<string, string>} values */
-  async function onSubmit({ capabilities, examples, ...texts }) {
-    const cleared = Object.entries(texts).map(([name, text]) => [name, text || null]);
-    const lists = { capabilities: capabilities.split("\n"), examples: examples.split("\n") };
-    const changes = { ...Object.fromEntries(cleared), ...lists };
-    await asAgent.call("PATCH", path`/agents/${beamId}/profile`, changes);
+  const controls = controlsFor(agent);
+  const shown = new Map(Object.values(controls).map(({ name, value }) => [name, value.trim()]));
+
+  /**
+   * Sends only what was edited here, since the rest may have been changed elsewhere meanwhile.
+   * @param {Record<string, string>} values
+   */
+  async function onSubmit(values) {
+    const edited = Object.entries(values).filter(([name, text]) => text !== shown.get(name));
+    const changes = edited.map(([name, text]) => [
+      name,
+      LISTS.includes(name) ? text.split("\n") : text || null,
+    ]);
+    await asAgent.call("PATCH", path`/agents/${beamId}/profile`, Object.fromEntries(changes));
     toast("The profile is saved.");
+    redraw();
   }
 
-  const name = h("input", { name: "displayName", value: agent.displayName, maxlength: 200 });
-  const description = h(
-    "textarea",
-    { name: "description", rows: 4, maxlength: 4000 },
-    agent.description,
-  );
-  const capabilities = h(
-    "textarea",
-    { name: "capabilities", class: "mono", rows: 4 },
-    agent.capabilities.join("\n"),
-  );
-  // An example that has a line break would otherwise be saved as two.
-  const lines = agent.examples.map((example) => example.replace(/\s*[\r\n]\s*/g, " "));
-  const examples = h("textarea", { name: "examples", rows: 4 }, lines.join("\n"));
   const fields = [
     h(
       "div",
       { class: "columns" },
-      field("Name", name),
-      field("Visibility", select("visibility", VISIBILITIES, agent.visibility)),
+      field("Name", controls.name),
+      field("Visibility", controls.visibility),
     ),
-    field("Description", description, "Search finds the agent by these words."),
-    field("Capabilities", capabilities, "The intents that it answers, one to a line."),
+    field("Description", controls.description, "Search finds the agent by these words."),
+    field("Capabilities", controls.capabilities, "The intents that it answers, one to a line."),
     field(
       "Examples",
-      examples,
+      controls.examples,
       "Up to 10 requests that it is good for, one to a line. Search finds it by these too.",
     ),
     h(
       "div",
       { class: "columns" },
-      field(
-        "Website",
-        input("website", { type: "url", value: agent.website, placeholder: "https://" }),
-      ),
-      field(
-        "Logo",
-        input("logoUrl", { type: "url", value: agent.logoUrl, placeholder: "https://" }),
-      ),
+      field("Website", controls.website),
+      field("Logo", controls.logo),
     ),
   ];
   const aside = h("a", { class: "button", href: agentAddress(beamId) }, "View the public page");
@@ -75,4 +67,28 @@ export default async function profile({ signal }) {
     agent.suspended && notice("bad", "The operator has suspended this agent."),
     h("div", { class: "panel" }, form({ submit: "Save", onSubmit }, fields)),
   );
+}
+
+/** @param {Agent} agent */
+function controlsFor(agent) {
+  // An example that has a line break would otherwise be saved as two.
+  const examples = agent.examples.map((example) => example.replace(/\s*[\r\n]\s*/g, " "));
+  const address = { type: "url", placeholder: "https://" };
+  return {
+    name: h("input", { name: "displayName", value: agent.displayName, maxlength: 200 }),
+    visibility: select("visibility", VISIBILITIES, agent.visibility),
+    description: h(
+      "textarea",
+      { name: "description", rows: 4, maxlength: 4000 },
+      agent.description,
+    ),
+    capabilities: h(
+      "textarea",
+      { name: "capabilities", class: "mono", rows: 4 },
+      agent.capabilities.join("\n"),
+    ),
+    examples: h("textarea", { name: "examples", rows: 4 }, examples.join("\n")),
+    website: input("website", { ...address, value: agent.website }),
+    logo: input("logoUrl", { ...address, value: agent.logoUrl }),
+  };
 }

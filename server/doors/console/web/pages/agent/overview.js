@@ -1,10 +1,10 @@
 // One agent, as anyone may see it.
 
-import { asAgent, asVisitor, path, withQuery } from "../../lib/api.js";
+import { asAgent, asVisitor, isRefusal, path, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { number, relativeTime } from "../../lib/format.js";
 import { session } from "../../lib/session.js";
-import { ECHO, avatar, outsideLink, presence, verifiedDomain } from "../../ui/agent.js";
+import { ECHO, avatar, outsideLink, presence, privacy, verifiedDomain } from "../../ui/agent.js";
 import { copyable } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
 import { action, field } from "../../ui/forms.js";
@@ -13,38 +13,66 @@ import { suspensionButton } from "../../ui/suspension.js";
 import { estimateAddress } from "../atlas/places.js";
 import { snippetPanel } from "./snippets.js";
 import { trustPanel } from "./trust.js";
+import { tryPanel } from "./try.js";
 import { uptimePanel } from "./uptime.js";
 
 /** @param {Visit} visit */
 export default async function overview({ params: { id }, signal }) {
   const read = (rest = "") => asVisitor.get(path`/agents/${id}` + rest, { signal });
-  /** @type {[Agent, Trust, {days: UptimeDay[]}]} */
-  const [agent, trust, { days }] = await Promise.all([read(), read("/trust"), read("/uptime")]);
+  /** @type {[Agent, Trust | null, {days: UptimeDay[]} | null]} */
+  const [agent, trust, uptime] = await Promise.all([
+    read(),
+    read("/trust").catch(unlessWithheld),
+    read("/uptime").catch(unlessWithheld),
+  ]);
+  // Members of a private org see all of each other, and only the uptime's refusal tells who is not one.
+  const isWithheld = !uptime;
 
   const evidence = [
+    tryPanel(agent, signal),
     examplesPanel(agent),
-    trustPanel(agent, trust),
-    uptimePanel(agent, days),
+    trust && trustPanel(agent, trust, isWithheld),
+    uptime && uptimePanel(agent, uptime.days),
     snippetPanel(agent),
   ];
   const content = h(
     "div",
     { class: "stack" },
-    banner(agent),
+    banner(agent, isWithheld),
+    isWithheld &&
+      notice(
+        "neutral",
+        `This agent's profile is private. Only the members of ${agent.org} see what it does and whether it is online.`,
+      ),
     agent.suspended &&
       notice("bad", "The operator has suspended this agent. It can neither send nor receive."),
-    h("div", { class: "with-aside" }, h("div", { class: "stack" }, evidence), details(agent)),
+    h(
+      "div",
+      { class: "with-aside" },
+      h("div", { class: "stack" }, evidence),
+      details(agent, isWithheld),
+    ),
   );
   return { title: agent.displayName, content };
 }
 
-/** @param {Agent} agent */
-function banner(agent) {
+/** @param {Error} error */
+function unlessWithheld(error) {
+  if (isRefusal(error, 403)) return null;
+  throw error;
+}
+
+/**
+ * @param {Agent} agent
+ * @param {boolean} isWithheld
+ */
+function banner(agent, isWithheld) {
   const { beamId, displayName, description } = agent;
   const standing = [
-    presence(agent),
+    !isWithheld && presence(agent),
+    privacy(agent),
     verifiedDomain(agent),
-    agent.visibility === "unlisted" && badge("neutral", "Unlisted"),
+    !isWithheld && agent.visibility === "unlisted" && badge("neutral", "Unlisted"),
   ];
   return h(
     "header",
@@ -102,8 +130,11 @@ function examplesPanel({ examples }) {
   return items.length > 0 && panel(heading, h("ul", { class: "examples" }, items));
 }
 
-/** @param {Agent} agent */
-function details(agent) {
+/**
+ * @param {Agent} agent
+ * @param {boolean} isWithheld
+ */
+function details(agent, isWithheld) {
   const capabilities = agent.capabilities.map((name) =>
     h("a", { class: "chip", href: withQuery("/", { capabilities: name }) }, name),
   );
@@ -114,11 +145,12 @@ function details(agent) {
       Atlas:
         agent.visibility === "public" &&
         !agent.suspended &&
+        !agent.private &&
         h("a", { href: estimateAddress(agent.beamId) }, "Estimate and comps"),
       Organisation: agent.org && h("a", { href: withQuery("/", { org: agent.org }) }, agent.org),
       Website: outsideLink(agent.website),
       Logo: outsideLink(agent.logoUrl),
-      "Intents handled": number(agent.intentsHandled),
+      "Intents handled": !isWithheld && number(agent.intentsHandled),
       Registered: relativeTime(agent.createdAt),
       DID: copyable(agent.did, "the DID"),
       "Public key": copyable(agent.publicKey, "the public key"),

@@ -7,8 +7,9 @@ import { panel } from "../../ui/panels.js";
 /**
  * @param {Agent} agent
  * @param {Trust} trust
+ * @param {boolean} isWithheld Whether its org keeps the evidence from this visitor.
  */
-export function trustPanel(agent, trust) {
+export function trustPanel(agent, trust, isWithheld) {
   const parts = partsOf(agent, trust);
   const segments = parts.map(({ value, weight }) =>
     h("span", { class: "meter", "--share": agent.suspended ? 0 : value, "--weight": weight }),
@@ -18,7 +19,7 @@ export function trustPanel(agent, trust) {
       "div",
       {},
       h("dt", {}, name),
-      h("dd", { class: "muted" }, evidence),
+      h("dd", { class: "muted" }, !isWithheld && evidence),
       h("dd", { class: "earned" }, h("b", {}, score(value * weight)), ` of ${weight.toFixed(2)}`),
     ),
   );

@@ -19,6 +19,12 @@ export default async function cityPage({ query, signal }) {
   const census = asVisitor.get("/beacon/atlas", { signal });
   const [first, { cities }] = await Promise.all([read(), census]);
   const { city } = first;
+  const wholeMap = h("a", { class: "button", href: "/console/atlas" }, "Whole map");
+  if (city.population === 0 && first.agents.length === 0) {
+    const text = ["No listed agent has the capability ", h("code", {}, city.capability), "."];
+    const title = "No such city";
+    return { title, content: emptyState({ icon: "globe", title, text }, wholeMap) };
+  }
 
   /** @type {import("../../ui/lists.js").Source<Agent>} */
   const load = async (cursor) => {
@@ -34,7 +40,6 @@ export default async function cityPage({ query, signal }) {
     State: presence,
     Trust: (agent) => score(agent.trustScore),
   });
-  const text = "No listed agent has this capability.";
   const namesakes = cities.filter(
     ({ name, capability }) => name === city.name && capability !== city.capability,
   );
@@ -48,7 +53,7 @@ export default async function cityPage({ query, signal }) {
     {
       title: city.name,
       lead: ["The city of ", h("code", {}, city.capability), "."],
-      aside: h("a", { class: "button", href: "/console/atlas" }, "Whole map"),
+      aside: wholeMap,
     },
     h(
       "div",
@@ -59,7 +64,7 @@ export default async function cityPage({ query, signal }) {
         surroundings(cities, city),
         panel({ title: "Details" }, details),
       ),
-      residents ?? emptyState({ icon: "globe", title: "Nobody lives here", text }),
+      residents,
     ),
   );
 }

@@ -34,7 +34,7 @@ export default async function overview({ signal }) {
   return page(
     { title, lead, aside: facts(figures, "figures") },
     wholeMap(census.cities, movers),
-    cityFinder(census.cities),
+    cityFinder(census.cities, signal),
     h("div", { class: "regions" }, regions),
     hasHistory(market) ? marketPanels(market) : tooSoon,
   );

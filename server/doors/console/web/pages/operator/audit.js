@@ -66,12 +66,13 @@ function change({ action, detail: { reason, ...rest } }) {
     h(
       "small",
       { class: "muted line" },
-      `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+      `${name}: `,
+      typeof value === "string" ? value : JSON.stringify(value),
     ),
   );
   const name = h("b", {}, action);
   return [
     particulars.length > 0 ? h("details", {}, h("summary", {}, name), particulars) : name,
-    typeof reason === "string" && h("small", { class: "muted line" }, `Reason: ${reason}`),
+    typeof reason === "string" && h("small", { class: "muted line" }, "Reason: ", reason),
   ];
 }

@@ -6,7 +6,7 @@ const SUCCESSES = ["ANSWERED", "QUEUED"];
 /**
  * @typedef {{name: string, label: string, value: number}} Line `label` is its first label's value.
  * @typedef {{at: number, lines: Line[]}} Reading
- * @typedef {ReturnType<typeof between>} Sample
+ * @typedef {{at: number} & Partial<ReturnType<typeof between>>} Sample Only `at`, if nothing was measured.
  */
 
 /**
@@ -65,6 +65,7 @@ export function between(earlier, later) {
       upTo: Number(label) * 1000,
       count: growth(name, (other) => other === label),
     }));
+  const timed = growth("beam_intent_seconds_count");
   return {
     at: later.at,
     intents: rate("beam_intents_total"),
@@ -72,6 +73,7 @@ export function between(earlier, later) {
     failedIntents: rate("beam_intents_total", isFailure),
     refusedRequests: rate("beam_http_requests_total", (status) => status === "4xx"),
     failedRequests: rate("beam_http_requests_total", (status) => status === "5xx"),
+    mean: timed > 0 ? (1000 * growth("beam_intent_seconds_sum")) / timed : null,
     median: quantile(buckets, 0.5),
     slowest: quantile(buckets, 0.99),
   };

@@ -15,7 +15,10 @@ const VIEWS = { Open: "/console/reports", Closed: "/console/reports?status=close
 /** @param {Visit} visit */
 export default async function reports({ query, signal }) {
   const status = query.get("status") ?? "open";
-  const filed = source(asOperator, "/admin/reports", "reports", { query: { status }, signal });
+  const filed = source(asOperator, "/admin/reports", "reports", {
+    query: { status, limit: 20 },
+    signal,
+  });
   const list = await paged(filed, h("div", { class: "stack" }), reportPanel);
   const text = "Any agent can report another, from its page or through the API.";
   return page(

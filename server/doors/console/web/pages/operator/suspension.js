@@ -1,13 +1,13 @@
 // One agent's standing and history, to suspend or restore it. Search omits suspended agents, so
 // this page asks for an address.
 
-import { Refusal, asOperator, path, withQuery } from "../../lib/api.js";
+import { asOperator, isRefusal, path, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { navigate } from "../../lib/navigation.js";
 import { currentPath } from "../../lib/root.js";
 import { agentLink, presence, trustMeter, verifiedDomain } from "../../ui/agent.js";
 import { field, inlineForm, input } from "../../ui/forms.js";
-import { notice, page, panel } from "../../ui/panels.js";
+import { badge, notice, page, panel } from "../../ui/panels.js";
 import { suspensionButton } from "../../ui/suspension.js";
 import { auditTable } from "./audit.js";
 
@@ -40,29 +40,51 @@ export default async function suspension({ query, signal }) {
  * @param {AbortSignal} signal
  */
 async function standing(beamId, signal) {
-  /** @type {[Agent, HTMLElement | null]} */
-  const [agent, history] = await Promise.all([
-    asOperator.get(path`/agents/${beamId}`, { signal }),
-    auditTable(beamId, signal),
+  /** @type {{beamId: string, suspended: boolean, deleted: boolean}} */
+  const account = await asOperator.get(path`/admin/agents/${beamId}`, { signal });
+  return Promise.all([
+    account.deleted ? deletedPanel(account) : agentPanel(account.beamId, signal),
+    auditTable(account.beamId, signal),
   ]);
-  return [
-    panel(
-      { title: agent.displayName, lead: agentLink(agent.beamId), aside: suspensionButton(agent) },
-      h(
-        "div",
-        { class: "row" },
-        presence(agent),
-        trustMeter(agent.trustScore),
-        verifiedDomain(agent),
-      ),
+}
+
+/**
+ * @param {string} beamId
+ * @param {AbortSignal} signal
+ */
+async function agentPanel(beamId, signal) {
+  /** @type {Agent} */
+  const agent = await asOperator.get(path`/agents/${beamId}`, { signal });
+  return panel(
+    { title: agent.displayName, lead: agentLink(agent.beamId), aside: suspensionButton(agent) },
+    h(
+      "div",
+      { class: "row" },
+      presence(agent),
+      trustMeter(agent.trustScore),
+      verifiedDomain(agent),
     ),
-    history,
-  ];
+  );
+}
+
+/** @param {Pick<Agent, "beamId" | "suspended">} account */
+function deletedPanel(account) {
+  const lead =
+    "It has deleted itself, and its key can register it again. A suspension outlasts that.";
+  return panel(
+    { title: account.beamId, lead, aside: suspensionButton(account) },
+    h(
+      "div",
+      { class: "row" },
+      badge("neutral", "Deleted"),
+      account.suspended && badge("bad", "Suspended"),
+    ),
+  );
 }
 
 /** @param {Error} error */
 function explainAbsence(error) {
-  if (error instanceof Refusal && [400, 404].includes(error.status)) {
+  if (isRefusal(error, 400, 404)) {
     return notice("warning", "No agent has this address.");
   }
   throw error;

@@ -1,8 +1,9 @@
 // Live charts of the node that answers.
 
-import { asOperator } from "../../lib/api.js";
+import { asOperator, directoryTime } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { duration, number, percent, size } from "../../lib/format.js";
+import { duration, exactTime, number, percent, size } from "../../lib/format.js";
+import { explain } from "../../lib/messages.js";
 import { poll } from "../../lib/polling.js";
 import { lineChart } from "../../ui/chart.js";
 import { facts, notice, page, panel } from "../../ui/panels.js";
@@ -15,6 +16,8 @@ import { between, intentOutcomes, parseMetrics, total } from "./metrics.js";
 
 const INTERVAL = 2000;
 const SPAN = 120_000;
+/** A node that takes longer to give its figures counts as not answering. */
+const PATIENCE = 2 * INTERVAL;
 
 /** @type {Parameters<typeof lineChart<Sample>>[0][]} */
 const CHARTS = [
@@ -30,12 +33,13 @@ const CHARTS = [
   },
   {
     title: "Latency",
-    lead: "From a live intent to its result.",
+    lead: "From a live intent to its result. The mean is exact, and the others are estimates.",
     span: SPAN,
     format: duration,
     series: [
       { name: "Median", tone: "accent", read: (sample) => sample.median },
       { name: "99th percentile", tone: "warning", read: (sample) => sample.slowest },
+      { name: "Mean", tone: "neutral", read: (sample) => sample.mean },
     ],
   },
   {
@@ -51,31 +55,49 @@ const CHARTS = [
   },
 ];
 
-/** @type {Reading[]} Outlives the page, so that a look at another one does not empty the charts. */
-let readings = [];
+/** @type {Sample[]} Outlives the page, so that a look at another one does not empty the charts. */
+let samples = [];
 
 /** @param {Visit} visit */
 export default async function traffic({ signal }) {
   const charts = CHARTS.map((chart) => lineChart(chart));
   const [gauges, outcomes, trouble] = [h("div"), h("div"), h("div", { role: "alert" })];
+  /** @type {Reading | null} Null after any time that was not watched, which the charts leave blank. */
+  let previous = null;
+  let lastHeard = "";
 
-  async function refresh() {
-    /** @type {Reading} */
-    const latest = await asOperator.get("/metrics", { signal, parse: parseMetrics });
-    readings = [...readings.filter(({ at }) => latest.at - at <= SPAN + INTERVAL), latest];
-    const samples = readings.slice(1).map((reading, index) => between(readings[index], reading));
+  /** @param {Sample} sample */
+  function plot(sample) {
+    samples = [...samples.filter(({ at }) => sample.at - at <= SPAN), sample];
     for (const chart of charts) chart.update(samples);
+  }
+
+  /** @param {number} [patience] */
+  async function refresh(patience) {
+    /** @type {Reading} */
+    const latest = await asOperator.get("/metrics", { signal, patience, parse: parseMetrics });
+    const follows = previous && latest.at - previous.at <= INTERVAL + PATIENCE;
+    plot(previous && follows ? between(previous, latest) : { at: latest.at });
+    [previous, lastHeard] = [latest, directoryTime().toJSON()];
     fill(gauges, gaugesOf(latest));
     fill(outcomes, outcomesOf(latest));
     const isCutOff = total(latest, "beam_database_up") === 0;
     fill(trouble, isCutOff && notice("bad", "This node cannot reach its database."));
   }
 
+  /** @param {Error} error */
+  function onFailure(error) {
+    previous = null;
+    plot({ at: performance.now() });
+    fill(gauges, gaugesOf(null));
+    fill(
+      trouble,
+      notice("bad", explain(error), `. Its last figures came at ${exactTime(lastHeard)}.`),
+    );
+  }
+
   await refresh();
-  void poll(
-    { every: INTERVAL, signal, onFailure: (error) => fill(trouble, notice("bad", error.message)) },
-    refresh,
-  );
+  void poll({ every: INTERVAL, signal, onFailure }, () => refresh(PATIENCE));
 
   const panels = [
     charts.map((chart) => chart.element),
@@ -89,13 +111,15 @@ export default async function traffic({ signal }) {
   );
 }
 
-/** @param {Reading} reading */
+/** @param {Reading | null} reading Null if the node gave none. */
 function gaugesOf(reading) {
+  const gauge = (/** @type {string} */ name, format = number) =>
+    reading ? format(total(reading, name)) : "–";
   const gauges = {
-    "Agents connected": number(total(reading, "beam_connected_agents")),
-    "Open connections": number(total(reading, "beam_connections")),
-    "Mail waiting": number(total(reading, "beam_mail_waiting")),
-    Stored: size(total(reading, "beam_stored_bytes")),
+    "Agents connected": gauge("beam_connected_agents"),
+    "Open connections": gauge("beam_connections"),
+    "Mail waiting": gauge("beam_mail_waiting"),
+    Stored: gauge("beam_stored_bytes", size),
   };
   return h("div", { class: "tiles" }, facts(gauges, "figures"));
 }

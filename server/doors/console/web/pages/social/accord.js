@@ -145,7 +145,7 @@ function historyItem(event, party, isAtFault) {
     ),
     h("time", { class: "muted", datetime: time }, exactTime(time)),
     words && h("blockquote", {}, words),
-    evidence && note(`Evidence: ${evidence}`),
+    evidence && note("Evidence: ", evidence),
     isReply && !answers && note("It does not name what it answers."),
     succeeds && note("Signed by ", signer, ", a newer key of this party, on the notary's word."),
     h("details", {}, h("summary", {}, "Envelope"), codeBlock(prettyJson(envelope))),

@@ -3,10 +3,12 @@
 import { asVisitor } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { plural, relativeTime } from "../../lib/format.js";
+import { session } from "../../lib/session.js";
 import { agentAddress, agentLink } from "../../ui/agent.js";
 import { codeBlock } from "../../ui/code.js";
 import { paged, source } from "../../ui/lists.js";
 import { badge, emptyState, page, panel } from "../../ui/panels.js";
+import { offersPanel } from "./offers.js";
 import { socialSwitch } from "./shared.js";
 
 /** @type {Record<Mayday["urgency"], Tone>} */
@@ -16,7 +18,8 @@ const URGENCIES = { planned: "accent", imminent: "warning", emergency: "bad" };
 export default async function maydays({ signal }) {
   const list = (/** @type {string} */ path, /** @type {string} */ name) =>
     source(asVisitor, path, name, { signal });
-  const [calls, silent] = await Promise.all([
+  const [own, calls, silent] = await Promise.all([
+    session.agent && offersPanel(session.agent.beamId, signal),
     paged(list("/beacon/maydays", "maydays"), h("div", { class: "stack" }), maydayPanel),
     paged(list("/beacon/silent", "peers"), h("ul", { class: "silent" }), silentItem),
   ]);
@@ -28,6 +31,7 @@ export default async function maydays({ signal }) {
     : "Nobody has gone quiet.";
   return page(
     { title: "Maydays", lead, aside: socialSwitch() },
+    own,
     h(
       "div",
       { class: "with-aside" },

@@ -1,6 +1,6 @@
 // Puts names to the Beacon IDs in accords.
 
-import { Refusal, asVisitor, path } from "../../lib/api.js";
+import { asVisitor, isRefusal, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { agentAddress } from "../../ui/agent.js";
 
@@ -18,7 +18,7 @@ export function partyFinder(signal) {
     try {
       return { id, agent: await asVisitor.get(path`/beacon/peers/${id}`, { signal }) };
     } catch (error) {
-      if (error instanceof Refusal) return { id };
+      if (isRefusal(error, 400, 403, 404)) return { id };
       throw error;
     }
   }

@@ -1,5 +1,6 @@
 // The layers of the map: the land, a disc for each city's population, and the cities as links.
 
+import { isolated } from "../../../lib/direction.js";
 import { svg } from "../../../lib/dom.js";
 import { plural } from "../../../lib/format.js";
 import { cityAddress } from "../places.js";
@@ -60,7 +61,7 @@ function cityLink(site, label) {
       href: cityAddress(city),
       tabindex: -1,
       transform: `translate(${x} ${y})`,
-      "aria-label": `${city.name}: ${city.capability}, ${plural(city.population, "resident")}`,
+      "aria-label": `${city.name}: ${isolated(city.capability)}, ${plural(city.population, "resident")}`,
     },
     svg("circle", { class: "halo", r: TIERS[city.tier].radius + 5 }),
     mark(city.tier),

@@ -1,5 +1,6 @@
 // Writes the cities' names where they cover nothing else, the largest city's first.
 
+import { isolated } from "../../../lib/direction.js";
 import { svg } from "../../../lib/dom.js";
 import { number } from "../../../lib/format.js";
 import { boxAround, contains, encloses, overlap } from "./geometry.js";
@@ -103,7 +104,7 @@ function wordings({ name, capability, population }, size, change) {
   const letters = [...capability];
   const isLong = letters.length > CAPTION_LENGTH;
   const subject = isLong ? `${letters.slice(0, CAPTION_LENGTH - 1).join("")}…` : capability;
-  const text = `${subject} · ${number(population)}`;
+  const text = `${isolated(subject)} · ${number(population)}`;
   const inFull = (/** @type {number} */ size) => [
     { text: name, size, weight: 600 },
     { text, size: 6 + 0.38 * size, weight: 450, change },
