@@ -33,8 +33,10 @@ export async function signInWith(identity) {
   }
 }
 
+/** Another tab may have signed out, or in with an API key. */
 function forgetUnlessSignedIn() {
-  if (held?.identity.beamId !== session.agent?.beamId) held = null;
+  const { beamId, keyId } = session.agent ?? {};
+  if (keyId || beamId !== held?.identity.beamId) held = null;
 }
 
 /** Resolves to whether the cookie now has a new token. Requests that fail together share one. */

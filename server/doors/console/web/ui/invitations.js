@@ -8,7 +8,7 @@ import { ask } from "./dialog.js";
 import { action, field, form, input } from "./forms.js";
 import { pagedTable, source } from "./lists.js";
 import { emptyState, facts, panel } from "./panels.js";
-import { forgetSecret, revealSecret, secretsAbout } from "./secret.js";
+import { forgetSecret, revealSecret, secretsAbout, warnIfLost } from "./secret.js";
 
 /**
  * @typedef {object} Issuer
@@ -46,7 +46,7 @@ function invitationForm({ caller, route, choosesOrg }) {
   async function onSubmit({ org, uses, expiresIn }) {
     const terms = { org: org || undefined, uses: Number(uses), expiresIn: Number(expiresIn) };
     /** @type {Invitation & {token: string}} */
-    const made = await caller.post(route, terms);
+    const made = await warnIfLost(caller.post(route, terms), "an invitation");
     await revealSecret(
       { topic: route, id: made.id, title: `Invitation ${made.id}` },
       facts({

@@ -1,6 +1,7 @@
 // Secrets that the directory tells only once. Each stays on its page until its owner puts it away,
 // so that no step back or fresh drawing loses it. They are in memory only.
 
+import { isRefusal } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { drawn, redraw } from "../lib/navigation.js";
 import { sessionChanges } from "../lib/session.js";
@@ -11,6 +12,21 @@ import { panel } from "./panels.js";
 let secrets = [];
 
 sessionChanges.addEventListener("change", () => (secrets = []));
+
+/**
+ * For a request that makes a secret. If its reply is lost, so is the secret, and another try
+ * makes a second.
+ * @template Made
+ * @param {Promise<Made>} request
+ * @param {string} what
+ */
+export function warnIfLost(request, what) {
+  return request.catch((cause) => {
+    if (!isRefusal(cause, 0)) throw cause;
+    const advice = `If ${what} that you were never shown turns up in the list, revoke it`;
+    throw new Error(`the directory did not answer. Try again. ${advice}`, { cause });
+  });
+}
 
 /**
  * Draws the page again, with the secret in view.

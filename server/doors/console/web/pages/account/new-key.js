@@ -9,7 +9,7 @@ import { copyable } from "../../ui/code.js";
 import { checkbox, field, form, select } from "../../ui/forms.js";
 import { identityField, noSigningNotice } from "../../ui/identity.js";
 import { facts, panel } from "../../ui/panels.js";
-import { revealSecret } from "../../ui/secret.js";
+import { revealSecret, warnIfLost } from "../../ui/secret.js";
 
 /** @type {Record<string, {label: string, hint: string, terms: {scope: ApiKey["scope"], deliveryOnly?: true}}>} */
 const KINDS = {
@@ -50,11 +50,13 @@ function keyForm() {
     const identity = held ?? (await file.read());
     if (identity.beamId !== beamId)
       throw new Error(`this is the file of ${identity.beamId}, and you are signed in as ${beamId}`);
-    const key = await createApiKey(identity, { ...KINDS[kind].terms, shared: Boolean(shared) });
+    const terms = { ...KINDS[kind].terms, shared: Boolean(shared) };
+    const key = await warnIfLost(createApiKey(identity, terms), "a key");
     const url = `${DIRECTORY_URL}/k/${key.apiKey}`;
     await revealSecret(
       { topic: "keys", id: key.id, title: `Your new key: ${KINDS[kind].label.toLowerCase()}` },
       facts({
+        ID: h("code", {}, key.id),
         Key: copyable(key.apiKey, "the key"),
         "In a URL, for clients that take nothing else":
           key.deliveryOnly && copyable(url, "the URL"),

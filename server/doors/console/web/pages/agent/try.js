@@ -58,7 +58,8 @@ export function tryPanel(agent, signal) {
       if (signal.aborted) return;
       remember(withQuery(currentPath(), { tried: nonce }));
       await follow(nonce);
-      answer.scrollIntoView({ block: "nearest" });
+      // To the top, since the answer grows downwards.
+      answer.scrollIntoView();
     },
   });
   const tried = new URLSearchParams(location.search).get("tried");

@@ -71,6 +71,7 @@ function envelope(purpose, body) {
 /** @type {(body: Record<string, unknown>) => Recipe} */
 const withNonce = (body) => ({ body: { ...body, nonce: RANDOM }, signer: "signed" });
 
+const MEMBERS_ONLY = "# Your agent must be a member of a claimed org.";
 const GREETING = { body: { payload: { text: "Hello" } } };
 const ON_PEER = { values: { id: "$PEER" } };
 const LINK = { kind: "link", beam_id: "$ME" };
@@ -133,7 +134,9 @@ export const RECIPES = {
   answer_intent: { ...ON_OWN_MAIL, body: { nonce: "$NONCE", payload: { text: "Done" } } },
   report_progress: { ...ON_OWN_MAIL, body: { run: "first", text: "Ferries" } },
   open_socket: {
-    before: ["# curl shows only the greeting. A program needs a WebSocket library."],
+    before: [
+      "# curl shows the greeting, and gives up after three seconds.\n# A program needs a WebSocket library.",
+    ],
     options: [
       "--no-buffer --max-time 3 --http1.1 --output -",
       '-H "connection: upgrade" -H "upgrade: websocket"',
@@ -208,7 +211,9 @@ export const RECIPES = {
   },
   unwatch_peer: { before: [{ route: "watch_peer" }] },
 
+  read_presence: { before: [MEMBERS_ONLY] },
   share_presence: {
+    before: [MEMBERS_ONLY],
     body: {
       revision: UNIX_TIME,
       work: [{ repository: "github.com/acme/shop", path: "src/cart.ts", ttlMs: 60_000 }],
