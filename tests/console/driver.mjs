@@ -1,5 +1,6 @@
-// Headless Chromium for the tests in this folder. Each line on stdin names a command and its
-// arguments, and gets one line on stdout: `{value}` or `{error}`.
+// A headless browser for the tests in this folder: Chromium, or the Firefox that BEAM_TEST_FIREFOX
+// names. Each line on stdin names a command and its arguments, and gets one line on stdout:
+// `{value}` or `{error}`.
 
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -10,12 +11,9 @@ import { createInterface } from "node:readline";
 const PATIENCE = 90_000;
 
 /** @type {typeof import("playwright-core")} */
-const { chromium } = createRequire(`${process.env.BEAM_TEST_NODE_MODULES}/`)("playwright-core");
+const playwright = createRequire(`${process.env.BEAM_TEST_NODE_MODULES}/`)("playwright-core");
 
-const browser = await chromium.launch({
-  executablePath: findChromium(),
-  args: ["--disable-gpu", "--disable-quic"],
-});
+const browser = await launch();
 const context = await browser.newContext({ locale: "en-GB" });
 context.setDefaultTimeout(PATIENCE);
 const page = await context.newPage();
@@ -116,6 +114,14 @@ for await (const line of createInterface({ input: process.stdin })) {
   console.log(JSON.stringify(reply));
 }
 await browser.close();
+
+function launch() {
+  const firefox = process.env.BEAM_TEST_FIREFOX;
+  // `playwright.firefox` needs a patched build. This one speaks WebDriver BiDi, as any Firefox does.
+  if (firefox) return playwright._bidiFirefox.launch({ executablePath: firefox });
+  const args = ["--disable-gpu", "--disable-quic"];
+  return playwright.chromium.launch({ executablePath: findChromium(), args });
+}
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);

@@ -56,6 +56,9 @@ async fn messages_name_labels_waiting_shows_and_text_keeps_its_direction() {
     browser.sees(NO_ANSWER).await;
     browser.mend_network().await;
     browser.click("Try again").await;
+    browser.fill("Organisation", "two words").await;
+    browser.sees("Organisation: the org name must be").await;
+    browser.fill("Organisation", "").await;
     browser.click("מתרגם (חדש)").await;
     browser.sees_heading("Trust").await;
     let directions = "['h1', '.banner-description', '.banner .copyable'].map(it => getComputedStyle(document.querySelector(it)).direction)";

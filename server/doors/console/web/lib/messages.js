@@ -3,6 +3,7 @@
 /** @type {[RegExp, string][]} */
 const REWORDINGS = [
   [/^this (intent|result) is not acceptable: /, ""],
+  [/^bad query parameter /, ""],
   [/,? or (a signed )?(GET|POST|PUT|PATCH|DELETE) \/\S*/, ""],
 ];
 

@@ -14,6 +14,9 @@ const ACCEPTED = ["TIMEOUT", "DELIVERY_FAILED", "NONCE_REUSED"];
 /** Milliseconds between two looks at whether a live intent has been accepted. */
 const LOOK_INTERVAL = 400;
 
+/** Only a bound on the request, since the looks notice a directory that does not answer. */
+const LONGEST_CALL = 3_600_000;
+
 /** @type {Map<string, string>} The nonce of each message that is not known to have been accepted. */
 const unconfirmed = new Map();
 
@@ -44,7 +47,8 @@ export async function sendIntent({ to, intent, payload, live }) {
  * @param {string} nonce
  */
 async function sendLive(frame, nonce) {
-  const replied = asAgent.request("POST", "/intents/send", frame).then(() => true);
+  const options = { patience: LONGEST_CALL };
+  const replied = asAgent.call("POST", "/intents/send", frame, options).then(() => true);
   const pause = () => new Promise((resolve) => setTimeout(resolve, LOOK_INTERVAL, false));
   while (!(await Promise.race([replied, pause()]))) {
     if (await isKnown(nonce)) return;

@@ -28,7 +28,7 @@ export function avatar(beamId, name) {
   const hue = [...beamId].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 359, 0);
   const words = name.split("@")[0].match(/[\p{L}\p{N}]+/gu) ?? [beamId];
   const initials = words.slice(0, 2).map(([letter]) => letter.toUpperCase());
-  return h("span", { class: "avatar", "--hue": hue, "aria-hidden": "true" }, initials);
+  return h("span", { class: "avatar", "--hue": hue, "aria-hidden": "true" }, initials.join(""));
 }
 
 /** @param {Agent} agent */

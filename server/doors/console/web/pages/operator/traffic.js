@@ -33,7 +33,7 @@ const CHARTS = [
   },
   {
     title: "Latency",
-    lead: "From a live intent to its result. The mean is exact, and the others are estimates.",
+    lead: "Of live intents. Only the mean is exact.",
     span: SPAN,
     format: duration,
     series: [
