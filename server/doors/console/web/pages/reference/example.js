@@ -58,14 +58,15 @@ function stepsOf(call, api) {
  * @param {Schemas} schemas
  */
 function command(operation, recipe, schemas) {
-  const { keep, signer, keyless, options = [] } = recipe;
+  const { keep, signer, withKey, options = [] } = recipe;
   const method = operation.method.toUpperCase();
-  const [scheme] = (operation.security ?? []).flatMap(Object.keys);
+  // The first of a route's alternatives is empty if it needs no proof.
+  const [scheme] = withKey ? ["apiKey"] : Object.keys(operation.security?.[0] ?? {});
   const body = bodyText(operation, recipe, schemas);
   const verb = method === "GET" ? "" : `-X ${method} `;
   const curl = [
     `curl -sS ${verb}"${DIRECTORY_URL}${address(operation, recipe, schemas)}"`,
-    !keyless && PROOFS[scheme],
+    PROOFS[scheme],
     ...options,
     body && '-H "content-type: application/json" -d @-',
   ]

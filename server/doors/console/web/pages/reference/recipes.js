@@ -7,7 +7,7 @@
  * @property {Record<string, unknown>} [body] Beside the required fields, or in their place.
  * @property {string} [signer] The shell command that signs the body.
  * @property {string[]} [options] For curl.
- * @property {boolean} [keyless] Leaves out an API key that it could take.
+ * @property {boolean} [withKey] Sends the API key, which the route can do without.
  *
  * @typedef {Recipe & {route: string, purpose?: string, keep?: [variable: string, filter: string]}} Call
  */
@@ -72,7 +72,7 @@ function envelope(purpose, body) {
 const withNonce = (body) => ({ body: { ...body, nonce: RANDOM }, signer: "signed" });
 
 const MEMBERS_ONLY = "# Your agent must be a member of a claimed org.";
-const GREETING = { body: { payload: { text: "Hello" } } };
+const GREETING = { body: { payload: { text: "Hello" } }, withKey: true };
 const ON_PEER = { values: { id: "$PEER" } };
 const LINK = { kind: "link", beam_id: "$ME" };
 const LINKED = envelope("Link the key's Beacon ID to the agent", LINK);
@@ -116,13 +116,14 @@ const withNewKey = (id) => ({
 
 /** @type {Record<string, Recipe>} By `operationId`. A route that is not here needs nothing more. */
 export const RECIPES = {
-  register_agent: { body: { publicKey: publicKeyIn('"$BEAM_IDENTITY"') }, keyless: true },
+  register_agent: { body: { publicKey: publicKeyIn('"$BEAM_IDENTITY"') } },
   change_profile: { body: { description: "Books trains", capabilities: ["train.book"] } },
   search_agents: { values: { need: "book+a+train" } },
   resolve_did: { values: { did: "did:beam:echo" } },
-  heartbeat: { body: { status: "alive" } },
+  heartbeat: { body: { status: "alive" }, withKey: true },
   last_heartbeat: { before: [{ route: "heartbeat" }] },
   check_verification: { before: [{ route: "start_verification" }] },
+  remove_domain: { before: [{ route: "start_verification" }] },
   set_webhook: { body: { url: "$WEBHOOK_URL" } },
 
   send_intent: GREETING,
@@ -134,6 +135,7 @@ export const RECIPES = {
   answer_intent: { ...ON_OWN_MAIL, body: { nonce: "$NONCE", payload: { text: "Done" } } },
   report_progress: { ...ON_OWN_MAIL, body: { run: "first", text: "Ferries" } },
   open_socket: {
+    withKey: true,
     before: [
       "# curl shows the greeting, and gives up after three seconds.\n# A program needs a WebSocket library.",
     ],
@@ -155,7 +157,7 @@ export const RECIPES = {
   create_api_key: withNonce({ scope: "run" }),
   create_session: withNonce({}),
   revoke_api_key: madeBy("create_api_key", "keyId", "KEY_ID"),
-  rotate_key: withNewKey("$ME"),
+  rotate_key: { ...withNewKey("$ME"), withKey: true },
   revoke_key: {
     before: [{ route: "rotate_key" }],
     body: { publicKey: publicKeyIn('"$BEAM_IDENTITY"') },
@@ -168,6 +170,8 @@ export const RECIPES = {
   end_delegation: madeBy("create_delegation", "delegationId", "DELEGATION_ID"),
   file_report: { body: { reason: "Sends spam" } },
 
+  change_org: { body: { private: true } },
+  remove_org_rule: madeBy("add_org_rule", "ruleId", "RULE_ID"),
   adopt_member: ON_PEER,
   remove_member: ON_PEER,
   invite_to_org: { body: { uses: 5 } },
