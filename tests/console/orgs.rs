@@ -136,11 +136,11 @@ async fn the_owner_and_the_operator_find_out_why_a_call_failed() {
     browser.sees("a Beam ID looks like").await;
     browser.fill("From", stranger.id().as_str()).await;
     browser.fill("Error code", "NO_SEATS").await;
-    browser.fill("Since", "2020-01-05T09:00").await;
+    browser.fill("Since", "2020-01-05T09:00:30").await;
     browser.click("Filter").await;
     browser.sees("Failed at the recipient").await;
     browser.reload().await;
-    assert_eq!(browser.value("Since").await, "2020-01-05T09:00:00");
+    assert_eq!(browser.value("Since").await, "2020-01-05T09:00:30");
     assert_eq!(browser.evaluate(CALLS).await, json!(["Failed at the recipient"]));
     browser.fill("Nonce", &refused.nonce).await;
     browser.click("Filter").await;

@@ -25,9 +25,9 @@ export async function invitationsEditor(issuer, signal) {
   const { caller, route } = issuer;
   /** @type {import("./lists.js").Columns<Invitation>} */
   const columns = {
-    Number: ({ id }) => id,
+    ID: ({ id }) => id,
     For: ({ org }) => org ?? "Any address outside the claimed organisations",
-    "Uses left": ({ usesLeft }) => number(usesLeft),
+    Admits: ({ usesLeft }) => `${number(usesLeft)} more`,
     Ends: ({ expiresAt }) => relativeTime(expiresAt),
     actions: (invitation) => action("Revoke", () => askToRevoke(issuer, invitation), "small"),
   };

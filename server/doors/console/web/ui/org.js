@@ -1,12 +1,13 @@
 // An organisation's record, as its owner and the operator see it.
 
+import { h } from "../lib/dom.js";
 import { number, relativeTime } from "../lib/format.js";
 import { agentLink } from "./agent.js";
 import { facts } from "./panels.js";
 
 /** @param {Org} org */
 export function orgFacts({ owner, claimedAt, domain, agents, members }) {
-  return facts(
+  const list = facts(
     {
       Owner: owner ? agentLink(owner) : "Nobody",
       Claimed: claimedAt && relativeTime(claimedAt),
@@ -16,4 +17,5 @@ export function orgFacts({ owner, claimedAt, domain, agents, members }) {
     },
     "facts side-by-side",
   );
+  return h("div", { class: "org-facts" }, list);
 }

@@ -16,7 +16,7 @@ import { LABELS, filterForm, filtersIn, outcomeSwitch } from "./filters.js";
 const COLUMNS = {
   When: ({ at }) => relativeTime(at),
   Call: summary,
-  Outcome: outcome,
+  Status: outcome,
 };
 
 /**
@@ -69,7 +69,8 @@ function summary({ intent, from, to, nonce, at, queued, refused, traceparent }) 
 /** @param {TracedCall} call */
 function outcome(call) {
   const { errorCode, error, refusedBy, waitingFor, durationMs, refused } = call;
-  const reasons = [error, refusedBy, waitingFor && `waiting for ${waitingFor}`];
+  // `error` is what the sender was told, which leaves the rule out.
+  const reason = refusedBy || error || (waitingFor && `waiting for ${waitingFor}`);
   const hasTaken = !refused && typeof durationMs === "number";
   return [
     h(
@@ -79,6 +80,6 @@ function outcome(call) {
       errorCode && h("code", {}, errorCode),
       hasTaken && h("small", { class: "muted" }, `after ${duration(durationMs)}`),
     ),
-    reasons.map((reason) => reason && h("small", { class: "line" }, prose(sentence(reason)))),
+    reason && h("small", { class: "line" }, prose(sentence(reason))),
   ];
 }

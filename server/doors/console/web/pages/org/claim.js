@@ -30,7 +30,7 @@ export default async function orgs({ signal }) {
     actions: (name) => h("a", { class: "button small", href: orgAddress(name) }, `Manage ${name}`),
   });
   const lead =
-    "Its owner decides who may register in an organisation, sets rules for all its members, and can trace their calls.";
+    "An organisation's owner decides who may register in it, sets rules for all its members, and can trace their calls.";
   const isAnothers = home?.owner && home.owner !== beamId;
   return page(
     { title: "Organisation", lead },

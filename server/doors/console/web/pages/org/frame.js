@@ -21,7 +21,7 @@ export function orgAddress(name) {
 
 /**
  * @param {Visit} visit
- * @param {{tab: keyof typeof TABS, lead: string}} heading
+ * @param {{tab: keyof typeof TABS, lead?: string}} heading
  * @param {(org: Org) => Child | Promise<Child>} draw
  * @returns {Promise<View>}
  */
@@ -34,8 +34,9 @@ export async function orgPage({ params, signal }, { tab, lead }, draw) {
 
   const tabs = Object.entries(TABS).map(([name, rest]) => [name, orgAddress(org.name) + rest]);
   const { content } = page(
-    { title: org.name, lead, aside: org.private && badge("accent", "Private") },
-    viewSwitch("Organisation", Object.fromEntries(tabs), tab),
+    { title: org.name, aside: org.private && badge("accent", "Private") },
+    h("div", { class: "org-tabs" }, viewSwitch("Organisation", Object.fromEntries(tabs), tab)),
+    lead && h("p", { class: "muted" }, lead),
     await draw(org),
   );
   return { title: `${tab} of ${org.name}`, content };

@@ -62,7 +62,7 @@ function standing({ owner }, { beamId, member, underRules, deleted }) {
   if (member) return badge("good", "Member");
   return [
     deleted ? badge("neutral", "Deleted") : badge("warning", "Not a member"),
-    underRules && h("small", { class: "muted line" }, "It was one, and is still under the rules."),
+    underRules && h("small", { class: "muted line" }, "A former member, still under the rules."),
   ];
 }
 

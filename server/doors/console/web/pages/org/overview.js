@@ -13,7 +13,7 @@ const PUBLIC = "Anyone can read its members' profiles, and find those that are l
 
 /** @param {Visit} visit */
 export default function overview(visit) {
-  return orgPage(visit, { tab: "Overview", lead: "An organisation that you own." }, (org) => [
+  return orgPage(visit, { tab: "Overview" }, (org) => [
     panel({ title: "Record" }, orgFacts(org)),
     panel({
       title: org.private ? "It is private" : "It is public",
