@@ -146,9 +146,9 @@ impl Browser {
         serde_json::from_value(self.ask(&["cookies"]).await).unwrap()
     }
 
-    /// The next request whose URL matches the glob reaches the directory, and its reply is lost.
-    pub async fn lose_reply(&mut self, glob: &str) {
-        self.ask(&["loseReply", glob]).await;
+    /// This page's next request for `path` reaches the directory, and its reply is lost.
+    pub async fn lose_reply(&mut self, path: &str) {
+        self.ask(&["loseReply", path]).await;
     }
 
     /// Requests whose URL matches the glob are never answered.

@@ -90,9 +90,7 @@ const commands = {
     requests.map((it) =>
       [it.method(), it.url(), JSON.stringify(it.headers()), it.postData()].join(" "),
     ),
-  async loseReply(pattern) {
-    await page.route(pattern, (route) => route.fetch().then(() => route.abort()), { times: 1 });
-  },
+  loseReply: (path) => page.evaluate(loseNextReply, path),
   async stall(pattern) {
     await page.route(pattern, () => {});
   },
@@ -114,6 +112,20 @@ for await (const line of createInterface({ input: process.stdin })) {
   console.log(JSON.stringify(reply));
 }
 await browser.close();
+
+/**
+ * Runs in the page, since a request that is intercepted in Firefox has no body to pass on.
+ * @param {string} path
+ */
+function loseNextReply(path) {
+  const { fetch } = globalThis;
+  globalThis.fetch = async (url, options) => {
+    const response = await fetch(url, options);
+    if (url !== path) return response;
+    globalThis.fetch = fetch;
+    throw new TypeError("the reply was lost");
+  };
+}
 
 function launch() {
   const firefox = process.env.BEAM_TEST_FIREFOX;

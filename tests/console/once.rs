@@ -16,10 +16,10 @@ async fn nothing_is_sent_twice_reverted_shut_out_or_closed_by_accident() {
     let mut browser = Browser::signed_in(&alice, &format!("/console/send?to={}", bob.id())).await;
 
     browser.choose("Delivery", "mail").await;
-    browser.lose_reply("**/intents").await;
+    browser.lose_reply("/intents").await;
     browser.click("Send").await;
     browser.sees("The directory does not answer").await;
-    browser.mend_network().await;
+    assert_eq!(length(&bob, &bob.path("/mail"), "mail").await, 1);
     browser.click("Send").await;
     browser.sees_heading("Timeline").await;
     assert_eq!(length(&bob, &bob.path("/mail"), "mail").await, 1);

@@ -75,12 +75,14 @@ async fn the_charts_follow_the_traffic() {
             `beam_intent_seconds_bucket{le="0.01"} ${within10}`,
             `beam_intent_seconds_bucket{le="0.02"} ${within20}`,
             `beam_intent_seconds_bucket{le="+Inf"} ${answered + timedOut}`,
+            `beam_intent_seconds_count ${answered + timedOut}`,
+            `beam_intent_seconds_sum ${(answered + timedOut) / 4}`,
         ].join("\n")), at });
         const [first, second] = [reading(0, 5, 1, 5, 5), reading(2000, 95, 11, 35, 75)];
-        const { intents, failedIntents, median, slowest } = module.between(first, second);
+        const { intents, failedIntents, mean, median, slowest } = module.between(first, second);
         const afterRestart = module.between(second, { ...first, at: 4000 });
-        return [intents, failedIntents, median, slowest, afterRestart.intents, afterRestart.median];
+        return [intents, failedIntents, mean, median, slowest, afterRestart.intents, afterRestart.median];
     })"#;
-    assert_eq!(browser.evaluate(exact).await, json!([50, 5, 15, 20, null, null]));
+    assert_eq!(browser.evaluate(exact).await, json!([50, 5, 250, 15, 20, null, null]));
     browser.finish().await;
 }

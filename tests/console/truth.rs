@@ -53,6 +53,17 @@ async fn counts_private_profiles_domains_and_charts_show_what_is_so() {
     browser.sees("Keeps the books").await;
     browser.misses("profile is private").await;
 
+    // Once a session token has ended, the public pages say so and go on as a stranger's.
+    browser.click("Sign out").await;
+    browser.click("My agent").await;
+    let token = alice.with_session(json!({})).await;
+    browser.sign_in("API key", token.api_key()).await;
+    alice.with_new_key(json!({ "revokeOthers": true })).await;
+    browser.click("Directory").await;
+    browser.sees("You were signed out").await;
+    browser.sees("guest@beam.directory").await;
+    browser.misses("Keeps the books").await;
+
     browser.open("/console/traffic").await;
     browser.sign_in("Operator token", OPERATOR_TOKEN).await;
     browser.until(&format!("{STRETCHES} >= 1")).await;

@@ -58,7 +58,7 @@ class Caller {
   /** @param {Role | "visitor"} role */
   constructor(role) {
     this.role = role;
-    /** Which cookie is the proof, if any. */
+    /** Which cookie is the proof of its reads, if any. */
     this.cookie = role;
   }
 
@@ -106,12 +106,12 @@ class Caller {
    * @param {Options} [options]
    */
   async request(method, path, body, { query = {}, headers, signal } = {}) {
-    const attempt = async () => {
+    const attempt = async (/** @type {string} */ cookie) => {
       const response = await fetch(onHost(withQuery(path, query)), {
         method,
         signal,
         cache: "no-store",
-        headers: { "x-beam-console": this.cookie, "content-type": "application/json", ...headers },
+        headers: { "x-beam-console": cookie, "content-type": "application/json", ...headers },
         body: typeof body === "object" ? JSON.stringify(body) : body,
       }).catch(() => lostReply(signal));
       const sentAt = Date.parse(response.headers.get("date") ?? "");
@@ -120,16 +120,20 @@ class Caller {
       return refusalOf(response.status, await response.text().catch(() => lostReply(signal)));
     };
 
-    let reply = await attempt();
-    if (this.role === "agent" && isUnproven(reply) && (await renewAgent())) reply = await attempt();
-    if (reply instanceof Response) return reply;
-    if (this.role === "visitor" || !isUnproven(reply)) throw reply;
-    proofs.dispatchEvent(new Event("rejected"));
-    throw new Refusal(401, "UNAUTHORIZED", "your sign-in has ended: sign in, and try again");
+    const cookie = method === "GET" ? this.cookie : this.role;
+    let reply = await attempt(cookie);
+    if (cookie === "agent" && isUnproven(reply) && (await renewAgent()))
+      reply = await attempt(cookie);
+    if (cookie !== "visitor" && isUnproven(reply)) {
+      proofs.dispatchEvent(new Event("rejected"));
+      reply = this.role === "visitor" ? await attempt("visitor") : signedOut();
+    }
+    if (reply instanceof Refusal) throw reply;
+    return reply;
   }
 }
 
-/** For what is public. It shows the cookie of whoever is signed in, who may see private orgs. */
+/** For what is public. Its reads show the cookie of whoever is signed in, who may see private orgs. */
 export const asVisitor = new Caller("visitor");
 export const asAgent = new Caller("agent");
 export const asOperator = new Caller("operator");
@@ -179,6 +183,10 @@ function isUnproven(reply) {
  */
 function lostReply(signal) {
   throw signal?.reason?.name === "AbortError" ? signal.reason : silence();
+}
+
+function signedOut() {
+  return new Refusal(401, "UNAUTHORIZED", "your sign-in has ended: sign in, and try again");
 }
 
 function silence() {

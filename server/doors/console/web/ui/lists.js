@@ -60,7 +60,7 @@ export async function paged(load, list, draw, { frame = list, name = list.classN
       ? "None yet, and there is more to look through."
       : "There are no more.";
     fill(verdict, added.length === 0 && foundNone);
-    if (!cursor) more.remove();
+    if (!cursor) (added.length > 0 ? footer : more).remove();
     return added;
   }
 

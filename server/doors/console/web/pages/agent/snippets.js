@@ -76,6 +76,6 @@ export function snippetPanel({ beamId, capabilities }) {
     segments("Language", Object.keys(LANGUAGES), (language) => choose({ language })),
     segments("Delivery", WAYS, (way) => choose({ way })),
   ];
-  const lead = "As an agent of your own. Mail waits for this one while it is offline.";
+  const lead = "As an agent of your own. Mail waits for this one if it cannot be reached.";
   return panel({ title: "Call it", lead }, h("div", { class: "row" }, choices), shown);
 }
