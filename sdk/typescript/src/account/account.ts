@@ -10,6 +10,9 @@ import type { Identity } from "./identity.js";
 /** A token is replaced this long before its end, which allows for a clock that is off. */
 const TOKEN_MARGIN_MS = 10 * 60_000;
 
+/** What an agent gets for a token before its start, and once it is suspended or deleted. */
+const NO_TOKEN = ["NOT_STARTED", "UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"] as const;
+
 interface Session {
   token: Promise<string>;
   renewAt: number;
@@ -64,9 +67,9 @@ export class Account {
     const scope = request.scope ?? "run";
     for (let isFirst = true; ; isFirst = false) {
       const session = this.#session(scope);
-      const headers = { ...request.headers, authorization: `Bearer ${await session.token}` };
+      const authorized = withToken(request, await session.token);
       try {
-        return await send({ ...request, headers });
+        return await send(authorized);
       } catch (error) {
         if (!isFirst || !hasCode(error, "UNAUTHORIZED")) throw error;
         session.renewAt = 0;
@@ -82,11 +85,22 @@ export class Account {
     return this.directory.http.read(await this.text(request));
   }
 
-  /** The items under `key` on every page of a list. */
-  async *pages<T>(path: string, key: string): AsyncGenerator<T> {
+  /**
+   * Sends a request that anyone may, with a token, which shows a private org to its members. An
+   * agent that is given no token, as before its start, reads what everyone does.
+   */
+  readonly readPublic = <T>(request: HttpRequest): Promise<T> =>
+    this.json<T>(request).catch((error: unknown) => {
+      if (!NO_TOKEN.some((code) => hasCode(error, code))) throw error;
+      return this.directory.http.json<T>(request);
+    });
+
+  /** The items under `key` on every page of a list. An empty page need not be the last. */
+  async *pages<T>(path: string, key: string, filters?: HttpRequest["query"]): AsyncGenerator<T> {
     let cursor: string | undefined;
     do {
-      const page = await this.json<Record<string, unknown>>({ path, query: { cursor } });
+      const query = { ...filters, cursor };
+      const page = await this.json<Record<string, unknown>>({ path, query });
       yield* page[key] as T[];
       cursor = (page.nextCursor as string | null) ?? undefined;
     } while (cursor);
@@ -117,4 +131,8 @@ export class Account {
     const request = { method: "POST", path: path`/agents/${this.id}/sessions`, body } as const;
     return this.directory.http.json(request);
   }
+}
+
+function withToken(request: HttpRequest, token: string): HttpRequest {
+  return { ...request, headers: { ...request.headers, authorization: `Bearer ${token}` } };
 }

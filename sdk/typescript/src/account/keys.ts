@@ -15,6 +15,8 @@ export interface RotateOptions {
 export interface ApiKeyOptions {
   /** `run` by default. */
   scope?: Scope;
+  /** The key sends and receives, and changes nothing about the agent. Its scope must be `run`. */
+  deliveryOnly?: boolean;
   /** Sockets that are opened with the key form a pool. */
   shared?: boolean;
   /** Ends the agent's other API keys. */

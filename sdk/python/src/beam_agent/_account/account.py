@@ -78,11 +78,25 @@ class Account:
                 response = await send(await self._token(scope, ended=token))
             yield response
 
-    async def pages(self, resource: str, member: str) -> AsyncIterator[dict[str, Any]]:
-        """Every entry of one of the agent's lists."""
+    async def read_public(self, request: Request) -> dict[str, Any]:
+        """Sends a request that anyone may, with a token, which shows a private org to its members.
+
+        An agent that is given no token, as after its deletion, reads what everyone does.
+        """
+        try:
+            return await self.json(request)
+        except BeamError as error:
+            if error.code not in ("UNAUTHORIZED", "FORBIDDEN", "NOT_FOUND"):
+                raise
+            return await self.http.json(request)
+
+    async def pages(
+        self, resource: str, member: str, **filters: object
+    ) -> AsyncIterator[dict[str, Any]]:
+        """Every entry of one of the agent's lists. An empty page need not be the last."""
         cursor = None
         while True:
-            query = {"cursor": cursor, "limit": 100}
+            query = {**filters, "cursor": cursor, "limit": 100}
             page = await self.json(Request("GET", self.path(resource), query=query))
             for entry in page[member]:
                 yield entry

@@ -63,15 +63,27 @@ class Keys:
         await self._account.json(request, scope="full")
 
     async def create_api_key(
-        self, *, scope: Scope = "run", shared: bool = False, revoke_others: bool = False
+        self,
+        *,
+        scope: Scope = "run",
+        delivery_only: bool = False,
+        shared: bool = False,
+        revoke_others: bool = False,
     ) -> NewApiKey:
         """Makes an API key for another program. The SDK itself needs none.
 
         Args:
+            delivery_only: The key sends and receives, and changes nothing about the agent. Its
+                scope must be `run`.
             shared: Sockets that are opened with the key form a pool.
             revoke_others: Ends the agent's other API keys.
         """
-        terms = {"scope": scope, "shared": shared, "revokeOthers": revoke_others}
+        terms = {
+            "scope": scope,
+            "deliveryOnly": delivery_only,
+            "shared": shared,
+            "revokeOthers": revoke_others,
+        }
         body = self._account.sign_body({"action": "api-keys.create", **terms})
         reply = await self._account.http.json(Request("POST", self._account.path("api-keys"), body))
         return to_record(NewApiKey, reply)
