@@ -7,13 +7,17 @@ import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 
+import { launchFirefox, recordBodies } from "./firefox.mjs";
+
 /** Only a failing test waits this long. */
 const PATIENCE = 90_000;
 
 /** @type {typeof import("playwright-core")} */
 const playwright = createRequire(`${process.env.BEAM_TEST_NODE_MODULES}/`)("playwright-core");
 
-const browser = await launch();
+const firefoxPath = process.env.BEAM_TEST_FIREFOX;
+const firefox = firefoxPath ? await launchFirefox(playwright, firefoxPath) : null;
+const browser = firefox?.browser ?? (await launchChromium());
 const context = await browser.newContext({ locale: "en-GB" });
 context.setDefaultTimeout(PATIENCE);
 const page = await context.newPage();
@@ -35,6 +39,13 @@ page.on("response", (response) => {
 /** @type {import("playwright-core").Request[]} */
 const requests = [];
 page.on("request", (request) => requests.push(request));
+const bodies = firefox ? await recordBodies(page) : [];
+
+/** @param {import("playwright-core").Request} request */
+const describe = (request) =>
+  [request.method(), request.url(), JSON.stringify(request.headers()), request.postData()].join(
+    " ",
+  );
 
 /** An open dialog hides the rest of the page from a visitor, and so from the tests. */
 async function scope() {
@@ -70,6 +81,7 @@ const commands = {
     await page.mouse.up({ clickCount: 2 });
   },
   async download(name) {
+    if (firefox) return commands.click(name).then(() => firefox.takeSavedFile(PATIENCE));
     const [download] = await Promise.all([page.waitForEvent("download"), commands.click(name)]);
     return [download.suggestedFilename(), readFileSync(await download.path(), "utf8")];
   },
@@ -86,10 +98,7 @@ const commands = {
   heading: (name) => page.getByRole("heading", { name, exact: true }).first().waitFor(),
   evaluate: (script) => page.evaluate(script),
   cookies: () => context.cookies(),
-  requests: async () =>
-    requests.map((it) =>
-      [it.method(), it.url(), JSON.stringify(it.headers()), it.postData()].join(" "),
-    ),
+  requests: async () => [...requests.map(describe), ...bodies],
   loseReply: (path) => page.evaluate(loseNextReply, path),
   async stall(pattern) {
     await page.route(pattern, () => {});
@@ -127,10 +136,7 @@ function loseNextReply(path) {
   };
 }
 
-function launch() {
-  const firefox = process.env.BEAM_TEST_FIREFOX;
-  // `playwright.firefox` needs a patched build. This one speaks WebDriver BiDi, as any Firefox does.
-  if (firefox) return playwright._bidiFirefox.launch({ executablePath: firefox });
+function launchChromium() {
   const args = ["--disable-gpu", "--disable-quic"];
   return playwright.chromium.launch({ executablePath: findChromium(), args });
 }
