@@ -31,9 +31,11 @@ export async function sendIntent({ to, intent, payload, live }) {
   const header = { v: "1", intent, from, to, nonce, timestamp: directoryTime() };
   const frame = withPayload(header, payload);
 
+  // A second frame of that nonce would be refused, and be traced as a call that failed.
+  const hasArrived = unconfirmed.has(content) && (await isKnown(nonce));
   unconfirmed.set(content, nonce);
   try {
-    await (live ? sendLive(frame, nonce) : asAgent.post("/intents", frame));
+    if (!hasArrived) await (live ? sendLive(frame, nonce) : asAgent.post("/intents", frame));
   } catch (error) {
     if (!(error instanceof Refusal && ACCEPTED.includes(error.code))) throw error;
   }
