@@ -1,6 +1,6 @@
 //! A visitor with a real browser, who finds things by what they are called on the screen.
 
-use std::{env, process::Stdio};
+use std::{env, path::Path, process::Stdio};
 
 use serde_json::{Value, json};
 use tokio::{
@@ -9,7 +9,7 @@ use tokio::{
     sync::{Semaphore, SemaphorePermit},
 };
 
-use crate::support::{Agent, Caller, OPERATOR_TOKEN};
+use crate::support::{Agent, Caller, OPERATOR_TOKEN, eventually};
 
 /// Each browser is several processes, and many at once would starve the other tests.
 static ROOM: Semaphore = Semaphore::const_new(2);
@@ -66,9 +66,18 @@ impl Browser {
         self.ask(&["open", url]).await;
     }
 
+    pub async fn reload(&mut self) {
+        self.ask(&["reload"]).await;
+    }
+
     /// The last button or link of this name.
     pub async fn click(&mut self, name: &str) {
         self.ask(&["click", name]).await;
+    }
+
+    /// On the first button of this name. The second click comes once `gone` has left the page.
+    pub async fn double_click(&mut self, name: &str, gone: &str) {
+        self.ask(&["doubleClick", name, gone]).await;
     }
 
     /// Clicks a link, and returns the name and the text of the file that the browser saves.
@@ -82,6 +91,19 @@ impl Browser {
 
     pub async fn choose(&mut self, label: &str, value: &str) {
         self.ask(&["choose", label, value]).await;
+    }
+
+    pub async fn check(&mut self, label: &str) {
+        self.ask(&["check", label]).await;
+    }
+
+    pub async fn choose_file(&mut self, label: &str, file: impl AsRef<Path>) {
+        self.ask(&["chooseFile", label, file.as_ref().to_str().unwrap()]).await;
+    }
+
+    /// What the field of this label holds.
+    pub async fn value(&mut self, label: &str) -> Value {
+        self.ask(&["value", label]).await
     }
 
     pub async fn press(&mut self, key: &str) {
@@ -111,12 +133,44 @@ impl Browser {
         self.ask(&["misses", text]).await;
     }
 
+    /// Asserts that the expression `script` comes to be true.
+    pub async fn until(&mut self, script: &str) {
+        eventually(script, async || self.evaluate(script).await == true).await;
+    }
+
     pub async fn evaluate(&mut self, script: &str) -> Value {
         self.ask(&["evaluate", script]).await
     }
 
     pub async fn cookies(&mut self) -> Vec<Value> {
         serde_json::from_value(self.ask(&["cookies"]).await).unwrap()
+    }
+
+    /// This page's next request for `path` reaches the directory, and its reply is lost.
+    pub async fn lose_reply(&mut self, path: &str) {
+        self.ask(&["loseReply", path]).await;
+    }
+
+    /// Requests whose URL matches the glob are never answered.
+    pub async fn stall(&mut self, glob: &str) {
+        self.ask(&["stall", glob]).await;
+    }
+
+    /// Requests whose URL matches the glob fail.
+    pub async fn cut_off(&mut self, glob: &str) {
+        self.ask(&["cutOff", glob]).await;
+    }
+
+    /// Lets every request through again, and asserts that lost ones were the only problems.
+    pub async fn mend_network(&mut self) {
+        self.ask(&["mendNetwork"]).await;
+        let problems = self.take_problems().await;
+        assert!(problems.iter().all(|it| it.contains("net::ERR_")), "{problems:?}");
+    }
+
+    /// Every request so far, as its method, URL, headers and body.
+    pub async fn requests(&mut self) -> Vec<String> {
+        serde_json::from_value(self.ask(&["requests"]).await).unwrap()
     }
 
     /// The errors and policy violations since the last call.

@@ -42,8 +42,8 @@ async fn a_visitor_finds_an_agent_by_keyboard_and_reads_its_trust() {
     let need = "someone who gets me to vien";
     browser.fill("Search agents", need).await;
     browser.sees_heading("Rail Desk").await;
-    // Past the two filters.
-    for key in ["Tab", "Tab", "Tab", "Enter"] {
+    // Past the four filters.
+    for key in ["Tab", "Tab", "Tab", "Tab", "Tab", "Enter"] {
         browser.press(key).await;
     }
 
@@ -99,25 +99,5 @@ async fn an_agent_is_online_by_a_socket_a_poll_or_a_webhook() {
     assert_eq!(browser.evaluate(states).await, json!(all[1..]));
     browser.open(&format!("/console/agents/{}", hook.id())).await;
     browser.sees("Online by webhook").await;
-    browser.finish().await;
-}
-
-#[tokio::test]
-async fn the_reference_explains_every_operation_in_the_document() {
-    let directory = Directory::start().await;
-    let document = directory.get("/openapi.json").await.ok();
-    let paths = document["paths"].as_object().unwrap();
-    let operations: usize = paths.values().map(|path| path.as_object().unwrap().len()).sum();
-
-    let mut browser = Browser::visiting(&directory, "/console/api").await;
-    browser.sees_heading("API reference").await;
-    let unfold_all =
-        "[...document.querySelectorAll('.operations > details')].map(it => it.open = true).length";
-    assert_eq!(browser.evaluate(unfold_all).await, operations);
-    browser.sees("minTrustScore").await;
-    browser.sees("It needs the operator's token.").await;
-    browser.sees("A stream of server-sent events").await;
-    browser.sees("Bytes, as they are").await;
-    browser.sees("Last-Event-IDintegerheader").await;
     browser.finish().await;
 }

@@ -28,7 +28,7 @@ export function avatar(beamId, name) {
   const hue = [...beamId].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 359, 0);
   const words = name.split("@")[0].match(/[\p{L}\p{N}]+/gu) ?? [beamId];
   const initials = words.slice(0, 2).map(([letter]) => letter.toUpperCase());
-  return h("span", { class: "avatar", "--hue": hue, "aria-hidden": "true" }, initials);
+  return h("span", { class: "avatar", "--hue": hue, "aria-hidden": "true" }, initials.join(""));
 }
 
 /** @param {Agent} agent */
@@ -47,6 +47,11 @@ export function verifiedDomain({ domain }) {
   if (!domain) return null;
   const explanation = h("span", { class: "unseen" }, "Verified domain ");
   return badge("accent", icon("verified"), explanation, h("span", { class: "clip" }, domain));
+}
+
+/** @param {Agent} agent */
+export function privacy(agent) {
+  return agent.private && badge("neutral", icon("lock"), "Private");
 }
 
 /** @param {number} trust */
