@@ -138,7 +138,7 @@ async fn a_stranger_gets_the_keys_and_can_call_but_counts_no_member_and_sees_no_
         let total = viewer.get("/agents/browse").await.ok()["total"].take();
         json!([
             stats["totalAgents"],
-            stats["listedAgents"],
+            stats["listed"]["agents"],
             total,
             stats["connectedAgents"],
             stats["reachableAgents"],

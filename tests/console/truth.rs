@@ -16,15 +16,19 @@ async fn counts_private_profiles_domains_and_charts_show_what_is_so() {
     let directory = Directory::start().await;
     let alice = directory.agent_with("alice", json!({ "description": "Keeps the books" })).await;
     directory.agent("guest@beam.directory").await;
-    directory.agent_with("shy@beam.directory", json!({ "visibility": "unlisted" })).await;
+    let shy = directory.agent_with("shy@beam.directory", json!({ "visibility": "unlisted" })).await;
+    directory.verify_domain(&shy, "example.net").await;
+    let _socket = shy.connect().await;
     directory.verify_domain(&alice, "example.com").await;
     directory.operator().put("/admin/orgs/acme", json!({ "owner": alice.id() })).await.ok();
     alice.patch("/orgs/acme", json!({ "private": true })).await.ok();
 
     let mut browser = Browser::visiting(&directory, "/").await;
     browser.sees("guest@beam.directory").await;
-    let counted = "[document.querySelector('.figures dd').textContent, document.querySelectorAll('.card').length]";
-    assert_eq!(browser.evaluate(counted).await, json!(["1", 1]));
+    let counted =
+        "[...document.querySelectorAll('.figures div')].slice(0, 3).map(it => it.textContent)";
+    assert_eq!(browser.evaluate(counted).await, json!(["Agents1", "Verified0", "Online0"]));
+    assert_eq!(browser.evaluate("document.querySelectorAll('.card').length").await, 1);
     let page = format!("/console/agents/{}", alice.id());
     browser.open(&page).await;
     browser.sees("This agent's profile is private").await;

@@ -182,7 +182,11 @@ async fn agents_and_the_directorys_key_outlive_a_restart() {
     {
       "connectedAgents": 0,
       "intentsProcessed": 0,
-      "listedAgents": 1,
+      "listed": {
+        "agents": 1,
+        "reachable": 0,
+        "verified": 0
+      },
       "reachableAgents": 0,
       "totalAgents": 1,
       "verifiedAgents": 0,

@@ -27,6 +27,6 @@ pub use log::LoggedIntent;
 pub use members::OrgAgent;
 pub use peers::Outcome;
 pub use progress::{ProgressEvent, ProgressReceipt, ProgressReport};
-pub use stats::Stats;
+pub use stats::{ListedCounts, Stats};
 pub use storage::StorageHolder;
 pub use trust::{SignaturesPart, TrustPart};

@@ -10,10 +10,6 @@ use serde::{Deserialize, Serialize};
 pub struct Stats {
     /// How many agents are registered.
     pub total_agents: u64,
-    /// How many of them a search finds: those that are neither unlisted nor suspended.
-    #[serde(default)]
-    #[cfg_attr(feature = "utoipa", schema(required))]
-    pub listed_agents: u64,
     /// How many have a verified domain.
     pub verified_agents: u64,
     /// How many hold a proven socket.
@@ -22,8 +18,25 @@ pub struct Stats {
     #[serde(default)]
     #[cfg_attr(feature = "utoipa", schema(required))]
     pub reachable_agents: u64,
+    /// Counts of those that a search finds.
+    #[serde(default)]
+    #[cfg_attr(feature = "utoipa", schema(required))]
+    pub listed: ListedCounts,
     /// How many intents have been accepted.
     pub intents_processed: u64,
     /// The server's version.
     pub version: String,
+}
+
+/// Counts of the agents that are neither unlisted nor suspended.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct ListedCounts {
+    /// How many there are.
+    pub agents: u64,
+    /// How many have a verified domain.
+    pub verified: u64,
+    /// How many a socket, a poll or a webhook reaches.
+    pub reachable: u64,
 }

@@ -54,9 +54,7 @@ interface Agent {
 
 interface Stats {
   totalAgents: number;
-  listedAgents: number;
-  verifiedAgents: number;
-  reachableAgents: number;
+  listed: { agents: number; verified: number; reachable: number };
   intentsProcessed: number;
 }
 

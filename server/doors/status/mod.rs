@@ -42,7 +42,7 @@ impl Status {
         stats.connected_agents = self.agents.connections().count() as u64;
         stats.reachable_agents =
             self.reachable.get(self.agents.count_reachable()).await?.unsigned_abs();
-        stats.listed_agents = self.agents.count_listed(viewer).await? as u64;
+        stats.listed = self.agents.count_listed(viewer).await?;
         let private =
             self.private.get(async { self.agents.count_private().await.map(Arc::new) }).await?;
         // The counts are of different moments, so a part can be more than its whole.

@@ -9,9 +9,9 @@ mod query;
 mod records;
 mod store;
 
-use std::sync::Arc;
+use std::{array, sync::Arc};
 
-use beam_protocol::api::RankedBy;
+use beam_protocol::api::{ListedCounts, RankedBy};
 use beam_search::{Filter, Group, Hit, Need, Order, Position};
 pub use embedder::NEED_PATIENCE;
 pub(super) use engine::Engine;
@@ -86,9 +86,15 @@ impl Agents {
     }
 
     /// How many agents a search by `viewer` can find.
-    pub async fn count_listed(&self, viewer: &Viewer) -> Result<usize> {
-        let filter = all_seen_by(viewer);
-        self.engine.read(move |index| index.count(&filter)).await
+    pub async fn count_listed(&self, viewer: &Viewer) -> Result<ListedCounts> {
+        let [all, mut verified, mut reachable] = array::from_fn(|_| all_seen_by(viewer));
+        verified.verified = Some(true);
+        reachable.groups = vec![self.reachable_group(true)];
+        let filters = [all, verified, reachable];
+        let look = self.engine.read(move |index| filters.map(|it| index.count(&it) as u64));
+        let mut counts = ListedCounts::default();
+        [counts.agents, counts.verified, counts.reachable] = look.await?;
+        Ok(counts)
     }
 
     pub async fn browse(&self, viewer: &Viewer, query: BrowseQuery) -> Result<BrowsePage> {
@@ -156,13 +162,13 @@ impl Agents {
             with_webhooks: false,
             is_wanted: wanted.0,
         });
-        let reachable = query.reachable.map(|wanted| Group {
-            members: self.connections.list_with_polls(),
-            with_webhooks: true,
-            is_wanted: wanted.0,
-        });
+        let reachable = query.reachable.map(|wanted| self.reachable_group(wanted.0));
         filter.groups = online.into_iter().chain(reachable).collect();
         filter
+    }
+
+    fn reachable_group(&self, is_wanted: bool) -> Group {
+        Group { members: self.connections.list_with_polls(), with_webhooks: true, is_wanted }
     }
 
     /// `hits` has one more than `limit` if another page follows, which `next` then makes the cursor for.

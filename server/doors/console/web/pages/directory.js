@@ -37,9 +37,9 @@ export default async function directory({ query, signal }) {
 /** @param {Stats} stats */
 function introduction(stats) {
   const figures = {
-    Agents: number(stats.listedAgents),
-    Verified: number(stats.verifiedAgents),
-    Online: number(stats.reachableAgents),
+    Agents: number(stats.listed.agents),
+    Verified: number(stats.listed.verified),
+    Online: number(stats.listed.reachable),
     Intents: number(stats.intentsProcessed),
   };
   const lead =
