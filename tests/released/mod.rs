@@ -127,7 +127,7 @@ async fn an_org_of_schema_10_has_its_rules_hold_and_its_new_calls_traced() {
     let traced = async || each(&alice.get("/orgs/acme/intents").await.ok()["intents"], "from");
     eventually("the refusal is listed", async || traced().await == json!([eve.id()])).await;
     let all = node.operator().get("/admin/intents?refused=false").await.ok();
-    assert_eq!(each(&all["intents"], "nonce"), json!(["waiting", "answered"]));
+    assert_eq!(each(&all["intents"], "nonce"), json!(["answered", "waiting"]));
 }
 
 #[tokio::test]
