@@ -49,6 +49,7 @@ pub fn install() {
     LazyLock::force(&METRICS);
     // Prometheus sees a counter's first rise only if it has seen the zero.
     metrics::counter!("beam_internal_errors_total").increment(0);
+    metrics::counter!("beam_failed_results_total").increment(0);
     metrics::counter!("beam_connections_refused_total").increment(0);
 }
 

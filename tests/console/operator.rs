@@ -68,6 +68,11 @@ async fn the_charts_follow_the_traffic() {
     .await;
     browser.sees("OFFLINE").await;
 
+    let mail = alice.intent(&offline, "{}");
+    alice.queue(&mail).await.expect(202);
+    offline.post(&mail.path("/result"), offline.failure(&mail.nonce)).await.ok();
+    browser.sees("with a failure").await;
+
     let exact = r#"import("/console/assets/pages/operator/metrics.js").then(module => {
         const reading = (at, answered, timedOut, within10, within20) => ({ ...module.parseMetrics([
             `beam_intents_total{outcome="ANSWERED"} ${answered}`,

@@ -37,7 +37,7 @@ async fn make_traffic(node: &Caller, org: &str) {
     socket.next_of("intent").await;
     bob.post(&mail.path("/progress"), json!({ "run": "a", "seq": 1 })).await.ok();
     bob.post(&mail.path("/progress"), json!({ "run": "b", "seq": 1 })).await.expect(409);
-    socket.send_result(bob.result(&mail.nonce, json!({}))).await;
+    bob.post(&mail.path("/result"), bob.failure(&mail.nonce)).await.ok();
     alice.get(&mail.path("?wait=40")).await.ok();
     let reply = alice.send(alice.intent(&bob, json!({})));
     socket.answer_next(&bob, json!({})).await;
@@ -90,6 +90,7 @@ async fn they_count_what_happened_and_name_no_agent() {
         r#"beam_dns_checks_total{outcome="no_record"} 2"#,
         r#"beam_progress_reports_total{outcome="ACCEPTED"} 2"#,
         r#"beam_progress_reports_total{outcome="LEASE_LOST"} 2"#,
+        "beam_failed_results_total 2",
         "beam_file_limit_bytes 21474836480",
         "beam_intent_seconds_count 2",
         "beam_internal_errors_total 0",

@@ -131,6 +131,11 @@ impl Agent {
         draft.sign(self.identity.secret_key()).unwrap()
     }
 
+    /// A failed result, which its API key proves.
+    pub fn failure(&self, nonce: &str) -> Value {
+        json!({ "v": "1", "success": false, "nonce": nonce, "timestamp": self.clock.now() })
+    }
+
     /// A socket that its API key proves.
     pub async fn connect(&self) -> Socket {
         self.connect_with("").await

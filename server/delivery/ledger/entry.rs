@@ -83,10 +83,13 @@ pub struct Outcome {
     pub result: Result<ChargedResult>,
 }
 
-/// Writes the one line that an intent gets in the node's log when it ends.
-pub fn log_ending(nonce: &Nonce, ending: &Result<ChargedResult>) {
+/// Writes the one line that an intent gets in the node's log when it ends, and counts a failed result.
+pub fn report_ending(nonce: &Nonce, ending: &Result<ChargedResult>) {
     match ending {
         Ok(ChargedResult { success, error_code, .. }) => {
+            if !success {
+                metrics::counter!("beam_failed_results_total").increment(1);
+            }
             // Quoted, since the recipient chose it.
             let code = error_code.as_deref().map(tracing::field::debug);
             tracing::debug!(%nonce, success, code, "an intent was answered");

@@ -15,7 +15,9 @@ use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::Nonce;
 use chrono::{DateTime, Utc};
-pub use entry::{Claim, Entry, EntryState, IntentId, Outcome, Ticket, log_ending, unknown_intent};
+pub use entry::{
+    Claim, Entry, EntryState, IntentId, Outcome, Ticket, report_ending, unknown_intent,
+};
 pub use log::{AcceptedIntent, LogFilter, LogPage, Reader};
 pub use meter::{HeldUntil, Meter, PendingCharge};
 pub use refusals::{Attempt, RefusedIntent};

@@ -15,7 +15,7 @@ use super::{
     admission::{Admission, VerifiedResult},
     cluster::{Cluster, Notice},
     connections::{Connections, Outbox, Outgoing, recipient_left},
-    ledger::{Ledger, NewResult, Outcome, PendingCharge, Ticket, log_ending},
+    ledger::{Ledger, NewResult, Outcome, PendingCharge, Ticket, report_ending},
     route::Routes,
     webhooks::Webhooks,
 };
@@ -134,7 +134,7 @@ impl Relay {
         let first = self.ledger.finish(outcome).await?;
         if first {
             charge.into_iter().for_each(PendingCharge::confirm);
-            log_ending(nonce, &result);
+            report_ending(nonce, &result);
         }
         self.ledger.watchers.wake(nonce);
         Ok(first)

@@ -12,7 +12,7 @@ use crate::{
         cluster::Notice,
         ledger::{
             self, ChargedResult, HeldUntil, Meter, NewResult, Outcome, PendingCharge, Ticket,
-            log_ending,
+            report_ending,
         },
         results::failure,
         route::Nodes,
@@ -119,7 +119,7 @@ impl Mailbox {
         if let Some(charge) = charge {
             charge.confirm();
         }
-        log_ending(&nonce, &result);
+        report_ending(&nonce, &result);
         let result = result.map(|result| result.frame);
         let outcome = result.as_ref().map_or_else(|why| why.code.as_str(), |_| "ANSWERED");
         metrics::counter!("beam_mail_finished_total", "outcome" => outcome).increment(1);

@@ -1,7 +1,7 @@
 // Reads /metrics, and works out what happened between two readings.
 
-/** The outcomes of `beam_intents_total` that are no error. */
-const SUCCESSES = ["ANSWERED", "QUEUED"];
+/** The outcomes of `beam_intents_total` that are no refusal. */
+const ACCEPTED = ["ANSWERED", "QUEUED"];
 
 /**
  * @typedef {{name: string, label: string, value: number}} Line `label` is its first label's value.
@@ -71,6 +71,7 @@ export function between(earlier, later) {
     intents: rate("beam_intents_total"),
     requests: rate("beam_http_requests_total"),
     failedIntents: rate("beam_intents_total", isFailure),
+    failedResults: rate("beam_failed_results_total"),
     refusedRequests: rate("beam_http_requests_total", (status) => status === "4xx"),
     failedRequests: rate("beam_http_requests_total", (status) => status === "5xx"),
     mean: timed > 0 ? (1000 * growth("beam_intent_seconds_sum")) / timed : null,
@@ -81,7 +82,7 @@ export function between(earlier, later) {
 
 /** @param {string} outcome */
 function isFailure(outcome) {
-  return !SUCCESSES.includes(outcome);
+  return !ACCEPTED.includes(outcome);
 }
 
 /**

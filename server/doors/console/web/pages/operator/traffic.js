@@ -49,6 +49,7 @@ const CHARTS = [
     format: number,
     series: [
       { name: "Intents", tone: "bad", read: (sample) => sample.failedIntents },
+      { name: "Failed results", tone: "accent", read: (sample) => sample.failedResults },
       { name: "HTTP 5xx", tone: "warning", read: (sample) => sample.failedRequests },
       { name: "HTTP 4xx", tone: "neutral", read: (sample) => sample.refusedRequests },
     ],
@@ -131,11 +132,17 @@ function outcomesOf(reading) {
   const rows = intentOutcomes(reading).map(({ label, value, failed }) =>
     h(
       "li",
-      { class: failed ? "bad" : "good" },
+      { class: failed ? "bad" : "neutral" },
       h("code", {}, label),
       h("span", { class: "meter", "--share": value / all, title: percent(value / all) }),
       h("b", {}, number(value)),
     ),
   );
-  return h("ul", { class: "shares" }, rows);
+  const failed = total(reading, "beam_failed_results_total");
+  return h(
+    "div",
+    { class: "stack" },
+    h("ul", { class: "shares" }, rows),
+    failed > 0 && notice("warning", `Recipients have answered ${number(failed)} with a failure.`),
+  );
 }
