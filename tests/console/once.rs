@@ -73,3 +73,25 @@ async fn nothing_is_sent_twice_reverted_shut_out_or_closed_by_accident() {
     assert_eq!(open["reports"][0]["reason"], "Sends spam");
     browser.finish().await;
 }
+
+#[tokio::test]
+async fn a_change_of_rules_is_judged_by_the_rules_as_they_are_now() {
+    let directory = Directory::start().await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let allow = async |intent: &str, from: &str| {
+        let rule = json!({ "targetBeamId": alice.id(), "intentType": intent, "allowedFrom": from });
+        alice.post("/acl", rule).await.expect(201)["id"].as_str().unwrap().to_owned()
+    };
+    let open_to_all = allow("*", "*").await;
+    let mut browser = Browser::signed_in(&alice, "/console/rules").await;
+    browser.fill("From", bob.id().as_str()).await;
+    alice.delete(&format!("/acl/{open_to_all}")).await.expect(204);
+    browser.press("Enter").await;
+    browser.click("Shut them out").await;
+    browser.until("document.querySelector('tbody').textContent.includes('bob@')").await;
+
+    allow("greet", "carol@acme.beam.directory").await;
+    browser.click("Remove").await;
+    browser.sees("are shut out, and their waiting mail fails. Where no other allow rule").await;
+    browser.finish().await;
+}

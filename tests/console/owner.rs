@@ -133,6 +133,9 @@ async fn mail_is_answered_and_discarded_from_the_mailbox() {
     let mut browser = Browser::signed_in(&alice, "/console/mailbox").await;
     browser.click("Answer").await;
     browser.fill("Payload", r#"{"done":true}"#).await;
+    browser.lose_reply(&older.path("/result")).await;
+    browser.click("Send the answer").await;
+    browser.sees("The directory does not answer").await;
     browser.click("Send the answer").await;
     browser.misses("older").await;
     assert_eq!(bob.get(&older.path("")).await.ok()["result"]["payload"], json!({ "done": true }));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::browser::Browser;
-use crate::support::Directory;
+use crate::support::{Directory, OPERATOR_TOKEN};
 
 const ITEMS: &str = "document.querySelectorAll('[data-item]').length";
 const SIGN_IN: &str = "Sign in as your agent";
@@ -75,5 +75,41 @@ async fn lists_stay_open_and_typed_text_outlasts_the_sign_in() {
     browser.click("Sign out").await;
     browser.sign_in("API key", bob.api_key()).await;
     assert_eq!(browser.value("Payload").await, "{\n  \"text\": \"Hello\"\n}");
+    browser.finish().await;
+}
+
+#[tokio::test]
+async fn text_and_secrets_outlast_a_new_address_and_the_operators_coming_and_going() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    directory.operator().put("/admin/orgs/acme", json!({ "owner": alice.id() })).await.ok();
+    let invitations = "/console/orgs/acme/invitations";
+    let mut browser = Browser::signed_in(&alice, invitations).await;
+    browser.click("Make the invitation").await;
+    browser.sees("Copy it now").await;
+
+    let question = r#"{"text":"a second question"}"#;
+    let go = |address| {
+        format!("import('/console/assets/lib/navigation.js').then(it => it.navigate('{address}'))")
+    };
+    browser.evaluate(&go("/console/agents/echo@beam.directory")).await;
+    browser.sees_heading("Try it").await;
+    browser.evaluate("document.querySelector('[name=payload]').form.requestSubmit()").await;
+    browser.sees("Your intent").await;
+    browser.fill("Payload", question).await;
+    browser.click("Operator").await;
+    browser.sign_in("Operator token", OPERATOR_TOKEN).await;
+    browser.click("Sign out").await;
+    browser.sees("Operator token").await;
+    browser.evaluate("history.back()").await;
+    browser.sees("Your intent").await;
+    assert_eq!(browser.value("Payload").await, question);
+
+    browser.evaluate(&go(invitations)).await;
+    browser.sees("Copy it now").await;
+    browser.click("Sign out").await;
+    browser.sign_in("API key", alice.api_key()).await;
+    browser.sees("Make the invitation").await;
+    browser.misses("Copy it now").await;
     browser.finish().await;
 }

@@ -82,3 +82,15 @@ async fn messages_name_labels_waiting_shows_and_text_keeps_its_direction() {
     assert!(frame.as_str().unwrap().contains(r"closed\u2069\u202e today"), "{frame}");
     browser.finish().await;
 }
+
+#[tokio::test]
+async fn a_delivery_key_is_told_beforehand_that_it_changes_nothing() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await.with_new_key(json!({ "deliveryOnly": true })).await;
+    let mut browser = Browser::signed_in(&alice, "/console/account").await;
+    browser.sees("Your key is for delivery only").await;
+    browser.click("Rules").await;
+    browser.sees("must pass its owner's rules too").await;
+    browser.sees("Your key is for delivery only").await;
+    browser.finish().await;
+}

@@ -37,7 +37,7 @@ impl Powers {
         match self.delivery_only {
             true => Err(ErrorCode::Forbidden.because(
                 "this key is for delivery only, and changes nothing about its agent: use the \
-                 identity file, or a key without `deliveryOnly`",
+                 identity file, or a key that may do more",
             )),
             false => Ok(()),
         }

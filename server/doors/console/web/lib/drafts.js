@@ -7,11 +7,22 @@ import { currentAddress } from "./root.js";
 
 const NEVER_KEPT = ["password", "file", "hidden"];
 
-/** @type {Map<string, Map<string, string | boolean>>} Each form's changed controls. */
-const drafts = new Map();
+/** @typedef {Map<string, string | boolean>} Draft A form's changed controls. */
+
+/** @type {Map<string, Map<string, Draft>>} By the page's address, and then by the form's name. */
+const pages = new Map();
 
 export function forgetDrafts() {
-  drafts.clear();
+  pages.clear();
+}
+
+/**
+ * For a page that takes another address while it is shown.
+ * @param {string} former
+ */
+export function carryDrafts(former) {
+  const drafts = pages.get(former);
+  if (drafts) pages.set(currentAddress(), drafts);
 }
 
 /**
@@ -21,14 +32,15 @@ export function forgetDrafts() {
  * @param {string} name Tells it from the page's other forms.
  */
 export function keepDraft(form, name) {
-  const key = `${currentAddress()} ${name}`;
+  const drafts = pages.get(currentAddress()) ?? new Map();
+  pages.set(currentAddress(), drafts);
   const initial = stateOf(form);
   function save() {
     const changed = [...stateOf(form)].filter(([id, value]) => value !== initial.get(id));
-    drafts.set(key, new Map(changed));
+    drafts.set(name, new Map(changed));
   }
 
-  const draft = drafts.get(key);
+  const draft = drafts.get(name);
   for (const [id, control] of controlsOf(form)) {
     const value = draft?.get(id);
     if (value === undefined) continue;
@@ -36,7 +48,7 @@ export function keepDraft(form, name) {
     control.dispatchEvent(new Event("change"));
   }
   form.addEventListener("input", save);
-  return { save, discard: () => drafts.delete(key) };
+  return { save, discard: () => drafts.delete(name) };
 }
 
 /** @param {HTMLFormElement} form */

@@ -1,5 +1,6 @@
 // How a page asks for another address, without knowing the router.
 
+import { carryDrafts } from "./drafts.js";
 import { currentAddress, onHost } from "./root.js";
 
 /** @typedef {"moved" | "redrawn" | "renamed"} Change */
@@ -25,7 +26,9 @@ export function navigate(address) {
  * @param {string} address
  */
 export function remember(address) {
+  const former = currentAddress();
   history.replaceState(null, "", onHost(address));
+  carryDrafts(former);
   void notify("renamed");
 }
 

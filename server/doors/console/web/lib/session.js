@@ -11,7 +11,10 @@ export const session = { agent: null, operator: false };
 /** Every tab shares the cookies, so each tells the others when they change. */
 const otherTabs = new BroadcastChannel("session");
 
-/** Fires `change` when `session` has changed, before the page is drawn again. */
+/**
+ * Fires `change` when `session` has changed, before the page is drawn again. Fires `leave`, with the
+ * role as its `detail`, when someone signs out or is followed by another agent.
+ */
 export const sessionChanges = new EventTarget();
 
 /** Whose drafts the forms hold. The agent may be signed out by now. */
@@ -21,7 +24,7 @@ export async function loadSession() {
   Object.assign(session, await asVisitor.get("/console/session"));
   asVisitor.cookie = session.operator ? "operator" : session.agent ? "agent" : "visitor";
   if (!session.agent) return;
-  if (lastAgent && lastAgent !== session.agent.beamId) forgetDrafts();
+  if (lastAgent && lastAgent !== session.agent.beamId) leave("agent");
   lastAgent = session.agent.beamId;
 }
 
@@ -44,8 +47,14 @@ export async function signIn(role, key) {
 /** @param {Role} role */
 export async function signOut(role) {
   await asVisitor.delete(`/console/session/${role}`);
-  forgetDrafts();
+  leave(role);
   await announceChange();
+}
+
+/** @param {Role} role */
+function leave(role) {
+  if (role === "agent" || !session.agent) forgetDrafts();
+  sessionChanges.dispatchEvent(new CustomEvent("leave", { detail: role }));
 }
 
 async function announceChange() {

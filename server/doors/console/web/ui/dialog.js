@@ -1,6 +1,8 @@
 // Asks before something that is hard to undo.
 
+import { Refusal } from "../lib/api.js";
 import { h, uniqueId } from "../lib/dom.js";
+import { explain } from "../lib/messages.js";
 import { redraw } from "../lib/navigation.js";
 import { action, form } from "./forms.js";
 import { toast } from "./toast.js";
@@ -23,9 +25,15 @@ import { toast } from "./toast.js";
  */
 export function ask({ onSubmit, done, ...question }, ...fields) {
   const dialog = open(question, fields, async (values) => {
-    await onSubmit(values);
+    try {
+      await onSubmit(values);
+      toast(done);
+    } catch (error) {
+      // No further try can help, and an earlier one whose reply was lost may be the cause.
+      if (!(error instanceof Refusal && error.code === "ALREADY_FINISHED")) throw error;
+      toast(explain(error), "warning");
+    }
     dialog.close();
-    toast(done);
     redraw();
   });
 }

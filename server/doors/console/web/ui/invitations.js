@@ -48,7 +48,7 @@ function invitationForm({ caller, route, choosesOrg }) {
     /** @type {Invitation & {token: string}} */
     const made = await warnIfLost(caller.post(route, terms), "an invitation");
     await revealSecret(
-      { topic: route, id: made.id, title: `Invitation ${made.id}` },
+      { role: caller.role, topic: route, id: made.id, title: `Invitation ${made.id}` },
       facts({
         Link: copyable(linkTo(made), "the link"),
         "Token, for the command line and the SDKs": copyable(made.token, "the token"),

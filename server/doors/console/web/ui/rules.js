@@ -14,7 +14,7 @@ import { toast } from "./toast.js";
  * @typedef {Omit<Rule, "id" | "warning">} Terms
  *
  * @typedef {object} Rulebook
- * @property {Rule[]} rules
+ * @property {() => Promise<{rules: Rule[]}>} read Asked again before each change, since others edit them too.
  * @property {string} subject Whom they guard, such as "this agent" or "the members of acme".
  * @property {(terms: Terms) => Promise<unknown>} add
  * @property {(rule: Rule) => Promise<unknown>} remove
@@ -24,10 +24,10 @@ export const HOW_RULES_WORK =
   "A deny rule always wins. Once an allow rule covers an intent, only the senders that match one may send it.";
 
 /** @param {Rulebook} book */
-export function rulesEditor(book) {
-  const { rules, subject } = book;
+export async function rulesEditor(book) {
+  const { rules } = await book.read();
   const warnings = new Set(rules.flatMap((rule) => rule.warning ?? []));
-  const text = `No rule here keeps anyone from writing to ${subject}.`;
+  const text = `No rule here keeps anyone from writing to ${book.subject}.`;
   const list = table(rules, {
     Effect: (rule) => (rule.effect === "allow" ? badge("good", "Allow") : badge("bad", "Deny")),
     Intent: (rule) => (rule.intentType === "*" ? "Any" : h("code", {}, rule.intentType)),
@@ -57,7 +57,7 @@ function ruleForm(book) {
       allowedFrom,
       minTrust: minTrust ? Number(minTrust) : null,
     };
-    const question = shutOutQuestion(book, terms);
+    const question = shutOutQuestion(await book.read(), book.subject, terms);
     if (question) await confirmation(question);
     await book.add(terms);
     toast("The rule is in force.");
@@ -83,10 +83,11 @@ function ruleForm(book) {
 
 /**
  * What to ask before a rule that shuts out senders whom it does not name, or null.
- * @param {Rulebook} book
+ * @param {{rules: Rule[]}} existing
+ * @param {string} subject
  * @param {Terms} terms
  */
-function shutOutQuestion({ rules, subject }, { effect, intentType, allowedFrom, minTrust }) {
+function shutOutQuestion({ rules }, subject, { effect, intentType, allowedFrom, minTrust }) {
   const what = intentType === "*" ? "anything" : h("code", {}, intentType);
   const submit = "Shut them out";
   if (effect === "deny") {
@@ -119,17 +120,31 @@ function allowRulesFor(intentType, rules) {
  * @param {Rulebook} book
  * @param {Rule} rule
  */
-function askToRemove({ rules, remove }, rule) {
-  const sender = rule.allowedFrom === "*" ? "anyone" : rule.allowedFrom;
-  const isOnlyAllow = allowRulesFor(rule.intentType, rules).length === 1;
-  const allowText = isOnlyAllow
-    ? "Where no other allow rule covers an intent, anyone may then send it."
-    : `Unless another rule allows them, those it admits (${sender}) are shut out, and their waiting mail fails.`;
+async function askToRemove({ read, remove }, rule) {
+  const others = (await read()).rules.filter(({ id }) => id !== rule.id);
   ask({
     title: "Remove this rule?",
-    text: rule.effect === "allow" ? allowText : `It no longer keeps out ${sender}.`,
+    text: effectOfRemoving(rule, others),
     submit: "Remove",
     onSubmit: () => remove(rule),
     done: "The rule is removed.",
   });
+}
+
+/**
+ * @param {Rule} rule
+ * @param {Rule[]} others
+ */
+function effectOfRemoving({ effect, intentType, allowedFrom }, others) {
+  const sender = allowedFrom === "*" ? "anyone" : allowedFrom;
+  if (effect === "deny") return `It no longer keeps out ${sender}.`;
+  const allStayClosed = allowRulesFor(intentType, others).length > 0;
+  const someStayClosed =
+    allStayClosed || (intentType === "*" && others.some((it) => it.effect === "allow"));
+  const sentences = [
+    someStayClosed &&
+      `Unless another rule allows them, those it admits (${sender}) are shut out, and their waiting mail fails.`,
+    !allStayClosed && "Where no other allow rule covers an intent, anyone may then send it.",
+  ];
+  return sentences.filter(Boolean).join(" ");
 }

@@ -8,10 +8,13 @@ import { sessionChanges } from "../lib/session.js";
 import { action } from "./forms.js";
 import { panel } from "./panels.js";
 
-/** @type {{topic: string, id: string | number, element: HTMLElement}[]} */
+/** @type {{role: string, topic: string, id: string | number, element: HTMLElement}[]} */
 let secrets = [];
 
-sessionChanges.addEventListener("change", () => (secrets = []));
+sessionChanges.addEventListener("leave", (event) => {
+  const { detail: gone } = /** @type {CustomEvent<Role>} */ (event);
+  secrets = secrets.filter(({ role }) => role !== gone);
+});
 
 /**
  * For a request that makes a secret. If its reply is lost, so is the secret, and another try
@@ -30,17 +33,17 @@ export function warnIfLost(request, what) {
 
 /**
  * Draws the page again, with the secret in view.
- * @param {{topic: string, id: string | number, title: string}} secret It replaces one of the same ID.
+ * @param {{role?: string, topic: string, id: string | number, title: string}} secret It replaces one of the same ID.
  * @param {Child[]} content
  */
-export async function revealSecret({ topic, id, title }, ...content) {
+export async function revealSecret({ role = "agent", topic, id, title }, ...content) {
   const putAway = action("I have copied it", () => forgetSecret(topic, id));
   const lead = "Copy it now: the directory cannot show it again.";
   const element = panel({ title, lead }, content, h("div", { class: "row" }, putAway));
   element.classList.add("secret");
   element.tabIndex = -1;
   forgetSecret(topic, id);
-  secrets.push({ topic, id, element });
+  secrets.push({ role, topic, id, element });
   redraw();
   await drawn();
   element.focus();

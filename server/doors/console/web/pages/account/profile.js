@@ -8,6 +8,7 @@ import { agentAddress } from "../../ui/agent.js";
 import { field, form, input, select } from "../../ui/forms.js";
 import { notice, page } from "../../ui/panels.js";
 import { toast } from "../../ui/toast.js";
+import { deliveryOnlyNotice } from "./delivery-only.js";
 
 const VISIBILITIES = {
   public: "Public: anyone can find it",
@@ -65,6 +66,7 @@ export default async function profile({ signal }) {
   return page(
     { title: "Profile", lead: `How ${beamId} appears to others.`, aside },
     agent.suspended && notice("bad", "The operator has suspended this agent."),
+    deliveryOnlyNotice(),
     h("div", { class: "panel" }, form({ submit: "Save", onSubmit }, fields)),
   );
 }

@@ -7,13 +7,12 @@ import { orgPage } from "./frame.js";
 /** @param {Visit} visit */
 export default function rules(visit) {
   const lead = `An intent to a member must pass these rules and the member's own. ${HOW_RULES_WORK}`;
-  return orgPage(visit, { tab: "Rules", lead }, async ({ name }) => {
-    const { rules } = await asAgent.get(path`/orgs/${name}/rules`, { signal: visit.signal });
-    return rulesEditor({
-      rules,
+  return orgPage(visit, { tab: "Rules", lead }, ({ name }) =>
+    rulesEditor({
+      read: () => asAgent.get(path`/orgs/${name}/rules`, { signal: visit.signal }),
       subject: `the members of ${name}`,
       add: (terms) => asAgent.post(path`/orgs/${name}/rules`, terms),
       remove: ({ id }) => asAgent.delete(path`/orgs/${name}/rules/${id}`),
-    });
-  });
+    }),
+  );
 }

@@ -18,7 +18,8 @@ export const VARIABLES = {
   PEER: "The Beam ID of another agent. For an org's routes, one in that org.",
   ORG: "The name of your org, such as `acme`.",
   WEBHOOK_URL: "An address of yours that takes posts.",
-  BEAM_API_KEY: "An API key of your agent, with scope `full`. The page Keys makes one.",
+  BEAM_API_KEY:
+    "An API key of your agent, from the page Keys. One for delivery only is enough to send and receive, and scope `full` works on every route.",
   BEAM_IDENTITY: "The path of your agent's identity file.",
   BEAM_ADMIN_TOKEN: "The operator's token.",
 };
