@@ -12,12 +12,6 @@ const WRITTEN: &str = "document.querySelector('.written').textContent";
 const STAGES: &str = "[...document.querySelectorAll('.timeline b')].map(it => it.textContent)";
 const LINKS: &str = "[...document.querySelectorAll('.files a')].map(it => it.href)";
 
-async fn mail(from: &Agent, to: &Agent, payload: Value) -> Intent {
-    let task = from.intent(to, payload);
-    from.queue(&task).await.expect(202);
-    task
-}
-
 fn page_of(task: &Intent) -> String {
     format!("/console/intents/{}", task.nonce)
 }
@@ -31,7 +25,7 @@ async fn upload(agent: &Agent, query: &str, content: &'static str) -> Value {
 async fn the_sender_watches_the_text_across_a_restart_and_a_new_run_and_cancels() {
     let mut directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let task = mail(&alice, &bob, json!({})).await;
+    let task = alice.mail(&bob, json!({})).await;
     let report = async |report: Value| bob.post(&task.path("/progress"), report).await;
     let mut browser = Browser::signed_in(&alice, &page_of(&task)).await;
     browser.sees("Waiting for the recipient to connect").await;
@@ -69,7 +63,7 @@ async fn the_sender_watches_the_text_across_a_restart_and_a_new_run_and_cancels(
 async fn the_recipient_cannot_cancel_and_its_failed_result_shows_as_a_failure() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let task = mail(&alice, &bob, json!({})).await;
+    let task = alice.mail(&bob, json!({})).await;
     let mut browser = Browser::signed_in(&bob, &page_of(&task)).await;
     browser.sees_heading("Timeline").await;
     browser.misses("Cancel the task").await;
@@ -101,7 +95,7 @@ async fn listed_files_are_downloads_from_this_directory_alone() {
     let others = ["javascript:alert(1)", "/files/x", &directory.url("/files/../console/session")];
     let [script, relative, climbing] = others.map(|url| json!({ "name": "other", "url": url }));
     let payload = json!({ "files": [file, expired, script, relative, climbing, null, 7] });
-    let task = mail(&alice, &bob, payload.clone()).await;
+    let task = alice.mail(&bob, payload.clone()).await;
     directory.clock.advance(Duration::from_secs(2));
 
     let mut browser = Browser::signed_in(&bob, "/console/mailbox").await;

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::mail;
 use crate::support::{Agent, DAY, Directory, HOUR, MINUTE, each, eventually};
 
 async fn logged(agent: &Agent) -> usize {
@@ -14,7 +13,7 @@ async fn logged(agent: &Agent) -> usize {
 async fn a_log_past_its_size_loses_the_heaviest_senders_old_entries_and_refuses_nobody() {
     let directory = Directory::with_flags(&["--max-log-bytes=10KB"]).await;
     let [heavy, light] = directory.agents(["heavy", "light"]).await;
-    let waiting = mail(&heavy, &light, json!({})).await;
+    let waiting = heavy.mail(&light, json!({})).await;
     for sender in [[&light; 3].as_slice(), &[&heavy; 60]].concat() {
         sender.send(sender.echo("{}")).await.ok();
     }
@@ -34,7 +33,7 @@ async fn a_log_past_its_size_loses_the_heaviest_senders_old_entries_and_refuses_
 async fn waiting_mail_at_the_head_of_the_log_does_not_keep_what_follows() {
     let mut directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    mail(&alice, &bob, json!({})).await;
+    alice.mail(&bob, json!({})).await;
     let fill = "WITH copies AS (
         INSERT INTO intents (sender, recipient, accepted_at, deadline, queued, nonce, fingerprint, name)
         SELECT sender, recipient, accepted_at, deadline, n <= 5000, nonce || n, fingerprint, name

@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::{
     },
 };
 
-use super::{RawRequest, bulk, mail, padded};
+use super::{RawRequest, bulk, padded};
 use crate::support::{BEHIND_PROXY, Caller, Directory, eventually};
 
 /// An agent then has about 3 MB, and an address about 7.
@@ -53,7 +53,7 @@ async fn unread_listings_use_up_only_their_own_agents_share() {
     let directory = small_node().await;
     let [hog, neighbour] = directory.agents(["hog", "neighbour"]).await;
     for _ in 0..9 {
-        mail(&hog, &hog, bulk(250_000)).await;
+        hog.mail(&hog, bulk(250_000)).await;
     }
     let (listed, pages) = walk(&hog, &hog.path("/mail"), "mail").await;
     assert_eq!((listed.len(), pages), (9, 3));

@@ -10,7 +10,7 @@ mod streams;
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Intent, RawRequest};
+use crate::support::{Agent, RawRequest};
 
 fn bulk(bytes: usize) -> Value {
     json!({ "bulk": "x".repeat(bytes) })
@@ -21,10 +21,4 @@ fn padded(from: &Agent, to: &Agent, extra: Value) -> Value {
     let mut frame: Value = from.draft(to.id(), "{}").unsigned(from.id()).unwrap().parse().unwrap();
     frame["extra"] = extra;
     frame
-}
-
-async fn mail(from: &Agent, to: &Agent, payload: Value) -> Intent {
-    let intent = from.intent(to, payload);
-    from.queue(&intent).await.expect(202);
-    intent
 }

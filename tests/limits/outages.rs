@@ -11,7 +11,7 @@ use nix::{
 use serde_json::json;
 use sqlx::Executor;
 
-use super::{RawRequest, bulk, mail};
+use super::{RawRequest, bulk};
 use crate::{
     mailbox::receiver::{ALLOW_LOOPBACK, Receiver},
     support::{Database, Directory, HOUR, MINUTE, Nats, Process, eventually},
@@ -103,7 +103,7 @@ async fn setting_the_clock_back_limits_nobody_and_makes_nobody_wait_longer() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
     directory.clock.advance(HOUR);
-    let hidden = mail(&alice, &bob, json!({})).await;
+    let hidden = alice.mail(&bob, json!({})).await;
     bob.get(&bob.path("/inbox")).await.ok();
     let mut socket = alice.connect().await;
     let unanswered = bob.send(bob.intent(&alice, "{}"));
@@ -135,7 +135,7 @@ async fn a_new_node_knows_who_is_connected_as_soon_as_it_serves() {
 async fn a_request_that_is_dropped_during_its_commit_still_wakes_the_sender() {
     let directory = Directory::start().await;
     let [alice, bob] = directory.agents(["alice", "bob"]).await;
-    let (mut socket, intent) = (alice.connect().await, mail(&alice, &bob, json!({})).await);
+    let (mut socket, intent) = (alice.connect().await, alice.mail(&bob, json!({})).await);
     let mut blocker = directory.database.connect().await;
     blocker.execute("BEGIN; LOCK outcomes IN SHARE MODE").await.unwrap();
 

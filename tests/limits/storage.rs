@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::{bulk, mail};
+use super::bulk;
 use crate::{
     cli::terminal::Terminal,
     social::Peer,
@@ -14,7 +14,7 @@ const SHARE: &str = "--max-sender-bytes=100KB";
 
 /// Mail whose result takes a little under a fifth of [`SHARE`].
 async fn answered(from: &Agent, to: &Agent) -> Intent {
-    let intent = mail(from, to, json!({})).await;
+    let intent = from.mail(to, json!({})).await;
     to.post(&intent.path("/result"), to.result(&intent.nonce, bulk(17_500))).await.ok();
     intent
 }
@@ -49,7 +49,7 @@ async fn a_full_writer_loses_fetched_results_first_and_then_its_largest_senders_
     assert_eq!(kept(&writer, &intents).await, [true, false, true, false, true, true, true]);
 
     assert_eq!(each(&storage(&directory).await["agents"], "beamId"), json!([writer.id()]));
-    mail(&busy, &writer, bulk(90_000)).await;
+    busy.mail(&writer, bulk(90_000)).await;
 
     let (last, before) = (&intents[6], kept(&writer, &intents).await);
     let stored = writer.get(&last.path("")).await.ok()["result"].take();
@@ -78,7 +78,7 @@ async fn a_full_directory_refuses_only_the_mail_of_those_who_hold_much() {
     let directory = Directory::with_flags(&["--max-stored-bytes=400KB"]).await;
     let [hog, writer, modest] = directory.agents(["hog", "writer", "modest"]).await;
     for _ in 0..4 {
-        mail(&hog, &hog, bulk(100_000)).await;
+        hog.mail(&hog, bulk(100_000)).await;
     }
     hog.queue(hog.intent(&hog, "{}")).await.refused(429, "STORAGE_FULL");
     hog.send(hog.echo("{}")).await.ok();
@@ -95,16 +95,15 @@ async fn a_full_directory_refuses_only_the_mail_of_those_who_hold_much() {
             greedy.queue(greedy.intent(&greedy, bulk(bytes))).await;
         }
     }
-    mail(&modest, &writer, json!({})).await;
+    modest.mail(&writer, json!({})).await;
 }
 
 #[tokio::test]
 async fn the_operator_sees_who_holds_what_and_purges_it() {
     let directory = Directory::start().await;
     let [hog, modest] = directory.agents(["hog", "modest"]).await;
-    let (waiting, result) =
-        (mail(&hog, &modest, bulk(50_000)).await, answered(&modest, &hog).await);
-    mail(&modest, &hog, json!({})).await;
+    let (waiting, result) = (hog.mail(&modest, bulk(50_000)).await, answered(&modest, &hog).await);
+    modest.mail(&hog, json!({})).await;
     let peer = Peer::holding(hog.identity.secret_key().clone(), &directory);
     assert_eq!(peer.send("link", json!({ "beam_id": hog.id() })).await, "ok");
     assert_eq!(peer.send("mayday", json!({})).await, "ok");
@@ -156,7 +155,7 @@ async fn a_full_mailbox_drops_the_mail_of_suspended_and_denied_senders() {
         directory.agents(["suspended", "denied", "friend", "bob"]).await;
     let mut sent = Vec::new();
     for sender in [&suspended, &denied, &friend] {
-        sent.push(mail(sender, &bob, json!({})).await);
+        sent.push(sender.mail(&bob, json!({})).await);
     }
     // Copies of the first two fill the mailbox faster than signing ten thousand would.
     let fill = "WITH copies AS (
@@ -177,7 +176,7 @@ async fn a_full_mailbox_drops_the_mail_of_suspended_and_denied_senders() {
     let deny = json!({ "targetBeamId": bob.id(), "intentType": "test.ask", "allowedFrom": denied.id(), "effect": "deny" });
     bob.post("/acl", deny).await.expect(201);
     directory.clock.advance(crate::support::MINUTE);
-    mail(&friend, &bob, json!({})).await;
+    friend.mail(&bob, json!({})).await;
 
     assert_eq!(directory.database.number("SELECT count(*) FROM mail").await, 2);
     assert_eq!(denied.get(&sent[1].path("")).await.ok()["errorCode"], "FORBIDDEN");

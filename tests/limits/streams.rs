@@ -6,7 +6,7 @@ use futures_util::future::select_all;
 use serde_json::json;
 
 use super::{
-    RawRequest, bulk, mail,
+    RawRequest, bulk,
     memory::{SMALL_NODE, ask_until_refused, small_node},
 };
 use crate::support::{Agent, Caller, Database, Intent, Process, eventually};
@@ -43,7 +43,7 @@ async fn assert_downloads(caller: &Caller, path: &str) {
 async fn followers_that_do_not_read_are_refused_past_their_agents_share() {
     let directory = small_node().await;
     let [hog, worker] = directory.agents(["hog", "worker"]).await;
-    let task = mail(&hog, &worker, json!({})).await;
+    let task = hog.mail(&worker, json!({})).await;
     write(&worker, &task, 1..=4, 250_000).await;
 
     let unread = ask_until_refused(&hog, &task.path("/events")).await;
@@ -71,7 +71,7 @@ async fn followers_that_were_let_in_while_idle_do_not_outgrow_the_share() {
 
     // A small event is handed to its followers, and a large one is read by each.
     for (count, bytes) in [(50, 3_500), (2, 250_000)] {
-        let (task, before) = (mail(&hog, &worker, json!({})).await, held_bytes(&node).await);
+        let (task, before) = (hog.mail(&worker, json!({})).await, held_bytes(&node).await);
         let (line, mut unread) = (format!("GET {}", task.path("/events")), Vec::new());
         for _ in 0..120 {
             let mut request = RawRequest::begin(&hog, &line, 0, "").await;

@@ -16,9 +16,7 @@ use crate::support::{Agent, Intent, eventually};
 
 /// Queues an empty intent.
 async fn mail(from: &Agent, to: &Agent) -> Intent {
-    let intent = from.intent(to, "{}");
-    from.queue(&intent).await.expect(202);
-    intent
+    from.mail(to, "{}").await
 }
 
 /// Waits until the intent has this status, and returns its state.

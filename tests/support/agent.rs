@@ -124,6 +124,13 @@ impl Agent {
         Intent { nonce: draft.nonce.to_string(), text: draft.sign(&self.identity).unwrap() }
     }
 
+    /// An intent that the directory has taken as mail.
+    pub async fn mail(&self, to: &Agent, payload: impl fmt::Display) -> Intent {
+        let intent = self.intent(to, payload);
+        self.queue(&intent).await.expect(202);
+        intent
+    }
+
     /// A signed, successful result.
     pub fn result(&self, nonce: &str, payload: impl fmt::Display) -> String {
         let mut draft = ResultDraft::success(nonce.parse().unwrap(), payload.to_string());

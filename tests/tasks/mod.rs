@@ -27,9 +27,7 @@ async fn start(flags: &[&str]) -> (Directory, [Agent; 2], Intent) {
 }
 
 async fn mail(from: &Agent, to: &Agent) -> Intent {
-    let task = from.intent(to, "{}");
-    from.queue(&task).await.expect(202);
-    task
+    from.mail(to, "{}").await
 }
 
 /// A report of the run `a`, unless `fields` name another.

@@ -88,8 +88,7 @@ async fn the_status_has_the_latest_note_and_the_results_success() {
     assert_eq!([&status["note"], &status["status"]], ["né\u{0}w", "delivered"]);
     assert!(status.get("success").is_none());
 
-    let failure = json!({ "v": "1", "success": false, "nonce": task.nonce, "timestamp": directory.clock.now() });
-    bob.post(&task.path("/result"), failure).await.ok();
+    bob.post(&task.path("/result"), bob.failure(&task.nonce)).await.ok();
     assert_eq!(alice.get(&alice.path("/intents")).await.ok()["intents"][0]["success"], false);
     directory.clock.advance(2 * MINUTE);
     let status = async || alice.get(&task.path("")).await.ok();

@@ -10,9 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{Agent, Caller, Intent, each, eventually};
 
 async fn mail(from: &Agent, to: &Agent) -> Intent {
-    let intent = from.intent(to, r#"{"secret":"pineapple"}"#);
-    from.queue(&intent).await.expect(202);
-    intent
+    from.mail(to, r#"{"secret":"pineapple"}"#).await
 }
 
 async fn fail(recipient: &Agent, intent: &Intent, code: Value) {
