@@ -81,6 +81,9 @@ canonical_docs:
   - {path: docs/trust.md, role: reference}
   - {path: docs/accounts.md, role: reference}
   - {path: docs/organisations.md, role: reference}
+  - {path: docs/federation.md, role: reference}
+  - {path: docs/federation-wire.md, role: reference}
+  - {path: docs/sealing.md, role: reference}
   - {path: docs/command-line.md, role: reference}
   - {path: docs/console.md, role: reference}
   - {path: docs/mcp.md, role: reference}

@@ -35,7 +35,7 @@ pub enum Acl {
 
 #[derive(Args)]
 pub struct Coverage {
-    /// An ID, '*@org.beam.directory' or '*'
+    /// An ID, '*@org.beam.directory' or '*'; from other directories, an address, '*@their.domain' or '*@*'
     senders: String,
     /// The name of the intents to cover
     #[arg(long, default_value = "*", value_name = "NAME")]
@@ -104,7 +104,9 @@ impl Rules<'_> {
         let heading = ["ID", "EFFECT", "SENDERS", "INTENT", "MIN TRUST"];
         let if_empty = match self.org {
             Some(_) => "No rules: each member decides for itself.",
-            None => "No rules: everyone may write to this agent, unless its org has rules.",
+            None => {
+                "No rules: everyone at this directory may write to this agent, unless its org has rules."
+            }
         };
         let table = Text::table(&heading, rules, if_empty, |text, rule| {
             let trust = rule.min_trust.map_or("-".to_owned(), |score| score.to_string());

@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
 use crate::{
+    federation::{OwnPart, Peers},
     org::{self, Terms},
     support::{
         input::Paging,
@@ -66,6 +67,10 @@ enum Command {
         /// The agent
         id: BeamId,
     },
+    /// List, admit, refuse or forget the domains at other directories
+    Peers(Peers),
+    /// Show the directory's federation key and its domains' records, or rotate that key
+    Federation(OwnPart),
     /// List the open reports
     Reports(Paging),
     /// Mark a report as dealt with
@@ -141,6 +146,8 @@ impl Admin {
                 operator.purge(&id).await?;
                 output.done(format_args!("What {id} stored is gone."))
             }
+            Command::Peers(command) => command.run(&operator, output).await,
+            Command::Federation(command) => command.run(&operator, output).await,
             Command::Reports(paging) => reports(&operator, paging, output).await,
             Command::CloseReport { id } => {
                 operator.close_report(&id).await?;

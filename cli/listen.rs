@@ -47,11 +47,16 @@ pub struct Listen {
     /// Share the agent's intents with other listeners that say so, instead of replacing them
     #[arg(long)]
     shared: bool,
+
+    /// Publish an encryption key, and answer plain intents with SEALING_REQUIRED
+    #[arg(long)]
+    sealed: bool,
 }
 
 impl Listen {
     pub async fn run(self, session: &Session) -> Result<()> {
         let client = session.client()?;
+        let client = if self.sealed { client.into_sealed().await? } else { client };
         let (broken, mut output_broken) = mpsc::channel(1);
         let log = Log { output: session.output, broken };
         let handlers = match self.exec.program(client.id()).map(Arc::new) {
@@ -119,8 +124,12 @@ impl Log {
 
     fn print(&self, intent: &Intent) -> Result<()> {
         let sent = output::time(intent.sent_at());
-        let text =
-            Text::new().row(&[&sent, intent.sender(), &intent.name(), &intent.payload_json()]);
+        let text = Text::new().row(&[
+            &sent,
+            &intent.sender_name(),
+            &intent.name(),
+            &intent.payload_json(),
+        ]);
         self.output.show(&IntentJson::new(intent)?, text)
     }
 }

@@ -1,7 +1,7 @@
 //! `lookup`.
 
 use anyhow::{Context, Result};
-use beam_client::{Agent, BeamId, Visibility};
+use beam_client::{Agent, Recipient, Visibility};
 use clap::Args;
 
 use crate::support::{
@@ -11,18 +11,19 @@ use crate::support::{
 
 #[derive(Args)]
 pub struct Lookup {
-    /// The agent [default: your own]
-    id: Option<BeamId>,
+    /// The agent's ID or address [default: your own]
+    id: Option<Recipient>,
 }
 
 impl Lookup {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let id = self.id.map_or_else(|| session.own_id(), Ok)?;
+        let id = self.id.map_or_else(|| session.own_id().map(Recipient::from), Ok)?;
         let agent = session.own_view().await?.lookup(&id).await?;
         let agent = agent.with_context(|| format!("{id} is not registered here"))?;
         let capabilities = Some(agent.capabilities.join(", ")).filter(|names| !names.is_empty());
         let text = Text::new()
             .row(&[&"ID", &agent.beam_id])
+            .field("Address", agent.address.as_ref())
             .row(&[&"Name", &agent.display_name])
             .field("Description", agent.description.as_ref())
             .field("Capabilities", capabilities);
@@ -38,7 +39,8 @@ impl Lookup {
             .field("Last seen", agent.last_seen.map(output::time))
             .row(&[&"Intents handled", &agent.intents_handled])
             .row(&[&"Registered", &output::time(agent.created_at)])
-            .row(&[&"Public key", &agent.public_key]);
+            .row(&[&"Public key", &agent.public_key])
+            .field("Encryption key", agent.encryption_key.as_ref().map(|key| &key.public_key));
         session.output.show(&agent, text)
     }
 }
@@ -46,6 +48,7 @@ impl Lookup {
 pub fn state(agent: &Agent) -> &'static str {
     match agent {
         Agent { suspended: true, .. } => "suspended",
+        Agent { remote: true, .. } => "at another directory",
         Agent { reachable_by: Some(_), .. } => "online",
         // A stranger is not told, and sees every private agent as unlisted and never heard from.
         Agent { private: true, visibility: Visibility::Unlisted, last_seen: None, .. } => "private",

@@ -13,6 +13,7 @@ mod delete;
 mod demo;
 mod discard;
 mod doctor;
+mod federation;
 mod health;
 mod identity;
 mod inbox;
@@ -27,6 +28,7 @@ mod report;
 mod restore;
 mod revoke_key;
 mod rotate;
+mod seal;
 mod search;
 mod send;
 mod serve;
@@ -118,6 +120,8 @@ enum Command {
     /// Have intents posted to a URL
     #[command(subcommand)]
     Webhook(webhook::Webhook),
+    /// Have what is sent to this agent encrypted, and accept other agents' new keys
+    Seal(seal::Seal),
     /// Replace the agent's signing key
     Rotate(rotate::Rotate),
     /// Declare a former signing key compromised, so that mail that it signed is not delivered
@@ -132,7 +136,7 @@ enum Command {
     Delegation(delegation::Delegate),
     /// Tell the operator about an agent that misbehaves
     Report(report::Report),
-    /// Claim an organisation, and manage its members, rules and privacy
+    /// Claim an organisation, and manage its members, rules, privacy and addresses
     #[command(subcommand)]
     Org(org::Command),
     /// Make an organisation match a YAML file
@@ -195,6 +199,7 @@ impl Command {
             Self::Discard(command) => command.run(session).await,
             Self::Listen(command) => command.run(session).await,
             Self::Webhook(command) => command.run(session).await,
+            Self::Seal(command) => command.run(session).await,
             Self::Rotate(command) => command.run(session).await,
             Self::RevokeKey(command) => command.run(session).await,
             Self::Delete(command) => command.run(session).await,

@@ -9,6 +9,7 @@ use clap::{Args, Subcommand};
 
 use crate::{
     acl::Acl,
+    federation::Federate,
     support::{
         input::Paging,
         output::{self, Output, Text},
@@ -41,6 +42,8 @@ pub enum Command {
     Private,
     /// Show them to everyone again
     Public,
+    /// Give the members addresses at the org's domain: print the TXT record for that, and check it
+    Federate(Federate),
     /// List the agents with an ID in the org
     Members(Paging),
     /// Make a member of an agent that was there before the claim
@@ -109,6 +112,7 @@ impl Command {
                 output.done(format_args!("Invitation {id} has ended."))
             }
             Self::Rules(command) => command.run_on(session, Some(&org)).await,
+            Self::Federate(command) => command.run(session, &org).await,
             Self::Private | Self::Public => {
                 let change = async |own: &Account| {
                     own.set_org_private(&org, matches!(self, Self::Private)).await
@@ -146,6 +150,7 @@ pub fn show_org(output: Output, org: &Org) -> Result<()> {
         .row(&[&"Owner", &org.owner.as_ref().map_or("none: it is open to all", BeamId::as_str)])
         .field("Claimed", org.claimed_at.map(output::time))
         .field("Verified domain", org.domain.as_ref())
+        .field("Addresses at", org.federated_domain.as_ref())
         .field("Private", org.private.then_some("yes"))
         .row(&[&"Agents", &org.agents])
         .row(&[&"Members", &org.members]);

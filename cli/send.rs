@@ -1,10 +1,14 @@
 //! `send`.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
 use beam_client::{
-    Attachment, BeamId, Client, IntentDraft, LocalAgent, Nonce, Reply, Scope, SendOptions,
+    AgentName, Attachment, BeamId, Client, ErrorCode, IntentDraft, LocalAgent, Nonce, Queued,
+    Recipient, Reply, Scope, SendOptions,
 };
 use clap::Args;
 
@@ -19,10 +23,14 @@ use crate::support::{
 /// Whoever follows a task expects long work, for which a directory's minute is too short.
 const FOLLOW_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// A directory takes no frame that is over five minutes old.
+const LOOKUP_PATIENCE: Duration = Duration::from_secs(240);
+const LOOKUP_PAUSE: Duration = Duration::from_secs(2);
+
 #[derive(Args)]
 pub struct Send {
-    /// The recipient; echo@beam.directory answers anything
-    to: BeamId,
+    /// The recipient's ID or address; echo@beam.directory answers anything
+    to: Recipient,
 
     /// What is asked for, such as greet
     intent: String,
@@ -54,17 +62,26 @@ pub struct Send {
     /// Upload a file and list it in the payload under `files`; repeat it for more
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+
+    /// Send nothing unless it can be sealed [default: seal if the recipient has an encryption key]
+    #[arg(long)]
+    sealed: bool,
+
+    /// Do not seal, nor wait to learn of a key; a key that is pinned is still used
+    #[arg(long, conflicts_with = "sealed")]
+    plain: bool,
 }
 
 impl Send {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let (client, output) = (session.client()?, session.output);
+        let sealed = (self.sealed || self.plain).then_some(self.sealed);
+        let (client, output) = (session.client()?.with_sealed_calls(sealed), session.output);
         let draft = self.draft(session, &client).await?;
         if self.follow {
             return self.follow(client, draft, output).await;
         }
         if self.queue {
-            let queued = client.queue_draft_within(&draft, self.timeout).await?;
+            let queued = self.queue(&client, &draft).await?;
             let text = Text::new()
                 .line(format_args!("Queued until {}.", output::time(queued.expires_at)))
                 .line(format_args!("Follow it with: {}", follow_command(&queued.nonce)));
@@ -84,6 +101,30 @@ impl Send {
             }
         }
         Ok(draft)
+    }
+
+    /// Mail does not need the recipient's directory, but the first lookup of its key does.
+    async fn queue(&self, client: &Client, draft: &IntentDraft) -> Result<Queued> {
+        let (is_address, began) = (matches!(self.to.name(), AgentName::Address(_)), Instant::now());
+        let mut has_said_why = false;
+        loop {
+            match client.queue_draft_within(draft, self.timeout).await {
+                Err(why)
+                    if is_address
+                        && why.is_refusal(ErrorCode::Unavailable)
+                        && began.elapsed() < LOOKUP_PATIENCE =>
+                {
+                    if !std::mem::replace(&mut has_said_why, true) {
+                        output::note(format_args!(
+                            "Waiting to learn whether {} has an encryption key, as --plain would not: {why}",
+                            self.to
+                        ));
+                    }
+                }
+                outcome => return Ok(outcome?),
+            }
+            tokio::time::sleep(LOOKUP_PAUSE).await;
+        }
     }
 
     /// Ctrl-C cancels a live intent, whose answer nobody would read. Mail is meant to outlast it.

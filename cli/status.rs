@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use beam_client::{IntentState, IntentStatus, Nonce, Scope};
+use beam_client::{IntentState, IntentStatus, Nonce, Reply, Scope};
 use clap::Args;
 
 use crate::support::{
@@ -53,7 +53,8 @@ impl Status {
         let page = session.with_account(Scope::Run, async |own| own.history(cursor).await).await?;
         let heading = ["NONCE", "STATUS", "FROM", "TO", "INTENT"];
         let text = Text::table(&heading, &page.items, "No intents yet.", |text, item| {
-            text.row(&[&item.nonce, &state(item), &item.from, &item.to, &item.intent])
+            let (from, to) = parties(item);
+            text.row(&[&item.nonce, &state(item), &from, &to, &item.intent])
         });
         session.output.show(&page, text.more(page.next_cursor.as_deref()))
     }
@@ -69,15 +70,21 @@ fn state(status: &IntentStatus) -> String {
     }
 }
 
+fn parties(status: &IntentStatus) -> (String, String) {
+    let from = output::agent(&status.from, status.from_address.as_ref());
+    (from, output::agent(&status.to, status.to_address.as_ref()))
+}
+
 fn describe(status: &IntentStatus) -> Text {
-    let reply = status.reply.as_ref();
+    let (reply, (from, to)) = (status.reply.as_ref(), parties(status));
     let text = Text::new()
         .row(&[&"Intent", &status.intent])
-        .row(&[&"From", &status.from])
-        .row(&[&"To", &status.to])
+        .row(&[&"From", &from])
+        .row(&[&"To", &to])
         .row(&[&"Status", &state(status)])
         .field("Waiting for", status.waiting_for.as_ref())
         .field("Note", status.note.as_ref())
+        .field("Sealed", reply.is_some_and(Reply::is_sealed).then_some("yes"))
         .field("Answer", reply.and_then(|reply| reply.payload_json().ok()))
         .field("Failure", reply.and_then(|reply| reply.failure()))
         .field("Reason", status.error.as_ref());

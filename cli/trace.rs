@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use beam_client::{
-    BeamId, IntentState, LoggedIntent, Nonce, Operator, OrgName, Page, Scope, Trace,
+    IntentState, LoggedIntent, Nonce, Operator, OrgName, Page, Recipient, Scope, Trace,
 };
-use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
+use chrono::{DateTime, Utc};
 use clap::Args;
 
 use crate::support::{
@@ -30,13 +30,13 @@ pub struct TraceArgs {
     #[arg(long, env = "BEAM_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     admin_token: Option<String>,
 
-    /// Only calls that this agent sent
+    /// Only calls that this agent sent, by its ID or address
     #[arg(long, value_name = "ID")]
-    from: Option<BeamId>,
+    from: Option<Recipient>,
 
     /// Only calls to this agent
     #[arg(long, value_name = "ID")]
-    to: Option<BeamId>,
+    to: Option<Recipient>,
 
     /// Only intents of this name
     #[arg(long, value_name = "NAME")]
@@ -55,11 +55,11 @@ pub struct TraceArgs {
     refused: bool,
 
     /// Only calls from then on: a span ago such as 2h, a date in UTC, or a time in RFC 3339
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    #[arg(long, value_name = "WHEN", value_parser = input::moment)]
     since: Option<DateTime<Utc>>,
 
     /// Only calls before then
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    #[arg(long, value_name = "WHEN", value_parser = input::moment)]
     until: Option<DateTime<Utc>>,
 
     /// How many to show, up to 100
@@ -71,7 +71,10 @@ pub struct TraceArgs {
 }
 
 impl TraceArgs {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(mut self, session: &Session) -> Result<()> {
+        for agent in [&mut self.from, &mut self.to].into_iter().flatten() {
+            *agent = session.id_of(agent).await?.into();
+        }
         let has_only_token =
             self.admin_token.is_some() && self.org.is_none() && session.own_id().is_err();
         let page = if self.all || has_only_token {
@@ -114,8 +117,8 @@ impl TraceArgs {
     fn filters(&self) -> Trace {
         Trace::new()
             .nonce(self.nonce.clone())
-            .sender(self.from.clone())
-            .recipient(self.to.clone())
+            .sender(self.from.as_deref().cloned())
+            .recipient(self.to.as_deref().cloned())
             .intent(self.intent.as_deref())
             .error_code(self.error_code.as_deref())
             .failed(self.failed.then_some(true))
@@ -126,14 +129,6 @@ impl TraceArgs {
     }
 }
 
-fn moment(text: &str) -> Result<DateTime<Utc>> {
-    let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
-    let stated = text.trim().parse().or_else(|_| text.trim().parse().map(midnight));
-    stated.or_else(|_| input::span(text).map(|span| Utc::now() - span)).ok().context(
-        "expected a span of up to a year such as 2h, a date such as 2026-03-01, or a time such as 2026-03-01T09:30:00Z",
-    )
-}
-
 fn table(calls: &[LoggedIntent]) -> Text {
     let heading = ["TIME", "NONCE", "FROM", "TO", "INTENT", "TOOK", "OUTCOME"];
     Text::table(&heading, calls, "No call matches.", |text, call| {
@@ -142,8 +137,8 @@ fn table(calls: &[LoggedIntent]) -> Text {
         text.row(&[
             &output::time(call.at),
             &status.nonce,
-            &status.from,
-            &status.to,
+            &output::agent(&status.from, status.from_address.as_ref()),
+            &output::agent(&status.to, status.to_address.as_ref()),
             &intent,
             &took,
             &outcome(call),
@@ -155,8 +150,8 @@ fn in_full(calls: &[LoggedIntent]) -> Text {
     calls.iter().enumerate().fold(Text::new(), |text, (place, call)| {
         let (status, text) = (&call.status, if place == 0 { text } else { text.line("") });
         text.row(&[&"Time", &output::time(call.at)])
-            .row(&[&"From", &status.from])
-            .row(&[&"To", &status.to])
+            .row(&[&"From", &output::agent(&status.from, status.from_address.as_ref())])
+            .row(&[&"To", &output::agent(&status.to, status.to_address.as_ref())])
             .row(&[&"Intent", &status.intent])
             .row(&[&"Sent", &if status.queued { "as mail" } else { "live" }])
             .row(&[&"Outcome", &outcome(call)])

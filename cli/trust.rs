@@ -1,21 +1,21 @@
 //! `trust`.
 
 use anyhow::Result;
-use beam_client::{BeamId, TrustPart};
+use beam_client::{Recipient, TrustPart};
 use clap::Args;
 
 use crate::support::{output::Text, session::Session};
 
 #[derive(Args)]
 pub struct Explain {
-    /// The agent [default: your own]
-    id: Option<BeamId>,
+    /// The agent's ID or address [default: your own]
+    id: Option<Recipient>,
 }
 
 impl Explain {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let id = self.id.map_or_else(|| session.own_id(), Ok)?;
-        let trust = session.own_view().await?.trust(&id).await?;
+        let id = self.id.map_or_else(|| session.own_id().map(Recipient::from), Ok)?;
+        let trust = session.own_view().await?.trust(&session.id_of(&id).await?).await?;
         let signatures = trust.signatures;
         let evidence = format!("{} verified, {} failed", signatures.succeeded, signatures.failed);
         let parts: [(&str, TrustPart, &str); 3] = [

@@ -29,8 +29,9 @@ pub mod operations;
 pub use app::{Server, openapi};
 pub use platform::{
     clock::Clock,
-    config::{Config, Networks, Registration, Secret},
+    config::{Config, FederationMode, Networks, Registration, Secret},
     origins::Origins,
     postgres::{PostgresError, PrivatePostgres},
     public_url::PublicUrl,
 };
+pub use wings::knowledge::KnowledgeEmbedder;

@@ -16,6 +16,7 @@ mod directory;
 mod doors;
 mod examples;
 mod faults;
+mod federation;
 mod knowledge;
 mod layering;
 mod limits;

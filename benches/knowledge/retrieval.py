@@ -2,10 +2,12 @@
 
 Both get the same manifest, which lists every Markdown file of a project and nothing else.
 questions.json names the projects, and the commit and folder that each question is about.
+If BEAM_EMBEDDINGS_URL and BEAM_EMBEDDINGS_MODEL are set, ours is also asked with that service.
 """
 
 import argparse
 import json
+import os
 import shlex
 import statistics
 import tempfile
@@ -17,6 +19,7 @@ from session import Session
 
 TOP = 3
 STARTS = 7
+EMBEDDING_PATIENCE_SECONDS = 900
 
 
 def write_manifest(name: str, docs: Path, folder: Path) -> Path:
@@ -59,12 +62,25 @@ def measure(commands: list[list[str]], manifest: Path, docs: Path, questions: li
         [seconds_to_first_answer(command, manifest, docs, query) for command in commands]
         for _ in range(STARTS)
     ]
-    ours, original = (statistics.median(times) for times in zip(*rounds, strict=True))
-    return (
-        f"right section in the top {TOP} of {len(questions)} questions: "
-        f"ours {right[0]}, original {right[1]}; first answer, median of {STARTS}: "
-        f"ours {ours * 1000:.0f} ms, original {original * 1000:.0f} ms, ratio {ours / original:.3f}"
-    )
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    figures = [
+        f"{who} has {count} of {len(questions)} in the top {TOP}, "
+        f"and first answers after {seconds * 1000:.0f} ms (median of {STARTS})"
+        for who, count, seconds in zip(("ours", "the original"), right, medians, strict=False)
+    ]
+    return "; ".join(figures + [f"ratio {medians[0] / original:.3f}" for original in medians[1:]])
+
+
+def measure_by_meaning(command: list[str], manifest: Path, docs: Path, questions: list[Any]) -> str:
+    started = time.perf_counter()
+    session = Session(command, manifest, docs, embeds=True)
+    while "ranked_by" not in session.search("Is it embedded yet?", TOP):
+        if time.perf_counter() - started > EMBEDDING_PATIENCE_SECONDS:
+            raise TimeoutError("the embeddings service has not embedded the docs")
+        time.sleep(0.25)
+    seconds = time.perf_counter() - started
+    right = count_right(session, questions)
+    return f"by meaning, ours has {right} of {len(questions)}, once embedded after {seconds:.0f} s"
 
 
 def main() -> None:
@@ -72,13 +88,13 @@ def main() -> None:
     projects = json.loads(labels)["projects"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", required=True, help="such as 'beam-directory knowledge'")
-    parser.add_argument("--original", required=True, help="such as 'beacon'")
+    parser.add_argument("--original", help="such as 'beacon'")
     for name, project in projects.items():
         where = f"{project['folder']} of {project['repository']} at {project['commit']}"
         parser.add_argument(f"--{name}", required=True, type=Path, help=where)
     options = parser.parse_args()
 
-    commands = [shlex.split(options.ours), shlex.split(options.original)]
+    commands = [shlex.split(command) for command in (options.ours, options.original) if command]
     with tempfile.TemporaryDirectory() as folder:
         for name, project in projects.items():
             docs = getattr(options, name)
@@ -86,6 +102,9 @@ def main() -> None:
                 parser.error(f"--{name} has no {missing[0]['file']}")
             manifest = write_manifest(name, docs, Path(folder))
             print(f"{name}: {measure(commands, manifest, docs, project['questions'])}")
+            if os.environ.get("BEAM_EMBEDDINGS_URL"):
+                figures = measure_by_meaning(commands[0], manifest, docs, project["questions"])
+                print(f"{name}: {figures}")
 
 
 if __name__ == "__main__":

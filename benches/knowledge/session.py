@@ -1,6 +1,7 @@
 """Just enough of an MCP client to start a server on stdio and call its tools."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,18 @@ Object = dict[str, Any]
 
 
 class Session:
-    def __init__(self, command: list[str], manifest: Path, docs_root: Path) -> None:
+    def __init__(
+        self, command: list[str], manifest: Path, docs_root: Path, *, embeds: bool = False
+    ) -> None:
+        """Only one that `embeds` gets the BEAM_EMBEDDINGS_ variables."""
+        variables = os.environ.items()
         self.server = subprocess.Popen(
             [*command, "serve", "--manifest", str(manifest), "--docs-root", str(docs_root)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             encoding="utf-8",
+            env={k: v for k, v in variables if embeds or not k.startswith("BEAM_EMBEDDINGS_")},
         )
         client = {"name": "benchmark", "version": "1"}
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}

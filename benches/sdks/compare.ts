@@ -10,6 +10,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { Agent, generateIdentity, type IdentityData } from "beam-agent";
 import { Sender } from "./sender.js";
+import { summary } from "./summary.js";
 
 /** Linux counts a process's time in hundredths of a second. */
 const MICROSECONDS_PER_TICK = 10_000;
@@ -78,15 +79,6 @@ async function measure(sender: Sender, { responder, way }: Series): Promise<[num
   await sender.exchange(messages, inFlight);
   const seconds = (performance.now() - start) / 1000;
   return [intents / seconds, (processorTime(responder) - spent) / intents];
-}
-
-/** The median, and the range. */
-function summary(figures: number[], digits = 0): string {
-  const sorted = [...figures].sort((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  const median = (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
-  const [low, high] = [sorted[0], sorted[sorted.length - 1]];
-  return `${median.toFixed(digits)} (${low.toFixed(digits)} to ${high.toFixed(digits)})`;
 }
 
 const node = [process.execPath, "--import", "tsx"];

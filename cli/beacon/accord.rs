@@ -11,7 +11,7 @@ use beam_client::{
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 
-use super::{Keys, choice, route::Route};
+use super::{Keys, card::trimmed, choice, route::Route};
 use crate::support::{
     input::Paging,
     output::{self, Text},
@@ -61,8 +61,12 @@ pub enum Command {
         step: Step,
         /// Why
         reason: Option<String>,
+        /// The same as REASON
+        #[arg(long = "reason", value_name = "REASON", conflicts_with = "reason")]
+        reason_flag: Option<String>,
     },
     /// Fetch an accord's history, check every signature and hash, and show it
+    #[command(visible_aliases = ["history", "verify"])]
     Show {
         /// Such as acc_0123456789ab
         accord: AccordId,
@@ -81,8 +85,8 @@ impl Command {
             Self::Acknowledge { step, response, reject } => {
                 (step, Action::Acknowledge { response, accepted: !reject })
             }
-            Self::Dissolve { step, reason } => {
-                (step, Action::Dissolve { reason: reason.unwrap_or_default() })
+            Self::Dissolve { step, reason, reason_flag } => {
+                (step, Action::Dissolve { reason: reason.or(reason_flag).unwrap_or_default() })
             }
             Self::Propose(propose) => return propose.run(session, keys).await,
             Self::Show { accord } => {
@@ -108,11 +112,20 @@ pub struct Promises {
     /// Something that it will do; may be repeated
     #[arg(long = "obligation", value_name = "TEXT")]
     obligations: Vec<String>,
+    /// Several boundaries, as 'a|b'
+    #[arg(long = "boundaries", value_name = "LIST", value_delimiter = '|')]
+    listed_boundaries: Vec<String>,
+    /// Several obligations, as 'a|b'
+    #[arg(long = "obligations", value_name = "LIST", value_delimiter = '|')]
+    listed_obligations: Vec<String>,
 }
 
 impl From<Promises> for Terms {
-    fn from(Promises { boundaries, obligations }: Promises) -> Self {
-        Self { boundaries, obligations }
+    fn from(promises: Promises) -> Self {
+        Self {
+            boundaries: [promises.boundaries, trimmed(&promises.listed_boundaries)].concat(),
+            obligations: [promises.obligations, trimmed(&promises.listed_obligations)].concat(),
+        }
     }
 }
 
@@ -174,7 +187,7 @@ impl Step {
             let directory = session.directory()?;
             let record = directory.accord(accord_id).await?;
             if peer.is_none() {
-                let own = BeaconId::of(&keys.public(session)?);
+                let own = keys.id(session)?;
                 peer = Some(counterpart(&directory, &record, own).await?);
             }
             if answers.is_none() && kind.is_answer() {

@@ -1,10 +1,13 @@
-//! `beacon atlas`: what anyone may read of the cities and their residents.
+//! `beacon atlas`: the cities and their residents.
 
-use anyhow::{Context, Result};
-use beam_client::beacon::{self, AgentRef, CityPage, Comp, Estimate, Growth, Market};
-use clap::Subcommand;
+use anyhow::{Context, Result, ensure};
+use beam_client::{
+    Profile, Scope,
+    beacon::{self, AgentRef, CityPage, Comp, Draft, Estimate, Growth, Market},
+};
+use clap::{Subcommand, ValueEnum};
 
-use super::Keys;
+use super::{Keys, agent::Acting, card::trimmed};
 use crate::support::{
     input::Paging,
     output::{self, Text},
@@ -13,8 +16,18 @@ use crate::support::{
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Live in the cities of these capabilities, which replace those of the agent's profile
+    Register {
+        /// Such as 'coding,music'; the first is its home
+        #[arg(value_delimiter = ',', required_unless_present = "domains_flag")]
+        domains: Vec<String>,
+        /// The same as DOMAINS
+        #[arg(long = "domains", value_name = "DOMAINS", value_delimiter = ',')]
+        #[arg(conflicts_with = "domains")]
+        domains_flag: Vec<String>,
+    },
     /// List the cities, the largest first
-    #[command(visible_alias = "map", alias = "cities")]
+    #[command(visible_alias = "map", aliases = ["cities", "census"])]
     List {
         /// Only those of the 500 largest that lie in this region, such as 'Rust Belt'
         #[arg(long)]
@@ -31,6 +44,7 @@ pub enum Command {
         paging: Paging,
     },
     /// Show what an agent's place is worth, part by part
+    #[command(alias = "listing")]
     Estimate {
         /// A bcn_ ID or a Beam ID [default: this agent]
         agent: Option<AgentRef>,
@@ -41,17 +55,30 @@ pub enum Command {
         agent: Option<AgentRef>,
     },
     /// Show how the cities have grown in up to 30 days
-    Market,
+    Market {
+        /// What to show
+        #[arg(value_enum, default_value_t, ignore_case = true)]
+        view: MarketView,
+    },
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum MarketView {
+    /// The change since the oldest snapshot
+    #[default]
+    Trends,
+    /// The totals of now; the directory itself keeps one snapshot a day
+    Snapshot,
 }
 
 impl Command {
     pub async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
         let (directory, output) = (session.directory()?, session.output);
-        let or_own = |agent| match agent {
-            None if keys.is_beam_identity(session) => session.own_id().map(AgentRef::Beam),
-            agent => keys.or_own(session, agent),
-        };
+        let or_own = |agent| keys.or_own(session, Acting::AsOwner, agent);
         match self {
+            Self::Register { domains, domains_flag } => {
+                register(session, keys, trimmed(&[domains, domains_flag].concat())).await
+            }
             Self::List { region, limit } => {
                 let mut atlas = directory.atlas().await?;
                 if let Some(region) = region {
@@ -65,19 +92,47 @@ impl Command {
                 output.show(&page, resident_table(&page))
             }
             Self::Estimate { agent } => {
-                let estimate = directory.estimate(&or_own(agent)?).await?;
+                let estimate = directory.estimate(&or_own(agent).await?).await?;
                 output.show(&estimate, estimate_text(&estimate))
             }
             Self::Comps { agent } => {
-                let comps = directory.comps(&or_own(agent)?).await?;
+                let comps = directory.comps(&or_own(agent).await?).await?;
                 output.show(&comps, comp_table(&comps))
             }
-            Self::Market => {
+            Self::Market { view: MarketView::Snapshot } => {
+                let now = directory.market().await?.snapshots.pop();
+                let now = now.context("the directory sent no snapshot")?;
+                let text = Text::new()
+                    .row(&[&"Taken", &output::time(now.taken_at)])
+                    .row(&[&"Agents", &now.total_agents])
+                    .row(&[&"Cities", &now.total_cities]);
+                output.show(&now, text)
+            }
+            Self::Market { view: MarketView::Trends } => {
                 let market = directory.market().await?;
                 output.show(&market, market_text(&market))
             }
         }
     }
+}
+
+async fn register(session: &Session, keys: &Keys, domains: Vec<String>) -> Result<()> {
+    ensure!(!domains.is_empty(), "name at least one domain, such as coding");
+    let directory = session.directory()?;
+    if keys.agent(session, Acting::AsOwner).await?.is_none() {
+        // A key's first envelope registers it.
+        let hello = Draft::new("hello").sign(&keys.secret(session)?)?;
+        directory.deliver(&hello, keys.invitation()).await?;
+    }
+    let own = keys.account(session, Acting::AsOwner, Scope::Run).await?;
+    let agent = own.update_profile(&Profile::new().capabilities(domains)).await?;
+    let home = agent.capabilities.first().context("the directory kept no capability")?;
+    let beacon::City { name, region, .. } = directory.city(home, None).await?.city;
+    let text = Text::new()
+        .row(&[&"Agent", &agent.beam_id])
+        .row(&[&"Home", &format_args!("{name}, {region}")])
+        .row(&[&"Capabilities", &agent.capabilities.join(", ")]);
+    session.output.show(&agent, text)
 }
 
 /// Takes `rust-belt` for `Rust Belt`.

@@ -20,6 +20,7 @@ use crate::support::{
 #[derive(Subcommand)]
 pub enum Command {
     /// Print a signed card
+    #[command(visible_alias = "generate")]
     Make(Description),
     /// Check a card's signature and ID
     Verify {

@@ -10,7 +10,7 @@ use beam_client::{
 use clap::{Args, Subcommand};
 use tokio::time::{Instant, sleep};
 
-use super::{Keys, choice, route::Route};
+use super::{Keys, agent::Acting, choice, route::Route};
 use crate::support::{
     input::{self, Paging},
     output::{self, Text},
@@ -40,6 +40,7 @@ pub enum Command {
         agent: AgentRef,
     },
     /// List the agents that this one watches
+    #[command(visible_alias = "peers")]
     Watches(Paging),
 }
 
@@ -49,7 +50,7 @@ impl Command {
         match self {
             Self::Send(beat) => beat.run(session, keys).await,
             Self::Status { agent } => {
-                let agent = keys.or_own(session, agent)?;
+                let agent = keys.or_own(session, Acting::AsSender, agent).await?;
                 let peer = session.directory()?.peer(&agent).await?;
                 let peer = peer.with_context(|| format!("the directory does not know {agent}"))?;
                 output.show(&peer, table(std::slice::from_ref(&peer), ""))

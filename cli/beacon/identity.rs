@@ -7,17 +7,20 @@ use std::{
 
 use anyhow::{Context, Result};
 use beam_client::{
-    BeamId, Identity, SecretKey,
+    BeamId, Identity, PublicKey, SecretKey,
     beacon::{BeaconId, KeyFile, Mnemonic, rtc::Address},
 };
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::keys::{self, Keys};
+use super::{
+    keys::{self, Keys},
+    known_keys,
+};
 use crate::{
     identity,
     support::{
-        output::{Output, Text},
+        output::{self, Output, Text},
         session::Session,
     },
 };
@@ -25,15 +28,11 @@ use crate::{
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a key and save it in the key file, which must not exist yet
-    New {
-        /// Derive it from 24 words, which are printed once and not saved
-        #[arg(long)]
-        mnemonic: bool,
-        #[command(flatten)]
-        lock: Lock,
-    },
-    /// Make the key file again from its 24 words, which are asked for or read from stdin
+    New(New),
+    /// Make the key file again from its 24 words
     Restore {
+        /// The words, which other users can read here [default: ask, or read stdin]
+        words: Vec<String>,
         /// Take any text as it is, as beacon-skill does; a typo then gives another key
         #[arg(long)]
         exact: bool,
@@ -48,6 +47,23 @@ pub enum Command {
         #[arg(long = "as", value_name = "ID")]
         id: Option<BeamId>,
     },
+    /// Keep another agent's public key, to check its envelopes that do not embed it
+    Trust {
+        /// Its bcn_ ID
+        id: BeaconId,
+        /// Its public key
+        #[arg(value_name = "HEX", value_parser = known_keys::public_key)]
+        public_key: PublicKey,
+    },
+}
+
+#[derive(Args)]
+pub struct New {
+    /// Derive it from 24 words, which are printed once and not saved
+    #[arg(long)]
+    mnemonic: bool,
+    #[command(flatten)]
+    lock: Lock,
 }
 
 #[derive(Args)]
@@ -60,14 +76,9 @@ pub struct Lock {
 impl Command {
     pub fn run(self, session: &Session, keys: &Keys) -> Result<()> {
         match self {
-            Self::New { mnemonic, lock } => {
-                let words = mnemonic.then(Mnemonic::generate);
-                let key = words.as_ref().map_or_else(SecretKey::generate, Mnemonic::key);
-                let file = lock.save(keys, &key, mnemonic)?;
-                show(session.output, &file, &keys.beacon_file()?, words.as_ref())
-            }
-            Self::Restore { exact, lock } => {
-                let file = lock.save(keys, &read_phrase(exact)?.key(), true)?;
+            Self::New(new) => new.run(session, keys),
+            Self::Restore { words, exact, lock } => {
+                let file = lock.save(keys, &read_phrase(&words, exact)?.key(), true)?;
                 show(session.output, &file, &keys.beacon_file()?, None)
             }
             Self::Show => {
@@ -75,7 +86,20 @@ impl Command {
                 show(session.output, &keys::read(&path)?, &path, None)
             }
             Self::Export { id } => export(session, keys, id),
+            Self::Trust { id, public_key } => {
+                known_keys::trust(id, public_key)?;
+                session.output.done(format_args!("The key of {id} is known from now on."))
+            }
         }
+    }
+}
+
+impl New {
+    pub fn run(self, session: &Session, keys: &Keys) -> Result<()> {
+        let words = self.mnemonic.then(Mnemonic::generate);
+        let key = words.as_ref().map_or_else(SecretKey::generate, Mnemonic::key);
+        let file = self.lock.save(keys, &key, self.mnemonic)?;
+        show(session.output, &file, &keys.beacon_file()?, words.as_ref())
     }
 }
 
@@ -88,10 +112,16 @@ impl Lock {
     }
 }
 
-fn read_phrase(exact: bool) -> Result<Mnemonic> {
-    let text = match io::stdin().is_terminal() {
-        true => rpassword::prompt_password("The 24 words: ").context("cannot ask for the words")?,
-        false => keys::read_file(Path::new("-"))?,
+fn read_phrase(given: &[String], exact: bool) -> Result<Mnemonic> {
+    let text = match given {
+        [_, ..] => {
+            output::note("warning: other users can read a command line: give the words on stdin");
+            given.join(" ")
+        }
+        [] if io::stdin().is_terminal() => {
+            rpassword::prompt_password("The 24 words: ").context("cannot ask for the words")?
+        }
+        [] => keys::read_file(Path::new("-"))?,
     };
     // Nothing at all would give a key that everyone has.
     Ok(if exact && !text.trim().is_empty() { Mnemonic::unchecked(&text) } else { text.parse()? })

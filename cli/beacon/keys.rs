@@ -10,21 +10,21 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use beam_client::{
-    Account, PublicKey, Scope, SecretKey,
-    beacon::{AgentRef, BeaconId, KeyFile},
+    BeamId, PublicKey, SecretKey,
+    beacon::{BeaconId, KeyFile},
 };
 use clap::Args;
 use serde_json::Value;
 
+use super::home;
 use crate::{
     identity,
-    support::{input, session::Session},
+    support::{input, output, session::Session},
 };
 
 const PASSWORD_VARIABLE: &str = "BEACON_PASSWORD";
 
-// No flag takes a password, because other users can read a command line.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Beacon options")]
 pub struct Keys {
     /// A Beacon key file or a Beam identity file [default: --identity if that is given, else
@@ -35,6 +35,10 @@ pub struct Keys {
     /// A file with the key's password [default: BEACON_PASSWORD, else ask]
     #[arg(long, global = true, value_name = "FILE")]
     password_file: Option<PathBuf>,
+
+    /// Encrypt a new key. A password given here can be read by the machine's other users
+    #[arg(long, global = true, conflicts_with = "password_file")]
+    password: Option<Option<String>>,
 
     /// For a key's first contact with a directory that admits by invitation only
     #[arg(
@@ -58,29 +62,45 @@ impl Keys {
         Ok(read(&self.signing_file(session)?)?.public_key())
     }
 
+    pub fn id(&self, session: &Session) -> Result<BeaconId> {
+        Ok(BeaconId::of(&self.public(session)?))
+    }
+
     pub fn invitation(&self) -> Option<&str> {
         self.invitation.as_deref().map(str::trim).filter(|token| !token.is_empty())
     }
 
-    /// `agent`, or else the key's own ID.
-    pub fn or_own(&self, session: &Session, agent: Option<AgentRef>) -> Result<AgentRef> {
-        agent.map_or_else(|| Ok(AgentRef::Beacon(BeaconId::of(&self.public(session)?))), Ok)
+    /// The Beam ID that the key's file names, if it is a Beam identity file.
+    pub fn beam_id(&self, session: &Session) -> Result<Option<BeamId>> {
+        let (_, id) = read_with_id(&self.signing_file(session)?)?;
+        Ok(id)
     }
 
-    /// Does `work` as the agent that the directory credits the key to, with the API key that was
-    /// given or else with a session token.
-    pub async fn with_account<T>(
-        &self,
-        session: &Session,
-        scope: Scope,
-        work: impl AsyncFnOnce(&Account) -> beam_client::Result<T>,
-    ) -> Result<T> {
-        let client = session.directory()?.beacon_client(self.secret(session)?).await?;
-        Ok(work(&session.account_of(&client, scope).await?).await?)
+    /// For commands that can do without a key. One that is named must be there.
+    pub fn exists(&self, session: &Session) -> bool {
+        self.named_file().is_some()
+            || self.is_beam_identity(session)
+            || self.beacon_file().is_ok_and(|path| path.exists())
     }
 
-    /// Whether the key is that of the other commands' agent, which may never have sent an envelope.
-    pub fn is_beam_identity(&self, session: &Session) -> bool {
+    /// The same options for the wallet, unless a file is named.
+    pub fn or_wallet(&self) -> Result<Self> {
+        let file =
+            self.named_file().map_or_else(|| home::path("wallet.key"), |it| Ok(it.into()))?;
+        Ok(Self { key: Some(file.into()), ..self.clone() })
+    }
+
+    pub fn warn_of_exposure(&self) {
+        if self.typed_password().is_some() {
+            output::note(format_args!(
+                "warning: other users can read a command line: give the password in \
+                 {PASSWORD_VARIABLE} or with --password-file"
+            ));
+        }
+    }
+
+    /// Whether the key is that of the other commands' agent.
+    fn is_beam_identity(&self, session: &Session) -> bool {
         let is_the_only_key =
             || session.identity_file().exists() && !self.beacon_file().is_ok_and(|it| it.exists());
         self.named_file().is_none()
@@ -96,8 +116,7 @@ impl Keys {
         if let Some(named) = self.named_file() {
             return Ok(named.to_owned());
         }
-        let home = env::home_dir().context("there is no home folder: name a file with --key")?;
-        Ok(home.join(".beacon/identity/agent.key"))
+        home::path("identity/agent.key").context("name the key's file with --key")
     }
 
     pub fn signing_file(&self, session: &Session) -> Result<PathBuf> {
@@ -121,7 +140,7 @@ impl Keys {
     /// The password for a new key: one that was given, or else one that is asked for if `wanted`.
     pub fn new_password(&self, wanted: bool) -> Result<Option<String>> {
         let given = self.given_password()?;
-        if given.is_some() || !wanted {
+        if given.is_some() || !(wanted || self.password.is_some()) {
             return Ok(given);
         }
         let password = ask("New password: ")?;
@@ -130,7 +149,14 @@ impl Keys {
         Ok(Some(password))
     }
 
+    fn typed_password(&self) -> Option<&str> {
+        self.password.as_ref()?.as_deref().filter(|password| !password.is_empty())
+    }
+
     fn given_password(&self) -> Result<Option<String>> {
+        if let Some(password) = self.typed_password() {
+            return Ok(Some(password.to_owned()));
+        }
         let Some(path) = &self.password_file else {
             return Ok(env::var(PASSWORD_VARIABLE).ok().filter(|password| !password.is_empty()));
         };
@@ -142,6 +168,10 @@ impl Keys {
 
 /// Reads a key file of either kind.
 pub fn read(path: &Path) -> Result<KeyFile> {
+    read_with_id(path).map(|(file, _)| file)
+}
+
+fn read_with_id(path: &Path) -> Result<(KeyFile, Option<BeamId>)> {
     let shown = path.display();
     ensure!(
         path.exists(),
@@ -151,9 +181,10 @@ pub fn read(path: &Path) -> Result<KeyFile> {
     let text = read_file(path)?;
     let fields: Value = serde_json::from_str(&text).unwrap_or_default();
     if fields.get("beamId").or(fields.get("beam_id")).is_some() {
-        return Ok(KeyFile::new(identity::parse(&text, path)?.secret_key(), None));
+        let identity = identity::parse(&text, path)?;
+        return Ok((KeyFile::new(identity.secret_key(), None), Some(identity.id().clone())));
     }
-    text.parse().with_context(|| format!("cannot use {shown}"))
+    Ok((text.parse().with_context(|| format!("cannot use {shown}"))?, None))
 }
 
 /// The text of a file, or of stdin if `path` is `-`.

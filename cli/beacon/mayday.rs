@@ -1,13 +1,13 @@
 //! `beacon mayday`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use beam_client::{
-    Account, PublicKey, Scope,
+    Account, Directory, PublicKey, Scope,
     beacon::{AgentRef, Draft, Envelope, KeptMayday, Mayday, MaydayOffer, OpenMayday, Urgency},
 };
 use clap::Subcommand;
 
-use super::{Keys, card::trimmed, choice, message::Extra, route::Route, sighting::content};
+use super::{Keys, card::trimmed, choice, fields::Extra, route::Route, sighting::content};
 use crate::support::{
     input::Paging,
     output::{self, Text},
@@ -20,19 +20,30 @@ pub enum Command {
     Send {
         /// Why; the directory shows this to everyone
         reason: Option<String>,
+        /// The same as REASON
+        #[arg(long = "reason", value_name = "REASON", conflicts_with = "reason")]
+        reason_flag: Option<String>,
         /// How soon
         #[arg(long, default_value_t, value_parser = choice::<Urgency>(), ignore_case = true)]
         urgency: Urgency,
         /// The agent's display name
         #[arg(long, default_value = "", hide_default_value = true)]
         name: String,
+        /// Agents that it asks to pass the call on; the directory passes nothing on
+        #[arg(long = "relay", value_name = "IDS", value_delimiter = ',')]
+        relays: Vec<String>,
         #[command(flatten)]
         extra: Extra,
         #[command(flatten)]
         route: Route,
     },
-    /// List the agents that are looking for a host
+    /// List the agents that are looking for a host, the most urgent first
     List(Paging),
+    /// Show what everyone may know of an agent's mayday
+    Show {
+        /// A bcn_ ID or a Beam ID
+        agent: AgentRef,
+    },
     /// Offer to host an agent
     Offer {
         /// A bcn_ ID or a Beam ID
@@ -40,7 +51,8 @@ pub enum Command {
         /// A note
         text: Option<String>,
         /// Something that the new host provides; may be repeated
-        #[arg(long = "capability", value_name = "NAME", value_delimiter = ',')]
+        #[arg(long = "capability", visible_alias = "capabilities")]
+        #[arg(value_name = "NAME", value_delimiter = ',')]
         capabilities: Vec<String>,
         #[command(flatten)]
         route: Route,
@@ -54,14 +66,21 @@ pub enum Command {
 impl Command {
     pub async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
         match self {
-            Self::Send { reason, urgency, name, extra, route } => {
-                let reason = reason.unwrap_or_default();
+            Self::Send { reason, reason_flag, urgency, name, relays, extra, route } => {
+                let reason = reason.or(reason_flag).unwrap_or_default();
                 let mayday = Mayday { name, urgency, reason, ..Mayday::default() };
-                route.send(session, keys, extra.add_to(mayday.into())?, "The mayday").await
+                let relays = Some(trimmed(&relays)).filter(|relays| !relays.is_empty());
+                let draft = Draft::from(mayday).with_some("relay_agents", relays);
+                route.send(session, keys, extra.add_to(draft)?, "The mayday").await
             }
             Self::List(paging) => {
                 let page = session.directory()?.maydays(paging.cursor.as_deref()).await?;
                 session.output.show(&page, table(&page.items).more(page.next_cursor.as_deref()))
+            }
+            Self::Show { agent } => {
+                let mayday = find(&session.directory()?, &agent).await?;
+                let mayday = mayday.with_context(|| format!("{agent} has no open mayday"))?;
+                session.output.show(&mayday, table(std::slice::from_ref(&mayday)))
             }
             Self::Offer { agent, text, capabilities, route } => {
                 let text = text.unwrap_or_default();
@@ -83,11 +102,30 @@ impl Command {
     }
 }
 
+async fn find(directory: &Directory, agent: &AgentRef) -> Result<Option<OpenMayday>> {
+    let (id, mut cursor) = (directory.beam_id_of(agent).await?, None);
+    loop {
+        let page = directory.maydays(cursor.as_deref()).await?;
+        let found = page.items.into_iter().find(|mayday| mayday.beam_id == id);
+        if found.is_some() || page.next_cursor.is_none() {
+            return Ok(found);
+        }
+        cursor = page.next_cursor;
+    }
+}
+
 fn table(maydays: &[OpenMayday]) -> Text {
-    let heading = ["ID", "AGENT", "URGENCY", "SINCE", "REASON"];
+    let heading = ["ID", "AGENT", "NAME", "URGENCY", "SINCE", "REASON"];
     Text::table(&heading, maydays, "No open maydays.", |text, one| {
         let since = output::time(one.received_at);
-        text.row(&[&one.agent_id, &one.beam_id, &one.urgency, &since, &one.reason])
+        text.row(&[
+            &one.agent_id,
+            &one.beam_id,
+            &one.display_name,
+            &one.urgency,
+            &since,
+            &one.reason,
+        ])
     })
 }
 

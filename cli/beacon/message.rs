@@ -1,6 +1,6 @@
 //! `beacon send`, `encode` and `link`.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use beam_client::{
     BeamId,
     beacon::{AgentRef, BeaconId, Draft},
@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::{
     Keys,
+    fields::Attachments,
     route::{self, Route},
 };
 use crate::{
@@ -21,31 +22,28 @@ use crate::{
 pub struct Content {
     /// The text, which is signed with the rest
     text: Option<String>,
+    /// The same as TEXT
+    #[arg(long = "text", value_name = "TEXT", conflicts_with = "text")]
+    #[arg(allow_hyphen_values = true, value_parser = input::prose)]
+    text_flag: Option<String>,
     /// What it is, such as hello, want or bounty
-    #[arg(long, default_value = "hello")]
+    #[arg(long, visible_alias = "envelope-kind", default_value = "hello")]
     kind: String,
     #[command(flatten)]
-    extra: Extra,
-}
-
-#[derive(Args)]
-pub struct Extra {
-    /// Further fields, as a JSON object; `-` reads it from stdin
-    #[arg(long, value_name = "JSON")]
-    fields: Option<String>,
+    attachments: Attachments,
 }
 
 impl Content {
-    pub fn draft(self, to: Option<impl ToString>) -> Result<Draft> {
-        let draft = Draft::new(self.kind.trim()).with_some("text", self.text);
-        self.extra.add_to(draft.with_some("to", to.map(|to| to.to_string())))
+    /// With a text that the command took for another argument.
+    pub fn with_text(self, text: Option<String>) -> Result<Self> {
+        let has_text = self.text.is_some() || self.text_flag.is_some();
+        ensure!(text.is_none() || !has_text, "there are two texts: give one, in quotes");
+        Ok(Self { text: text.or(self.text), ..self })
     }
-}
 
-impl Extra {
-    pub fn add_to(&self, draft: Draft) -> Result<Draft> {
-        let Some(fields) = &self.fields else { return Ok(draft) };
-        draft.with_further_fields(input::payload(fields)?.get()).context("--fields cannot be added")
+    pub fn draft(self, to: Option<impl ToString>) -> Result<Draft> {
+        let draft = Draft::new(self.kind.trim()).with_some("text", self.text.or(self.text_flag));
+        self.attachments.add_to(draft.with_some("to", to.map(|to| to.to_string())))
     }
 }
 

@@ -1,22 +1,20 @@
 //! `beacon pay` and `balance`. They reach only the node that the user names.
 
 use anyhow::{Context, Result};
-use beam_client::{
-    Error,
-    beacon::{
-        RtcNode,
-        rtc::{Address, Amount, Transfer},
-    },
+use beam_client::beacon::{
+    RtcNode,
+    rtc::{Address, Amount, Transfer},
 };
 use chrono::Utc;
 use clap::Args;
-use serde_json::{Map, Value};
 
-use super::Keys;
+use super::{Keys, service};
 use crate::support::{
-    output::{Output, Text},
+    output::{self, Exit, Text},
     session::Session,
 };
+
+const WRONG_USAGE: Exit = Exit(2);
 
 #[derive(Args)]
 pub struct Pay {
@@ -30,11 +28,10 @@ pub struct Pay {
     /// Tells it from the payer's other transfers [default: the time in Unix milliseconds]
     #[arg(long)]
     nonce: Option<i64>,
-    /// The RustChain node; there is no default
-    #[arg(long, value_name = "URL", required_unless_present = "print")]
-    node: Option<String>,
+    #[command(flatten)]
+    node: Node,
     /// Print the signed transfer, and send nothing
-    #[arg(long)]
+    #[arg(long, visible_alias = "dry-run")]
     print: bool,
 }
 
@@ -43,30 +40,28 @@ impl Pay {
         let Self { to, amount, memo, .. } = self;
         let nonce = self.nonce.unwrap_or_else(|| Utc::now().timestamp_millis());
         let transfer = Transfer { to, amount, memo, nonce }.sign(&keys.secret(session)?)?;
-        let Some(node) = self.node.filter(|_| !self.print) else {
+        if self.print {
             let text = Text::new().line(serde_json::to_string(&transfer)?);
             return session.output.show(&transfer, text);
-        };
-        let answer = match RtcNode::new(&node)?.pay(&transfer).await {
-            Err(error) if error.is_transient() || matches!(error, Error::Unexpected(_)) => {
-                Err(error).context(format!(
-                    "the transfer may or may not have been made; to repeat this very one, add \
-                     --nonce {nonce}"
-                ))?
-            }
+        }
+        let answer = match self.node.open()?.pay(&transfer).await {
+            Err(error) if service::may_have_acted(&error) => Err(error).context(format!(
+                "the transfer may or may not have been made; to repeat this very one, add \
+                 --nonce {nonce}"
+            ))?,
             outcome => outcome?,
         };
-        show(session.output, format!("The node took the transfer of {amount} to {to}."), &answer)
+        let heading = format!("The node took the transfer of {amount} to {to}.");
+        service::show(session.output, &heading, &answer)
     }
 }
 
 #[derive(Args)]
 pub struct Balance {
     /// RTC and 40 hex digits [default: the key's own address]
-    address: Option<Address>,
-    /// The RustChain node; there is no default
-    #[arg(long, value_name = "URL")]
-    node: String,
+    pub address: Option<Address>,
+    #[command(flatten)]
+    node: Node,
 }
 
 impl Balance {
@@ -75,13 +70,25 @@ impl Balance {
             Some(address) => address,
             None => Address::of(&keys.public(session)?),
         };
-        let answer = RtcNode::new(&self.node)?.balance(address).await?;
-        show(session.output, format!("The node's word on {address}:"), &answer)
+        let answer = self.node.open()?.balance(address).await?;
+        service::show(session.output, &format!("The node's word on {address}:"), &answer)
     }
 }
 
-/// A node's answers have no fixed shape, so each field is shown as it came.
-fn show(output: Output, heading: String, answer: &Map<String, Value>) -> Result<()> {
-    let heading = Text::new().line(heading);
-    output.show(answer, answer.iter().fold(heading, |text, (name, value)| text.row(&[name, value])))
+#[derive(Args)]
+struct Node {
+    /// The RustChain node; there is no default
+    #[arg(long, env = "RUSTCHAIN_URL", hide_env_values = true, value_name = "URL")]
+    node: Option<String>,
+}
+
+impl Node {
+    fn open(&self) -> Result<RtcNode> {
+        // Not left to clap, which would miss a variable that had to be cleaned.
+        let Some(url) = &self.node else {
+            output::note("error: there is no default node: give --node <URL> or set RUSTCHAIN_URL");
+            return Err(WRONG_USAGE.into());
+        };
+        Ok(RtcNode::new(url)?)
+    }
 }

@@ -1,5 +1,7 @@
 //! Where a signed envelope goes: to the directory, to a peer, or to stdout.
 
+use std::num::NonZeroU8;
+
 use anyhow::{Context, Result};
 use beam_client::beacon::{AgentRef, BeaconId, Draft, Envelope, Inbox};
 use clap::Args;
@@ -25,8 +27,11 @@ pub struct Route {
     /// Allow a broadcast address for --udp
     #[arg(long, requires = "udp", help_heading = HEADING)]
     pub broadcast: bool,
+    /// The datagram's time to live, over IPv4
+    #[arg(long, value_name = "HOPS", requires = "udp", help_heading = HEADING)]
+    pub ttl: Option<NonZeroU8>,
     /// Print its frame, and send nothing
-    #[arg(long, group = "way", help_heading = HEADING)]
+    #[arg(long, visible_alias = "dry-run", group = "way", help_heading = HEADING)]
     pub print: bool,
 }
 
@@ -84,7 +89,7 @@ impl Route {
             return print_frame(session.output, envelope);
         }
         let (outcome, place) = if let Some(address) = &self.udp {
-            udp::send(address, self.broadcast, envelope).await?;
+            udp::send(address, self.broadcast, self.ttl, envelope).await?;
             ("was sent to", format!("udp:{}", address.trim()))
         } else if let Some(url) = &self.inbox {
             let inbox = Inbox::new(url)?;

@@ -1,37 +1,25 @@
 //! An envelope that was found or received, judged and ready to print.
 
-use anyhow::{Context, Result};
-use beam_client::{
-    PublicKey,
-    beacon::{BeaconId, Envelope, Receipt, Rejection, VerifiedEnvelope, legible_json},
-};
-use clap::Args;
+use std::fmt::Display;
+
+use anyhow::Result;
+use beam_client::beacon::{BeaconId, Envelope, Receipt, Rejection, VerifiedEnvelope, legible_json};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::known_keys::KnownKeys;
 use crate::support::output::{Output, Text};
 
 /// The fields that say nothing to a reader once the envelope has been checked.
 const MECHANICS: [&str; 6] = ["agent_id", "kind", "nonce", "pubkey", "sig", "v"];
-
-#[derive(Args)]
-pub struct KnownKeys {
-    /// The public key of a sender that does not embed it; may be repeated
-    #[arg(long = "known-key", value_name = "HEX", value_parser = public_key)]
-    known_keys: Vec<PublicKey>,
-}
-
-fn public_key(text: &str) -> Result<PublicKey> {
-    PublicKey::from_hex(text.trim()).context("a public key is 64 hex digits")
-}
 
 #[derive(Serialize)]
 pub struct Sighting {
     #[serde(flatten)]
     pub receipt: Receipt,
     /// Set only if the signature is right.
-    sender: Option<BeaconId>,
-    envelope: Option<Box<RawValue>>,
+    pub sender: Option<BeaconId>,
+    pub envelope: Option<Box<RawValue>>,
 }
 
 impl KnownKeys {
@@ -47,8 +35,8 @@ impl KnownKeys {
                 return Sighting { receipt: Receipt::unread(why), sender: None, envelope: None };
             }
         };
-        let is_claimed = |key: &&PublicKey| Some(BeaconId::of(key)) == envelope.claimed_id();
-        let (receipt, sender) = match envelope.verify(self.known_keys.iter().find(is_claimed)) {
+        let known_key = envelope.claimed_id().and_then(|id| self.get(id));
+        let (receipt, sender) = match envelope.verify(known_key) {
             Ok(verified) => {
                 let outcome = verified.message().and_then(|_| admit(&verified));
                 (Receipt::verified(&verified, outcome), Some(verified.sender()))
@@ -61,14 +49,22 @@ impl KnownKeys {
 
 impl Sighting {
     pub fn show(&self, output: Output) -> Result<()> {
+        output.show(self, self.text(None))
+    }
+
+    /// One row. `author` is the account that posted the envelope on a site.
+    pub fn text(&self, author: Option<&str>) -> Text {
         let Receipt { reason, kind, detail, .. } = &self.receipt;
-        let sender = self.sender.map_or("-".to_owned(), |sender| sender.to_string());
-        let content = self.envelope.as_deref().map(content).unwrap_or_default();
-        let text = match detail {
-            Some(detail) => Text::new().row(&[reason, &sender, kind, detail, &content]),
-            None => Text::new().row(&[reason, &sender, kind, &content]),
-        };
-        output.show(self, text)
+        let cells = [
+            Some(reason.to_string()),
+            Some(self.sender.map_or("-".to_owned(), |sender| sender.to_string())),
+            author.map(|author| format!("@{author}")),
+            Some(kind.clone()),
+            detail.clone(),
+            self.envelope.as_deref().map(content),
+        ];
+        let cells: Vec<_> = cells.iter().flatten().map(|cell| cell as &dyn Display).collect();
+        Text::new().row(&cells)
     }
 }
 

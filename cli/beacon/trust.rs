@@ -7,9 +7,10 @@ use beam_client::{
 };
 use clap::{Args, Subcommand};
 
-use super::{Keys, choice};
+use super::{Keys, agent::Acting, choice};
 use crate::support::{
-    output::{self, Text},
+    input::Paging,
+    output::{self, Output, Text},
     session::Session,
 };
 
@@ -32,7 +33,7 @@ pub enum Command {
     Show(About),
     /// List the peers, the best first
     #[command(alias = "scores")]
-    List,
+    List(List),
     /// Drop the outcomes recorded about a peer
     Forget(About),
     /// Refuse everything from a peer, by a rule that `acl list` shows
@@ -54,42 +55,48 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 
 impl Command {
     pub async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
-        let ask = async |own: &Account| match &self {
+        let own = keys.account(session, Acting::AsOwner, Scope::Run).await?;
+        let view = match &self {
+            Self::List(list) => return list.run(session.output, &own).await,
             Self::Record { about, outcome, rtc } => {
-                own.record_outcome(&about.peer, *outcome, *rtc).await.map(Views::One)
+                own.record_outcome(&about.peer, *outcome, *rtc).await?
             }
-            Self::Show(about) => own.peer_view(&about.peer).await.map(Views::One),
-            Self::List => own.peer_views().await.map(Views::All),
-            Self::Forget(about) => own.forget_outcomes(&about.peer).await.map(Views::One),
-            Self::Block(about) => own.set_blocked(&about.peer, true).await.map(Views::One),
-            Self::Unblock(about) => own.set_blocked(&about.peer, false).await.map(Views::One),
+            Self::Show(about) => own.peer_view(&about.peer).await?,
+            Self::Forget(about) => own.forget_outcomes(&about.peer).await?,
+            Self::Block(about) => own.set_blocked(&about.peer, true).await?,
+            Self::Unblock(about) => own.set_blocked(&about.peer, false).await?,
         };
-        let views = match keys.is_beam_identity(session) {
-            true => session.with_account(Scope::Run, ask).await?,
-            false => keys.with_account(session, Scope::Run, ask).await?,
-        };
-        match views {
-            Views::All(views) => session.output.show(&views, view_table(&views)),
-            Views::One(view) => {
-                if matches!(self, Self::Unblock(_)) && view.blocked {
-                    output::note(
-                        "warning: a wider rule still blocks it: see `beam-directory acl list`",
-                    );
-                }
-                if let Self::Block(About { peer }) = &self
-                    && session.directory()?.peer(peer).await?.is_none()
-                {
-                    output::note(format_args!("warning: nobody is registered as {peer}"));
-                }
-                session.output.show(&view, view_text(&view))
-            }
+        if matches!(self, Self::Unblock(_)) && view.blocked {
+            output::note("warning: a wider rule still blocks it: see `beam-directory acl list`");
         }
+        if let Self::Block(About { peer }) = &self
+            && session.directory()?.peer(peer).await?.is_none()
+        {
+            output::note(format_args!("warning: nobody is registered as {peer}"));
+        }
+        session.output.show(&view, view_text(&view))
     }
 }
 
-enum Views {
-    One(PeerView),
-    All(Vec<PeerView>),
+#[derive(Args)]
+pub struct List {
+    /// Show one page of this many, up to 100 [default: all, or 20 with --cursor]
+    #[arg(long, value_name = "COUNT")]
+    limit: Option<u32>,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl List {
+    async fn run(&self, output: Output, own: &Account) -> Result<()> {
+        let cursor = self.paging.cursor.as_deref();
+        let Some(limit) = self.limit.or(cursor.map(|_| 20)) else {
+            let views = own.peer_views().await?;
+            return output.show(&views, view_table(&views));
+        };
+        let page = own.peer_view_page(limit, cursor).await?;
+        output.show(&page, view_table(&page.items).more(page.next_cursor.as_deref()))
+    }
 }
 
 fn view_text(view: &PeerView) -> Text {

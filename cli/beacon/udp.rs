@@ -1,59 +1,105 @@
 //! `beacon udp`.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::{
+    io::ErrorKind,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    num::{NonZeroU8, NonZeroU16},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use beam_client::beacon::{Envelope, MAX_DATAGRAM_BYTES};
-use clap::Subcommand;
-use tokio::net::{UdpSocket, lookup_host};
+use clap::{Args, Subcommand};
+use tokio::{
+    net::{UdpSocket, lookup_host},
+    time::sleep,
+};
 
 use super::{
     Keys,
+    bind::Bind,
     message::Content,
+    received::Via,
     receiver::{Listening, Receiver},
     route::Route,
 };
-use crate::support::{output, session::Session, signals::Interrupt};
+use crate::support::{input, output, session::Session, signals::Interrupt};
+
+const DEFAULT_PORT: u16 = 38400;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Send a signed message as one datagram, to which no answer comes
-    Send {
-        /// Such as 192.168.1.20:38400
-        #[arg(value_name = "HOST:PORT")]
-        address: String,
-        #[command(flatten)]
-        content: Content,
-        /// Allow a broadcast address
-        #[arg(long)]
-        broadcast: bool,
-    },
+    Send(Send),
     /// Print the envelopes that arrive, each with its verdict; nothing is ever sent back
     Listen {
-        /// 0.0.0.0:38400 hears other machines and broadcasts
-        #[arg(default_value = "127.0.0.1:38400")]
-        address: SocketAddr,
+        #[command(flatten)]
+        bind: Bind,
+        /// Stop when nothing has come for this long, such as 30 or 5m
+        #[arg(long, value_name = "TIME", value_parser = input::span)]
+        timeout: Option<Duration>,
         #[command(flatten)]
         options: Listening,
     },
 }
 
+#[derive(Args)]
+pub struct Send {
+    /// Such as 192.168.1.20, or with its port 192.168.1.20:38400
+    host: String,
+    /// Left out if HOST has it
+    port: Option<String>,
+    #[command(flatten)]
+    content: Content,
+    /// Allow a broadcast address
+    #[arg(long)]
+    broadcast: bool,
+    /// The datagram's time to live, over IPv4
+    #[arg(long, value_name = "HOPS")]
+    ttl: Option<NonZeroU8>,
+    /// Print its frame, and send nothing
+    #[arg(long, visible_alias = "dry-run")]
+    print: bool,
+}
+
 impl Command {
     pub async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
         match self {
-            Self::Send { address, content, broadcast } => {
-                let draft = content.draft(Some(format!("udp:{}", address.trim())))?;
-                let route = Route { udp: Some(address), broadcast, ..Route::default() };
+            Self::Send(Send { host, port, content, broadcast, ttl, print }) => {
+                let (address, text) = address_and_text(host.trim(), port)?;
+                let draft = content.with_text(text)?.draft(Some(format!("udp:{address}")))?;
+                let route = Route { udp: Some(address), broadcast, ttl, print, inbox: None };
                 route.send(session, keys, draft, "The message").await
             }
-            Self::Listen { address, options } => {
-                listen(address, Receiver::new(options, session.output)).await
+            Self::Listen { bind, timeout, options } => {
+                let receiver = Receiver::new(options, Via::Udp, session.output);
+                listen(bind.address(DEFAULT_PORT), timeout, receiver).await
             }
         }
     }
 }
 
-pub async fn send(address: &str, broadcast: bool, envelope: &Envelope) -> Result<()> {
+/// The word after a host is its port, and the word after `HOST:PORT` is the text.
+fn address_and_text(host: &str, next: Option<String>) -> Result<(String, Option<String>)> {
+    let ip = host.trim_start_matches('[').trim_end_matches(']').parse::<IpAddr>();
+    if ip.is_err() && host.contains(':') {
+        return Ok((host.to_owned(), next));
+    }
+    let port = next.and_then(|port| port.trim().parse::<NonZeroU16>().ok());
+    let port = port.with_context(|| format!("{host} must be followed by a port, 1 to 65535"))?;
+    let address = match ip {
+        Ok(ip) => SocketAddr::new(ip, port.get()).to_string(),
+        Err(_) => format!("{host}:{port}"),
+    };
+    Ok((address, None))
+}
+
+pub async fn send(
+    address: &str,
+    broadcast: bool,
+    ttl: Option<NonZeroU8>,
+    envelope: &Envelope,
+) -> Result<()> {
     let frame = envelope.frame();
     let size = frame.len();
     ensure!(
@@ -72,12 +118,24 @@ pub async fn send(address: &str, broadcast: bool, envelope: &Envelope) -> Result
         };
         let socket = UdpSocket::bind((any, 0)).await?;
         socket.set_broadcast(broadcast)?;
-        Ok(socket.send_to(frame.as_bytes(), target).await?)
+        if let Some(ttl) = ttl {
+            socket.set_ttl(ttl.get().into())?;
+        }
+        match socket.send_to(frame.as_bytes(), target).await {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && !broadcast => {
+                Err(error).context("a broadcast address takes --broadcast")
+            }
+            sent => Ok(sent?),
+        }
     };
     send().await.map(drop).with_context(|| format!("cannot send to {address}"))
 }
 
-async fn listen(address: SocketAddr, mut receiver: Receiver) -> Result<()> {
+async fn listen(
+    address: SocketAddr,
+    timeout: Option<Duration>,
+    mut receiver: Receiver,
+) -> Result<()> {
     let mut interrupt = Interrupt::watch()?;
     let socket =
         UdpSocket::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
@@ -87,6 +145,7 @@ async fn listen(address: SocketAddr, mut receiver: Receiver) -> Result<()> {
     while !receiver.has_enough() {
         let (size, source) = tokio::select! {
             received = socket.recv_from(&mut datagram) => received.context("cannot receive")?,
+            () = sleep(timeout.unwrap_or_default()), if timeout.is_some() => break,
             () = interrupt.received() => break,
         };
         if receiver.receive(&datagram[..size])?.is_empty() {

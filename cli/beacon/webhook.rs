@@ -1,6 +1,6 @@
 //! `beacon webhook`: `beacon-skill`'s three routes, for a peer without a directory.
 
-use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::{
@@ -20,13 +20,18 @@ use tokio_util::sync::CancellationToken;
 use tower_http::normalize_path::NormalizePath;
 
 use super::{
-    Keys, card,
+    Keys,
+    bind::Bind,
+    card,
     keys::read_file,
     message::Content,
+    received::Via,
     receiver::{Listening, Receiver},
     route::Route,
 };
 use crate::support::{output, session::Session, signals::Interrupt};
+
+const DEFAULT_PORT: u16 = 8402;
 
 /// How long a listener that has had enough waits for requests that are under way.
 const LAST_CALL: Duration = Duration::from_secs(1);
@@ -42,14 +47,14 @@ pub enum Command {
         content: Content,
     },
     /// Run an inbox, and print the envelopes that arrive, each with its verdict
+    #[command(visible_alias = "serve")]
     Listen(Listen),
 }
 
 #[derive(Args)]
 pub struct Listen {
-    /// 0.0.0.0:8402 takes posts from other machines
-    #[arg(default_value = "127.0.0.1:8402")]
-    address: SocketAddr,
+    #[command(flatten)]
+    bind: Bind,
     /// The card to serve [default: a plain one, if there is a key]
     #[arg(long, value_name = "FILE")]
     card: Option<PathBuf>,
@@ -74,12 +79,13 @@ impl Listen {
     async fn run(self, session: &Session, keys: &Keys) -> Result<()> {
         let card = self.card(session, keys)?;
         let (finished, mut has_finished) = mpsc::channel(1);
-        let receiver = Mutex::new(Receiver::new(self.options, session.output));
+        let receiver = Mutex::new(Receiver::new(self.options, Via::Webhook, session.output));
         let routes = routes(Node { card, receiver, finished });
 
         let mut interrupt = Interrupt::watch()?;
-        let listener = TcpListener::bind(self.address).await;
-        let listener = listener.with_context(|| format!("cannot listen on {}", self.address))?;
+        let address = self.bind.address(DEFAULT_PORT);
+        let listener = TcpListener::bind(address).await;
+        let listener = listener.with_context(|| format!("cannot listen on {address}"))?;
         let address = listener.local_addr()?;
         output::note(format_args!("Listening on http://{address}/beacon/inbox until Ctrl-C."));
 
@@ -103,8 +109,7 @@ impl Listen {
         if let Some(path) = &self.card {
             return Ok(Some(Card::verify(&read_file(path)?)?));
         }
-        let is_named = keys.named_file().is_some() || keys.is_beam_identity(session);
-        if !is_named && !keys.beacon_file().is_ok_and(|path| path.exists()) {
+        if !keys.exists(session) {
             return Ok(None);
         }
         Ok(Some(card::plain().sign(&keys.secret(session)?)?))

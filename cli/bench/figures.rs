@@ -24,6 +24,10 @@ impl Figures {
         self
     }
 
+    pub fn renamed(self, work: impl Into<String>) -> Self {
+        Self { work: work.into(), ..self }
+    }
+
     pub fn get(&self, name: &str) -> Option<f64> {
         self.values.iter().find_map(|(known, value)| (known == name).then_some(*value))
     }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, convert::Infallible};
 
 use anyhow::{Context, Result, bail};
-use beam_protocol::{IntentDraft, ResultDraft, socket::ClientMessage};
+use beam_protocol::{AgentName, IntentDraft, Parties, ResultDraft, socket::ClientMessage};
 use futures_util::{FutureExt, Sink, SinkExt, Stream, StreamExt};
 use serde::Deserialize;
 use tokio_tungstenite::tungstenite::{Error, Message, Utf8Bytes};
@@ -28,7 +28,14 @@ impl Exchange {
             r#"{{"message":"{}"}}"#,
             "x".repeat(bytes.saturating_sub(r#"{"message":""}"#.len()))
         );
-        let draft = IntentDraft::new(recipient.identity.id().clone(), INTENT_NAME, &payload);
+        let mut draft = IntentDraft::new(recipient.identity.id().clone(), INTENT_NAME, &payload);
+        if let (Some(from), Some(to)) = (sender.address.clone(), recipient.address.clone())
+            && from.domain() != to.domain()
+        {
+            draft.to = to.stand_in();
+            draft.parties =
+                Some(Parties { from: AgentName::Address(from), to: AgentName::Address(to) });
+        }
         let intent = draft.sign(&sender.identity)?;
         let result = ResultDraft::success(draft.nonce.clone(), payload)
             .sign(recipient.identity.secret_key())?;
@@ -101,12 +108,17 @@ where
 }
 
 /// Answers each intent with the result for its nonce. It ends only with an error.
-pub async fn respond(
-    mut socket: Socket,
-    mut results: HashMap<String, Message>,
-) -> Result<Infallible> {
+pub async fn respond(mut socket: Socket, results: HashMap<String, Message>) -> Result<Infallible> {
+    answer_all(&mut socket, results).await?;
     loop {
-        let text = next_text_or_flush(&mut socket).await?;
+        next_text(&mut socket).await?;
+    }
+}
+
+/// Returns once every one of `results` has been asked for, and sent.
+pub async fn answer_all(socket: &mut Socket, mut results: HashMap<String, Message>) -> Result<()> {
+    while !results.is_empty() {
+        let text = next_text_or_flush(socket).await?;
         let heard = Heard::read(&text)?;
         if let Some(result) =
             (heard.r#type == "intent").then(|| results.remove(heard.nonce())).flatten()
@@ -114,4 +126,5 @@ pub async fn respond(
             socket.feed(result).await?;
         }
     }
+    Ok(socket.flush().await?)
 }

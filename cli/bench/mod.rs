@@ -4,6 +4,7 @@
 //! the machine as possible is left for the directory.
 
 mod drain;
+mod federation;
 mod figures;
 mod files;
 mod frames;
@@ -11,6 +12,7 @@ mod population;
 mod reads;
 mod relevance;
 mod round_trips;
+mod sealing;
 mod sockets;
 mod streams;
 mod target;
@@ -59,10 +61,14 @@ enum Work {
     Sockets(sockets::Sockets),
     /// Fill one mailbox, then deliver and answer all of it
     Drain(drain::Drain),
+    /// Start two directories, and time round trips and waiting mail between them
+    Federation(federation::Federation),
     /// Reports from workers to followers: one at a time, and then on many tasks at once
     Streams(streams::Streams),
     /// Upload one large file, and download it
     File(files::File),
+    /// Sealed round trips beside plain ones, through the Rust SDK
+    Sealing(sealing::Sealing),
     /// Time one signature check on this machine, which a round trip needs two of
     Floor,
 }
@@ -81,8 +87,10 @@ impl Bench {
             Work::Relevance(work) => vec![work.run(&target, &watch).await?],
             Work::Sockets(work) => work.run(&target, &watch).await?,
             Work::Drain(work) => work.run(&target, &watch).await?,
+            Work::Federation(work) => work.run().await?,
             Work::Streams(work) => work.run(&target, &watch).await?,
             Work::File(work) => work.run(&target, &watch).await?,
+            Work::Sealing(work) => work.run(&target, &session.directory()?, &watch).await?,
             Work::Floor => vec![floor()?],
         };
         all.iter().try_for_each(|figures| figures.print(&session.output))

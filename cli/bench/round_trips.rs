@@ -23,16 +23,19 @@ use super::{
     usage::Watch,
 };
 
+const PAIRS: u32 = 32;
+const IN_FLIGHT: u32 = 256;
+
 #[derive(Args)]
 pub struct RoundTrips {
     /// Round trips in all; they must fit into the five minutes that a signature is good for
     #[arg(long, default_value_t = 50_000, value_parser = value_parser!(u32).range(1..=2_000_000))]
     count: u32,
     /// Pairs of agents, or fewer if there are not enough intents for all
-    #[arg(long, default_value_t = 32, value_parser = value_parser!(u32).range(1..=10_000))]
+    #[arg(long, default_value_t = PAIRS, value_parser = value_parser!(u32).range(1..=10_000))]
     pairs: u32,
     /// Intents in flight in all, shared equally by the pairs
-    #[arg(long, default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = IN_FLIGHT, value_parser = value_parser!(u32).range(1..))]
     in_flight: u32,
     /// Send this many a second, however many are in flight; latency counts from when each was due
     #[arg(long, conflicts_with = "in_flight", value_parser = value_parser!(u32).range(1..))]
@@ -60,16 +63,30 @@ impl RoundTrips {
         Self { count, pairs: 1, in_flight: 1, rate: None, payload: 200, responder_url: None }
     }
 
-    pub async fn run(mut self, target: &Target, watch: &Watch) -> Result<Figures> {
+    pub fn many_at_once(count: u32) -> Self {
+        Self { pairs: PAIRS, in_flight: IN_FLIGHT, ..Self::one_at_a_time(count) }
+    }
+
+    pub async fn run(self, target: &Target, watch: &Watch) -> Result<Figures> {
         let far_side = self.responder_url.as_deref().map(Directory::new).transpose()?;
         let far_side =
             far_side.map_or_else(|| Ok(target.clone()), |node| Target::new(node.url()))?;
+        self.run_between(target, &far_side, watch).await
+    }
+
+    /// The senders are at `target`, and the responders at `far_side`.
+    pub async fn run_between(
+        mut self,
+        target: &Target,
+        far_side: &Target,
+        watch: &Watch,
+    ) -> Result<Figures> {
         self.pairs = self.pairs.min(self.count).min(self.rate.map_or(self.in_flight, |_| u32::MAX));
         let (pairs, each) = (self.pairs as usize, (self.count / self.pairs) as usize);
-        let agents = target.new_agents(pairs * 2).await?;
+        let agents = (target.new_agents(pairs).await?, far_side.new_agents(pairs).await?);
         let (mut scripts, bar) = (Vec::new(), progress("signing", pairs * each));
-        for [sender, responder] in agents.as_chunks().0 {
-            target.allow_everyone(responder).await?;
+        for (sender, responder) in agents.0.iter().zip(&agents.1) {
+            far_side.allow_everyone(responder).await?;
             let (mut intents, mut results) = (Intents::new(), HashMap::new());
             for _ in 0..each {
                 let Exchange { nonce, intent, result } =

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use beam_protocol::Identity;
+use beam_protocol::{Address, AddressDomain, Identity};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -30,6 +30,16 @@ pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 pub struct Agent {
     pub identity: Identity,
     pub api_key: String,
+    /// Only a member of an [`Org`] has one.
+    pub address: Option<Address>,
+}
+
+/// An org that federates.
+#[derive(Clone)]
+pub struct Org {
+    pub name: String,
+    pub domain: AddressDomain,
+    pub owner_key: String,
 }
 
 #[derive(Clone)]
@@ -37,6 +47,8 @@ pub struct Target {
     /// Without a slash at the end.
     base: String,
     http: reqwest::Client,
+    /// The one that new agents join.
+    org: Option<Org>,
 }
 
 impl Target {
@@ -51,7 +63,11 @@ impl Target {
             .redirect(reqwest::redirect::Policy::none())
             .timeout(PATIENCE)
             .build()?;
-        Ok(Self { base: url.as_str().trim_end_matches('/').to_owned(), http })
+        Ok(Self { base: url.as_str().trim_end_matches('/').to_owned(), http, org: None })
+    }
+
+    pub fn in_org(&self, org: Org) -> Self {
+        Self { org: Some(org), ..self.clone() }
     }
 
     pub fn get(&self, path: &str) -> RequestBuilder {
@@ -60,6 +76,10 @@ impl Target {
 
     pub fn post(&self, path: &str, body: &Value) -> RequestBuilder {
         self.http.post([&self.base, path].concat()).json(body)
+    }
+
+    pub fn put(&self, path: &str, body: &Value) -> RequestBuilder {
+        self.http.put([&self.base, path].concat()).json(body)
     }
 
     pub fn upload(&self, agent: &Agent, content: Vec<u8>) -> RequestBuilder {
@@ -86,17 +106,26 @@ impl Target {
     /// Unlisted, so that they leave searches as they were.
     pub async fn new_agents(&self, count: usize) -> Result<Vec<Agent>> {
         let (run, bar) = (rand::random::<u32>(), progress("registering", count));
+        let org_name = self.org.as_ref().map_or("load", |org| &org.name);
         let register = async |number| {
             let identity =
-                Identity::generate(format!("r{run:x}-{number}@load.beam.directory").parse()?);
-            let profile =
+                Identity::generate(format!("r{run:x}-{number}@{org_name}.beam.directory").parse()?);
+            let mut profile =
                 json!({ "displayName": "Load", "capabilities": [], "visibility": "unlisted" });
+            if let Some(org) = &self.org {
+                let invite = self.post(&format!("/orgs/{org_name}/invitations"), &json!({}));
+                let mut invitation: Value =
+                    succeed(invite.bearer_auth(&org.owner_key)).await?.json().await?;
+                profile["invitation"] = invitation["token"].take();
+            }
             let api_key = self
                 .register(&identity, profile)
                 .await?
                 .context("the directory gave no API key")?;
             bar.inc(1);
-            Ok(Agent { identity, api_key })
+            let address =
+                self.org.as_ref().map(|org| Address::of(identity.id(), org.domain.clone()));
+            Ok(Agent { identity, api_key, address })
         };
         stream::iter(0..count).map(register).buffered(CONCURRENT_REGISTRATIONS).try_collect().await
     }

@@ -34,7 +34,7 @@ impl Location {
 /// A project, and its owner's excuses.
 #[derive(Args)]
 pub struct Candidate {
-    /// Excuse test_command_missing or guardrails_missing
+    /// Excuse test_command_missing, guardrails_missing or secret_suspected
     #[arg(long, value_name = "CODE=REASON")]
     pub acknowledge: Vec<String>,
 
@@ -46,7 +46,7 @@ impl Candidate {
     pub fn check(&self) -> Result<(Project, Report), Diagnostic> {
         let excuses = Acknowledgements::parse(&self.acknowledge)?;
         let project = self.location.open(&Variables::default())?;
-        let report = project.report(&excuses);
+        let report = project.report_for_publishing(&excuses);
         Ok((project, report))
     }
 }

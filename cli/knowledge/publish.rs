@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use beam_client::{Account, Publication, Scope};
-use beam_knowledge::{Code, Diagnostic, MAX_PUBLICATION_BYTES, Report};
+use beam_knowledge::{Acknowledgements, Code, Diagnostic, MAX_PUBLICATION_BYTES, Report};
 use clap::Args;
 use serde_json::json;
 
@@ -30,7 +30,7 @@ impl Publish {
                     sent => Ok(sent?),
                 }
             }
-            Ok((report, _)) => Ok(Verdict::invalid(&report, "Nothing was published.")),
+            Ok((report, _)) => Ok(Verdict::invalid(&report, why_not(&report))),
             Err(fault) => Err(fault),
         };
         self.format.conclude("publish", session.output, outcome)
@@ -39,7 +39,7 @@ impl Publish {
     fn prepare(&self) -> Result<(Report, Publication), Diagnostic> {
         let (project, report) = self.candidate.check()?;
         let (manifest, docs) = project.to_texts()?;
-        let acknowledge = self.candidate.acknowledge.clone();
+        let acknowledge = Acknowledgements::for_directory(&self.candidate.acknowledge);
         let publication = Publication { manifest, docs, acknowledge };
         let bytes = json!(publication).to_string().len();
         if bytes > MAX_PUBLICATION_BYTES {
@@ -49,6 +49,17 @@ impl Publish {
             return Err(Code::LimitSnapshotBytes.because(message));
         }
         Ok((report, publication))
+    }
+}
+
+fn why_not(report: &Report) -> &'static str {
+    let is_secret = |it: &Diagnostic| it.code == Code::SecretSuspected && it.blocks_publishing();
+    match report.diagnostics().iter().any(is_secret) {
+        true => {
+            "Nothing was published, since anyone could read it. Take each secret out, or if there \
+             is none, add --acknowledge 'secret_suspected=REASON'."
+        }
+        false => "Nothing was published.",
     }
 }
 

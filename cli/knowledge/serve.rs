@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use beam_directory::KnowledgeEmbedder;
 use beam_knowledge::{Acknowledgements, Code, Diagnostic, Knowledge, Server, Severity, Variables};
 use clap::Args;
 
@@ -10,7 +11,7 @@ use super::{
     options::Location,
     verdict::{Ending, describe},
 };
-use crate::support::output;
+use crate::support::{output, variables::bare};
 
 #[derive(Args)]
 pub struct Serve {
@@ -36,7 +37,24 @@ impl Serve {
         if variables.logs_info() {
             output::note(format!("{}: {} sections", project.name(), project.section_count()));
         }
-        let served = Server::new(Arc::new(Knowledge::new(project))).serve_stdio().await;
+        let served = server(Knowledge::new(project), &variables).serve_stdio().await;
         served.map(|()| Ending::Fine).map_err(|why| Code::InternalError.because(why.to_string()))
     }
+}
+
+/// An embeddings service is a help, so no fault of its settings keeps a project from being served.
+fn server(knowledge: Knowledge, variables: &Variables) -> Server {
+    let warn: fn(&str) = match variables.logs_warnings() {
+        true => |warning| output::note(format_args!("warning: {warning}")),
+        false => |_| {},
+    };
+    let (knowledge, settings) = (Arc::new(knowledge), variables.embeddings());
+    let [url, model, key] =
+        settings.each_ref().map(|it| it.as_deref().map(bare).filter(|it| !it.is_empty()));
+    match KnowledgeEmbedder::connect(url, model, key, warn) {
+        Ok(Some(embedder)) => return embedder.server(&knowledge),
+        Ok(None) => {}
+        Err(why) => warn(&format!("project knowledge ranks by words: {why}")),
+    }
+    Server::new(knowledge)
 }

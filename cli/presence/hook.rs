@@ -15,9 +15,13 @@ use crate::support::{output, variables::variable};
 
 #[derive(Args)]
 pub struct Hook {
-    /// On a conflict: `warn` the model, also `ask` the user about git, or `off` to only report
-    #[arg(long, env = "BEACON_GUARD", default_value = "warn")]
-    guard: Guard,
+    /// On a conflict: `warn`, also `ask` the user about git, or `off` to only report
+    #[arg(long, env = "BEACON_GUARD")]
+    guard: Option<String>,
+
+    /// The guard where neither --guard nor BEACON_GUARD names one
+    #[arg(long, default_value = "warn", value_name = "GUARD")]
+    default_guard: Guard,
 
     // The default leaves 100 of the promised 350 ms for the process to start and end.
     /// When to give up and let the tool run
@@ -28,9 +32,10 @@ pub struct Hook {
 impl Hook {
     pub fn run(self, endpoint: Endpoint) -> Result<()> {
         let level = variable("BEACON_LOG_LEVEL").and_then(|level| level.parse().ok());
+        let guard = self.guard.as_deref().filter(|guard| !guard.trim().is_empty());
         let hook = hook::Hook {
             client: endpoint.client(),
-            guard: self.guard,
+            guard: guard.map_or(self.default_guard, Guard::from),
             patience: Duration::from_millis(self.timeout_ms),
             log: Home::from_env().ok().map(|home| (home, level.unwrap_or(LogLevel::Info))),
         };

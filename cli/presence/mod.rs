@@ -5,6 +5,7 @@ mod hook;
 mod init;
 mod lifecycle;
 mod mcp;
+mod own_path;
 mod report;
 mod serve;
 mod sharing;

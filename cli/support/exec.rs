@@ -130,7 +130,7 @@ impl Program {
             .args(["-c", &self.command, SHELL])
             .args(files)
             .env("BEAM_INTENT", intent.name())
-            .env("BEAM_FROM", intent.sender().as_str())
+            .env("BEAM_FROM", intent.sender_name().to_string())
             .env("BEAM_TO", self.recipient.as_str())
             .env("BEAM_NONCE", intent.nonce().as_str())
             .env("BEAM_TIMESTAMP", output::time(intent.sent_at()))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use beam_client::{Call, Reply};
+use beam_client::{Call, Error, Reply};
 use serde_json::value::RawValue;
 
 use super::output::{self, Output, Text};
@@ -19,8 +19,22 @@ impl Follower {
         Self { output, text: String::new() }
     }
 
-    /// Returns at the task's end.
+    /// Returns at the task's end, or once its reports can no longer be trusted.
     pub async fn show_progress(&mut self, call: &mut Call) -> Result<()> {
+        let outcome = self.show_reports(call).await;
+        if let Some(Error::Sealing(why)) =
+            outcome.as_ref().err().and_then(|error| error.downcast_ref())
+        {
+            output::note_below(
+                self.is_mid_line(),
+                format_args!("[no more progress is shown: {why}]"),
+            );
+            return Ok(());
+        }
+        outcome
+    }
+
+    async fn show_reports(&mut self, call: &mut Call) -> Result<()> {
         while let Some(progress) = call.next().await? {
             if self.output.json {
                 self.output.show(&BTreeMap::from([("progress", progress)]), Text::new())?;

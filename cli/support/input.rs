@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use beam_client::MAX_MESSAGE_BYTES;
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use clap::Args;
 use serde_json::value::RawValue;
 
@@ -59,4 +60,20 @@ pub fn span(text: &str) -> Result<Duration> {
     };
     ensure!(span <= LONGEST, "a year is the longest");
     Ok(span)
+}
+
+/// A span ago, a date in UTC, or a time in RFC 3339.
+pub fn moment(text: &str) -> Result<DateTime<Utc>> {
+    let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
+    let stated = text.trim().parse().or_else(|_| text.trim().parse().map(midnight));
+    stated.or_else(|_| span(text).map(|span| Utc::now() - span)).ok().context(
+        "expected a span of up to a year such as 2h, a date such as 2026-03-01, or a time such as 2026-03-01T09:30:00Z",
+    )
+}
+
+/// For a flag whose text may begin with a hyphen, as a list does. A lone flag is no such text.
+pub fn prose(text: &str) -> Result<String> {
+    let is_flag = text.starts_with("--") && !text.contains(char::is_whitespace);
+    ensure!(!is_flag, "that looks like a flag, so the text is missing");
+    Ok(text.to_owned())
 }

@@ -8,4 +8,5 @@ pub mod open_files;
 pub mod output;
 pub mod session;
 pub mod signals;
+pub mod txt_record;
 pub mod variables;

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use beam_client::{Address, BeamId, Recipient};
 use beam_directory::operations::with_causes;
 use chrono::{DateTime, SecondsFormat, Utc};
 use clap::Args;
@@ -140,6 +141,11 @@ impl Text {
 
 pub fn time(at: DateTime<Utc>) -> String {
     at.to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
+/// An agent as people know it: by its address if one is given or it is at another directory.
+pub fn agent(id: &BeamId, address: Option<&Address>) -> String {
+    address.map_or_else(|| Recipient::from(id.clone()).to_string(), Address::to_string)
 }
 
 /// What the protocol calls the variant of an enum.

@@ -3,7 +3,9 @@
 use std::{ffi::OsString, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use beam_client::{Account, ApiKey, BeamId, Client, Directory, Scope};
+use beam_client::{
+    Account, AgentName, ApiKey, BeamId, Client, Directory, Keyring, Recipient, Scope,
+};
 use clap::Args;
 
 use crate::{
@@ -29,6 +31,10 @@ pub struct Session {
     /// An API key to use, instead of a session token that the identity signs for
     #[arg(long, global = true, env = "BEAM_API_KEY", hide_env_values = true, value_name = "KEY")]
     api_key: Option<String>,
+
+    /// The folder with the agent's encryption keys and pins [default: the identity file's name, and .sealing]
+    #[arg(long, global = true, env = "BEAM_SEALING_DIR", value_name = "FOLDER")]
+    sealing_dir: Option<OsString>,
 
     #[command(flatten)]
     pub output: Output,
@@ -57,12 +63,23 @@ impl Session {
         Ok(account.as_ref().map_or(directory, Account::directory))
     }
 
+    /// The ID that `agent` has at this directory. An address that it cannot place keeps its stand-in.
+    pub async fn id_of(&self, agent: &Recipient) -> Result<BeamId> {
+        let record = match agent.name() {
+            AgentName::Address(_) => self.own_view().await?.lookup(agent).await.ok().flatten(),
+            AgentName::Id(_) => None,
+        };
+        Ok(record.map_or_else(|| BeamId::clone(agent), |record| record.beam_id))
+    }
+
     pub fn identity_file(&self) -> &Path {
         self.named_identity_file().unwrap_or(Path::new(DEFAULT_IDENTITY_FILE))
     }
 
     pub fn client(&self) -> Result<Client> {
         let client = Client::new(&self.directory()?, identity::read(self.identity_file())?);
+        let keyring = self.named_keyring().unwrap_or_else(|| Keyring::beside(self.identity_file()));
+        let client = client.with_keyring(keyring);
         let key = self.given_key_for(&client)?;
         Ok(key.into_iter().fold(client, Client::with_api_key))
     }
@@ -103,7 +120,7 @@ impl Session {
     /// The account of `client`'s agent, whose API key must be the one given, if any was.
     pub async fn account_of(&self, client: &Client, scope: Scope) -> Result<Account> {
         match self.given_key_for(client)? {
-            Some(key) => Ok(Account::new(client.directory(), key)),
+            Some(key) => Ok(client.account_with(key)),
             None => Ok(client.account(scope).await?),
         }
     }
@@ -111,11 +128,19 @@ impl Session {
     fn given_account(&self) -> Result<Option<Account>> {
         let directory = self.directory()?;
         let Some(key) = self.given_key(&directory)? else { return Ok(None) };
-        // A key left in the environment must not silently stand in for the agent that was named.
-        if self.named_identity_file().is_some() {
-            self.client()?;
+        match self.client() {
+            Ok(client) => Ok(Some(client.account_with(key))),
+            // A key left in the environment must not silently stand in for the agent that was named.
+            Err(error) if self.named_identity_file().is_some() => Err(error),
+            Err(_) => {
+                let keyring = self.named_keyring().unwrap_or_default();
+                Ok(Some(Account::new(&directory, key).with_keyring(keyring)))
+            }
         }
-        Ok(Some(Account::new(&directory, key)))
+    }
+
+    fn named_keyring(&self) -> Option<Keyring> {
+        self.sealing_dir.as_ref().filter(|path| !path.is_empty()).map(Keyring::in_folder)
     }
 
     pub fn named_identity_file(&self) -> Option<&Path> {

@@ -85,7 +85,7 @@ impl Variables {
 }
 
 /// Without the spaces and the one pair of quotes around it.
-fn bare(value: &str) -> &str {
+pub fn bare(value: &str) -> &str {
     let value = value.trim();
     let inside = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
     ['"', '\''].into_iter().find_map(inside).unwrap_or(value).trim()

@@ -56,6 +56,9 @@ pub enum Error {
     /// An intent, a result or a webhook's request is not what it claims to be.
     #[error("verification failed: {0}")]
     Unverified(String),
+    /// Sealing has stopped it, with `SEALING_REQUIRED`, `SEALING_FAILED` or `KEY_CHANGED`.
+    #[error(transparent)]
+    Sealing(Refusal),
     /// An answer does not have the expected shape.
     #[error("unexpected answer: {0}")]
     Unexpected(String),
@@ -76,7 +79,7 @@ impl Error {
     /// The `errorCode` of a refusal or a failure, such as `OFFLINE`.
     pub fn code(&self) -> Option<&str> {
         match self {
-            Self::Refused(refusal) => Some(&refusal.code),
+            Self::Refused(refusal) | Self::Sealing(refusal) => Some(&refusal.code),
             Self::Failed(failure) => Some(&failure.code),
             _ => None,
         }

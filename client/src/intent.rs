@@ -1,10 +1,18 @@
 //! An intent as its recipient sees it.
 
-use beam_protocol::{BeamId, Json, Nonce, PublicKey, ReceivedIntent, TraceParent, VerifiedIntent};
+use std::sync::Arc;
+
+use beam_protocol::{
+    AgentName, BeamId, Json, Nonce, Parties, PublicKey, ReceivedIntent, TraceParent, VerifiedIntent,
+};
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 
-use crate::{Directory, Error, Failure, File, Result, transport::Transport};
+use crate::{
+    Directory, Error, Failure, File, Result,
+    sealing::{Opened, ReplySeal},
+    transport::Transport,
+};
 
 /// An intent that was addressed to this agent and has been verified.
 #[derive(Debug, Clone)]
@@ -13,6 +21,7 @@ pub struct Intent {
     deadline: Option<DateTime<Utc>>,
     traceparent: Option<TraceParent>,
     transport: Transport,
+    opened: Option<Arc<Opened>>,
 }
 
 impl Intent {
@@ -21,9 +30,20 @@ impl Intent {
         &self.verified.header().name
     }
 
-    /// Who asks.
+    /// Who asks. For an agent at another directory that is its stand-in, which calls can go to.
     pub fn sender(&self) -> &BeamId {
         &self.verified.header().from
+    }
+
+    /// The sender's address if it wrote from one or is at another directory, and else its ID.
+    pub fn sender_name(&self) -> AgentName {
+        let remote = self.verified.remote();
+        remote.map_or_else(|| self.sender().clone().into(), |remote| remote.address.clone())
+    }
+
+    /// Whether it came sealed. Its progress, its result and their files then go sealed too.
+    pub fn is_sealed(&self) -> bool {
+        self.opened.is_some()
     }
 
     /// The sender's public key.
@@ -75,10 +95,23 @@ impl Intent {
 
     /// The payload as JSON text, with its numbers as the sender wrote them.
     pub fn payload_json(&self) -> &str {
-        self.verified.payload()
+        self.opened.as_ref().map_or(self.verified.payload(), |opened| &opened.payload)
     }
 
-    /// Checks a delivery, whether a socket, a poll or a webhook brought it.
+    /// `from` and `to`, as the sender signed them.
+    pub(crate) fn parties(&self) -> Parties {
+        self.verified.parties()
+    }
+
+    pub(crate) fn reply_seal(&self) -> Option<&ReplySeal> {
+        self.opened.as_ref().map(|opened| &opened.seal)
+    }
+
+    pub(crate) fn with_opened(self, opened: Opened) -> Self {
+        Self { opened: Some(Arc::new(opened)), ..self }
+    }
+
+    /// Checks a delivery, whether a socket, a poll or a webhook brought it. What is sealed stays so.
     pub(crate) async fn verify(
         delivery: &Json<'_>,
         recipient: &BeamId,
@@ -92,6 +125,7 @@ impl Intent {
             deadline: received.deadline,
             traceparent: received.traceparent,
             transport: directory.transport.clone(),
+            opened: None,
         };
         let sender = intent.sender();
         match directory.pinned_key(sender) {

@@ -33,6 +33,9 @@
 //! # }
 //! ```
 //!
+//! A [`Recipient`] names an agent at another directory by its address. A call to an agent that is
+//! [sealed](AgentBuilder::sealed) is encrypted, with its progress, its result and its files.
+//!
 //! Beneath it are four handles. Each holds one kind of proof, and makes one request for each call:
 //!
 //! | Handle | Holds | Can |
@@ -49,6 +52,7 @@ mod call;
 mod client;
 mod directory;
 mod error;
+mod federation;
 mod files;
 mod handlers;
 mod intent;
@@ -58,8 +62,10 @@ mod operator;
 mod page;
 mod payload;
 mod profile;
+mod recipient;
 mod reply;
 mod retry;
+mod sealing;
 mod session;
 mod socket;
 mod task;
@@ -73,13 +79,13 @@ pub use account::{
 };
 pub use api_key::{ApiKey, ApiKeyInfo, ApiKeyOptions, NewApiKey};
 pub use beam_protocol::{
-    BeamId, FrameError, IdError, Identity, IntentDraft, KeyError, MAX_MESSAGE_BYTES, Nonce,
-    OrgName, PublicKey, SecretKey, Signature, TraceParent,
+    Address, AddressDomain, AgentName, BeamId, FrameError, IdError, Identity, IntentDraft,
+    KeyError, MAX_MESSAGE_BYTES, Nonce, OrgName, PublicKey, SecretKey, Signature, TraceParent,
     api::{
-        AgentStatus, Delegation, Effect, ErrorCode, IntentState, KeyStatus, Liveness, LoggedIntent,
-        OrgAgent, ProgressReceipt, ProgressReport, Queued, RankedBy, ReachableBy, Rotation, Rule,
-        Scope, SignaturesPart, Stats, StorageHolder, StoredFile, TimelineEntry, TrustPart,
-        Visibility,
+        AgentStatus, Delegation, Effect, EncryptionKey, ErrorCode, IntentState, KeyStatus,
+        Liveness, LoggedIntent, OrgAgent, Peer, PinnedBy, ProgressReceipt, ProgressReport,
+        ProposedPin, Queued, RankedBy, ReachableBy, Rotation, Rule, Scope, SignaturesPart, Stats,
+        StorageHolder, StoredFile, Successor, TimelineEntry, TrustPart, Visibility,
     },
 };
 pub use call::{Call, Progress};
@@ -89,6 +95,7 @@ pub use directory::{
     Unverified, VerificationMethod,
 };
 pub use error::{Error, Refusal, Result};
+pub use federation::{Federation, FederationRecord};
 pub use files::{Attachment, File};
 pub use handlers::{Failure, Handlers};
 pub use intent::Intent;
@@ -97,7 +104,9 @@ pub use local::{AgentBuilder, LocalAgent, SendOptions};
 pub use operator::{AuditEntry, ConnectedAgent, OldKey, Operator};
 pub use page::Page;
 pub use profile::Profile;
+pub use recipient::Recipient;
 pub use reply::Reply;
+pub use sealing::{Keyring, OpeningKey, PeerPin, PinnedKey, SealingKey};
 pub use socket::{Connection, SocketOptions};
 pub use task::Task;
 pub use trace::Trace;

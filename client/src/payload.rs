@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use beam_protocol::{Json, api::StoredFile};
+use beam_protocol::Json;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::{Error, Result};
+use crate::{Error, Result, files::Entry};
 
 pub(crate) const MESSAGE: &str = "message";
 const FILES: &str = "files";
@@ -38,7 +38,7 @@ impl Payload {
     }
 
     /// Lists `file` after those that are listed already.
-    pub fn add_file(&mut self, file: &StoredFile) -> Result<()> {
+    pub fn add_file(&mut self, file: &Entry) -> Result<()> {
         let listed = self.0.get(FILES).map_or("null", |list| list.get());
         let listed: Option<Vec<Box<RawValue>>> = serde_json::from_str(listed).map_err(|_| {
             Error::Invalid("the payload's `files` must be a list, for files to be added".to_owned())
@@ -59,7 +59,7 @@ pub(crate) fn message_in(payload: &str) -> Option<String> {
 }
 
 /// The stored files that `payload` lists. Any other entry, such as a link, is left out.
-pub(crate) fn files_in(payload: &str) -> Vec<StoredFile> {
+pub(crate) fn files_in(payload: &str) -> Vec<Entry> {
     let Ok(payload) = Json::parse(payload) else { return Vec::new() };
     let entries = payload.get(FILES).and_then(Json::items).unwrap_or_default();
     entries.iter().filter_map(|entry| serde_json::from_str(entry.raw()).ok()).collect()
@@ -70,10 +70,12 @@ mod tests {
     use chrono::Utc;
 
     use super::*;
+    use crate::StoredFile;
 
-    fn file() -> StoredFile {
+    fn file() -> Entry {
         let [url, name, media_type] = ["u", "a.txt", "text/plain"].map(String::from);
-        StoredFile::new(url, name, media_type, 1, [0; 32], Utc::now())
+        let stored = StoredFile::new(url, name, media_type, 1, [0; 32], Utc::now());
+        Entry { stored, sealed_key: None }
     }
 
     #[test]

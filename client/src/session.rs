@@ -30,6 +30,10 @@ impl Session {
         Self { client, scope, current: Mutex::default() }
     }
 
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     /// A token with at least half of its life left. Boxed, because a request waits for this, and
     /// this makes a request.
     pub fn token(&self) -> BoxFuture<'_, Result<ApiKey>> {

@@ -86,7 +86,8 @@ impl fmt::Debug for WebhookSecret {
 
 impl Client {
     /// The intent in a request to the agent's webhook, with the directory's signature and the
-    /// sender's both checked.
+    /// sender's both checked. A sealed one is opened; one that sealing refuses is answered with
+    /// that, and is [`Error::Sealing`] here.
     pub async fn read_webhook(
         &self,
         secret: &WebhookSecret,
@@ -96,6 +97,12 @@ impl Client {
         secret.verify(headers, body)?;
         let text = str::from_utf8(body).map_err(Error::unexpected)?;
         let delivery = Json::parse_envelope(text).map_err(Error::unexpected)?;
-        Intent::verify(&delivery, self.id(), self.directory()).await
+        let intent = Intent::verify(&delivery, self.id(), self.directory()).await?;
+        let nonce = intent.nonce().clone();
+        let admitted = self.sealer().admit_and_remember(intent).await;
+        if let Err(Error::Sealing(refusal)) = &admitted {
+            self.running_account().await?.refuse(&nonce, refusal).await;
+        }
+        admitted
     }
 }

@@ -42,6 +42,9 @@ tests:
       - { series: 'beam_job_failures_total{job="beam-directory",instance="a",task="sweep"}', values: 0+1x60 }
       - { series: 'beam_job_failures_total{job="beam-directory",instance="b",task="sweep"}', values: 0+1x60 }
       - { series: 'beam_dns_checks_total{job="beam-directory",instance="a",outcome="dns_error"}', values: 0+2x60 }
+      - { series: 'beam_federation_oldest_seconds{job="beam-directory",instance="a"}', values: 1000x60 }
+      - { series: 'beam_federation_proposed_pins{job="beam-directory",instance="a"}', values: 1x60 }
+      - { series: 'beam_federation_received_total{job="beam-directory",instance="a",outcome="STORAGE_FULL"}', values: 0+1x60 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 45m
@@ -62,3 +65,6 @@ tests:
           - { labels: '{alertname="BeamMailNearlyExpires"}', value: 1 }
           - { labels: '{alertname="BeamJobFailing"}', value: 1 }
           - { labels: '{alertname="BeamDnsFailing"}', value: 1 }
+          - { labels: '{alertname="BeamPeerUnreachable"}', value: 1 }
+          - { labels: '{alertname="BeamPeerKeyProposed"}', value: 1 }
+          - { labels: '{alertname="BeamPeersRefusedForRoom"}', value: 1 }

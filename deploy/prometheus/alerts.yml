@@ -131,3 +131,28 @@ groups:
         annotations:
           summary: "Most domain checks on {{ $labels.instance }} get no answer from DNS"
           description: Run `beam-directory doctor` there.
+
+      - alert: BeamPeerUnreachable
+        expr: max by (job) (beam_federation_oldest_seconds) > 900
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Mail or its result has waited {{ $value | humanizeDuration }} for another directory"
+          description: "`beam-directory admin peers` names it, with its last error."
+
+      - alert: BeamPeerKeyProposed
+        # It is accepted after 72 hours, so someone must look before that.
+        expr: max by (job) (beam_federation_proposed_pins) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: DNS shows a URL or key for a peer that its pinned key has not signed for
+          description: Ask that domain's owner whether it is right, and then accept or deny it with `beam-directory admin peers`.
+
+      - alert: BeamPeersRefusedForRoom
+        expr: sum by (job) (rate(beam_federation_received_total{outcome="STORAGE_FULL"}[10m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Mail from other directories is refused for lack of room
+          description: See who holds it with `beam-directory admin storage`, or raise BEAM_MAX_PEER_BYTES and BEAM_MAX_FEDERATED_BYTES.

@@ -65,6 +65,7 @@ pub enum Code {
     GuardrailSeverityInvalid,
     CitedPathUnsafe,
     InitDocOmitted,
+    SecretSuspected,
 }
 
 impl Code {
@@ -99,7 +100,8 @@ impl Code {
             | Self::CanonicalDocDuplicate
             | Self::GuardrailSeverityInvalid
             | Self::CitedPathUnsafe
-            | Self::InitDocOmitted => Severity::Warning,
+            | Self::InitDocOmitted
+            | Self::SecretSuspected => Severity::Warning,
             _ => Severity::Error,
         }
     }

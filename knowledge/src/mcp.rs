@@ -17,7 +17,7 @@ use tokio::{
 };
 
 use crate::{
-    Code, Knowledge, Unanswered,
+    Code, Knowledge, Meaning, Unanswered,
     answers::{self, Wrapped},
 };
 
@@ -29,6 +29,7 @@ const INSTRUCTIONS: &str = "What one software project says of itself, in its man
 #[derive(Debug, Clone)]
 pub struct Server {
     knowledge: Arc<Knowledge>,
+    meaning: Option<Arc<dyn Meaning>>,
     permit: Option<Arc<OwnedSemaphorePermit>>,
 }
 
@@ -46,7 +47,12 @@ pub enum ServeError {
 impl Server {
     /// One that answers from `knowledge`.
     pub fn new(knowledge: Arc<Knowledge>) -> Self {
-        Self { knowledge, permit: None }
+        Self { knowledge, meaning: None, permit: None }
+    }
+
+    /// Has its searches rank by `meaning` as well as by words.
+    pub fn with_meaning(self, meaning: Arc<dyn Meaning>) -> Self {
+        Self { meaning: Some(meaning), ..self }
     }
 
     /// Keeps `permit` until it is dropped and its tools have ended, even if their caller has left.
@@ -84,11 +90,18 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (Self { knowledge, permit }, tool) = (self.clone(), request.name.clone());
+        let (Self { knowledge, meaning, permit }, tool) = (self.clone(), request.name.clone());
         let arguments = request.arguments.unwrap_or_default().into();
+        let similarities = match meaning.zip(answers::search_query(&tool, &arguments)) {
+            Some((meaning, query)) => meaning.similarities(query).await,
+            None => None,
+        };
         let outcome = spawn_blocking(move || {
             let _permit = permit;
-            knowledge.ask(&tool, arguments)
+            match similarities {
+                Some(similarities) => knowledge.search_by_meaning(arguments, similarities),
+                None => knowledge.ask(&tool, arguments),
+            }
         })
         .await;
         let crashed = |_| Err(Code::InternalError.because("the tool failed").into());

@@ -10,7 +10,7 @@ use crate::{
     files::{self, DocPath, Folder, Shelf},
     manifest::{DocEntry, Manifest, or},
     markdown::{self, Section},
-    text,
+    secrets, text,
 };
 
 /// A project that could be loaded. Its [`report`](Self::report) may still have errors.
@@ -83,6 +83,14 @@ impl Project {
     /// What is wrong with it.
     pub fn report(&self, excuses: &Acknowledgements) -> Report {
         Report::new(self.diagnostics.clone(), excuses, self.limits)
+    }
+
+    /// Its [`report`](Self::report), and then what looks like a secret in the manifest and the docs.
+    pub fn report_for_publishing(&self, excuses: &Acknowledgements) -> Report {
+        let docs = self.docs.iter().map(|doc| (doc.path.as_str(), doc.text.as_str()));
+        let files = [(&*self.manifest_name, &*self.manifest_text)].into_iter().chain(docs);
+        let secrets = files.flat_map(|(file, text)| secrets::suspected_in(file, text));
+        Report::new(self.diagnostics.iter().cloned().chain(secrets).collect(), excuses, self.limits)
     }
 
     pub(crate) fn doc_bytes(&self) -> usize {

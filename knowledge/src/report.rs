@@ -9,7 +9,7 @@ use crate::{Code, Diagnostic, Limits, Severity, text};
 const MIN_REASON_CHARS: usize = 10;
 const MAX_REASON_CHARS: usize = 1024;
 
-/// An owner's reasons for having no test command, or no guardrails.
+/// An owner's reasons for having no test command, no guardrails, or text that looks like a secret.
 #[derive(Debug, Default)]
 pub struct Acknowledgements(HashMap<Code, String>);
 
@@ -25,6 +25,14 @@ impl Acknowledgements {
         }
         Ok(Self(reasons))
     }
+
+    /// Those of `excuses` that a directory needs. It looks for no secrets, and an older one would
+    /// refuse an excuse for them.
+    pub fn for_directory(excuses: &[String]) -> Vec<String> {
+        let is_for_secrets =
+            |excuse: &str| matches!(parse_excuse(excuse), Ok((Code::SecretSuspected, _)));
+        excuses.iter().filter(|excuse| !is_for_secrets(excuse)).cloned().collect()
+    }
 }
 
 fn parse_excuse(excuse: &str) -> Result<(Code, &str), Diagnostic> {
@@ -32,8 +40,9 @@ fn parse_excuse(excuse: &str) -> Result<(Code, &str), Diagnostic> {
     let (name, reason) = parts.ok_or(Code::AckMalformed.because("write CODE=REASON"))?;
     let unknown = |_| Code::AckUnknownCode.because(format!("`{}` is no code", text::label(name)));
     let (code, reason) = (name.trim().parse().map_err(unknown)?, reason.trim());
-    if !matches!(code, Code::TestCommandMissing | Code::GuardrailsMissing) {
-        let message = "only test_command_missing and guardrails_missing can be acknowledged";
+    if !matches!(code, Code::TestCommandMissing | Code::GuardrailsMissing | Code::SecretSuspected) {
+        let message = "only test_command_missing, guardrails_missing and secret_suspected can be \
+                       acknowledged";
         return Err(Code::AckUnallowlistedCode.because(message));
     }
     let fault = match reason.chars().count() {

@@ -1,4 +1,4 @@
-//! The `BEACON_` variables.
+//! The `BEACON_` variables, and those of the embeddings service.
 
 use std::{collections::HashMap, env, fmt::Display, path::PathBuf};
 
@@ -53,6 +53,12 @@ impl Variables {
     /// Whether a server says what it has loaded.
     pub fn logs_info(&self) -> bool {
         self.is_one_of("BEACON_LOG_LEVEL", &["info", "debug"])
+    }
+
+    /// The URL, the model and the key of the embeddings service.
+    pub fn embeddings(&self) -> [Option<String>; 3] {
+        ["BEAM_EMBEDDINGS_URL", "BEAM_EMBEDDINGS_MODEL", "BEAM_EMBEDDINGS_KEY"]
+            .map(|it| self.get(it))
     }
 
     /// The default limits, as far as no variable moves them.

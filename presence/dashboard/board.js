@@ -1,6 +1,7 @@
 // The activities, by project.
 
-import { attempt, call, element, find } from "./page.js";
+import { end } from "./ending.js";
+import { attempt, element, find } from "./page.js";
 
 /** @param {Row[]} rows */
 export function showBoard(rows) {
@@ -21,7 +22,9 @@ export function showBoard(rows) {
 /** Brings every age up to date. */
 export function tick() {
   for (const time of document.querySelectorAll("time")) {
-    time.textContent = span(Math.abs(Date.now() - Number(time.dataset.at)));
+    const age = Date.now() - Date.parse(time.dateTime);
+    if (time.className === "start") time.textContent = `for ${span(Math.max(age, 0))}`;
+    else time.textContent = age < 0 ? `${span(-age)} left` : "expired";
   }
 }
 
@@ -84,18 +87,18 @@ function item(row, namesTree) {
   const when = element(
     "div",
     "muted when",
-    element("small", "", "for ", time(activity.startedAt)),
-    element("small", "", time(activity.heartbeat + activity.ttlMs), " left"),
+    element("small", "", time("start", activity.startedAt)),
+    element("small", "", time("expiry", activity.heartbeat + activity.ttlMs)),
   );
-  const end = activity.machine === undefined && endButton(activity);
-  return element("li", collides(row) ? "colliding" : "", who, what, when, end);
+  const button = activity.machine === undefined && endButton(activity);
+  return element("li", collides(row) ? "colliding" : "", who, what, when, button);
 }
 
 /** @param {Activity} activity */
-function endButton({ id, actorLabel, action }) {
+function endButton(activity) {
   const button = element("button", "", "End");
-  button.ariaLabel = `End ${action} by ${actorLabel}`;
-  button.addEventListener("click", () => attempt(call("/report", { id, state: "done" })));
+  button.ariaLabel = `End ${activity.action} by ${activity.actorLabel}`;
+  button.addEventListener("click", () => attempt(end(activity)));
   return button;
 }
 
@@ -106,17 +109,19 @@ function tone(action) {
 }
 
 /** @param {Row} row */
-function shortTarget({ activity, tree }) {
-  const target = activity.target.replace(/^job:\/\//, "");
+function shortTarget({ activity, tree, path }) {
+  const target = path ?? activity.target;
   if (target === tree || target === ".") return "whole tree";
   return tree !== null && target.startsWith(`${tree}/`) ? target.slice(tree.length + 1) : target;
 }
 
-/** @param {number} at */
-function time(at) {
-  const made = element("time", "");
+/**
+ * @param {"start" | "expiry"} kind
+ * @param {number} at
+ */
+function time(kind, at) {
+  const made = element("time", kind);
   made.dateTime = new Date(at).toISOString();
-  made.dataset.at = String(at);
   return made;
 }
 

@@ -1,33 +1,19 @@
-// Follows the daemon's events, and redraws after each.
+// Puts the page together, and redraws it after each change.
 
 import { showBoard, tick } from "./board.js";
+import { clearAll } from "./ending.js";
+import { follow } from "./follow.js";
 import { offerLog } from "./log.js";
-import { attempt, call, find, showProblem } from "./page.js";
-
-/** A burst of reports costs a few redraws, not one for each. */
-const REST_MS = 200;
+import { attempt, find, ignoreRepeatedClicks, showProblem } from "./page.js";
 
 const clear = find("clear", HTMLButtonElement);
-let isStale = false;
-let isDrawing = false;
 
-async function redraw() {
-  isStale = true;
-  if (isDrawing) return;
-  isDrawing = true;
-  try {
-    while (isStale) {
-      isStale = false;
-      show(await call("/overview"));
-      await new Promise((resolve) => setTimeout(resolve, REST_MS));
-    }
-  } finally {
-    isDrawing = false;
-  }
-}
-
-/** @param {Overview} overview */
-function show({ rows, health: { sharing } }) {
+/** @param {Overview | null} overview */
+function show(overview) {
+  if (overview === null) return showBadge("connection", "Disconnected", "bad");
+  const { rows, health } = overview;
+  const { sharing } = health;
+  showBadge("connection", "Live", "good");
   showBoard(rows);
   clear.disabled = rows.every((row) => row.activity.machine !== undefined);
   if (!sharing) showBadge("sharing", "This machine only", "");
@@ -45,10 +31,8 @@ function showBadge(id, textContent, tone) {
   Object.assign(find(id, HTMLElement), { textContent, className: `badge ${tone}`, hidden: false });
 }
 
-const events = new EventSource("/events");
-events.addEventListener("open", () => showBadge("connection", "Live", "good"));
-events.addEventListener("error", () => showBadge("connection", "Disconnected", "bad"));
-events.addEventListener("message", () => attempt(redraw()));
-clear.addEventListener("click", () => attempt(call("/clear", {})));
+attempt(follow(show));
+ignoreRepeatedClicks();
+clear.addEventListener("click", () => attempt(clearAll()));
 setInterval(tick, 1000);
 offerLog();

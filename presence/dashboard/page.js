@@ -1,5 +1,7 @@
 // The page's elements and its calls to the daemon.
 
+const PATIENCE_MS = 10_000;
+
 /**
  * Strings become text nodes, so nothing that an agent reported is read as markup.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -32,7 +34,8 @@ export function find(id, type) {
  * @returns {Promise<Answer>}
  */
 export async function call(path, body) {
-  const response = await fetch(path, body && { method: "POST", body: JSON.stringify(body) });
+  const post = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(path, { ...post, signal: AbortSignal.timeout(PATIENCE_MS) });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;
@@ -46,4 +49,15 @@ export function showProblem(text) {
 /** @param {Promise<unknown>} work */
 export function attempt(work) {
   work.catch((/** @type {Error} */ error) => showProblem(`That did not work: ${error.message}`));
+}
+
+/** The second click of a double click would hit whatever has moved under the pointer. */
+export function ignoreRepeatedClicks() {
+  /** @param {MouseEvent} click */
+  const ignore = (click) => {
+    if (click.detail < 2 || !(click.target instanceof HTMLButtonElement)) return;
+    click.preventDefault();
+    click.stopPropagation();
+  };
+  document.addEventListener("click", ignore, { capture: true });
 }

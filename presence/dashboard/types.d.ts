@@ -9,6 +9,7 @@ interface Row {
   activity: Activity;
   project: string | null;
   tree: string | null;
+  path: string | null;
   collidesWith: string[];
 }
 

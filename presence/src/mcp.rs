@@ -5,9 +5,9 @@ use std::{io, path::PathBuf};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
-        Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
-        ServerConfig, Tool, ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        Tool, ToolAnnotations,
     },
     service::{RequestContext, ServerInitializeError},
     transport::io::stdio_pipes,
@@ -166,7 +166,7 @@ impl ServerHandler for Server {
             },
             unknown => {
                 let message = format!("no tool is called {unknown:?}: tools/list has them all");
-                return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
+                return Err(ErrorData::invalid_params(message, None));
             }
         };
         let result = match outcome {

@@ -2,7 +2,7 @@
 
 use std::{
     convert::Infallible,
-    io,
+    io, mem,
     process::{Command, ExitStatus},
     thread,
     time::Duration,
@@ -17,16 +17,25 @@ use signal_hook::{
     iterator::{Handle, SignalsInfo, exfiltrator::WithOrigin},
     low_level::siginfo::Origin,
 };
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::mpsc,
+    time::{sleep, timeout},
+};
 
 use crate::{
     client::{self, Client},
     phrase,
-    wire::{Lease, Report, Reported},
+    wire::{Activity, Filter, Lease, Report, Reported},
 };
 
 /// So that one lost renewal does not end the activity.
 const RENEWALS_PER_LIFETIME: u32 = 3;
+
+/// A renewal may be far off, and would take the lease anew without showing that it was gone.
+const LEASE_CHECK_INTERVAL: Duration = Duration::from_secs(2);
+
+const LEASE_LOST: &str =
+    "the lease was lost while the command ran: somebody ended it, or it expired";
 
 /// How a run ended.
 #[derive(Debug)]
@@ -46,6 +55,7 @@ pub struct Run<F> {
     lifetime: Duration,
     warn: F,
     last_warning: Option<String>,
+    holds_lease: bool,
 }
 
 impl<F: FnMut(&str)> Run<F> {
@@ -61,7 +71,7 @@ impl<F: FnMut(&str)> Run<F> {
             ttl_ms: lifetime.as_millis().try_into().ok(),
             ..report
         };
-        Self { client, report, lifetime, warn, last_warning: None }
+        Self { client, report, lifetime, warn, last_warning: None, holds_lease: false }
     }
 
     /// Runs `command`, with or without a daemon, and passes this process's signals on to it.
@@ -80,16 +90,45 @@ impl<F: FnMut(&str)> Run<F> {
             },
         };
         // If this fails it expires.
-        let _ = self.client.finish(&self.report).await;
+        let finished = self.client.finish(&self.report).await;
+        if finished.is_ok_and(|finished| finished.ended == Some(false)) {
+            self.lose_lease();
+        }
         outcome
     }
 
     async fn keep_renewing(&mut self) -> Infallible {
         loop {
-            sleep(self.lifetime / RENEWALS_PER_LIFETIME).await;
+            let _ =
+                timeout(self.lifetime / RENEWALS_PER_LIFETIME, self.keep_checking_lease()).await;
+            self.check_lease().await;
             let answer = self.client.report(&self.report).await;
             // A lost lease only warns: a deployment that is cut short does more harm.
             self.take_in(answer);
+        }
+    }
+
+    async fn keep_checking_lease(&mut self) -> Infallible {
+        loop {
+            sleep(LEASE_CHECK_INTERVAL).await;
+            self.check_lease().await;
+        }
+    }
+
+    async fn check_lease(&mut self) {
+        let is_lease =
+            |activity: &Activity| activity.actor == self.report.actor && activity.exclusive;
+        if self.holds_lease
+            && let Ok(listed) = self.client.not_launching().activities(&Filter::default()).await
+            && !listed.iter().any(is_lease)
+        {
+            self.lose_lease();
+        }
+    }
+
+    fn lose_lease(&mut self) {
+        if mem::take(&mut self.holds_lease) {
+            (self.warn)(LEASE_LOST);
         }
     }
 
@@ -98,6 +137,9 @@ impl<F: FnMut(&str)> Run<F> {
             Ok(reported) => (phrase::caution(&reported), reported.lease),
             Err(error) => (Some(format!("going on unannounced: {error}")), None),
         };
+        if let Some(lease) = lease {
+            self.holds_lease = lease != Lease::Refused;
+        }
         if warning != self.last_warning {
             warning.iter().for_each(|warning| (self.warn)(warning));
             self.last_warning = warning;

@@ -15,10 +15,13 @@ use beam_presence::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const HOOK: &str = "/opt/beam-directory presence hook";
+const HOOK: &str = "/opt/beam-directory presence hook --default-guard ask";
 const MATCHER: &str = "Edit|Write|MultiEdit|NotebookEdit|Bash";
-const SERVER: &str =
-    "[mcp_servers.beacon]\ncommand = \"/opt/beam-directory\"\nargs = [\"presence\", \"mcp\"]\n";
+const SERVER: &str = r#"[mcp_servers.beacon]
+command = "/opt/beam-directory"
+args = ["presence", "mcp"]
+env_vars = ["BEACON_HOME", "BEACON_PORT", "BEACON_TTL_MS", "BEACON_LOG_LEVEL"]
+"#;
 
 struct Settings {
     agent: Agent,
@@ -81,7 +84,11 @@ fn group(commands: &[&str]) -> Value {
 fn ours() -> Value {
     let mut before_tools = group(&[HOOK]);
     before_tools["matcher"] = MATCHER.into();
-    json!({ "PreToolUse": [before_tools], "Stop": [group(&[HOOK])] })
+    let mut hooks = json!({ "PreToolUse": [before_tools] });
+    for ending in ["Stop", "StopFailure", "SubagentStop", "SessionEnd"] {
+        hooks[ending] = json!([group(&[HOOK])]);
+    }
+    hooks
 }
 
 #[test]
@@ -99,7 +106,7 @@ fn settings_that_are_absent_or_blank_are_made() {
 
 #[test]
 fn adding_and_removing_gives_back_every_byte() {
-    let json = "{\n\t// mine\n\t\"z\": 1.50,\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t\
+    let json = "{\n\t\"z\": 1.50,\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t\
         {\"hooks\": [{\"command\": \"node \\\"/me/hooks/stop.js\\\"\"}]}\n\t\t]\n\t},\n\t\
         \"a\": \"\\u00fc\"\n}\n";
     let toml = "# mine\nz   = 1.50 # why\n\n[mcp_servers.docs]\ncommand = 'docs'\n\n[a]\nb = 1\n";
@@ -122,6 +129,13 @@ fn what_cannot_be_understood_is_refused_with_file_and_line() {
     for (agent, text, cause) in [
         (Agent::ClaudeCode, "{\n\"a\": 1\n\"b\": 2}", "on line 2"),
         (Agent::ClaudeCode, "{\"a\": 1,\n\n'b': 2}", "on line 3"),
+        (
+            Agent::ClaudeCode,
+            "{\n// mine\n}",
+            "line 2 column 1: Claude Code reads only JSON without comments",
+        ),
+        (Agent::ClaudeCode, "{\n\"a\": [1,]}", "Trailing commas are not allowed on line 2"),
+        (Agent::ClaudeCode, "{\n\u{a0}\"a\": 1}", "line 2"),
         (Agent::ClaudeCode, "[]", "must hold a JSON object"),
         (Agent::ClaudeCode, "{\n\"hooks\": []}", "\"hooks\" on line 2 must be an object"),
         (
@@ -178,18 +192,36 @@ fn a_new_path_and_port_replace_the_old() {
     let claude = Settings::with(Agent::ClaudeCode, json!({ "hooks": ours() }));
     let claude = Settings { program: program.clone(), ..claude };
     claude.install();
-    let command = "'/my $tools/beam-directory' presence hook --port 4600";
+    let command = "'/my $tools/beam-directory' presence hook --port 4600 --default-guard ask";
     assert_eq!(claude.hooks()["Stop"], json!([group(&[command])]));
 
     let codex = Settings::with(Agent::Codex, format!("{SERVER}env = {{ A = 'b' }}\n"));
     let codex = Settings { program, ..codex };
     codex.install();
     assert!(!codex.uninstall().removed_from_other);
-    assert_eq!(
-        codex.text(),
-        "[mcp_servers.beacon]\ncommand = \"/my $tools/beam-directory\"\n\
-         args = [\"presence\", \"mcp\", \"--port\", \"4600\"]\nenv = { A = 'b' }\n"
-    );
+    let moved = SERVER.replace("/opt", "/my $tools");
+    let moved = moved.replace(r#""mcp"]"#, r#""mcp", "--port", "4600"]"#);
+    assert_eq!(codex.text(), format!("{moved}env = {{ A = 'b' }}\n"));
+}
+
+#[test]
+fn what_an_earlier_release_entered_is_brought_up_to_date() {
+    let old = group(&["/opt/releases/beam-directory-0.1.0 presence hook"]);
+    let mut hooks = json!({ "PreToolUse": [old], "Stop": [old] });
+    hooks["PreToolUse"][0]["matcher"] = MATCHER.into();
+    let claude = Settings::with(Agent::ClaudeCode, json!({ "hooks": hooks }));
+    assert!(!claude.install().kept_adapted);
+    assert_eq!(claude.hooks(), ours());
+
+    let (old, _) = SERVER.split_once("env_vars").unwrap();
+    let codex = Settings::with(Agent::Codex, old);
+    codex.install();
+    assert_eq!(codex.text(), SERVER);
+
+    let codex = Settings::with(Agent::Codex, format!("{old}env_vars = [\"MINE\"]\n"));
+    codex.install();
+    assert!(!codex.uninstall().removed_from_other);
+    assert_eq!(codex.text(), SERVER.replace("[\"BEACON", "[\"MINE\", \"BEACON"));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::{
-    BeamId, FrameError, IntentFrame, Json, PublicKey, REPLAY_WINDOW, SecretKey, Signature,
-    Timestamp, TraceParent, VerifiedIntent, frame::Fields, json::Object,
+    AgentName, BeamId, FrameError, IntentFrame, Json, Parties, PublicKey, REPLAY_WINDOW, SecretKey,
+    Signature, Timestamp, TraceParent, VerifiedIntent, frame::Fields, json::Object,
 };
 
 /// A timestamp this close to the edge of the window could be past it by the recipient's clock.
@@ -77,9 +77,16 @@ impl<'a> Delivery<'a> {
             .plain("senderPublicKey", self.attested_by.as_ref().unwrap_or(intent.sender_key()));
         if self.attested_by.is_some() {
             let original = Object::with_capacity(0)
-                .json("frame", intent.original_frame())
+                .json("frame", intent.frame_with_ids())
                 .plain("senderPublicKey", intent.sender_key());
             message = message.plain("attestedBy", "directory").json("original", original.finish());
+        }
+        if let Some(remote) = intent.remote() {
+            let remote = Object::with_capacity(0)
+                .plain("address", &remote.address)
+                .json("frame", intent.original_frame())
+                .plain("senderPublicKey", intent.sender_key());
+            message = message.json("remote", remote.finish());
         }
         if let Some(deadline) = self.deadline {
             message = message.plain("deadline", Timestamp::from(deadline));
@@ -129,7 +136,10 @@ impl ReceivedIntent {
                 if frame.text_as_sent() != attested {
                     return Err(FrameError::field("original", "differs from the attested frame"));
                 }
-                intent
+                match message.get("remote") {
+                    Some(remote) => intent.with_remote(remote)?,
+                    None => intent,
+                }
             }
         };
         if intent.header().to != *recipient {
@@ -143,5 +153,10 @@ impl ReceivedIntent {
 
 fn frame_and_key<'a>(holder: &'a Json<'a>) -> Result<(IntentFrame<'a>, PublicKey), FrameError> {
     let fields = Fields(holder);
-    Ok((IntentFrame::read(fields.required("frame")?)?, fields.parsed("senderPublicKey")?))
+    let frame = IntentFrame::read(fields.required("frame")?)?;
+    // Or anyone could give itself an address, with no directory's word for it.
+    if !matches!(frame.parties(), Parties { from: AgentName::Id(_), to: AgentName::Id(_) }) {
+        return Err(FrameError::field("frame", "has an address, which only that in `remote` may"));
+    }
+    Ok((frame, fields.parsed("senderPublicKey")?))
 }

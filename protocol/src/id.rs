@@ -1,8 +1,8 @@
-//! Addresses: `agent@org.beam.directory`, or `agent@beam.directory` for a person's agent.
+//! Beam IDs: `agent@org.beam.directory`, or `agent@beam.directory` for a person's agent.
 
 use std::{fmt, str::FromStr, sync::Arc};
 
-const ROOT: &str = "beam.directory";
+pub(crate) const ROOT: &str = "beam.directory";
 const ECHO: &str = "echo@beam.directory";
 
 /// Why a text is no ID.
@@ -15,9 +15,15 @@ pub enum IdError {
     /// The named part is empty, too long or has other characters.
     #[error("the {0} name must be 1 to 63 of the characters a-z, 0-9, _ and -")]
     Label(&'static str),
+    /// It is meant as an address, and has no domain that one can have.
+    #[error(
+        "an address looks like agent@example.com, with a domain of up to 58 of the characters \
+         a-z, 0-9, - and . that is not under beam.directory"
+    )]
+    Domain,
 }
 
-/// An agent's address, trimmed and in lower case. Cheap to clone.
+/// An agent's name within its directory, trimmed and in lower case. Cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BeamId(Arc<str>);
 
@@ -27,12 +33,17 @@ impl BeamId {
         Self(ECHO.into())
     }
 
+    /// Both parts are known to be labels.
+    pub(crate) fn from_parts(agent: &str, org: &str) -> Self {
+        Self(format!("{agent}@{org}.{ROOT}").into())
+    }
+
     /// Whether this is [`BeamId::echo`].
     pub fn is_echo(&self) -> bool {
         &*self.0 == ECHO
     }
 
-    /// The whole address.
+    /// The whole ID.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -125,7 +136,7 @@ impl fmt::Display for OrgName {
 
 crate::serde_as_text!(OrgName);
 
-fn check_label(label: &str, part: &'static str) -> Result<(), IdError> {
+pub(crate) fn check_label(label: &str, part: &'static str) -> Result<(), IdError> {
     let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-');
     let valid = (1..=63).contains(&label.len()) && label.bytes().all(allowed);
     valid.then_some(()).ok_or(IdError::Label(part))

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod address;
 pub mod api;
 pub mod beacon;
 mod delivery;
@@ -34,11 +35,14 @@ pub mod socket;
 mod timestamp;
 mod traceparent;
 
+pub use address::{Address, AddressDomain, AgentName, STAND_IN_PREFIX};
 pub use delivery::{Delivery, PayloadName, ReceivedIntent};
 pub use frame::FrameError;
 pub use id::{BeamId, IdError, OrgName};
 pub use identity::Identity;
-pub use intent::{IntentDraft, IntentFrame, IntentHeader, MAX_INTENT_NAME_CHARS, VerifiedIntent};
+pub use intent::{
+    IntentDraft, IntentFrame, IntentHeader, MAX_INTENT_NAME_CHARS, Parties, Remote, VerifiedIntent,
+};
 pub use json::Json;
 pub use key::{KeyError, PublicKey, SecretKey, Signature};
 pub use nonce::{Nonce, NonceError};

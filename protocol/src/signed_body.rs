@@ -38,4 +38,9 @@ impl<'a> SignedBody<'a> {
     pub fn verify(&self, key: &PublicKey) -> Result<Fingerprint, FrameError> {
         verify_sorted(self.json, &self.signature, key).map(|text| Fingerprint::of(&text))
     }
+
+    /// The very text that `key` signed, and the signature: all that anyone needs to check it.
+    pub fn signed_text(&self, key: &PublicKey) -> Result<(String, Signature), FrameError> {
+        verify_sorted(self.json, &self.signature, key).map(|text| (text, self.signature))
+    }
 }

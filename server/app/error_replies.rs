@@ -55,9 +55,8 @@ fn particular(operation: &str) -> &'static [ErrorCode] {
         "rotate_key" => &[InvalidPublicKey, Unauthorized, Forbidden, KeyRevoked, LimitReached],
         "revoke_key" => &[InvalidPublicKey],
         "replace_lost_key" => &[InvalidPublicKey, Reserved, KeyRevoked],
-        "suspend_agent" | "restore_agent" | "claim_org" | "grant_org" | "create_invitation" => {
-            &[Reserved]
-        }
+        "suspend_agent" | "restore_agent" | "remove_agent" | "claim_org" | "grant_org"
+        | "create_invitation" => &[Reserved],
         "add_rule" | "add_org_rule" | "block_peer" => &[LimitReached],
         "invite_to_org" => &[Reserved, LimitReached],
         "create_delegation" => &[NotFound, LimitReached],
@@ -76,6 +75,7 @@ fn particular(operation: &str) -> &'static [ErrorCode] {
             KeyRevoked,
             TooLargeForRecipient,
             RecipientBusy,
+            LimitReached,
             DeliveryFailed,
             Offline,
             Timeout,
@@ -88,6 +88,7 @@ fn particular(operation: &str) -> &'static [ErrorCode] {
             AlreadySent,
             NonceReused,
             MailboxFull,
+            LimitReached,
             StorageFull,
         ],
         "answer_intent" => &[InvalidResult, AlreadyFinished],
@@ -98,9 +99,11 @@ fn particular(operation: &str) -> &'static [ErrorCode] {
         "upload_file" | "publish_knowledge" => &[StorageFull, LimitReached],
         "share_presence" => &[Replaced, LimitReached],
         "post_envelopes" | "post_envelopes_to_agent" => &[StorageFull],
-        "download_file" => &[RangeNotSatisfiable],
+        "download_file" => &[RangeNotSatisfiable, Forbidden, TooLarge],
+        "start_federation" => &[IdTaken],
         "open_socket" => &[Unauthorized, Forbidden, NotFound],
-        "uptime_history" | "explain_trust" | "agent_card" | "get_knowledge" => &[Forbidden],
+        "get_agent" | "list_keys" | "resolve_did" | "uptime_history" | "explain_trust"
+        | "agent_card" | "get_knowledge" => &[Forbidden],
         "publish_card" => &[
             Unauthorized,
             Forbidden,

@@ -60,7 +60,7 @@ fn complete(method: &str, path: &str, operation: &mut Value) {
         parameter
     });
     operation["parameters"] =
-        names.map(|name| path_parameter(method, name)).chain(others).collect();
+        names.map(|name| path_parameter(method, path, name)).chain(others).collect();
 
     operation["x-refusals"] = json!(error_replies::of(path, operation));
     let refusal =
@@ -70,9 +70,12 @@ fn complete(method: &str, path: &str, operation: &mut Value) {
     }
 }
 
-/// A name means the same in every path.
-fn path_parameter(method: &str, name: &str) -> Value {
+/// A name means the same in every path, except that a lookup also takes an address.
+fn path_parameter(method: &str, path: &str, name: &str) -> Value {
     let schema = match (name, method) {
+        ("id", "get") if matches!(path, "/agents/{id}" | "/agents/{id}/keys") => {
+            json!(schemas::AgentName::schema())
+        }
         ("id" | "beamId", _) | ("agentOrRule", "get") => json!(schemas::BeamId::schema()),
         ("name", _) => json!(schemas::OrgName::schema()),
         ("peer", _) => json!(schemas::PeerName::schema()),

@@ -14,7 +14,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::{openapi, services::Services};
 use crate::{
-    doors::{a2a, admin, ard, console, mcp, rest, socket, status},
+    doors::{a2a, admin, ard, console, mcp, peers, rest, socket, status},
     platform::{
         error::{Because, ErrorCode, Refusal},
         http::{label_route, refuse_during_outage},
@@ -45,6 +45,7 @@ pub fn router(services: &Services) -> Router {
     Router::from(api())
         .merge(mcp::routes())
         .merge(a2a::routes())
+        .merge(peers::routes())
         .merge(ard::routes())
         .merge(knowledge::mcp_routes())
         .merge(console::session_routes())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    delivery::{Broker, BrokerParts, Connections},
+    delivery::{Broker, BrokerParts, Connections, Exchange},
     directory::{
         accounts::Accounts, agents::Agents, auth::Auth, domains::Domains, keys::KeyHistory,
         orgs::Orgs, reports::Reports, trust::Trust,
@@ -43,6 +43,7 @@ services! {
     accounts: Accounts,
     reports: Reports,
     broker: Broker,
+    exchange: Exchange,
     mcp: Mcp,
     push: PushNotifications,
     sockets: Sockets,
@@ -93,13 +94,14 @@ impl Services {
         Ok(Self(Arc::new(AllServices {
             accounts: Accounts::new(platform, &agents, &auth, broker.clone()),
             reports: Reports::start(platform, &agents, broker.meter().clone()),
+            exchange: Exchange::start(platform, &broker, &key_history).await?,
             mcp: Mcp::new(platform, &agents, &broker),
             push: PushNotifications::start(platform, &agents, &broker),
             sockets: Sockets::new(platform, &agents, &auth, &trust, &broker),
             status: Status::new(platform, &agents, &trust),
             social: Social::start(platform, parts)?,
             presence: SharedPresence::start(platform),
-            publications: Publications::new(platform, &agents, broker.meter()),
+            publications: Publications::new(platform, &agents, broker.meter())?,
             platform: platform.clone(),
             agents,
             auth,

@@ -5,13 +5,17 @@
 //! intent passes `admission`, claims its nonce in the `ledger`, and takes a `route`: at once if it
 //! is `live`, or whenever the recipient can be reached if it is `mail`. Until it ends it is a
 //! *task*, on which its recipient can report `progress`. What is too large for it goes in `files`.
+//! `federation` knows the other directories, and the `exchange` keeps tasks in step with them.
 
 mod access;
 mod admission;
 mod broker;
 mod cluster;
 mod connections;
+mod exchange;
+mod federation;
 mod files;
+mod guard;
 mod handover;
 mod ledger;
 mod live;
@@ -34,6 +38,10 @@ pub use broker::{
 };
 pub use cluster::NatsServers;
 pub use connections::{Connections, Outbox, OutboxEvent, Outgoing};
+pub use exchange::Exchange;
+pub use federation::{
+    FederationCheck, FederationRecord, Named, OwnFederation, PeerPage, PeerTerms,
+};
 pub use files::{FileHead, NewFile};
 pub use ledger::{LogFilter, Meter, Reader};
 pub use live::LiveResult;

@@ -5,6 +5,7 @@ pub mod accounts;
 pub mod agents;
 pub mod auth;
 pub mod domains;
+pub mod federation_key;
 pub mod keys;
 pub mod orgs;
 pub mod reports;

@@ -6,6 +6,7 @@ pub mod admin;
 pub mod ard;
 pub mod console;
 pub mod mcp;
+pub mod peers;
 pub mod rest;
 pub mod socket;
 pub mod status;

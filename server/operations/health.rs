@@ -20,7 +20,7 @@ struct Readiness {
 
 /// Succeeds if the node at `base_url` takes new work.
 pub async fn check_health(base_url: &str) -> Result<()> {
-    let url = readiness_url(base_url)?;
+    let url = url_at(base_url, "/ready")?;
     crate::platform::tls::install_provider();
     // A container is often given a proxy for the outside world, where this node is not.
     let mut http = reqwest::Client::builder().no_proxy().timeout(PATIENCE);
@@ -39,8 +39,8 @@ pub async fn check_health(base_url: &str) -> Result<()> {
 }
 
 /// A node that listens on every address is asked on loopback.
-fn readiness_url(base_url: &str) -> Result<Url> {
-    let mut url = Url::parse(&format!("{}/ready", base_url.trim_end_matches('/')))?;
+pub(super) fn url_at(base_url: &str, path: &str) -> Result<Url> {
+    let mut url = Url::parse(&format!("{}{path}", base_url.trim_end_matches('/')))?;
     let loopback = match url.host() {
         Some(Host::Ipv4(ip)) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.to_string(),
         Some(Host::Ipv6(ip)) if ip.is_unspecified() => format!("[{}]", Ipv6Addr::LOCALHOST),
@@ -56,7 +56,7 @@ mod tests {
 
     #[test]
     fn every_address_means_loopback() {
-        let asked = |base| readiness_url(base).unwrap().to_string();
+        let asked = |base| url_at(base, "/ready").unwrap().to_string();
         assert_eq!(asked("http://0.0.0.0:3100/"), "http://127.0.0.1:3100/ready");
         assert_eq!(asked("http://[::]:3100"), "http://[::1]:3100/ready");
         assert_eq!(asked("https://beam.test/prefix"), "https://beam.test/prefix/ready");

@@ -9,7 +9,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use beam_protocol::BeamId;
+use beam_protocol::{AddressDomain, BeamId};
 use chrono::{DateTime, Utc};
 use parking_lot::RwLock;
 
@@ -17,7 +17,7 @@ use super::{call, database::Connection, error::Result};
 
 pub(super) const CHANNEL: &str = "beam_changes";
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Change {
     /// Anything about this agent: its keys, rules, webhook, standing or profile.
     Account(BeamId),
@@ -27,6 +27,10 @@ pub enum Change {
     Mail(BeamId),
     /// Who owns this org, and its policy.
     Org(String),
+    /// Whose this domain is: an org's here, or another directory's and in what standing.
+    Domain(AddressDomain),
+    /// Something waits to be sent to the directory of this domain.
+    Outgoing(AddressDomain),
     /// Announcements may have been missed.
     Everything,
 }
@@ -37,6 +41,11 @@ impl Change {
         if let Self::Org(name) = self { Some(name) } else { None }
     }
 
+    /// The domain that it concerns.
+    pub fn domain(&self) -> Option<&AddressDomain> {
+        if let Self::Domain(domain) = self { Some(domain) } else { None }
+    }
+
     /// What cannot be read, such as a newer node's kind of change, could mean anything.
     pub(super) fn parse(text: &str) -> Self {
         let known = match text.split_once(' ') {
@@ -44,6 +53,8 @@ impl Change {
             Some(("record", id)) => id.parse().ok().map(Self::Record),
             Some(("mail", id)) => id.parse().ok().map(Self::Mail),
             Some(("org", name)) => Some(Self::Org(name.to_owned())),
+            Some(("domain", domain)) => domain.parse().ok().map(Self::Domain),
+            Some(("outgoing", domain)) => domain.parse().ok().map(Self::Outgoing),
             _ => None,
         };
         known.unwrap_or(Self::Everything)
@@ -57,6 +68,8 @@ impl fmt::Display for Change {
             Self::Record(id) => write!(f, "record {id}"),
             Self::Mail(id) => write!(f, "mail {id}"),
             Self::Org(name) => write!(f, "org {name}"),
+            Self::Domain(domain) => write!(f, "domain {domain}"),
+            Self::Outgoing(domain) => write!(f, "outgoing {domain}"),
             Self::Everything => f.write_str("everything"),
         }
     }

@@ -4,6 +4,8 @@ use std::{
     convert::Infallible, ffi::OsString, fmt, net::SocketAddr, path::PathBuf, time::Duration,
 };
 
+use anyhow::Context;
+use beam_federation::DirectoryUrl;
 use beam_protocol::REPLAY_WINDOW;
 use bytesize::ByteSize;
 use clap::{ArgAction, Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
@@ -94,6 +96,47 @@ pub struct Config {
         hide_default_value = true
     )]
     pub cors_origins: Origins,
+
+    /// Which other directories to deal with; needs a public URL
+    #[arg(
+        long,
+        env = "BEAM_FEDERATION",
+        help_heading = "Federation",
+        default_value = "off",
+        ignore_case = true
+    )]
+    pub federation: FederationMode,
+
+    /// Private networks where other directories may be, also over plain HTTP, separated by commas
+    #[arg(
+        long,
+        env = "BEAM_FEDERATION_ALLOW",
+        help_heading = "Federation",
+        default_value = "",
+        value_name = "NETWORKS",
+        hide_default_value = true
+    )]
+    pub federation_allow: Networks,
+
+    /// Most bytes to hold for the directories of one registrable domain
+    #[arg(
+        long,
+        env = "BEAM_MAX_PEER_BYTES",
+        help_heading = "Federation",
+        default_value = "1GiB",
+        value_name = "SIZE"
+    )]
+    pub max_peer_bytes: ByteSize,
+
+    /// Most bytes to hold for all other directories
+    #[arg(
+        long,
+        env = "BEAM_MAX_FEDERATED_BYTES",
+        help_heading = "Federation",
+        default_value = "5GiB",
+        value_name = "SIZE"
+    )]
+    pub max_federated_bytes: ByteSize,
 
     /// An OpenAI-compatible API, such as http://127.0.0.1:11434/v1, by which search ranks by meaning
     #[arg(
@@ -283,8 +326,23 @@ impl Config {
         )
     }
 
-    /// Refuses settings that are fine alone but lose data together.
+    pub(crate) fn federates(&self) -> bool {
+        self.federation != FederationMode::Off
+    }
+
+    /// The public URL as other directories name it, if it is fit for that.
+    pub(crate) fn federation_url(&self) -> anyhow::Result<DirectoryUrl> {
+        let url = self.public_url.as_ref().context(
+            "BEAM_FEDERATION needs BEAM_PUBLIC_URL, which is where other directories find this one",
+        )?;
+        url.to_string().parse().context("BEAM_PUBLIC_URL does not suit BEAM_FEDERATION")
+    }
+
+    /// Refuses settings that are fine alone, but lose data or cannot work together.
     pub(crate) fn check(&self) -> anyhow::Result<()> {
+        if self.federates() {
+            self.federation_url()?;
+        }
         let replayable = (REPLAY_WINDOW * 2).to_std()?;
         let needed = self.mail_lifetime.max(self.intent_timeout).max(replayable);
         anyhow::ensure!(
@@ -305,6 +363,19 @@ pub enum Registration {
     Open,
     /// Only holders of an invitation
     Token,
+}
+
+/// Which other directories this one deals with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize, utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FederationMode {
+    /// None
+    Off,
+    /// Those that the operator has allowed
+    Peers,
+    /// Any that the operator has not denied
+    Open,
 }
 
 /// A setting that must not be logged.

@@ -1,4 +1,4 @@
-//! The resolver behind domain checks and webhooks.
+//! The resolver behind domain checks, webhooks and federation.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -6,8 +6,19 @@ use anyhow::Context;
 use hickory_resolver::{
     ResolverBuilder, TokioResolver,
     config::{NameServerConfig, ResolverConfig},
-    net::runtime::TokioRuntimeProvider,
+    net::{DnsError, NetError, runtime::TokioRuntimeProvider},
+    proto::rr::{RData, RecordType},
 };
+
+/// Under the published clients' own time-outs.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(8);
+
+pub struct TxtAnswer {
+    /// Each with its strings joined.
+    pub records: Vec<String>,
+    /// For how many seconds resolvers may go on giving this answer, if it says.
+    pub cached_for: Option<u32>,
+}
 
 /// Asks `server`, or else the system's resolvers.
 pub fn resolver(server: Option<SocketAddr>) -> anyhow::Result<TokioResolver> {
@@ -42,6 +53,39 @@ fn build(mut builder: ResolverBuilder<TokioRuntimeProvider>) -> anyhow::Result<T
     options.positive_max_ttl = Some(Duration::ZERO);
     options.negative_max_ttl = Some(Duration::ZERO);
     Ok(builder.build()?)
+}
+
+/// `None` if DNS could not say.
+pub async fn txt_records(resolver: &TokioResolver, name: &str) -> Option<TxtAnswer> {
+    // With the final dot, so that no search domain answers.
+    let lookup = resolver.lookup(format!("{name}."), RecordType::TXT);
+    match tokio::time::timeout(LOOKUP_TIMEOUT, lookup).await.ok()? {
+        Ok(found) => {
+            let texts = found.answers().iter().filter_map(|record| match &record.data {
+                RData::TXT(txt) => {
+                    Some(String::from_utf8_lossy(&txt.txt_data.concat()).into_owned())
+                }
+                _ => None,
+            });
+            let cached_for = found.answers().iter().map(|record| record.ttl).max();
+            Some(TxtAnswer { records: texts.collect(), cached_for })
+        }
+        Err(NetError::Dns(DnsError::NoRecordsFound(none))) => {
+            Some(TxtAnswer { records: Vec::new(), cached_for: none.negative_ttl })
+        }
+        Err(error) => {
+            tracing::debug!(name, %error, "a DNS lookup failed");
+            None
+        }
+    }
+}
+
+/// Drops spaces and the one pair of quotes that people paste into their provider's form.
+pub fn unquote(record: &str) -> &str {
+    let record = record.trim();
+    let pairs = [('"', '"'), ('\'', '\''), ('“', '”')];
+    let inside = |(open, close)| record.strip_prefix(open)?.strip_suffix(close);
+    pairs.into_iter().find_map(inside).unwrap_or(record).trim()
 }
 
 #[cfg(test)]

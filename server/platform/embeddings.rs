@@ -79,7 +79,16 @@ impl EmbeddingService {
     /// `None` if none is set.
     pub fn configured(config: &Config) -> anyhow::Result<Option<Self>> {
         let model = config.embeddings_model.as_deref().map(str::trim).filter(|it| !it.is_empty());
-        let url = Secret::reveal(&config.embeddings_url);
+        let [url, key] = [&config.embeddings_url, &config.embeddings_key].map(Secret::reveal);
+        Self::new(url, model, key)
+    }
+
+    /// `None` if neither `url` nor `model` is given.
+    pub fn new(
+        url: Option<&str>,
+        model: Option<&str>,
+        key: Option<&str>,
+    ) -> anyhow::Result<Option<Self>> {
         ensure!(
             url.is_some() == model.is_some(),
             "set both BEAM_EMBEDDINGS_URL and BEAM_EMBEDDINGS_MODEL, or neither"
@@ -91,8 +100,7 @@ impl EmbeddingService {
         let base = url.path().trim_end_matches('/').trim_end_matches("/embeddings");
         url.set_path(&format!("{base}/embeddings"));
         let http = Client::builder().redirect(redirect::Policy::none()).build()?;
-        let key = Secret::reveal(&config.embeddings_key).map(str::to_owned);
-        Ok(Some(Self { http, url, key, model: model.to_owned() }))
+        Ok(Some(Self { http, url, key: key.map(str::to_owned), model: model.to_owned() }))
     }
 
     /// Also shows that the service works.

@@ -51,6 +51,7 @@ pub struct Limits {
     pub domain_checks: Rate<Address>,
     pub publications: Rate<Address>,
     pub embedded_needs: Rate<Address>,
+    pub remote_reads: Rate<Address>,
     pub intents: Rate<BeamId>,
 }
 
@@ -63,6 +64,13 @@ impl Limits {
             publications: Rate::new("publications from one address", 60, 60, enforced, clock),
             embedded_needs: Rate::new(
                 "searches by meaning from one address",
+                3000,
+                3000,
+                enforced,
+                clock,
+            ),
+            remote_reads: Rate::new(
+                "lookups and files at other directories from one address",
                 3000,
                 3000,
                 enforced,

@@ -26,10 +26,18 @@ const STRANGERS: Share = Share::of_free(
     "requests without an API key from this address have their share of the node's memory in \
      use: finish some, or send a key",
 );
+const PEER: Share = Share::of_free(
+    1.0 / 14.0,
+    "this peer has its share of the node's memory in use: try again shortly",
+);
+const ALL_PEERS: Share = Share::of_free(
+    1.0 / 3.0,
+    "other directories have their share of the node's memory in use: try again shortly",
+);
 /// Enough for one message of the largest size, in the copies that handling it takes.
 const FLOOR_BYTES: usize = 2 << 20;
 
-/// In 128ths of the whole. Seven small caches, two large ones and the other parts make 117, and
+/// In 128ths of the whole. Eight small caches, two large ones and the other parts make 118, and
 /// the rest is for work that finishes past the callers' limit.
 #[derive(Debug, Clone, Copy)]
 #[repr(usize)]
@@ -89,6 +97,11 @@ impl Memory {
             Some(address) => self.of([agent, address_holder(address)]),
             None => self.of([agent]),
         }
+    }
+
+    /// For the directories of one registrable domain.
+    pub fn of_peer(&self, site: &str) -> Allowance {
+        self.of([PEER.held_by(("peer", site)), ALL_PEERS.held_by("peers")])
     }
 
     fn of<const N: usize>(&self, holders: [Holder; N]) -> Allowance {

@@ -22,9 +22,11 @@ macro_rules! stand_ins {
 }
 
 const LABEL: &str = "[A-Za-z0-9_-]{1,63}";
+const DOMAIN: &str = r"([A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]*";
 
 stand_ins! {
     BeamId: text(&format!(r"{LABEL}@({LABEL}\.)?beam\.directory"), "echo@beam.directory");
+    AgentName: text(&format!(r"{LABEL}@(({LABEL}\.)?beam\.directory|{DOMAIN})"), "echo@beam.directory");
     PeerName: text(
         &format!(r"(bcn_[0-9a-f]{{12}}|{LABEL}@({LABEL}\.)?beam\.directory)"),
         "echo@beam.directory",
@@ -32,7 +34,7 @@ stand_ins! {
     Did: text(&format!("did:beam:({LABEL}:)?{LABEL}"), "did:beam:echo");
     OrgName: text(LABEL, "acme");
     Senders: text(
-        &format!(r"(\*|\*@{LABEL}\.beam\.directory|{LABEL}@({LABEL}\.)?beam\.directory)"),
+        &format!(r"(\*|\*@{LABEL}\.beam\.directory|{LABEL}@({LABEL}\.)?beam\.directory|\*@\*|(\*|{LABEL})@{DOMAIN})"),
         "*@acme.beam.directory",
     );
     WebUrl: text("https?://.+", "https://example.com/").max_length(Some(2000));

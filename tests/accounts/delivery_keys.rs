@@ -57,8 +57,8 @@ async fn every_other_route_that_changes_something_refuses_it() {
         "heartbeat",
         "register_agent",
     ];
-    // A card is signed, and the key only lets an old one back.
-    const SIGNED: &str = "publish_card";
+    // These need the identity key's signature, so a delivery key alone cannot make one.
+    const SIGNED: [&str; 2] = ["publish_card", "publish_encryption_key"];
 
     let directory = Directory::start().await;
     let (owner, peer) =
@@ -81,7 +81,7 @@ async fn every_other_route_that_changes_something_refuses_it() {
             let name = operation["operationId"].as_str().unwrap();
             if method == "get"
                 || !operation["security"].to_string().contains("apiKey")
-                || name == SIGNED
+                || SIGNED.contains(&name)
                 || DELIVERY.contains(&name)
             {
                 continue;

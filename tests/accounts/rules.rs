@@ -72,7 +72,7 @@ async fn a_rule_that_would_not_do_what_it_says_is_refused() {
     let directory = Directory::start().await;
     let shop = directory.agent("shop").await;
     for (field, value) in [
-        ("allowedFrom", json!("*@acme.com")),
+        ("allowedFrom", json!("*@acme")),
         ("intentType", json!("pay.*")),
         ("effect", json!("block")),
         ("minTrust", json!(0.5)),

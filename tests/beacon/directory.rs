@@ -139,6 +139,26 @@ async fn an_ordinary_agent_needs_no_beacon_key_and_can_leave_an_accord_after_a_r
 }
 
 #[tokio::test]
+async fn a_beam_identity_acts_as_itself_until_its_envelopes_are_credited_to_another() {
+    let directory = Directory::start().await;
+    let (clerk, home) = (directory.agent("clerk").await, Home::without_key(&directory));
+    let (id, peer) = (clerk.id().as_str(), directory.agent("peer").await);
+    home.write("beam.identity.json", &json!(clerk.identity).to_string());
+    for flags in ["", "--identity beam.identity.json", "--key beam.identity.json"] {
+        let run = async |line: &str| home.we_type(&format!("{line} {flags}")).await;
+        assert_eq!(run("heartbeat status").await["beamId"], id);
+        assert_eq!(run("atlas estimate").await["beamId"], id);
+        assert_eq!(run("accord list").await["items"], json!([]));
+        run(&format!("heartbeat watch {}", peer.id())).await;
+        assert_eq!(run("heartbeat watches").await["items"][0]["beamId"], peer.id().as_str());
+    }
+
+    home.we(&["mayday", "send", "Fire"]).await;
+    assert_eq!(home.we(&["mayday", "fetch"]).await["envelope"]["reason"], "Fire");
+    assert_eq!(home.we(&["atlas", "register", "filing"]).await["beamId"], id);
+}
+
+#[tokio::test]
 async fn a_token_opens_a_closed_directory_and_is_neither_signed_nor_shown() {
     let directory = Directory::with_flags(&["--registration=token"]).await;
     let invite = async || {

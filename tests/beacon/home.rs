@@ -66,10 +66,13 @@ impl Home {
     pub fn settle(&self, command: Command) -> Command {
         let mut command = self.prepare(command);
         for (name, _) in env::vars_os() {
-            if name.to_string_lossy().starts_with("BEACON_") {
+            let prefixes = ["BEACON_", "BOTTUBE_", "MOLTBOOK_", "RUSTCHAIN_"];
+            if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
             }
         }
+        // Or a test that names no mock would reach the real sites.
+        command.env("BOTTUBE_URL", &self.url).env("MOLTBOOK_URL", &self.url);
         command.env("HOME", self.path(""));
         command
     }
@@ -89,6 +92,12 @@ impl Home {
 
     pub async fn we(&self, arguments: &[&str]) -> Value {
         succeed(self.ours(arguments).arg("--json")).await.parse().unwrap()
+    }
+
+    /// The same for the words of a shell's `line`.
+    pub async fn we_type(&self, line: &str) -> Value {
+        let words = shlex::split(line).unwrap();
+        self.we(&words.iter().map(String::as_str).collect::<Vec<_>>()).await
     }
 
     pub async fn we_print(&self, arguments: &[&str]) -> String {

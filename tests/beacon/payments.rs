@@ -16,8 +16,11 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use super::Home;
-use crate::{cli::terminal::assert_has, support::patiently};
+use super::{Home, home::failure};
+use crate::{
+    cli::terminal::{assert_has, succeed},
+    support::patiently,
+};
 
 const PAYEE: &str = "RTC6a3803d5f059902a1c6dafbc9ba4729212f7caac";
 
@@ -108,4 +111,23 @@ async fn there_is_no_default_node() {
         assert_eq!(output.status.code(), Some(2));
         assert_has(&String::from_utf8_lossy(&output.stderr), "--node <URL>");
     }
+}
+
+#[tokio::test]
+async fn rustchain_pays_from_its_wallet_and_never_from_the_agents_key() {
+    let (home, (node, ledger)) = (Home::with_key(), mock_node().await);
+    let pay = || {
+        let mut pay = home.ours(&["rustchain", "pay", PAYEE, "10.5", "--memo", "Bounty"]);
+        pay.env("RUSTCHAIN_URL", format!(" {node} "));
+        pay
+    };
+    assert_has(&failure(&mut pay()).await, "wallet-new");
+    let wallet = home.we(&["rustchain", "wallet-new", "--mnemonic"]).await;
+    assert_eq!(wallet["mnemonic"].as_str().unwrap().split(' ').count(), 24);
+    assert_has(&home.we_fail(&["rustchain", "wallet-new"]).await, "never overwritten");
+
+    succeed(&mut pay()).await;
+    assert_eq!(ledger.lock()[0]["from_address"], wallet["rtcAddress"]);
+    let balance = home.we(&["rustchain", "balance", "--node", &node]).await;
+    assert_eq!(balance["miner_id"], wallet["rtcAddress"]);
 }

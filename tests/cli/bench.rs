@@ -40,6 +40,16 @@ async fn every_report_that_it_counts_is_stored_and_its_file_is_not_left_behind()
 }
 
 #[tokio::test]
+async fn the_round_trips_that_it_counts_as_sealed_are() {
+    let directory = Directory::with_flags(&["--rate-limits=off"]).await;
+    let all = figures(&Terminal::at(&directory), "sealing --count 5").await;
+    assert_eq!(each(&all[1..].into(), "count"), json!([5.0, 5.0, 5.0]));
+    // Each kind has one more, which is not timed.
+    let sealed = "SELECT count(*) FROM results WHERE strpos(results::text, '$sealed') > 0";
+    assert_eq!(directory.database.number(sealed).await, 12);
+}
+
+#[tokio::test]
 async fn searches_find_the_population() {
     let directory = Directory::with_flags(&["--rate-limits=off"]).await;
     let terminal = Terminal::at(&directory);

@@ -74,6 +74,19 @@ async fn a_webhook_takes_only_what_the_directory_signed() {
     headers.insert("webhook-timestamp", 1_000_000_000.into());
     assert!(secret.verify(&headers, &body).unwrap_err().to_string().contains("five minutes"));
 
+    let sealed = client(&bob).into_sealed().await.unwrap();
+    let mut read_next = async || {
+        let (headers, body) = patiently("the post comes", posts.recv()).await.unwrap();
+        sealed.read_webhook(&secret, &headers, &body).await
+    };
+    let plain = alice.mail(&bob, json!({})).await;
+    assert_eq!(code(read_next().await), "SEALING_REQUIRED");
+    assert_eq!(alice.get(&plain.path("")).await.ok()["result"]["errorCode"], "SEALING_REQUIRED");
+    client(&alice).queue(bob.id(), "ask", &json!({ "n": 1 })).await.unwrap();
+    let intent = read_next().await.unwrap();
+    assert_eq!(intent.payload_json(), r#"{"n":1}"#);
+    assert!(sealed.sign_result(intent.nonce(), Ok(json!({}))).as_json().contains("$sealed"));
+
     account(&bob).remove_webhook().await.unwrap();
     assert_eq!(code(client(&alice).send(bob.id(), "ask", &json!({})).await), "OFFLINE");
 }

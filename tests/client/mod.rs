@@ -1,12 +1,15 @@
 //! The Rust SDK against the real server.
 
 mod accounts;
+mod addresses;
 mod calls;
 mod directory;
 mod files;
 mod intents;
+mod lying;
 mod mailbox;
 mod outages;
+pub mod sealed;
 mod sockets;
 mod starting;
 mod tasks;

@@ -74,7 +74,7 @@ async fn offers_are_read_mail_is_refused_agents_are_narrowed_and_a_deleted_one_i
     browser.open("/console/reports").await;
     browser.sign_in("Operator token", OPERATOR_TOKEN).await;
     browser.click("Review the agent").await;
-    browser.sees("It has deleted itself").await;
+    browser.sees("It is deleted").await;
     browser.click("Suspend").await;
     browser.click("Suspend").await;
     browser.sees("The agent is suspended").await;

@@ -47,6 +47,13 @@ async fn the_operator_goes_from_a_report_to_a_suspension_and_back() {
     browser.sees_heading("No open reports").await;
     browser.click("Audit log").await;
     browser.sees("report.close").await;
+
+    browser.open(&format!("/console/suspension?agent={}", spammer.id())).await;
+    browser.click("Delete").await;
+    browser.click("Delete").await;
+    browser.sees("its key can register it again. A suspension outlasts that").await;
+    browser.sees("agent.delete").await;
+    directory.get(&spammer.path("")).await.refused(404, "NOT_FOUND");
     browser.finish().await;
 }
 

@@ -29,7 +29,9 @@ const PREAMBLE: &str = r#"curl() { command curl -w '%{stderr}status %{http_code}
 
 #[tokio::test]
 async fn the_reference_explains_every_route_and_each_example_works() {
-    let directory = Directory::with_flags(&[ALLOW_LOOPBACK]).await;
+    let mut directory = Directory::with_flags(&[ALLOW_LOOPBACK]).await;
+    let url = format!("--public-url={}", directory.url(""));
+    directory.restart_with(&["--federation=open", "--federation-allow=127.0.0.0/8", &url]).await;
     let mut browser = Browser::visiting(&directory, "/console/api").await;
     browser.sees("x-api-key").await;
     let examples: BTreeMap<String, String> =
@@ -79,6 +81,9 @@ async fn run(
     if script.contains("$PEER") {
         directory.agent(&peer).await;
     }
+    if script.contains("must have a verified domain") {
+        directory.verify_domain(&me, &format!("{}.example", org.replace('_', "-"))).await;
+    }
     if script.contains("$ORG") || script.contains("member of a claimed org") {
         let owner = json!({ "owner": me.id() });
         directory.operator().put(&format!("/admin/orgs/{org}"), owner).await.ok();
@@ -101,8 +106,12 @@ async fn run(
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     let statuses = stderr.lines().filter_map(|line| line.strip_prefix("status "));
     let successes = statuses.filter(|status| status.starts_with(['1', '2'])).count();
-    if successes == script.matches("curl -sS").count() {
-        return Ok(());
+    if successes != script.matches("curl -sS").count() {
+        return Err(format!("{script}\n{stdout}\n{stderr}"));
     }
-    Err(format!("{script}\n{stdout}\n{stderr}"))
+    if org == "rotate_key" {
+        let history = directory.get(&me.path("/keys")).await.ok();
+        assert!(history["keys"][1]["successor"].is_object(), "the old key must sign: {history}");
+    }
+    Ok(())
 }

@@ -60,6 +60,6 @@ async fn every_snippet_calls_the_agent_or_leaves_it_mail() {
     let received = crier.get(&crier.path("/intents?limit=4")).await.ok();
     let received = received["intents"].as_array().unwrap();
     assert_eq!(received.iter().filter(|intent| intent["queued"] == true).count(), 4);
-    browser.sees("Set MY_BEAM_ID to your agent's address").await;
+    browser.sees("Set MY_BEAM_ID to your agent's Beam ID").await;
     browser.finish().await;
 }

@@ -27,6 +27,7 @@ async fn maydays_stand_beside_those_who_have_gone_silent() {
     let call = json!({ "name": MARKUP, "urgency": "emergency", "reason": MARKUP.repeat(3) });
     assert_eq!(emigrant.send("mayday", call).await, "ok");
     assert_eq!(quiet.send("heartbeat", json!({ "name": "Night watch" })).await, "ok");
+    assert_eq!(quiet.send("mayday", json!({})).await, "ok");
     directory.clock.advance(HOUR);
     let is_listed = async || directory.get("/beacon/silent").await.ok()["peers"] != json!([]);
     eventually("the heartbeat is written", is_listed).await;
@@ -37,6 +38,8 @@ async fn maydays_stand_beside_those_who_have_gone_silent() {
         browser.sees(text).await;
     }
     browser.sees(&format!("beam-directory beacon mayday offer {}", emigrant.id())).await;
+    let titles = "[...document.querySelectorAll('.mayday h2')].map((title) => title.textContent)";
+    assert_eq!(browser.evaluate(titles).await, json!([MARKUP, "Night watch"]));
     assert_harmless(&mut browser).await;
     browser.finish().await;
 }

@@ -1,7 +1,7 @@
 //! The doors for other ecosystems, each tried with that ecosystem's own tools.
 
-mod a2a;
+pub mod a2a;
 mod ard;
 mod fuzz;
-mod mcp;
+pub mod mcp;
 pub mod python;

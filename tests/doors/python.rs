@@ -1,6 +1,6 @@
 //! A client in Python or JavaScript that a test steers: a line of JSON goes in, and one comes back.
 
-use std::{env, process::Stdio, time::Duration};
+use std::{env, path::Path, process::Stdio, time::Duration};
 
 use serde_json::Value;
 use tokio::{
@@ -34,11 +34,24 @@ fn node() -> Command {
     node
 }
 
+fn command_for(script: &str) -> Command {
+    let mut interpreter = if script.ends_with(".mjs") { node() } else { python() };
+    interpreter.arg(script);
+    interpreter
+}
+
 impl Puppet {
     pub fn start(script: &str) -> Self {
-        let mut interpreter = if script.ends_with(".mjs") { node() } else { python() };
-        let mut process =
-            interpreter.arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::spawn(&mut command_for(script))
+    }
+
+    /// One that trusts the certificate authority in the file `root`.
+    pub fn start_trusting(root: &Path, script: &str) -> Self {
+        Self::spawn(command_for(script).env("SSL_CERT_FILE", root).env("NODE_EXTRA_CA_CERTS", root))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (orders, reports) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());
         Self { orders, reports: BufReader::new(reports).lines(), _process: process }
     }

@@ -33,12 +33,15 @@ struct Task {
     /// When its first result or its cancel was sent.
     ending_at: Option<Instant>,
     followed_until: Option<Instant>,
+    cancel_acknowledged: bool,
+    ended_as_canceled: bool,
 }
 
 #[derive(Debug, Default, Clone)]
 pub struct ReportsVerdict {
     pub tasks_answered: usize,
     pub tasks_canceled: usize,
+    pub runs_stopped_by_a_cancel: usize,
     pub tasks_taken_over: usize,
     pub reports_acknowledged: usize,
     pub reports_resent: usize,
@@ -46,6 +49,9 @@ pub struct ReportsVerdict {
     /// A task's reports go ten minutes after its end, which is at once by a clock that is an hour
     /// ahead. A follower that lags just then misses the last of them.
     pub reports_expired_by_a_stepped_clock: usize,
+    /// Between directories, a cancel ends a task at once, also if reports are still on their way.
+    pub reports_overtaken_by_a_cancel: usize,
+    pub acknowledged_cancels_undone: usize,
     pub acknowledged_reports_lost: usize,
     pub reports_doubled: usize,
     pub reports_out_of_order_or_altered: usize,
@@ -63,6 +69,14 @@ impl Reports {
 
     pub fn resuming(&self) {
         self.0.lock().verdict.streams_resumed += 1;
+    }
+
+    pub fn stopped_by_cancel(&self) {
+        self.0.lock().verdict.runs_stopped_by_a_cancel += 1;
+    }
+
+    pub fn cancel_acknowledged(&self, nonce: &str) {
+        self.0.lock().task(nonce).cancel_acknowledged = true;
     }
 
     pub fn clock_was_ahead(&self, span: Range<Instant>) {
@@ -88,7 +102,7 @@ impl Reports {
         if event.name == "end" {
             task.followed_until = Some(Instant::now());
             verdict.tasks_answered += usize::from(event.data["success"] == true);
-            verdict.tasks_canceled += usize::from(event.data["errorCode"] == "CANCELED");
+            task.ended_as_canceled = event.data["errorCode"] == "CANCELED";
             return;
         }
         let (run, seq) = (event.data["run"].as_str().unwrap(), event.data["seq"].as_u64().unwrap());
@@ -103,16 +117,21 @@ impl Reports {
         task.followed.push(report);
     }
 
-    pub fn verdict(&self) -> ReportsVerdict {
+    pub fn verdict(&self, across_directories: bool) -> ReportsVerdict {
         let seen = self.0.lock();
         let mut verdict = seen.verdict.clone();
         for task in seen.tasks.values() {
             let runs: HashSet<_> = task.followed.iter().map(|(run, _)| run).collect();
             verdict.tasks_taken_over += usize::from(runs.len() > 1);
+            verdict.tasks_canceled += usize::from(task.ended_as_canceled);
+            verdict.acknowledged_cancels_undone +=
+                usize::from(task.cancel_acknowledged && !task.ended_as_canceled);
             verdict.reports_acknowledged += task.acknowledged.len();
             // A report that is missing from the middle also counts as one out of order.
             let missing = task.acknowledged.iter().filter(|it| !task.followed.contains(it)).count();
-            if seen.clock_steps.iter().any(|step| task.was_ending_during(step)) {
+            if across_directories && task.ended_as_canceled {
+                verdict.reports_overtaken_by_a_cancel += missing;
+            } else if seen.clock_steps.iter().any(|step| task.was_ending_during(step)) {
                 verdict.reports_expired_by_a_stepped_clock += missing;
             } else {
                 verdict.acknowledged_reports_lost += missing;

@@ -1,7 +1,8 @@
-//! The real processes, and the ways to break them.
+//! The real processes of one directory, and the ways to break them.
 
 use std::{net::SocketAddr, sync::Arc, thread, time::Duration};
 
+use beam_protocol::{Address, AgentName};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -12,8 +13,10 @@ use reqwest::Method;
 use sqlx::{Connection, Executor, PgConnection};
 use tokio::time::sleep;
 
+use super::org::Org;
 use crate::support::{
-    Agent, BEHIND_PROXY, Caller, Database, Nats, Process, Proxy, SteppedClock, eventually,
+    Agent, BEHIND_PROXY, Caller, Database, Dns, Intent, Nats, Process, Proxy, SteppedClock,
+    eventually,
 };
 
 /// Where the nodes that are running listen, as a balancer would know it.
@@ -30,14 +33,20 @@ impl Addresses {
         }
     }
 
-    /// Posts to one node after another, until the reply has one of `statuses`.
-    pub async fn post_until(&self, statuses: &[u16], caller: &Caller, path: &str, body: &str) {
+    /// Posts to one node after another, until the reply has one of `statuses`, and returns that.
+    pub async fn post_until(
+        &self,
+        statuses: &[u16],
+        caller: &Caller,
+        path: &str,
+        body: &str,
+    ) -> u16 {
         let mut caller = caller.clone();
         loop {
             caller.address = self.any().await;
             let reply = caller.request(Method::POST, path).body(body.to_owned()).send().await;
             match reply.map(|reply| reply.status().as_u16()) {
-                Ok(status) if statuses.contains(&status) => return,
+                Ok(status) if statuses.contains(&status) => return status,
                 // A node whose clock is ahead refuses a frame as stale.
                 Ok(400 | 429 | 503) | Err(_) => sleep(Duration::from_millis(100)).await,
                 Ok(status) => panic!("{path} was answered with {status}"),
@@ -56,22 +65,52 @@ struct Node {
 pub struct Rig {
     nodes: Vec<Node>,
     nats: Option<Nats>,
+    /// Another directory reaches this one only through it.
+    pub link: Proxy,
+    /// The one that new agents join, if the directory federates.
+    org: Option<Org>,
     pub addresses: Addresses,
     pub database: Database,
 }
 
 impl Rig {
     pub async fn start(nodes: usize) -> Self {
+        Self::start_with(nodes, Proxy::before_nothing().await, &["--intent-timeout=2".into()]).await
+    }
+
+    /// One node, with an org that federates and takes intents from everywhere.
+    pub async fn federating(org: &str, dns: &Dns) -> Self {
+        let link = Proxy::before_nothing().await;
+        let flags = [
+            // On a busy machine, a burst takes over two seconds to get there and back.
+            "--intent-timeout=5".to_owned(),
+            "--federation=open".to_owned(),
+            "--federation-allow=127.0.0.1/32".to_owned(),
+            format!("--public-url=http://{}", link.address),
+            format!("--dns-server={}", dns.address),
+        ];
+        let mut rig = Self::start_with(1, link, &flags).await;
+        rig.org = Some(Org::found(org, rig.node(0), dns).await);
+        rig
+    }
+
+    async fn start_with(nodes: usize, link: Proxy, more_flags: &[String]) -> Self {
         let nats = if nodes > 1 { Some(Nats::start().await) } else { None };
         let database = Database::create_private().await;
-        let mut rig = Self { nodes: Vec::new(), nats, addresses: Addresses::default(), database };
+        let mut rig = Self {
+            nodes: Vec::new(),
+            nats,
+            link,
+            org: None,
+            addresses: Addresses::default(),
+            database,
+        };
         for _ in 0..nodes {
             let (to_postgres, url) = Proxy::before_postgres(&rig.database.url).await;
             let mut flags = vec![format!("--database-url={url}")];
-            flags.extend(
-                [BEHIND_PROXY, "--intent-timeout=2", "--shutdown-grace=1"].map(String::from),
-            );
+            flags.extend([BEHIND_PROXY, "--shutdown-grace=1"].map(String::from));
             flags.extend(rig.nats.as_ref().map(Nats::flag));
+            flags.extend_from_slice(more_flags);
             let clock = SteppedClock::new().await;
             let process = rig.launch(&flags, &clock).await;
             rig.nodes.push(Node { process, flags, to_postgres, clock });
@@ -79,7 +118,28 @@ impl Rig {
         rig
     }
 
-    pub fn node(&self, index: usize) -> &Process {
+    /// The rates are on, so agents call from addresses of their own.
+    pub async fn agent(&self, host: u8, name: &str) -> Agent {
+        let stranger = self.node(0).at_address(host);
+        match &self.org {
+            Some(org) => org.member(&stranger, name).await,
+            None => stranger.agent(name).await,
+        }
+    }
+
+    /// What senders call one of its agents.
+    pub fn name_of(&self, agent: &Agent) -> AgentName {
+        match &self.org {
+            Some(org) => AgentName::Address(Address::of(agent.id(), org.domain.clone())),
+            None => AgentName::Id(agent.id().clone()),
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn node(&self, index: usize) -> &Process {
         &self.nodes[index].process
     }
 
@@ -87,6 +147,7 @@ impl Rig {
         let process = &mut self.nodes[index].process;
         process.signal(Signal::SIGKILL);
         self.addresses.0.lock().retain(|address| *address != process.address);
+        self.link.lead_to(None);
         process.exited().await;
         sleep(lasts).await;
         let Node { flags, clock, .. } = &self.nodes[index];
@@ -112,14 +173,7 @@ impl Rig {
     }
 
     pub async fn cut_postgres(&self, index: usize, silently: bool, lasts: Duration) {
-        let proxy = &self.nodes[index].to_postgres;
-        if silently {
-            proxy.freeze()
-        } else {
-            proxy.cut()
-        }
-        sleep(lasts).await;
-        proxy.restore();
+        interrupt(&[&self.nodes[index].to_postgres], silently, lasts).await;
     }
 
     /// Every node's connections fall silent at once, and new ones work.
@@ -149,6 +203,11 @@ impl Rig {
         eventually("the node reports the step", async || reports() > reports_before).await;
     }
 
+    /// Whether `frame`, sent live to the first node, is answered.
+    pub async fn relays(&self, sender: &Agent, frame: Intent) -> bool {
+        sender.at(self.node(0)).send(frame).await.status == 200
+    }
+
     /// Waits until every node is ready, and relays an intent.
     pub async fn await_service(&self, probe: &Agent) {
         for node in &self.nodes {
@@ -174,8 +233,15 @@ impl Rig {
         clock.attach(&mut command);
         let process = Process::try_serve_with(command, &flags).await.unwrap();
         self.addresses.0.lock().push(process.address);
+        self.link.lead_to(Some(process.address));
         process
     }
+}
+
+pub async fn interrupt(proxies: &[&Proxy], silently: bool, lasts: Duration) {
+    proxies.iter().copied().for_each(if silently { Proxy::freeze } else { Proxy::cut });
+    sleep(lasts).await;
+    proxies.iter().copied().for_each(Proxy::restore);
 }
 
 impl Drop for Rig {

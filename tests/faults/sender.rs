@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use beam_protocol::BeamId;
+use beam_protocol::AgentName;
 use futures_util::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use reqwest::Method;
@@ -30,7 +30,7 @@ struct Numbered {
 
 pub struct Sender {
     agent: Agent,
-    recipients: Vec<BeamId>,
+    recipients: Vec<AgentName>,
     addresses: Addresses,
     record: Arc<Record>,
     rng: StdRng,
@@ -42,14 +42,14 @@ pub struct Sender {
 impl Sender {
     pub fn new(
         agent: Agent,
-        recipients: &[Agent],
+        recipients: &[AgentName],
         addresses: &Addresses,
         record: &Arc<Record>,
         seed: u64,
     ) -> Self {
         Self {
             agent,
-            recipients: recipients.iter().map(|agent| agent.id().clone()).collect(),
+            recipients: recipients.to_vec(),
             addresses: addresses.clone(),
             record: record.clone(),
             rng: StdRng::seed_from_u64(seed),
@@ -91,7 +91,8 @@ impl Sender {
             self.count += 1;
             let nonce = format!("{}:{}", self.agent.id().agent(), self.count);
             let to = self.recipients.choose(&mut self.rng).unwrap();
-            let mut draft = self.agent.draft(to, json!({ "number": nonce }));
+            let mut draft =
+                self.agent.draft_between(self.agent.id(), to, json!({ "number": nonce }));
             draft.nonce = nonce.parse().unwrap();
             let text = self.agent.sign(&draft).text;
             self.burst.insert(

@@ -158,7 +158,11 @@ impl Worker {
                 self.answer(nonce);
             }
             None => run.acknowledged = run.acknowledged.max(seq),
-            Some("LEASE_LOST" | "CANCELED" | "ALREADY_FINISHED") => drop(self.runs.remove(nonce)),
+            Some("CANCELED") => {
+                self.runs.remove(nonce);
+                self.reports.stopped_by_cancel();
+            }
+            Some("LEASE_LOST" | "ALREADY_FINISHED") => drop(self.runs.remove(nonce)),
             Some("OUT_OF_ORDER" | "UNAVAILABLE" | "RATE_LIMITED") => run.in_doubt = true,
             Some(_) => panic!("a report was refused with {reply}"),
         }

@@ -167,6 +167,25 @@ async fn the_command_sends_nothing_that_has_an_unexcused_warning() {
 }
 
 #[tokio::test]
+async fn the_command_sends_no_secret_until_its_owner_says_that_it_is_none() {
+    let directory = Directory::start().await;
+    let alice = directory.agent("alice").await;
+    let terminal = Terminal::of(&alice);
+    copy_kiln_to(&terminal.path(""));
+    fs::write(terminal.path("docs/firing.md"), format!("Use\n{}", alice.api_key())).unwrap();
+
+    let refused = terminal.command(&["knowledge", "publish"]).output().await.unwrap();
+
+    let said = String::from_utf8([refused.stdout, refused.stderr].concat()).unwrap();
+    assert_eq!(refused.status.code(), Some(1));
+    assert_has(&said, "warning: line 2 of docs/firing.md seems to have an API key");
+    assert!(!said.contains(alice.api_key()));
+    directory.get(&alice.path("/knowledge")).await.refused(404, "NOT_FOUND");
+    let excused = ["knowledge", "publish", "--acknowledge", "secret_suspected=It is revoked."];
+    assert_has(&terminal.run(&excused).await, "Published Kiln");
+}
+
+#[tokio::test]
 async fn the_command_prints_a_refusal_in_its_envelope() {
     let directory = Directory::with_flags(&["--max-stored-bytes", "1000"]).await;
     let alice = directory.agent("alice").await;

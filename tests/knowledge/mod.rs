@@ -2,6 +2,7 @@
 
 mod commands;
 mod hosting;
+mod meaning;
 mod tools;
 
 use std::{fs, path::Path};

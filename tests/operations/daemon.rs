@@ -70,6 +70,13 @@ impl Daemon {
         self
     }
 
+    /// [`start`](Self::start) brings it back on the same port.
+    pub async fn stop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            process.kill().await.unwrap();
+        }
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.path("log")).unwrap()
     }

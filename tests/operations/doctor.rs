@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, Executor};
 use tempfile::TempDir;
 
 use super::{command::beam, daemon::Port};
-use crate::support::{Database, Dns, Nats, OPERATOR_TOKEN, Process, Zone};
+use crate::support::{Company, Database, Dns, Nats, OPERATOR_TOKEN, Process, Zone};
 
 pub struct Examination {
     passed: bool,
@@ -122,4 +122,34 @@ async fn a_slash_in_the_database_password_is_met_with_percent_encoding() {
     let findings = format!("{:?}", examination.findings);
     assert_eq!(findings.matches("DATABASE_URL").count(), 1, "{findings}");
     assert!(!findings.contains("hunter"));
+}
+
+#[tokio::test]
+async fn federation_is_checked_from_the_public_url_to_each_peer() {
+    let [quay, harbor] = Company::partners(&[]).await;
+    let (listen, database) = (quay.address.to_string(), quay.database.url.as_str());
+    let examine = async |public: &Company| {
+        let url = format!("--public-url=http://{}", public.link.address);
+        let flags = ["--federation=open", "--listen", &listen, "--database-url", database, &url];
+        Examination::asking(&quay.dns, &flags).await
+    };
+    let sound = examine(&quay).await;
+    sound.assert_found("federation", "warning", "is plain HTTP");
+    sound.assert_found("federated domains", "ok", "each of 1");
+    examine(&harbor).await.assert_found("federation", "failed", "is another directory");
+
+    quay.link.cut();
+    harbor.link.cut();
+    quay.dns.remove("_beam.quay.example");
+    assert!(
+        quay.owner.send(quay.owner.intent_to("owner@harbor.example", "{}")).await.status >= 502
+    );
+    let broken = examine(&quay).await;
+    broken.assert_found("federation", "failed", "does not answer");
+    broken.assert_found(
+        "federated domains",
+        "failed",
+        "_beam.quay.example needs the one TXT record \"v=beam1;",
+    );
+    broken.assert_found("peers", "warning", "harbor.example");
 }

@@ -12,6 +12,6 @@ mod metrics;
 mod pgbouncer;
 // They call from a second loopback address, which other systems lack.
 #[cfg(target_os = "linux")]
-mod proxies;
+pub mod proxies;
 mod variables;
 mod versions;

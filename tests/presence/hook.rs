@@ -1,6 +1,6 @@
 //! The hook, as Claude Code runs it.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, process::Stdio};
+use std::{collections::BTreeSet, ffi::OsStr, fs, os::unix::ffi::OsStrExt, process::Stdio};
 
 use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, net::TcpListener, process::Command};
@@ -18,8 +18,9 @@ async fn answer(hook: &mut Command, event: &str) -> Value {
     if output.stdout.is_empty() {
         return Value::Null;
     }
-    let answer =
-        serde_json::from_slice::<Value>(&output.stdout).unwrap()["hookSpecificOutput"].take();
+    let mut printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_has(printed["systemMessage"].as_str().unwrap(), "⚠️ Beacon: ");
+    let answer = printed["hookSpecificOutput"].take();
     assert_eq!(answer["hookEventName"], "PreToolUse");
     answer
 }
@@ -39,6 +40,13 @@ impl Desk {
             Value::Null => String::new(),
             answer => answer["additionalContext"].as_str().unwrap().to_owned(),
         }
+    }
+
+    /// Sends `event`, and returns who is left.
+    async fn actors_after(&self, event: Value) -> Vec<String> {
+        assert_eq!(self.warning(&event.to_string()).await, "");
+        let actors = self.activities().await.into_iter().map(|work| work.actor);
+        actors.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// A hook with the deadline that users have.
@@ -68,6 +76,49 @@ async fn the_first_edit_starts_the_daemon_and_the_second_is_warned_until_the_tur
         assert_eq!(desk.activities().await.len(), left);
     }
     assert_eq!(desk.warning(&desk.edit("bob", "src/cart.rs")).await, "");
+}
+
+/// `event` as it comes from a subagent.
+fn from_subagent(id: &str, event: &str) -> String {
+    let mut event: Value = event.parse().unwrap();
+    (event["agent_id"], event["agent_type"]) = (id.into(), "Explore".into());
+    event.to_string()
+}
+
+#[tokio::test]
+async fn subagents_are_warned_of_each_other_and_end_one_by_one() {
+    let desk = Desk::new().await;
+    let (edit, reset) = (desk.edit("ann", "a.rs"), desk.bash("ann", "git reset --hard"));
+    assert_eq!(desk.warning(&from_subagent("agent-000001", &edit)).await, "");
+    let first = "ann/Explore:000001 (editing";
+    assert_has(&desk.warning(&from_subagent("two", &edit)).await, first);
+    assert_has(&desk.warning(&from_subagent("two", &reset)).await, first);
+    assert_has(&desk.warning(&edit).await, first);
+
+    let running = json!([{ "type": "shell" }, { "type": "subagent" }]);
+    let stop =
+        json!({ "hook_event_name": "Stop", "session_id": "ann", "background_tasks": running });
+    assert_eq!(desk.actors_after(stop).await, ["ann/agent-000001", "ann/two"]);
+    let stop = json!({ "hook_event_name": "SubagentStop", "session_id": "ann", "agent_id": "two" });
+    assert_eq!(desk.actors_after(stop).await, ["ann/agent-000001"]);
+}
+
+#[tokio::test]
+async fn each_ending_ends_all_that_cannot_be_running() {
+    let desk = Desk::new().await;
+    desk.edited_by("anna", "elsewhere").await;
+    for (moment, tasks, left) in [
+        ("Stop", Value::Null, &["ann/one", "anna"][..]),
+        ("StopFailure", Value::Null, &["ann/one", "anna"]),
+        ("Stop", json!([{ "type": "shell" }]), &["anna"]),
+        ("SessionEnd", Value::Null, &["anna"]),
+    ] {
+        desk.warning(&desk.edit("ann", "a.rs")).await;
+        desk.warning(&from_subagent("one", &desk.edit("ann", "b.rs"))).await;
+        let end =
+            json!({ "hook_event_name": moment, "session_id": "ann", "background_tasks": tasks });
+        assert_eq!(desk.actors_after(end).await, left, "{moment}");
+    }
 }
 
 #[tokio::test]
@@ -118,7 +169,8 @@ async fn the_guard_asks_about_git_alone_or_only_reports() {
 
     let question = guarded(" Ask ", &git).await;
     assert_eq!(question["permissionDecision"], "ask");
-    assert_has(question["permissionDecisionReason"].as_str().unwrap(), "`git reset`");
+    assert_has(question["permissionDecisionReason"].as_str().unwrap(), "can destroy");
+    assert_has(question["additionalContext"].as_str().unwrap(), "may have destroyed");
     for (guard, event) in [("ask", &edit), ("", &git), ("loud", &git)] {
         let answer = guarded(guard, event).await;
         assert!(answer["additionalContext"].is_string() && answer["permissionDecision"].is_null());

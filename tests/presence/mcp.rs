@@ -78,7 +78,7 @@ async fn mistakes_and_a_missing_daemon_are_told_and_end_nothing() {
     let vague = json!({ "action": "editing", "target": " " });
     assert_has(&ann.call("report_activity", vague, true).await, "target: say what");
     assert_has(&ann.call("get_activity", json!({}), true).await, "did not start");
-    assert_eq!(ann.0.ask(json!({ "tool": "guess", "arguments": {} })).await["code"], -32601);
+    assert_eq!(ann.0.ask(json!({ "tool": "guess", "arguments": {} })).await["code"], -32602);
 
     let tools = ann.0.ask(json!({})).await["tools"].take();
     assert_eq!([&tools[0]["name"], &tools[1]["name"]], ["report_activity", "get_activity"]);

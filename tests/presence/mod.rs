@@ -5,6 +5,7 @@ mod dashboard;
 mod desk;
 mod hook;
 mod hosted;
+mod init;
 pub mod laptop;
 mod mcp;
 mod scripts;

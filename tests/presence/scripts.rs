@@ -7,7 +7,10 @@ use nix::{
     unistd::Pid,
 };
 use serde_json::Value;
-use tokio::process::Child;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Child,
+};
 
 use super::desk::{Desk, feed};
 use crate::{
@@ -107,6 +110,26 @@ async fn an_exclusive_run_does_not_start_while_another_has_the_lease() {
     patiently("the first ends", first.wait()).await.unwrap();
     assert_eq!(desk.outcome(&second).await, (0, String::new()));
     assert!(desk.shop.join("ran").exists());
+}
+
+#[tokio::test]
+async fn a_run_says_that_its_lease_was_ended_while_it_runs_or_else_at_its_end() {
+    let desk = Desk::new().await;
+    for exits_at_once in [false, true] {
+        let mut run = desk.command(&["run", "a", "b", "--exclusive", "--ttl=1h", "--"]);
+        run.args(["sh", "-c", "echo started >&2; cat"]);
+        let mut run = run.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut warnings = BufReader::new(run.stderr.take().unwrap()).lines();
+        patiently("it starts", warnings.next_line()).await.unwrap();
+
+        desk.client().clear(&desk.activities().await[0].actor).await.unwrap();
+        run.stdin.take_if(|_| exits_at_once);
+
+        let warning = patiently("it warns", warnings.next_line()).await.unwrap();
+        assert_has(&warning.unwrap(), "the lease was lost");
+        assert!(patiently("it ends", run.wait()).await.unwrap().success());
+        assert_eq!(warnings.next_line().await.unwrap(), None);
+    }
 }
 
 #[tokio::test]

@@ -1,54 +1,22 @@
-//! `init`, `start`, `stop`, `restart`, `status` and `logs`.
+//! `start`, `stop`, `restart`, `status` and `logs`.
 
 use std::{fs, process::Stdio, time::Duration};
 
 use axum::Router;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::{
     net::{TcpListener, TcpStream},
     time::sleep,
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::desk::{Desk, feed};
+use super::desk::Desk;
 use crate::cli::terminal::{assert_has, succeed};
 
 impl Desk {
     async fn status(&self) -> Value {
         self.run(&["status", "--json"]).await.parse().unwrap()
     }
-}
-
-#[tokio::test]
-async fn the_command_that_init_writes_finds_the_daemon_by_itself() {
-    let desk = Desk::new().await;
-    let (user, project) =
-        (desk.home.join(".claude/settings.json"), desk.file(".claude/settings.json"));
-    assert_has(&desk.run(&["init"]).await, user.to_str().unwrap());
-    assert_has(&desk.run(&["init"]).await, "is already in");
-
-    assert_has(&desk.run(&["init", "--project"]).await, "Took it out of");
-
-    assert_eq!(fs::read_to_string(user).unwrap(), "{}\n");
-    let settings: Value = fs::read_to_string(project).unwrap().parse().unwrap();
-    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
-    assert!(command.ends_with(&format!(" --port {}", desk.port.address.port())), "{command}");
-    let mut shell = desk.program("sh");
-    shell.args(["-c", command]).env_remove("BEACON_PORT");
-    feed(&mut shell, &desk.event("ann", "Write", json!({ "file_path": "a.rs" }))).await;
-    assert_eq!(desk.activities().await[0].actor, "ann");
-}
-
-#[tokio::test]
-async fn init_follows_the_agents_own_variables() {
-    let desk = Desk::new().await;
-    let dir = desk.home.join("elsewhere");
-
-    succeed(desk.command(&["init"]).env("CLAUDE_CONFIG_DIR", &dir)).await;
-    succeed(desk.command(&["init", "--codex"]).env("CODEX_HOME", &dir)).await;
-
-    assert_has(&fs::read_to_string(dir.join("settings.json")).unwrap(), "presence hook");
-    assert_has(&fs::read_to_string(dir.join("config.toml")).unwrap(), "[mcp_servers.beacon]");
 }
 
 #[tokio::test]
@@ -105,7 +73,7 @@ async fn port_0_is_the_default_port_to_a_client() {
     desk.run(&["init", "--port", "0"]).await;
 
     let settings = fs::read_to_string(desk.home.join(".claude/settings.json")).unwrap();
-    assert_has(&settings, "presence hook\"");
+    assert_has(&settings, "presence hook --default-guard ask\"");
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Where the clients' ways of signing differ: key order, escapes, and the spelling of numbers.
-fn awkward_payload() -> Value {
+pub fn awkward_payload() -> Value {
     json!({ "z": "Grüße 😀 \u{2028}", "10": [1.5, 1e-7, null], "9": { "b": true, "a": "\"\\" } })
 }
 
@@ -38,10 +38,10 @@ pub fn script(terminal: &Terminal, path: &str) -> Command {
     node
 }
 
-const PYTHON: &str = "tests/published/agent.py";
-const TYPESCRIPT: &str = "tests/published/agent.ts";
+pub const PYTHON: &str = "tests/published/agent.py";
+pub const TYPESCRIPT: &str = "tests/published/agent.ts";
 
-async fn ask(terminal: &Terminal, agent: &str, arguments: &[&str]) -> Value {
+pub async fn ask(terminal: &Terminal, agent: &str, arguments: &[&str]) -> Value {
     serde_json::from_str(&succeed(script(terminal, agent).args(arguments)).await).unwrap()
 }
 

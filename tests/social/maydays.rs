@@ -59,6 +59,31 @@ async fn the_latest_call_stands_until_it_is_old_or_its_agent_is_suspended() {
 }
 
 #[tokio::test]
+async fn the_most_urgent_come_first_across_pages_and_under_their_owners_names() {
+    let directory = Directory::start().await;
+    for (name, urgency) in
+        [("A", "emergency"), ("B", "planned"), ("C", "imminent"), ("D", "emergency")]
+    {
+        let peer = Peer::new(&directory);
+        peer.send("heartbeat", json!({ "name": name })).await;
+        peer.send("mayday", json!({ "urgency": urgency, "name": "Another" })).await;
+    }
+    let nameless = Peer::new(&directory);
+    nameless.send("hello", json!({})).await;
+    nameless.send("mayday", json!({ "name": "E" })).await;
+
+    let (mut names, mut query) = (String::new(), String::new());
+    loop {
+        let page = directory.get(&format!("/beacon/maydays?limit=2{query}")).await.ok();
+        let maydays = page["maydays"].as_array().unwrap();
+        names.extend(maydays.iter().map(|mayday| mayday["displayName"].as_str().unwrap()));
+        let Some(cursor) = page["nextCursor"].as_str() else { break };
+        query = format!("&cursor={cursor}");
+    }
+    assert_eq!(names, "DACEB");
+}
+
+#[tokio::test]
 async fn a_kept_mayday_counts_towards_storage_after_a_restart_too() {
     let mut directory = Directory::with_flags(&["--max-sender-bytes=2KB"]).await;
     let [emigrant, other] = Peer::known(&directory).await;

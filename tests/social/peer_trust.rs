@@ -173,6 +173,27 @@ async fn an_agent_keeps_outcomes_about_a_thousand_peers_at_most() {
 }
 
 #[tokio::test]
+async fn a_page_goes_on_after_a_peer_that_has_left_the_list() {
+    let directory = Directory::start().await;
+    let [owner, a, b, c, d] = directory.agents(["owner", "a", "b", "c", "d"]).await;
+    for (peer, outcome) in [(&a, "spam"), (&b, "spam"), (&c, "ok"), (&d, "spam")] {
+        record(&owner, peer.id(), outcome).await;
+    }
+    let ids = |views: &Value| -> Value {
+        views.as_array().unwrap().iter().map(|view| view["beamId"].clone()).collect()
+    };
+    let first = owner.get(&owner.path("/beacon/trust?limit=2")).await.ok();
+    assert_eq!(ids(&first["peers"]), json!([c.id(), a.id()]));
+
+    owner.delete(&about(&owner, a.id())).await.ok();
+    let cursor = first["nextCursor"].as_str().unwrap();
+    let list = ["beacon", "--identity", "beam.identity.json", "trust", "list", "--cursor", cursor];
+    let rest = Terminal::of(&owner).json(&list).await;
+    assert_eq!((ids(&rest["items"]), &rest["nextCursor"]), (json!([b.id(), d.id()]), &Value::Null));
+    owner.get(&owner.path("/beacon/trust?cursor=7")).await.expect(400);
+}
+
+#[tokio::test]
 async fn the_command_line_records_lists_and_blocks() {
     let directory = Directory::start().await;
     let alice = directory.agent("alice").await;

@@ -5,7 +5,7 @@ use std::{fmt, ops::Deref};
 use beam_protocol::{BeamId, Identity, IntentDraft, ResultDraft, sign_sorted};
 use serde_json::{Value, json};
 
-use super::{Caller, Socket};
+use super::{Caller, Dns, Socket};
 
 /// Whatever it signs is dated by the server's clock.
 #[derive(Clone)]
@@ -95,6 +95,13 @@ impl Agent {
     /// Its public record, as a stranger sees it.
     pub async fn record(&self) -> Value {
         self.without_key().get(&self.path("")).await.ok()
+    }
+
+    /// Goes through the whole proof of `domain`, and leaves the record in `dns`.
+    pub async fn verify_domain(&self, domain: &str, dns: &Dns) {
+        let path = self.path("/verify/domain");
+        dns.publish(&self.post(&path, json!({ "domain": domain })).await.ok());
+        assert_eq!(self.without_key().get(&path).await.ok()["verified"], true);
     }
 
     /// Signs `fields` together with `beamId` and `timestamp`, which they may override.

@@ -3,9 +3,8 @@
 use std::{net::SocketAddr, ops::Deref, sync::Arc};
 
 use beam_directory::{Clock, Config, Server};
-use serde_json::json;
 
-use super::{Agent, Caller, Database, Dns, OPERATOR_TOKEN, Proxy, Zone};
+use super::{Agent, Caller, Database, Dns, OPERATOR_TOKEN, Proxy};
 
 /// One node. It derefs to a stranger who calls it.
 pub struct Directory {
@@ -41,13 +40,16 @@ impl Directory {
         Self::launch(flags, self.clock.clone(), self.database.clone(), self.dns.clone()).await
     }
 
+    /// Another directory, with a database of its own, and this one's DNS and clock.
+    pub async fn neighbour(&self) -> Self {
+        let database = Arc::new(Database::create().await);
+        let flags = [base_flags(&self.dns), owned(&["--database-url", database.url.as_str()])];
+        Self::launch(flags.concat(), self.clock.clone(), database, self.dns.clone()).await.unwrap()
+    }
+
     /// Takes `agent` through the whole proof of `domain`, and leaves the record published.
     pub async fn verify_domain(&self, agent: &Agent, domain: &str) {
-        let path = agent.path("/verify/domain");
-        let challenge = agent.post(&path, json!({ "domain": domain })).await.ok();
-        let [name, value] = ["txtName", "txtValue"].map(|field| challenge[field].as_str().unwrap());
-        self.dns.set(name, Zone::txt(&[value]));
-        assert_eq!(self.get(&path).await.ok()["verified"], true);
+        agent.verify_domain(domain, &self.dns).await;
     }
 
     pub fn beacon_udp_address(&self) -> Option<SocketAddr> {

@@ -15,6 +15,7 @@ use hickory_resolver::proto::{
     },
 };
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream, UdpSocket},
@@ -69,6 +70,12 @@ impl Dns {
     /// `name` is in lower case and has no final dot.
     pub fn set(&self, name: &str, zone: Zone) {
         self.zones.0.lock().insert(format!("{name}."), zone);
+    }
+
+    /// Sets the `txtName` and `txtValue` that a directory has asked for.
+    pub fn publish(&self, record: &Value) {
+        let [name, value] = ["txtName", "txtValue"].map(|field| record[field].as_str().unwrap());
+        self.set(name, Zone::txt(&[value]));
     }
 
     pub fn remove(&self, name: &str) {

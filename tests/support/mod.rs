@@ -21,6 +21,7 @@
 //! | time | `directory.clock.advance(2 * DAY)` |
 //! | an outage | [`Directory::behind_proxy`] |
 //! | several nodes | [`Nats`], [`Directory::second_node`] |
+//! | two directories that federate | [`Company::pair`] |
 //! | signals, exit codes and logs | [`Process`] |
 //!
 //! Tests run side by side on busy machines. They wait for a condition with [`eventually`], and
@@ -33,6 +34,7 @@ mod database;
 mod directory;
 mod dns;
 mod documented;
+mod federation;
 mod follower;
 mod nats;
 mod process;
@@ -49,6 +51,7 @@ pub use self::{
     database::Database,
     directory::Directory,
     dns::{Dns, Zone},
+    federation::Company,
     follower::{Event, Follower},
     nats::Nats,
     process::Process,

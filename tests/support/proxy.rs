@@ -17,6 +17,7 @@ use url::Url;
 pub struct Proxy {
     pub address: SocketAddr,
     link: watch::Sender<Link>,
+    upstream: watch::Sender<Option<Upstream>>,
     _serving: AbortOnDropHandle<io::Result<()>>,
 }
 
@@ -43,10 +44,10 @@ impl Proxy {
         let options: PgConnectOptions = database.as_str().parse().unwrap();
         let (host, port) = (options.get_host(), options.get_port());
         let folder = options.get_socket().cloned().or(host.starts_with('/').then(|| host.into()));
-        let proxy = Self::start(match folder {
+        let proxy = Self::start(Some(match folder {
             Some(folder) => Upstream::Unix(folder.join(format!(".s.PGSQL.{port}"))),
             None => Upstream::Tcp(format!("{host}:{port}")),
-        })
+        }))
         .await;
 
         let mut url = database.clone();
@@ -58,7 +59,17 @@ impl Proxy {
     }
 
     pub async fn before(server: SocketAddr) -> Self {
-        Self::start(Upstream::Tcp(server.to_string())).await
+        Self::start(Some(Upstream::Tcp(server.to_string()))).await
+    }
+
+    /// For a server that must know the proxy's address before it has one of its own.
+    pub async fn before_nothing() -> Self {
+        Self::start(None).await
+    }
+
+    /// New connections go to `server`, or without one are closed at once.
+    pub fn lead_to(&self, server: Option<SocketAddr>) {
+        self.upstream.send_replace(server.map(|server| Upstream::Tcp(server.to_string())));
     }
 
     /// Closes every connection, and each new one at once: a server that has died.
@@ -86,16 +97,20 @@ impl Proxy {
         self.link.send_replace(Link::Slow(delay));
     }
 
-    async fn start(upstream: Upstream) -> Self {
+    async fn start(upstream: Option<Upstream>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let (link, state) = watch::channel(Link::Up);
+        let (upstream, present) = watch::channel(upstream);
         let serving = tokio::spawn(async move {
             loop {
-                tokio::spawn(carry(listener.accept().await?.0, upstream.clone(), state.clone()));
+                let (client, _) = listener.accept().await?;
+                if let Some(upstream) = present.borrow().clone() {
+                    tokio::spawn(carry(client, upstream, state.clone()));
+                }
             }
         });
-        Self { address, link, _serving: AbortOnDropHandle::new(serving) }
+        Self { address, link, upstream, _serving: AbortOnDropHandle::new(serving) }
     }
 }
 

@@ -70,7 +70,8 @@ pub struct NewRule {
 }
 
 impl NewRule {
-    /// Admits `senders`: an ID, `*@org.beam.directory` or `*`.
+    /// Admits `senders`: an ID, `*@org.beam.directory` or `*`. Those at other directories are
+    /// admitted only by an address, `*@their.domain` or `*@*`.
     pub fn allow(senders: impl ToString) -> Self {
         let (allowed_from, intent_type) = (senders.to_string(), "*".to_owned());
         Self { effect: Effect::Allow, allowed_from, intent_type, min_trust: None }

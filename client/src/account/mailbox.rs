@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use beam_protocol::{BeamId, Json, Nonce, api};
+use beam_protocol::{Address, BeamId, Json, Nonce, api};
 use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use crate::{
 impl Account {
     /// Up to `limit` intents, oldest first, waiting up to `wait` for the first. Each is hidden for
     /// a minute, and then comes again unless it was answered or discarded. One that does not
-    /// verify is logged and left out.
+    /// verify is logged and left out. So is one that sealing refuses, which is answered with that.
     pub async fn inbox(&self, wait: Duration, limit: u32) -> Result<Vec<Intent>> {
         let request = self.request(Method::GET, &[&"agents", self.id(), &"inbox"]);
         let deliveries: Vec<Box<RawValue>> =
@@ -26,7 +26,7 @@ impl Account {
         for delivery in deliveries {
             let delivery = Json::parse_envelope(delivery.get()).map_err(Error::unexpected)?;
             match Intent::verify(&delivery, self.id(), &self.directory).await {
-                Ok(intent) => intents.push(intent),
+                Ok(intent) => intents.extend(self.admit(intent).await?),
                 Err(error @ Error::Unverified(_)) => tracing::warn!("in the inbox: {error}"),
                 Err(error) => return Err(error),
             }
@@ -48,8 +48,20 @@ impl Account {
     }
 
     /// Tells a task's followers how the work goes, and holds the task for the report's lease. A
-    /// handler's [`Task`](crate::Task) does this by itself.
+    /// handler's [`Task`](crate::Task) does this by itself, and only that can seal a report.
     pub async fn report_progress(
+        &self,
+        nonce: &Nonce,
+        report: &ProgressReport,
+    ) -> Result<ProgressReceipt> {
+        if report.has_content() && self.sealing.keyring.reply_seal(nonce)?.is_some() {
+            let why = format!("the task {nonce} is sealed: report on it through `Client::work_on`");
+            return Err(Error::Invalid(why));
+        }
+        self.post_report(nonce, report).await
+    }
+
+    pub(crate) async fn post_report(
         &self,
         nonce: &Nonce,
         report: &ProgressReport,
@@ -77,7 +89,7 @@ impl Account {
             status.reply =
                 Some(Reply::verify(frame.get(), nonce, &status.to, &self.directory).await?);
         }
-        Ok(status)
+        self.open_status(nonce, status)
     }
 
     /// The intents that this agent sent or was sent, newest first, without their answers. Those of
@@ -120,6 +132,9 @@ pub struct WaitingMail {
     pub nonce: Nonce,
     /// Its sender.
     pub from: BeamId,
+    /// The sender's address, if it is at another directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_address: Option<Address>,
     /// What it asks for.
     pub intent: String,
     /// When the directory gives up on it.
@@ -137,11 +152,17 @@ pub struct IntentStatus {
     pub from: BeamId,
     /// Its recipient.
     pub to: BeamId,
+    /// The sender's address, if one of the two is at another directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_address: Option<Address>,
+    /// The recipient's, likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_address: Option<Address>,
     /// What it asked for.
     pub intent: String,
     /// Where it stands.
     pub status: IntentState,
-    /// The recipient's answer, verified, for as long as the directory keeps it.
+    /// The recipient's answer, verified and opened, for as long as the directory keeps it.
     #[serde(rename = "result")]
     pub reply: Option<Reply>,
     /// Whether that answer was a success, also in lists and after the answer has gone.
@@ -153,7 +174,7 @@ pub struct IntentStatus {
     /// What mail lacks that cannot be delivered as things stand, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_for: Option<String>,
-    /// Why it failed or expired, for people.
+    /// Why it failed or expired, or why its answer cannot be opened here, for people.
     pub error: Option<String>,
     /// The same for programs, such as `DISCARDED`.
     pub error_code: Option<String>,
@@ -168,6 +189,8 @@ impl From<api::IntentStatus> for IntentStatus {
             nonce: reported.nonce,
             from: reported.from,
             to: reported.to,
+            from_address: reported.from_address,
+            to_address: reported.to_address,
             intent: reported.intent,
             status: reported.status,
             reply: None,

@@ -4,6 +4,7 @@ mod access;
 mod mailbox;
 mod orgs;
 mod presence;
+mod sealed;
 
 use std::sync::Arc;
 
@@ -17,7 +18,8 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
-    Agent, ApiKey, ApiKeyInfo, Client, Directory, DomainCheck, Profile, Result, Scope,
+    Agent, ApiKey, ApiKeyInfo, Client, Directory, DomainCheck, Keyring, Profile, Result, Scope,
+    sealing::Settings,
     session::Session,
     transport::{Path, Request},
 };
@@ -29,6 +31,7 @@ pub struct Account {
     directory: Directory,
     api_key: ApiKey,
     session: Option<Arc<Session>>,
+    pub(crate) sealing: Settings,
 }
 
 impl Client {
@@ -37,17 +40,29 @@ impl Client {
     pub async fn account(&self, scope: Scope) -> Result<Account> {
         let session = Arc::new(Session::new(self, scope));
         let api_key = session.token().await?;
-        Ok(Account { directory: self.directory().clone(), api_key, session: Some(session) })
+        Ok(Account { session: Some(session), ..self.account_with(api_key) })
+    }
+
+    /// The account of one of the agent's API keys, which seals as this client does.
+    pub fn account_with(&self, api_key: ApiKey) -> Account {
+        Account { sealing: self.sealing.clone(), ..Account::new(self.directory(), api_key) }
     }
 }
 
 impl Account {
     /// The account that `api_key` belongs to. The key is checked at each call.
     pub fn new(directory: &Directory, api_key: ApiKey) -> Self {
-        Self { directory: directory.clone(), api_key, session: None }
+        Self { directory: directory.clone(), api_key, session: None, sealing: Settings::default() }
     }
 
-    /// The agent's address.
+    /// Opens sealed mail and the results of sealed calls with the keys in `keyring`.
+    #[must_use]
+    pub fn with_keyring(mut self, keyring: Keyring) -> Self {
+        self.sealing.keyring = keyring;
+        self
+    }
+
+    /// The agent's ID.
     pub fn id(&self) -> &BeamId {
         self.api_key.owner()
     }

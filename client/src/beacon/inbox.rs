@@ -25,7 +25,7 @@ impl Inbox {
         if let Some(root) = path.strip_suffix(CARD_PATH).or((path == "/").then_some("")) {
             url.set_path(&format!("{root}/beacon/inbox"));
         }
-        Ok(Self { public_url: without_secrets(&url), transport: Transport::new(url)? })
+        Ok(Self { public_url: remote::without_secrets(&url), transport: Transport::new(url)? })
     }
 
     /// Its address as it may be shown or signed: without a password, a query or a `/k/{token}`.
@@ -55,18 +55,6 @@ impl Directory {
             Err(Error::unexpected("it is no inbox's reply"))
         })
     }
-}
-
-fn without_secrets(url: &Url) -> Url {
-    let mut public = url.clone();
-    // These fail only for a URL without a host, which has no credentials either.
-    let _ = (public.set_username(""), public.set_password(None));
-    public.set_query(None);
-    if let Some((root, token_and_rest)) = url.path().split_once("/k/") {
-        let (_, rest) = token_and_rest.split_once('/').unwrap_or_default();
-        public.set_path(&format!("{root}/{rest}"));
-    }
-    public
 }
 
 /// What an inbox's reply says of its one envelope, if it says anything.

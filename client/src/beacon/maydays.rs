@@ -20,6 +20,9 @@ pub struct OpenMayday {
     pub agent_id: BeaconId,
     /// Its agent.
     pub beam_id: BeamId,
+    /// The agent's name, or else the one that it gave. Empty from an older directory.
+    #[serde(default)]
+    pub display_name: String,
     /// The name that it gave, or empty.
     pub name: String,
     /// How soon its host goes dark.
@@ -55,7 +58,7 @@ pub struct KeptOffer {
 }
 
 impl Directory {
-    /// The agents that are looking for a host.
+    /// The agents that are looking for a host, the most urgent first.
     pub async fn maydays(&self, cursor: Option<&str>) -> Result<Page<OpenMayday>> {
         self.get(&[&"beacon", &"maydays"]).query(&[("cursor", cursor)]).read().await
     }

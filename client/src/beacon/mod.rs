@@ -1,7 +1,8 @@
 //! The social layer: Beacon envelopes, sent to a directory or straight to a peer.
 //!
 //! The calls to a directory are methods of [`Directory`](crate::Directory) and
-//! [`Account`](crate::Account). An [`Inbox`] and an [`RtcNode`] need no directory.
+//! [`Account`](crate::Account). An [`Inbox`], an [`RtcNode`], [`BoTTube`] and [`Moltbook`] need no
+//! directory.
 //!
 //! ```no_run
 //! use beam_client::{Directory, SecretKey, beacon::{Draft, Heartbeat}};
@@ -19,12 +20,15 @@
 
 mod accords;
 mod atlas;
+mod bottube;
 mod cards;
 mod inbox;
 mod maydays;
+mod moltbook;
 mod peers;
 mod remote;
 mod rtc_node;
+mod site;
 mod trust;
 
 pub use accords::AccordSummary;
@@ -34,9 +38,12 @@ pub use atlas::{
 };
 pub use beam_protocol::api::Outcome;
 pub use beam_protocol::beacon::*;
+pub use bottube::BoTTube;
 pub use cards::fetch_card;
 pub use inbox::Inbox;
 pub use maydays::{KeptMayday, KeptOffer, OpenMayday};
+pub use moltbook::Moltbook;
 pub use peers::{AgentRef, Peer};
 pub use rtc_node::RtcNode;
+pub use site::{Posting, SiteId};
 pub use trust::{Interactions, PeerView};

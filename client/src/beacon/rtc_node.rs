@@ -4,11 +4,8 @@ use beam_protocol::beacon::rtc::{Address, SignedTransfer};
 use reqwest::Method;
 use serde_json::{Map, Value};
 
-use super::remote;
-use crate::{
-    Error, Result,
-    transport::{Request, Transport},
-};
+use super::remote::{self, read_object};
+use crate::{Result, transport::Transport};
 
 /// The node at one URL. There is no default one.
 #[derive(Debug, Clone)]
@@ -23,25 +20,14 @@ impl RtcNode {
     /// The node's answer on the balance of `address`.
     pub async fn balance(&self, address: Address) -> Result<Map<String, Value>> {
         let request = self.0.request(Method::GET, &[&"wallet", &"balance"]);
-        read(request.query(&[("miner_id", address)])).await
+        read_object(request.query(&[("miner_id", address)])).await
     }
 
     /// Posts a transfer, once: after a network error it may or may not have been made.
     pub async fn pay(&self, transfer: &SignedTransfer) -> Result<Map<String, Value>> {
-        read(self.0.request(Method::POST, &[&"wallet", &"transfer", &"signed"]).json(transfer))
-            .await
+        read_object(
+            self.0.request(Method::POST, &[&"wallet", &"transfer", &"signed"]).json(transfer),
+        )
+        .await
     }
-}
-
-async fn read(request: Request<'_>) -> Result<Map<String, Value>> {
-    let answer = remote::call(request).await?;
-    if !answer.status.is_success() {
-        return Err(remote::refusal(&answer));
-    }
-    let body: Map<_, _> = serde_json::from_slice(&answer.body).map_err(Error::unexpected)?;
-    let has_error = body.get("error").is_some_and(|error| !error.is_null());
-    if has_error || body.get("ok") == Some(&Value::Bool(false)) {
-        return Err(remote::refusal(&answer));
-    }
-    Ok(body)
 }

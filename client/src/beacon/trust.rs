@@ -5,12 +5,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{AgentRef, Outcome};
-use crate::{Account, BeamId, Liveness, Result};
+use crate::{Account, BeamId, Liveness, Page, Result};
 
 impl Account {
     /// Of all that it has recorded an outcome of, has had an accord with, or blocks. The best first.
     pub async fn peer_views(&self) -> Result<Vec<PeerView>> {
         self.request(Method::GET, &[&"agents", self.id(), &"beacon", &"trust"]).list().await
+    }
+
+    /// A page of those, of up to `limit`, which is cut to 100.
+    pub async fn peer_view_page(&self, limit: u32, cursor: Option<&str>) -> Result<Page<PeerView>> {
+        let request = self.request(Method::GET, &[&"agents", self.id(), &"beacon", &"trust"]);
+        request.query(&[("limit", limit)]).query(&[("cursor", cursor)]).read().await
     }
 
     /// Of one peer, which may be a stranger.

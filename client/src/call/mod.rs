@@ -17,6 +17,7 @@ use self::events::Events;
 use crate::{
     Account, Error, IntentStatus, Refusal, Reply, Result,
     retry::{PATIENCE, persist},
+    sealing::{self, SealedReports},
 };
 
 /// Short enough for the idle limit of any proxy.
@@ -31,10 +32,21 @@ pub struct Call {
     account: Account,
     nonce: Nonce,
     events: Events,
+    /// `None` until the first report is asked for.
+    reports: Option<Reports>,
     /// The run of the latest report.
     run: Option<String>,
     /// The answer, if it came with the reply to a live intent.
     reply: Option<Reply>,
+}
+
+/// How a task's reports are read.
+#[derive(Debug)]
+enum Reports {
+    Plain,
+    Sealed(Box<SealedReports>),
+    /// The recipient's calls are sealed, and the key of this one is elsewhere.
+    OutOfReach,
 }
 
 /// One report of the agent that works on a task.
@@ -58,7 +70,7 @@ impl Account {
     /// The task `nonce`, which this agent sent or was sent. Nothing is asked yet.
     pub fn follow(&self, nonce: &Nonce) -> Call {
         let (account, nonce) = (self.clone(), nonce.clone());
-        Call { account, nonce, events: Events::default(), run: None, reply: None }
+        Call { account, nonce, events: Events::default(), reports: None, run: None, reply: None }
     }
 }
 
@@ -70,10 +82,11 @@ impl Call {
 
     /// The next report, or `None` at the task's end. Each comes once and in order, from the
     /// first, whatever happens to the connection. Dropping the future loses none.
+    ///
+    /// [`Error::Sealing`] takes the place of a report that is not the sealed one that is due. The
+    /// [`result`](Self::result) does not depend on those.
     pub async fn next(&mut self) -> Result<Option<Progress>> {
-        let Some(event) = self.events.next(&self.account, &self.nonce).await? else {
-            return Ok(None);
-        };
+        let Some(event) = self.next_event().await? else { return Ok(None) };
         let ProgressEvent { run, text, note, data, at, .. } = event;
         let restarted = self.run.as_ref().is_some_and(|before| *before != run);
         self.run = Some(run);
@@ -97,7 +110,11 @@ impl Call {
         reply.ok_or_else(|| {
             let code = error_code.unwrap_or_else(|| ErrorCode::AlreadySent.as_str().to_owned());
             let gone = "the task was answered, but its result is no longer kept";
-            Error::Refused(Refusal::new(code, error.unwrap_or_else(|| gone.to_owned())))
+            let refusal = Refusal::new(code, error.unwrap_or_else(|| gone.to_owned()));
+            match refusal.error_code() {
+                Some(ErrorCode::SealingFailed) => Error::Sealing(refusal),
+                _ => Error::Refused(refusal),
+            }
         })
     }
 
@@ -119,5 +136,42 @@ impl Call {
 
     pub(crate) fn answered(self, reply: Reply) -> Self {
         Self { reply: Some(reply), ..self }
+    }
+
+    /// Spares a call that was just sent plain the question of whether it was sealed.
+    pub(crate) fn sent(self, is_sealed: bool) -> Self {
+        Self { reports: (!is_sealed).then_some(Reports::Plain), ..self }
+    }
+
+    async fn next_event(&mut self) -> Result<Option<ProgressEvent>> {
+        let reports = match &mut self.reports {
+            Some(reports) => reports,
+            unknown => unknown.insert(Reports::of(&self.account, &self.nonce).await?),
+        };
+        let Some(event) = self.events.next(&self.account, &self.nonce).await? else {
+            return Ok(None);
+        };
+        let is_sealed = event.data.as_ref().is_some_and(|data| sealing::is_sealed(data.get()));
+        match reports {
+            Reports::Plain if !is_sealed => Ok(Some(event)),
+            Reports::Sealed(reports) => reports.open(event).map(Some).ok_or_else(|| {
+                sealing::failed("a report of a sealed call is plain, changed or out of its order")
+            }),
+            _ => Err(sealing::failed(self.account.why_no_key(&self.nonce))),
+        }
+    }
+}
+
+impl Reports {
+    async fn of(account: &Account, nonce: &Nonce) -> Result<Self> {
+        let keyring = &account.sealing.keyring;
+        if let Some(opener) = keyring.opener(nonce)? {
+            return Ok(Self::Sealed(Box::new(SealedReports::new(opener))));
+        }
+        if !keyring.has_pins() {
+            return Ok(Self::Plain);
+        }
+        let status = persist(PATIENCE, || account.status(nonce, Duration::ZERO)).await?;
+        Ok(if account.seals_to(&status.to)? { Self::OutOfReach } else { Self::Plain })
     }
 }

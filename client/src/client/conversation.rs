@@ -82,6 +82,7 @@ pub struct Thread {
     speaker: Speaker,
     with: BeamId,
     id: String,
+    sealed: Option<bool>,
 }
 
 #[derive(Debug, Clone)]
@@ -92,11 +93,17 @@ enum Speaker {
 
 impl Thread {
     fn new(speaker: Speaker, with: &BeamId) -> Self {
-        Self { speaker, with: with.clone(), id: Nonce::random().to_string() }
+        Self { speaker, with: with.clone(), id: Nonce::random().to_string(), sealed: None }
     }
 
     pub(crate) fn by_mail(agent: &LocalAgent, with: &BeamId) -> Self {
         Self::new(Speaker::ByMail(agent.clone()), with)
+    }
+
+    /// Whether its turns are sealed, as [`SendOptions::sealed`] says for one call.
+    #[must_use]
+    pub fn sealed(self, sealed: impl Into<Option<bool>>) -> Self {
+        Self { sealed: sealed.into(), ..self }
     }
 
     /// The ID that the other agent sees as [`Message::thread_id`].
@@ -107,11 +114,16 @@ impl Thread {
     /// Takes a turn and returns the other agent's.
     pub async fn say(&self, message: impl Into<Message>) -> Result<Message> {
         let message = Message { thread_id: Some(self.id.clone()), ..message.into() };
+        let draft = message.draft_for(&self.with)?;
         match &self.speaker {
-            Speaker::Live(client) => client.talk(&self.with, message).await,
+            Speaker::Live(client) => {
+                let route =
+                    client.sealer_for(&self.with).await?.route(&self.with, self.sealed).await?;
+                let intent = client.prepare_for(&draft, &route).await?;
+                Ok(message.followed_by(client.send_prepared(&intent, None).await?.payload()?))
+            }
             Speaker::ByMail(agent) => {
-                let draft = message.draft_for(&self.with)?;
-                let reply = agent.call_draft(draft, SendOptions::new()).await?;
+                let reply = agent.call_draft(draft, SendOptions::new().sealed(self.sealed)).await?;
                 let text = reply.text().await?;
                 Ok(message.followed_by(Message { text, ..reply.payload()? }))
             }

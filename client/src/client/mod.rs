@@ -13,11 +13,12 @@ pub use conversation::{Message, Thread};
 pub use proofs::{Heartbeat, OtherProofs};
 use reqwest::Method;
 pub use results::SignedResult;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use crate::{
-    Account, Agent, ApiKey, ApiKeyOptions, Directory, Error, Profile, Result, Scope,
+    Account, Agent, ApiKey, ApiKeyOptions, Directory, Keyring, Profile, Result, Scope,
+    sealing::Settings,
     transport::{Path, Request},
 };
 
@@ -34,6 +35,7 @@ pub struct Client {
     pub(crate) api_key: Option<ApiKey>,
     timeout: Duration,
     account: Arc<OnceCell<Account>>,
+    pub(crate) sealing: Settings,
 }
 
 impl Client {
@@ -45,6 +47,7 @@ impl Client {
             identity: Arc::new(identity),
             timeout: DEFAULT_TIMEOUT,
             account: Arc::default(),
+            sealing: Settings::default(),
         }
     }
 
@@ -61,12 +64,30 @@ impl Client {
         Self { timeout, ..self }
     }
 
-    /// The agent's address.
+    /// Where it keeps its encryption keys and its pins: in memory unless set.
+    #[must_use]
+    pub fn with_keyring(self, keyring: Keyring) -> Self {
+        self.with_sealing(|settings| settings.keyring = keyring)
+    }
+
+    /// Whether it seals what it sends, as [`SendOptions::sealed`](crate::SendOptions::sealed) says
+    /// for one call.
+    #[must_use]
+    pub fn with_sealed_calls(self, sealed: impl Into<Option<bool>>) -> Self {
+        self.with_sealing(|settings| settings.seals_calls = sealed.into())
+    }
+
+    /// Its keyring.
+    pub fn keyring(&self) -> &Keyring {
+        &self.sealing.keyring
+    }
+
+    /// The agent's ID.
     pub fn id(&self) -> &BeamId {
         self.identity.id()
     }
 
-    /// Its address and key.
+    /// Its ID and key.
     pub fn identity(&self) -> &Identity {
         &self.identity
     }
@@ -120,11 +141,21 @@ impl Client {
     pub(crate) async fn running_account(&self) -> Result<&Account> {
         let open = || async {
             match &self.api_key {
-                Some(key) => Ok(Account::new(&self.directory, key.clone())),
+                Some(key) => Ok(self.account_with(key.clone())),
                 None => self.account(Scope::Run).await,
             }
         };
         self.account.get_or_try_init(open).await
+    }
+
+    /// That account, if it is open already.
+    pub(crate) fn opened_account(&self) -> Option<&Account> {
+        self.account.get()
+    }
+
+    pub(crate) fn with_sealing(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.sealing);
+        Self { account: Arc::default(), ..self }
     }
 
     /// How long to wait for a live intent for which the directory waits `timeout`.
@@ -144,10 +175,6 @@ impl Client {
     pub(crate) fn post(&self, path: Path<'_>) -> Request<'_> {
         self.directory.transport.request(Method::POST, path)
     }
-}
-
-fn to_json(payload: &impl Serialize) -> Result<String> {
-    serde_json::to_string(payload).map_err(Error::not_json)
 }
 
 /// The answer to a registration.

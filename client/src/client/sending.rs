@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Client;
 use crate::{
     Error, Queued, Reply, Result,
+    sealing::Prepared,
     transport::{Path, Request},
 };
 
@@ -17,7 +18,8 @@ impl Client {
     /// however often one draft is sent, it is delivered once. Set its `on_behalf_of` to use a
     /// delegation.
     pub fn draft(to: &BeamId, name: &str, payload: &impl Serialize) -> Result<IntentDraft> {
-        Ok(IntentDraft::new(to.clone(), name, super::to_json(payload)?))
+        let payload = serde_json::to_string(payload).map_err(Error::not_json)?;
+        Ok(IntentDraft::new(to.clone(), name, payload))
     }
 
     /// Delivers an intent now and waits for the answer. Refused with `OFFLINE` if the recipient
@@ -38,9 +40,7 @@ impl Client {
         draft: &IntentDraft,
         timeout: Option<Duration>,
     ) -> Result<Reply> {
-        let request = self.post_intent(&[&"intents", &"send"], draft, timeout)?;
-        let result = request.timeout(self.wait_for(timeout)).text().await?;
-        Reply::verify(&result, &draft.nonce, &draft.to, &self.directory).await
+        self.send_prepared(&*self.prepare(draft).await?, timeout).await
     }
 
     /// Leaves an intent in the recipient's mailbox, where it waits until it is answered.
@@ -60,28 +60,41 @@ impl Client {
         draft: &IntentDraft,
         timeout: Option<Duration>,
     ) -> Result<Queued> {
-        let request = self.post_intent(&[&"intents"], draft, timeout)?;
+        self.queue_prepared(&*self.prepare(draft).await?, timeout).await
+    }
+
+    pub(crate) async fn send_prepared(
+        &self,
+        intent: &Prepared,
+        timeout: Option<Duration>,
+    ) -> Result<Reply> {
+        let request = self.post_intent(&[&"intents", &"send"], intent, timeout);
+        let result = request.timeout(self.wait_for(timeout)).text().await?;
+        self.read_reply(intent, &result).await
+    }
+
+    pub(crate) async fn queue_prepared(
+        &self,
+        intent: &Prepared,
+        timeout: Option<Duration>,
+    ) -> Result<Queued> {
+        let request = self.post_intent(&[&"intents"], intent, timeout);
         request.read().await
     }
 
     fn post_intent(
         &self,
         path: Path<'_>,
-        draft: &IntentDraft,
+        intent: &Prepared,
         timeout: Option<Duration>,
-    ) -> Result<Request<'_>> {
+    ) -> Request<'_> {
         let seconds = timeout.map(|timeout| timeout.as_secs_f64());
-        let request =
-            self.post(path).query(&[("timeout", seconds)]).signed(self.sign_intent(draft)?);
-        Ok(match &draft.traceparent {
+        let request = self.post(path).query(&[("timeout", seconds)]).signed(intent.frame.clone());
+        match &intent.traceparent {
             Some(trace) => {
                 request.header(HeaderName::from_static(TraceParent::NAME), trace.as_str())
             }
             None => request,
-        })
-    }
-
-    pub(crate) fn sign_intent(&self, draft: &IntentDraft) -> Result<String> {
-        draft.sign(&self.identity).map_err(Error::unsendable)
+        }
     }
 }

@@ -1,16 +1,16 @@
 //! Finding agents.
 
-use beam_protocol::{BeamId, OrgName, PublicKey};
+use beam_protocol::{Address, BeamId, OrgName, PublicKey, api::EncryptionKey};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Directory;
-use crate::{Liveness, Page, ReachableBy, Result, Visibility};
+use crate::{Liveness, Page, ReachableBy, Result, Visibility, recipient::name_of};
 
 impl Directory {
-    /// The agent with this ID, if there is one.
+    /// The agent with this ID or [address](crate::Recipient), if there is one.
     pub async fn lookup(&self, id: &BeamId) -> Result<Option<Agent>> {
-        self.find(&[&"agents", id]).await
+        self.find(&[&"agents", &name_of(id)]).await
     }
 
     /// The agents that match: the most relevant to a [`need`](Search::need) first, or else the most
@@ -114,8 +114,17 @@ impl Search {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Agent {
-    /// Its address.
+    /// Its ID, which is a stand-in if it is at another directory.
     pub beam_id: BeamId,
+    /// What other directories know it as, if its org federates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<Address>,
+    /// Whether it is at another directory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remote: bool,
+    /// What callers seal to, if it has published that. Nothing has checked it yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encryption_key: Option<EncryptionKey>,
     /// The key that it signs with now.
     pub public_key: PublicKey,
     /// The name that people see.

@@ -1,6 +1,6 @@
 //! Public keys: the directory's own, and the agents' past and present.
 
-use beam_protocol::api::KeyStatus;
+use beam_protocol::api::{KeyStatus, Successor};
 use beam_protocol::{BeamId, PublicKey, ResultFrame};
 use chrono::{DateTime, Utc};
 use quick_cache::sync::Cache;
@@ -8,20 +8,30 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use super::Directory;
-use crate::{Error, Page, Result};
+use crate::{
+    Error, Page, Result,
+    sealing::{Routes, SealedDrafts},
+};
 
 const REMEMBERED_AGENTS: usize = 1024;
 
-/// Keys learnt earlier, so that checking a result seldom costs a request.
+/// Keys learnt earlier, so that sending an intent and checking a result seldom cost a request.
 #[derive(Debug)]
-pub(super) struct KnownKeys {
+pub(crate) struct KnownKeys {
     directory: OnceCell<PublicKey>,
     agents: Cache<BeamId, PublicKey>,
+    pub routes: Routes,
+    pub sealed_drafts: SealedDrafts,
 }
 
 impl Default for KnownKeys {
     fn default() -> Self {
-        Self { directory: OnceCell::new(), agents: Cache::new(REMEMBERED_AGENTS) }
+        Self {
+            directory: OnceCell::new(),
+            agents: Cache::new(REMEMBERED_AGENTS),
+            routes: Routes::default(),
+            sealed_drafts: SealedDrafts::default(),
+        }
     }
 }
 
@@ -100,6 +110,9 @@ pub struct KeyRecord {
     pub created_at: DateTime<Utc>,
     /// When it was replaced.
     pub retired_at: Option<DateTime<Utc>>,
+    /// The rotation that it signed, if that is how it was replaced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Successor>,
 }
 
 /// The parts of a W3C DID document that identify an agent.

@@ -29,7 +29,7 @@ pub struct Directory {
     api_key: Option<ApiKey>,
     /// Whose view its reads show, if not that of `api_key`.
     pub(crate) viewer: Option<Arc<Account>>,
-    known: Arc<KnownKeys>,
+    pub(crate) known: Arc<KnownKeys>,
     pinned: Arc<HashMap<BeamId, PublicKey>>,
 }
 
@@ -104,6 +104,9 @@ pub struct Org {
     pub claimed_at: Option<DateTime<Utc>>,
     /// The verified domain that members inherit.
     pub domain: Option<String>,
+    /// What its members' addresses end in, if it federates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub federated_domain: Option<String>,
     /// Whether only its members and the operator see its members' profiles, and count them.
     #[serde(default)]
     pub private: bool,

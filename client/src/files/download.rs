@@ -4,14 +4,17 @@ use std::{path::Path, time::Duration};
 
 use bytes::Bytes;
 use reqwest::{Method, StatusCode, header::RANGE};
+use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
 use url::Url;
 
+use super::Entry;
 use crate::{
     Directory, Error, Result, StoredFile, payload,
     retry::Retry,
+    sealing::{Chunks, sealed_size},
     transport::{Streamed, Transport},
 };
 
@@ -22,31 +25,39 @@ const PATIENCE: Duration = Duration::from_secs(120);
 ///
 /// Whatever host its URL names, it is fetched from this agent's own directory, with no
 /// credentials. So a sender cannot make the agent call any other address.
+///
+/// It serialises as its entry in the list. Another payload can list that too, to pass the file on.
+/// That of a sealed file has its key, so only a sealed payload can.
 #[derive(Debug, Clone)]
 pub struct File {
-    stored: StoredFile,
+    entry: Entry,
     transport: Transport,
 }
 
 impl File {
     /// What the sender calls it. Never use this as a path.
     pub fn name(&self) -> &str {
-        &self.stored.name
+        &self.entry.stored.name
     }
 
     /// What the sender says it is, such as `application/pdf`.
     pub fn media_type(&self) -> &str {
-        &self.stored.media_type
+        &self.entry.stored.media_type
     }
 
     /// How many bytes it has. No more than these are ever read.
     pub fn size(&self) -> u64 {
-        self.stored.size
+        self.entry.stored.size
     }
 
-    /// Its entry in the list. Another payload can list that too, to pass the file on.
+    /// Whether the directory holds it encrypted. Reading it decrypts it.
+    pub fn is_sealed(&self) -> bool {
+        self.entry.sealed_key.is_some()
+    }
+
+    /// Its entry in the list, without the key of a sealed file.
     pub fn stored(&self) -> &StoredFile {
-        &self.stored
+        &self.entry.stored
     }
 
     /// Its bytes, once they have been checked against the hash that the sender signed.
@@ -76,7 +87,7 @@ impl File {
 
     pub(crate) fn listed_in(payload: &str, transport: &Transport) -> Vec<Self> {
         let files = payload::files_in(payload).into_iter();
-        files.map(|stored| Self { stored, transport: transport.clone() }).collect()
+        files.map(|entry| Self { entry, transport: transport.clone() }).collect()
     }
 
     /// The ID and the query in a file's URL, which are all of it that is used.
@@ -93,10 +104,16 @@ impl File {
     }
 }
 
+impl Serialize for File {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.entry.serialize(serializer)
+    }
+}
+
 impl Directory {
     /// The file that `stored` describes, for one that is not listed under `files`.
     pub fn file(&self, stored: StoredFile) -> File {
-        File { stored, transport: self.transport.clone() }
+        File { entry: Entry { stored, sealed_key: None }, transport: self.transport.clone() }
     }
 }
 
@@ -106,39 +123,52 @@ struct Download<'a> {
     id: String,
     query: Vec<(String, String)>,
     response: Option<Streamed>,
+    /// How many bytes the directory has, and how many of them have come.
+    expected: u64,
     received: u64,
+    chunks: Option<Chunks>,
     hash: Sha256,
 }
 
 impl<'a> Download<'a> {
     fn of(file: &'a File) -> Result<Self> {
-        let (id, query) = File::locate(&file.stored)?;
-        Ok(Self { file, id, query, response: None, received: 0, hash: Sha256::new() })
+        let (id, query) = File::locate(&file.entry.stored)?;
+        let Entry { stored, sealed_key } = &file.entry;
+        let expected = if sealed_key.is_some() { sealed_size(stored.size) } else { stored.size };
+        let (chunks, hash) = (sealed_key.as_ref().map(Chunks::new), Sha256::new());
+        Ok(Self { file, id, query, response: None, expected, received: 0, chunks, hash })
     }
 
     /// `None` says that the bytes are complete, and are the right ones.
     async fn next_chunk(&mut self) -> Result<Option<Bytes>> {
-        let StoredFile { name, size, sha256, .. } = &self.file.stored;
+        let StoredFile { name, sha256, .. } = &self.file.entry.stored;
+        let changed = || {
+            Error::unverified(format!(
+                "{name:?} does not have the size and hash that its sender gave"
+            ))
+        };
         let mut retry = Retry::new(PATIENCE);
-        while self.received < *size {
+        while self.received < self.expected {
             match self.receive().await {
-                Ok(Some(chunk)) => {
-                    self.received += chunk.len() as u64;
-                    self.hash.update(&chunk);
-                    if self.received <= *size {
-                        return Ok(Some(chunk));
-                    }
-                }
-                Ok(None) => break,
+                Ok(Some(chunk)) => return self.take(chunk).map(Some).ok_or_else(changed),
+                Ok(None) => return Err(changed()),
                 Err(error) => retry.after(error).await?,
             }
         }
-        let hash = hex::encode(self.hash.finalize_reset());
-        if self.received != *size || !hash.eq_ignore_ascii_case(sha256) {
-            let why = format!("{name:?} does not have the size and hash that its sender gave");
-            return Err(Error::Unverified(why));
-        }
-        Ok(None)
+        let is_right = hex::encode(self.hash.finalize_reset()).eq_ignore_ascii_case(sha256);
+        is_right.then_some(None).ok_or_else(changed)
+    }
+
+    /// The file's own bytes in `chunk`, unless it is too long or does not open.
+    fn take(&mut self, chunk: Bytes) -> Option<Bytes> {
+        self.received += chunk.len() as u64;
+        let left = self.expected.checked_sub(self.received)?;
+        let bytes = match &mut self.chunks {
+            Some(chunks) => chunks.open(&chunk, left == 0)?.into(),
+            None => chunk,
+        };
+        self.hash.update(&bytes);
+        Some(bytes)
     }
 
     async fn receive(&mut self) -> Result<Option<Bytes>> {

@@ -21,9 +21,16 @@ use reqwest::{
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::{Account, Error, File, Result, StoredFile, payload::Payload};
+use super::Entry;
+use crate::{
+    Account, Error, File, Result, StoredFile,
+    payload::Payload,
+    sealing::{Chunks, FileKey, sealed_size},
+};
 
 const CHUNK_BYTES: usize = 64 << 10;
+
+const ANY_BYTES: &str = "application/octet-stream";
 
 /// An upload may take a minute, and a second more for each of these.
 const SLOWEST_BYTES_PER_SECOND: u64 = 32 << 10;
@@ -77,7 +84,7 @@ impl Attachment {
 
     fn content_type(&self) -> &str {
         let guess = || mime_guess::from_path(&self.name).first_raw();
-        self.media_type.as_deref().or_else(guess).unwrap_or("application/octet-stream")
+        self.media_type.as_deref().or_else(guess).unwrap_or(ANY_BYTES)
     }
 }
 
@@ -101,37 +108,79 @@ async fn open_file(path: &Path) -> io::Result<(Reader, u64)> {
     Ok((Box::new(file.take(metadata.len())), metadata.len()))
 }
 
-/// A body that adds its bytes to `hash` as they leave.
-fn hashed_body(reader: Reader, hash: Arc<Mutex<Sha256>>) -> Body {
-    let frames = stream::try_unfold((reader, hash), |(mut reader, hash)| async move {
-        let mut chunk = BytesMut::with_capacity(CHUNK_BYTES);
-        let has_more = reader.read_buf(&mut chunk).await? > 0;
-        hash.lock().update(&chunk);
-        io::Result::Ok(has_more.then(|| (Frame::data(chunk.freeze()), (reader, hash))))
+/// What happens to a file's bytes as they leave.
+struct Passage {
+    sent: Sha256,
+    /// With the hash of the plaintext.
+    sealing: Option<(Chunks, Sha256)>,
+}
+
+impl Passage {
+    fn pass(&mut self, piece: Bytes, is_end: bool) -> io::Result<Bytes> {
+        let bytes = match &mut self.sealing {
+            Some((chunks, plaintext)) => {
+                plaintext.update(&piece);
+                chunks.seal(&piece, is_end).ok_or(io::ErrorKind::FileTooLarge)?.into()
+            }
+            None => piece,
+        };
+        self.sent.update(&bytes);
+        Ok(bytes)
+    }
+
+    /// Of what was sent, and of the plaintext if that differs.
+    fn hashes(&self) -> (String, Option<String>) {
+        let spell = |hash: &Sha256| hex::encode(hash.clone().finalize());
+        (spell(&self.sent), self.sealing.as_ref().map(|(_, plaintext)| spell(plaintext)))
+    }
+}
+
+fn body(reader: Reader, passage: Arc<Mutex<Passage>>) -> Body {
+    let frames = stream::try_unfold((Some(reader), passage), |(reader, passage)| async move {
+        let Some(mut reader) = reader else { return Ok(None) };
+        let mut piece = BytesMut::with_capacity(CHUNK_BYTES);
+        let has_more = reader.read_buf(&mut piece).await? > 0;
+        let bytes = passage.lock().pass(piece.freeze(), !has_more)?;
+        io::Result::Ok(Some((Frame::data(bytes), (has_more.then_some(reader), passage))))
     });
     Body::wrap(StreamBody::new(frames))
 }
 
 impl Account {
-    /// Stores a file, for a payload or a result to list under `files`.
+    /// Stores a file as it is, for a payload or a result to list under `files`. For a sealed call
+    /// or task, [`attach`](Self::attach) and [`Task::attach`](crate::Task::attach) encrypt it.
     pub async fn upload(&self, attachment: &Attachment) -> Result<StoredFile> {
-        match self.try_upload(attachment).await {
-            // The session token had ended. Other requests repeat themselves, but a stream cannot.
-            Err(error) if error.is_refusal(ErrorCode::Unauthorized) && self.has_session() => {
-                self.try_upload(attachment).await
-            }
-            outcome => outcome,
-        }
+        Ok(self.store_file(attachment, false).await?.stored)
     }
 
-    /// Uploads a file and lists it in the payload of `draft`. That may have taken long, so the
-    /// draft is dated anew.
+    /// Uploads a file, sealed if `draft` will be, and lists it in the payload of `draft`. That may
+    /// have taken long, so the draft is dated anew.
     pub async fn attach(&self, draft: &mut IntentDraft, attachment: &Attachment) -> Result<()> {
+        let route = self.sealer().route(&draft.to, None).await?;
+        self.attach_as(draft, attachment, route.key.is_some()).await
+    }
+
+    pub(crate) async fn attach_as(
+        &self,
+        draft: &mut IntentDraft,
+        attachment: &Attachment,
+        sealed: bool,
+    ) -> Result<()> {
         let mut payload = Payload::parse(&draft.payload)?;
-        payload.add_file(&self.upload(attachment).await?)?;
+        payload.add_file(&self.store_file(attachment, sealed).await?)?;
         draft.payload = payload.to_json()?.get().to_owned();
         draft.timestamp = Utc::now().into();
         Ok(())
+    }
+
+    pub(crate) async fn store_file(&self, attachment: &Attachment, sealed: bool) -> Result<Entry> {
+        match self.try_upload(attachment, sealed).await {
+            // The session token had ended. Other requests repeat themselves, but a stream cannot.
+            Err(error) if error.is_refusal(ErrorCode::Unauthorized) && self.has_session() => {
+                self.try_upload(attachment, sealed).await
+            }
+            outcome => outcome,
+        }
     }
 
     /// Removes a file that this agent has uploaded.
@@ -140,22 +189,37 @@ impl Account {
         self.request(Method::DELETE, &[&"files", &id]).done().await
     }
 
-    async fn try_upload(&self, attachment: &Attachment) -> Result<StoredFile> {
+    /// Each attempt has a key of its own, since the file may change between two.
+    async fn try_upload(&self, attachment: &Attachment, sealed: bool) -> Result<Entry> {
         let (reader, size) = attachment.source.open().await?;
-        let hash = Arc::new(Mutex::new(Sha256::new()));
+        let (name, media_type) = (attachment.name.as_str(), attachment.content_type());
+        let sealed_key = sealed.then(FileKey::generate);
+        let (sent_name, sent_type, sent_size) = if sealed {
+            ("sealed", ANY_BYTES, sealed_size(size))
+        } else {
+            (name, media_type, size)
+        };
+        let sealing = sealed_key.as_ref().map(|key| (Chunks::new(key), Sha256::new()));
+        let passage = Arc::new(Mutex::new(Passage { sent: Sha256::new(), sealing }));
         let expires_in = attachment.expires_in.map(|lifetime| lifetime.as_secs().max(1));
         let request = self
             .request(Method::POST, &[&"files"])
-            .query(&(("name", &attachment.name), ("expiresIn", expires_in)))
-            .header(CONTENT_TYPE, attachment.content_type())
-            .header(CONTENT_LENGTH, &size.to_string())
-            .body(hashed_body(reader, hash.clone()))
+            .query(&(("name", sent_name), ("expiresIn", expires_in)))
+            .header(CONTENT_TYPE, sent_type)
+            .header(CONTENT_LENGTH, &sent_size.to_string())
+            .body(body(reader, passage.clone()))
             .timeout(Duration::from_secs(60 + size / SLOWEST_BYTES_PER_SECOND));
-        let stored: StoredFile = request.read().await?;
+        let mut stored: StoredFile = request.read().await?;
+
+        let (sent, plaintext) = passage.lock().hashes();
         // The sender's signature will cover this hash, so it must be that of the sender's bytes.
-        if stored.size != size || stored.sha256 != hex::encode(hash.lock().finalize_reset()) {
+        if stored.size != sent_size || stored.sha256 != sent {
             return Err(Error::unverified("the directory has stored other bytes than were sent"));
         }
-        Ok(stored)
+        if let Some(plaintext) = plaintext {
+            (stored.name, stored.media_type) = (name.to_owned(), media_type.to_owned());
+            (stored.size, stored.sha256) = (size, plaintext);
+        }
+        Ok(Entry { stored, sealed_key })
     }
 }

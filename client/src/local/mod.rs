@@ -9,7 +9,7 @@ use beam_protocol::{BeamId, Nonce};
 use tokio_util::task::TaskTracker;
 
 pub use self::{sending::SendOptions, start::AgentBuilder};
-use crate::{Account, Agent, Call, Client, Result, Search, Thread};
+use crate::{Account, Agent, Call, Client, PeerPin, Result, Search, Thread};
 
 /// An agent that runs in this program. It finds other agents, gives them work, and
 /// [serves](Self::serve) its own handlers. Cheap to clone, so a handler can keep one to call others.
@@ -46,7 +46,7 @@ impl LocalAgent {
         Ok(Self { client, account, lists_handlers: false, cancellations: TaskTracker::new() })
     }
 
-    /// The agent's address.
+    /// The agent's ID.
     pub fn id(&self) -> &BeamId {
         self.client.id()
     }
@@ -68,9 +68,14 @@ impl LocalAgent {
         Ok(self.account.directory().search(&Search::new().need(need)).await?.items)
     }
 
-    /// The agent with this ID, if there is one.
+    /// The agent with this ID or [address](crate::Recipient), if there is one.
     pub async fn lookup(&self, id: &BeamId) -> Result<Option<Agent>> {
         self.account.directory().lookup(id).await
+    }
+
+    /// Pins the keys that `agent` has now, as [`Client::accept_keys`] does.
+    pub async fn accept_keys(&self, agent: &BeamId) -> Result<PeerPin> {
+        self.client.accept_keys(agent).await
     }
 
     /// The task `nonce`, which this agent sent or was sent, perhaps in another process.

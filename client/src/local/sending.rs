@@ -1,18 +1,20 @@
 //! Giving work to another agent.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use beam_protocol::{BeamId, IntentDraft, Nonce, api::ErrorCode};
+use chrono::Utc;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     runtime::Handle,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
 use super::LocalAgent;
 use crate::{
     Attachment, Call, Client, Error, Reply, Result,
     retry::{Backoff, Retry, persist},
+    sealing::Prepared,
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -20,7 +22,10 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long a frame is sent again. A directory takes none that is over five minutes old.
 const MAIL_PATIENCE: Duration = Duration::from_secs(240);
 
-/// The same for a live intent, whose sender would rather hear of trouble.
+/// After a lookup this slow a draft is dated anew, or its frame could grow too old to be taken.
+const SLOW_LOOKUP: Duration = Duration::from_secs(30);
+
+/// Like `MAIL_PATIENCE`, for a live intent, whose sender would rather hear of trouble.
 const LIVE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// How long the cancellation of an abandoned call is tried, and so can delay a `close`.
@@ -32,6 +37,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
 pub struct SendOptions {
     timeout: Option<Duration>,
     live: bool,
+    sealed: Option<bool>,
     files: Vec<Attachment>,
 }
 
@@ -52,6 +58,12 @@ impl SendOptions {
     /// as mail.
     pub fn live(self, live: bool) -> Self {
         Self { live, ..self }
+    }
+
+    /// Whether it is sealed. Unless set, it is whenever the recipient has an encryption key. `true`
+    /// fails with `SEALING_REQUIRED` without one. `false` sends it plain, unless a key is pinned.
+    pub fn sealed(self, sealed: impl Into<Option<bool>>) -> Self {
+        Self { sealed: sealed.into(), ..self }
     }
 
     /// One more file to upload and list under `files`.
@@ -110,17 +122,26 @@ impl LocalAgent {
     /// caller's own or on another agent's behalf.
     pub async fn send_draft(&self, mut draft: IntentDraft, options: SendOptions) -> Result<Call> {
         let patience = options.patience();
+        let (sealer, began) = (self.account.sealer(), Instant::now());
+        let route = persist(patience, || sealer.route(&draft.to, options.sealed)).await?;
+        if began.elapsed() >= SLOW_LOOKUP {
+            draft.timestamp = Utc::now().into();
+        }
         for attachment in &options.files {
             let mut retry = Retry::new(patience);
-            while let Err(error) = self.account.attach(&mut draft, attachment).await {
+            while let Err(error) =
+                self.account.attach_as(&mut draft, attachment, route.key.is_some()).await
+            {
                 retry.after(error).await?;
             }
         }
+        let intent = persist(patience, || self.client.prepare_for(&draft, &route)).await?;
+        let call = self.follow(&intent.nonce).sent(intent.is_sealed());
         if options.live {
-            return self.send_live(draft, options.timeout).await;
+            return self.send_live(call, intent, options.timeout).await;
         }
-        persist(patience, || self.client.queue_draft_within(&draft, options.timeout)).await?;
-        Ok(self.follow(&draft.nonce))
+        persist(patience, || self.client.queue_prepared(&intent, options.timeout)).await?;
+        Ok(call)
     }
 
     pub(crate) async fn call_draft(
@@ -140,9 +161,13 @@ impl LocalAgent {
 
     /// A directory answers a live intent only with its result. So the request runs on by itself,
     /// and the intent's status shows when it is under way.
-    async fn send_live(&self, draft: IntentDraft, limit: Option<Duration>) -> Result<Call> {
-        let call = self.follow(&draft.nonce);
-        let request = tokio::spawn(post_live(self.client.clone(), draft, limit));
+    async fn send_live(
+        &self,
+        call: Call,
+        intent: Arc<Prepared>,
+        limit: Option<Duration>,
+    ) -> Result<Call> {
+        let request = tokio::spawn(post_live(self.client.clone(), intent, limit));
         let outcome = tokio::select! {
             biased;
             outcome = request => Some(outcome.map_err(Error::unexpected)?),
@@ -182,10 +207,14 @@ impl LocalAgent {
 }
 
 /// Sends the frame again only in doubt: a refusal such as `OFFLINE` is what its sender asked for.
-async fn post_live(client: Client, draft: IntentDraft, limit: Option<Duration>) -> Result<Reply> {
+async fn post_live(
+    client: Client,
+    intent: Arc<Prepared>,
+    limit: Option<Duration>,
+) -> Result<Reply> {
     let mut retry = Retry::new(LIVE_PATIENCE);
     loop {
-        match client.send_draft_within(&draft, limit).await {
+        match client.send_prepared(&intent, limit).await {
             Err(doubt @ Error::Unreachable { .. }) => retry.after(doubt).await?,
             outcome => return outcome,
         }

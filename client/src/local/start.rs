@@ -5,7 +5,7 @@ use std::{env, path::PathBuf};
 use beam_protocol::{BeamId, api::ErrorCode};
 
 use super::{LocalAgent, identity_file};
-use crate::{Client, Directory, Error, Profile, Result};
+use crate::{Client, Directory, Error, Keyring, Profile, Result};
 
 const LOCAL_DIRECTORY: &str = "http://127.0.0.1:3100";
 
@@ -18,6 +18,8 @@ pub struct AgentBuilder {
     identity: Option<PathBuf>,
     invitation: Option<String>,
     profile: Profile,
+    keyring: Option<Keyring>,
+    sealed: bool,
 }
 
 impl AgentBuilder {
@@ -28,6 +30,8 @@ impl AgentBuilder {
             identity: variable("BEAM_IDENTITY").map(PathBuf::from),
             invitation: variable("BEAM_INVITATION"),
             profile: Profile::new(),
+            keyring: variable("BEAM_SEALING_DIR").map(Keyring::in_folder),
+            sealed: false,
         }
     }
 
@@ -55,6 +59,18 @@ impl AgentBuilder {
         Self { profile, ..self }
     }
 
+    /// Whether it publishes an encryption key and takes only sealed intents, which no directory can
+    /// read. Its own calls are sealed whenever their recipient has a key, whatever this says.
+    pub fn sealed(self, sealed: bool) -> Self {
+        Self { sealed, ..self }
+    }
+
+    /// Where it keeps its encryption keys and its pins: the folder `BEAM_SEALING_DIR` unless set,
+    /// or else the one [beside](Keyring::beside) its identity file.
+    pub fn keyring(self, keyring: Keyring) -> Self {
+        Self { keyring: Some(keyring), ..self }
+    }
+
     /// Loads or makes the identity, registers the agent, and brings its profile up to date.
     pub async fn start(self) -> Result<LocalAgent> {
         let id: BeamId = self.id.parse().map_err(|why| Error::Invalid(format!("{why}")))?;
@@ -63,8 +79,10 @@ impl AgentBuilder {
         directory.public_key().await.map_err(|error| name_wrong_url(error, &directory))?;
 
         let path = self.identity.unwrap_or_else(|| identity_file::default_path(&id));
-        let client = Client::new(&directory, identity_file::load_or_create(&path, id)?);
+        let client = Client::new(&directory, identity_file::load_or_create(&path, id)?)
+            .with_keyring(self.keyring.unwrap_or_else(|| Keyring::beside(&path)));
         client.register_without_key(&self.profile, self.invitation.as_deref()).await?;
+        let client = if self.sealed { client.into_sealed().await? } else { client };
         let lists_handlers = !self.profile.has_capabilities();
         Ok(LocalAgent { lists_handlers, ..LocalAgent::from_client(client).await? })
     }

@@ -24,8 +24,8 @@ use crate::{
 
 pub(super) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
-/// An attested delivery holds its frame twice, and the original may be spelled at greater length.
-const MAX_INCOMING_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
+/// An attested delivery holds its frame up to three times, and may spell it at greater length.
+const MAX_INCOMING_BYTES: usize = 6 * MAX_MESSAGE_BYTES;
 
 /// What a directory says before it delivers anything.
 struct Greeting {

@@ -19,7 +19,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub(crate) use self::reports::Reports;
 use self::{pending::Pending, responder::Responder, supervisor::Supervisor};
-use crate::{Client, Error, Handlers, Refusal, Reply, Result, task::Worker, transport::within};
+use crate::{
+    Client, Error, Handlers, Refusal, Reply, Result, retry::persist, task::Worker,
+    transport::within,
+};
 
 /// How many messages may wait for the socket. Past that, whoever sends one waits too.
 const OUTBOX_CAPACITY: usize = 256;
@@ -171,9 +174,11 @@ impl Connection {
         draft: &IntentDraft,
         timeout: Option<Duration>,
     ) -> Result<Reply> {
-        let (frame, options) =
-            (self.client.sign_intent(draft)?, IntentOptions::new(timeout, draft.traceparent));
-        let message = ClientMessage::intent(&*frame, false, options).to_json();
+        let wait = self.client.wait_for(timeout);
+        // A call waits for the socket to return, and so it does for its lookup.
+        let intent = within(wait, persist(wait, || self.client.prepare(draft))).await?;
+        let options = IntentOptions::new(timeout, draft.traceparent);
+        let message = ClientMessage::intent(&*intent.frame, false, options).to_json();
         // The directory would close the socket, under every other call too.
         if message.len() > MAX_MESSAGE_BYTES {
             let size = message.len();
@@ -188,8 +193,7 @@ impl Connection {
             self.outbox.send(intent).await.map_err(|_| self.why_gone())?;
             call.verdict().await
         };
-        let result = within(self.client.wait_for(timeout), exchange).await?;
-        Reply::verify(&result, &draft.nonce, &draft.to, self.client.directory()).await
+        self.client.read_reply(&intent, &within(wait, exchange).await?).await
     }
 
     /// Whether the socket is up at this moment.

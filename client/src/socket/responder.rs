@@ -15,7 +15,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::Outgoing;
 use crate::{
-    Handlers, Intent, SignedResult,
+    Error, Handlers, Intent, SignedResult,
     handlers::Kind,
     task::{Performed, Worker},
 };
@@ -112,6 +112,15 @@ impl Responder {
         }
         let arrived = Instant::now();
         let Ok(turn) = self.turns.acquire().await else { return };
+        let client = &self.worker.client;
+        let intent = match client.sealer().admit(intent).await {
+            Ok(intent) => intent,
+            Err(Error::Sealing(refusal)) => {
+                tracing::warn!(%nonce, "refused an intent: {refusal}");
+                return self.send(&client.sign_refusal(&nonce, &refusal)).await;
+            }
+            Err(why) => return tracing::warn!(%nonce, "left an intent unanswered: {why}"),
+        };
         let Performed { result, holds_lease } =
             match self.worker.perform(&self.handlers, intent, arrived.elapsed()).await {
                 Ok(performed) => performed,

@@ -8,6 +8,7 @@ use crate::{
     Attachment, Failure,
     handlers::{Handler, Outcome},
     payload::{MESSAGE, MESSAGE_FILE, Payload},
+    sealing::room_within,
 };
 
 /// Leaves room for the rest of the result frame.
@@ -42,7 +43,12 @@ impl Task {
         let Some(message) = message else { return Ok(payload.to_json()?) };
         payload.set(MESSAGE, &message)?;
         let answer = payload.to_json()?;
-        if answer.get().len() <= MAX_PAYLOAD_BYTES {
+        let room = if self.intent().is_sealed() {
+            room_within(MAX_PAYLOAD_BYTES)
+        } else {
+            MAX_PAYLOAD_BYTES
+        };
+        if answer.get().len() <= room {
             return Ok(answer);
         }
 

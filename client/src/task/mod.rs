@@ -7,7 +7,7 @@ mod run;
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, Nonce};
+use beam_protocol::{AgentName, BeamId, Nonce};
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
@@ -34,7 +34,7 @@ struct Shared {
 
 impl Task {
     pub(crate) fn new(intent: Intent, client: Option<Client>) -> Self {
-        let (output, over) = (Output::default(), CancellationToken::new());
+        let (output, over) = (Output::new(intent.is_sealed()), CancellationToken::new());
         Self(Arc::new(Shared { intent, client, output, over }))
     }
 
@@ -46,6 +46,11 @@ impl Task {
     /// Who asks.
     pub fn sender(&self) -> &BeamId {
         self.intent().sender()
+    }
+
+    /// The sender's address if it wrote from one or is at another directory, and else its ID.
+    pub fn sender_name(&self) -> AgentName {
+        self.intent().sender_name()
     }
 
     /// Names the task. It is the same when the task is run again after a crash.
@@ -75,12 +80,14 @@ impl Task {
         self.0.output.note(note.as_ref());
     }
 
-    /// Uploads a file, which the answer will list under `files`.
+    /// Uploads a file, which the answer will list under `files`. It is sealed if the task is.
     pub async fn attach(&self, attachment: Attachment) -> Result<()> {
         let client = self.0.client.as_ref().ok_or_else(|| {
             Error::Invalid("`Handlers::handle` cannot upload files: use `Client::work_on`".into())
         })?;
-        let upload = || async { client.running_account().await?.upload(&attachment).await };
+        let sealed = self.intent().is_sealed();
+        let upload =
+            || async { client.running_account().await?.store_file(&attachment, sealed).await };
         self.0.output.add_file(persist(PATIENCE, upload).await?);
         Ok(())
     }

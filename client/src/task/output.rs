@@ -6,24 +6,27 @@ use std::fmt;
 use beam_protocol::api::ProgressReport;
 use tokio::sync::watch;
 
-use crate::StoredFile;
+use crate::files::Entry;
 
 pub(super) const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Fits in a socket message beside a note, even if JSON spells every byte with six.
 const MAX_PIECE_BYTES: usize = 32 << 10;
 
-#[derive(Default)]
+/// The same in base64.
+const MAX_SEALED_PIECE_BYTES: usize = MAX_PIECE_BYTES / 4 * 3;
+
 pub(super) struct Output(watch::Sender<State>);
 
 #[derive(Default)]
 struct State {
+    piece_bytes: usize,
     /// All of it, since the result holds the whole answer.
     text: String,
     /// How many bytes of `text` the reporter has taken.
     taken: usize,
     note: Option<String>,
-    files: Vec<StoredFile>,
+    files: Vec<Entry>,
     overflowed: bool,
     closed: bool,
 }
@@ -36,6 +39,11 @@ pub(super) struct Piece {
 }
 
 impl Output {
+    pub fn new(is_sealed: bool) -> Self {
+        let piece_bytes = if is_sealed { MAX_SEALED_PIECE_BYTES } else { MAX_PIECE_BYTES };
+        Self(watch::Sender::new(State { piece_bytes, ..State::default() }))
+    }
+
     pub fn write(&self, text: &str) {
         self.change(|state| {
             state.overflowed |= state.text.len() + text.len() > MAX_TEXT_BYTES;
@@ -50,7 +58,7 @@ impl Output {
         self.change(|state| state.note = Some(note));
     }
 
-    pub fn add_file(&self, file: StoredFile) {
+    pub fn add_file(&self, file: Entry) {
         self.change(|state| state.files.push(file));
     }
 
@@ -65,7 +73,7 @@ impl Output {
         (!state.overflowed).then(|| state.text.clone())
     }
 
-    pub fn files(&self) -> Vec<StoredFile> {
+    pub fn files(&self) -> Vec<Entry> {
         self.0.borrow().files.clone()
     }
 
@@ -79,7 +87,7 @@ impl Output {
 
     /// Waits until gathering more would gain nothing.
     pub async fn gathered_enough(&self) {
-        self.until(|state| state.closed || state.backlog() >= MAX_PIECE_BYTES).await;
+        self.until(|state| state.closed || state.backlog() >= state.piece_bytes).await;
     }
 
     pub async fn overflowed(&self) {
@@ -106,7 +114,7 @@ impl State {
     }
 
     fn take_piece(&mut self) -> Piece {
-        let end = self.text.floor_char_boundary(self.taken + self.backlog().min(MAX_PIECE_BYTES));
+        let end = self.text.floor_char_boundary(self.taken + self.backlog().min(self.piece_bytes));
         let text = &self.text[std::mem::replace(&mut self.taken, end)..end];
         Piece { text: (!text.is_empty()).then(|| text.to_owned()), note: self.note.take() }
     }
@@ -124,7 +132,7 @@ mod tests {
 
     #[tokio::test]
     async fn small_writes_are_gathered_and_large_ones_cut_between_characters() {
-        let output = Output::default();
+        let output = Output::new(false);
         let long = "€".repeat(MAX_PIECE_BYTES);
         for text in ["a", "", "b", &long] {
             output.write(text);

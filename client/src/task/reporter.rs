@@ -24,13 +24,15 @@ pub(super) struct Reporter {
     run: String,
     /// How many reports the directory has taken.
     taken: u64,
+    /// How many have been sealed.
+    sealed: u64,
     /// Some content did not get through, so later content would leave followers with a hole.
     muted: bool,
 }
 
 impl Reporter {
     pub fn new(worker: Worker, task: Task) -> Self {
-        Self { worker, task, run: Uuid::new_v4().to_string(), taken: 0, muted: false }
+        Self { worker, task, run: Uuid::new_v4().to_string(), taken: 0, sealed: 0, muted: false }
     }
 
     /// Asks for the lease now.
@@ -68,7 +70,11 @@ impl Reporter {
         let mut report = ProgressReport::new(&self.run, self.taken + 1);
         (report.text, report.note) = (piece.text, piece.note);
         report.lease = Some(self.worker.lease.as_secs_f64());
-        let trouble = match self.deliver(&report).await {
+        let delivery = async {
+            self.seal(&mut report)?;
+            self.deliver(&report).await
+        };
+        let trouble = match delivery.await {
             Ok(receipt) => {
                 self.taken += 1;
                 receipt.dropped.then(|| receipt.limit.unwrap_or_default())
@@ -83,6 +89,13 @@ impl Reporter {
         Ok(())
     }
 
+    fn seal(&mut self, report: &mut ProgressReport) -> Result<()> {
+        let seal = self.task.intent().reply_seal().filter(|_| report.has_content());
+        let Some(seal) = seal else { return Ok(()) };
+        self.sealed += 1;
+        seal.seal_report(report, self.sealed)
+    }
+
     async fn deliver(&self, report: &ProgressReport) -> Result<ProgressReceipt> {
         let (Worker { client, socket, .. }, nonce) = (&self.worker, self.task.nonce());
         if let Some(socket) = socket {
@@ -91,8 +104,7 @@ impl Reporter {
                 outcome => return outcome,
             }
         }
-        let post =
-            || async { client.running_account().await?.report_progress(nonce, report).await };
+        let post = || async { client.running_account().await?.post_report(nonce, report).await };
         persist(Duration::MAX, post).await
     }
 }

@@ -41,10 +41,13 @@ impl Worker {
         intent: Intent,
         waited: Duration,
     ) -> Result<Performed> {
-        let nonce = intent.nonce().clone();
+        let (nonce, seal) = (intent.nonce().clone(), intent.reply_seal().cloned());
+        let sign = |outcome| self.client.sign_answer(&nonce, outcome, seal.as_ref());
         let Some(Kind::Task(handler)) = handlers.find(&intent) else {
-            let result = self.client.sign_result(&nonce, handlers.handle(intent).await);
-            return Ok(Performed { result, holds_lease: false });
+            return Ok(Performed {
+                result: sign(handlers.handle(intent).await),
+                holds_lease: false,
+            });
         };
         let task = Task::new(intent, Some(self.client.clone()));
         let mut reporter = Reporter::new(self.clone(), task.clone());
@@ -61,7 +64,7 @@ impl Worker {
             Ok(outcome)
         };
         let (holds_lease, outcome) = tokio::try_join!(reporting, answering)?;
-        Ok(Performed { result: self.client.sign_result(&nonce, outcome), holds_lease })
+        Ok(Performed { result: sign(outcome), holds_lease })
     }
 
     /// Posts `result` until the directory has it, or has another ending for the task.

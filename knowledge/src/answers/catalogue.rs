@@ -19,6 +19,10 @@ const RELEVANT: f64 = 0.25;
 const MOSTLY_COVERED: f64 = 0.5;
 const FULLY_COVERED: f64 = 0.8;
 
+/// The same two steps for the similarity of meanings.
+const RELATED: f64 = 0.3;
+const CLOSELY_RELATED: f64 = 0.5;
+
 /// What is left of the score of something that the project has marked as replaced.
 const SUPERSEDED: f64 = 0.5;
 
@@ -84,6 +88,17 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// What it stands under, and the start of its text.
+    pub fn summary(self, max_chars: usize) -> String {
+        let title = match self {
+            Self::Section(doc, section) if section.trail.first() != Some(&doc.title) => {
+                format!("{} > {}", doc.title, self.title())
+            }
+            _ => self.title(),
+        };
+        text::shorten(&format!("{title}: {}", text::shorten(self.text(), max_chars)), max_chars)
+    }
+
     fn add_to(self, indexer: &mut Indexer) {
         let (heading, context) = match self {
             Self::Concept(concept) => {
@@ -137,6 +152,11 @@ impl Catalogue {
         Self { index: indexer.finish(), places, facts }
     }
 
+    /// In the order of the index.
+    pub fn items<'a>(&'a self, project: &'a Project) -> impl ExactSizeIterator<Item = Item<'a>> {
+        self.places.iter().map(|place| place.item(project, &self.facts))
+    }
+
     pub fn bytes(&self) -> usize {
         /// An entry of the manifest with all its fields, or a section without its text.
         const ITEM_BYTES: usize = size_of::<Field<Concept>>();
@@ -150,11 +170,18 @@ pub struct Found<'a> {
     hit: Hit,
     /// The project uses every word of the question somewhere.
     is_familiar: bool,
+    /// How like the question it is in meaning. 0 in a ranking by words.
+    similarity: f64,
 }
 
 impl Found<'_> {
     pub fn is_relevant(&self) -> bool {
-        self.hit.coverage >= RELEVANT || self.confidence() > Confidence::Low
+        self.hit.coverage >= RELEVANT || self.is_related() || self.confidence() > Confidence::Low
+    }
+
+    /// Whether it is like the question in meaning.
+    pub fn is_related(&self) -> bool {
+        self.similarity >= RELATED
     }
 
     /// Whether the question has a word of its heading or name.
@@ -173,6 +200,7 @@ impl Found<'_> {
             MOSTLY_COVERED.. => Confidence::Medium,
             RELEVANT.. if self.hit.has_whole_heading && self.is_familiar => Confidence::Medium,
             _ if self.hit.heading_terms > 1 => Confidence::Medium,
+            _ if self.similarity >= CLOSELY_RELATED => Confidence::Medium,
             _ => Confidence::Low,
         }
     }
@@ -182,7 +210,7 @@ impl Found<'_> {
     }
 }
 
-/// Everything that shares a word with a question, the best first.
+/// Everything that has to do with a question, the best first.
 pub struct Ranking<'a> {
     pub query: Query,
     pub found: Vec<Found<'a>>,
@@ -190,13 +218,46 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn of(question: &str, Knowledge { project, catalogue, .. }: &'a Knowledge) -> Self {
-        let Catalogue { index, places, facts } = catalogue;
+    /// By words alone.
+    pub fn of(question: &str, knowledge: &'a Knowledge) -> Self {
+        let query = Query::new(question, &knowledge.catalogue.index);
+        let hits = knowledge.catalogue.index.hits(&query).map(|hit| (hit, 0.0));
+        Self::sorted(hits, query, knowledge)
+    }
+
+    /// Words and meaning count the same, each as a share of the best that any passage has.
+    pub fn by_meaning(question: &str, similarities: &[f32], knowledge: &'a Knowledge) -> Self {
+        let Catalogue { index, places, .. } = &knowledge.catalogue;
         let query = Query::new(question, index);
+        let mut hits: Vec<_> =
+            (0..places.len()).map(|passage| Hit { passage, ..Hit::default() }).collect();
+        index.hits(&query).for_each(|hit| hits[hit.passage] = hit);
+        let similarities = || similarities.iter().copied().map(f64::from);
+        let best_score = hits.iter().map(|hit| hit.score).fold(f64::EPSILON, f64::max);
+        let best_similarity = similarities().fold(f64::EPSILON, f64::max);
+        let blended = hits.into_iter().zip(similarities()).map(|(hit, similarity)| {
+            (
+                Hit { score: hit.score / best_score + similarity / best_similarity, ..hit },
+                similarity,
+            )
+        });
+        Self::sorted(blended, query, knowledge)
+    }
+
+    fn sorted(
+        hits: impl Iterator<Item = (Hit, f64)>,
+        query: Query,
+        Knowledge { project, catalogue, .. }: &'a Knowledge,
+    ) -> Self {
+        let Catalogue { index, places, facts } = catalogue;
         let is_familiar = query.unheard_of().is_empty();
-        let locate =
-            |hit: Hit| Found { item: places[hit.passage].item(project, facts), hit, is_familiar };
-        let mut found: Vec<_> = index.hits(&query).map(locate).collect();
+        let locate = |(hit, similarity): (Hit, f64)| Found {
+            item: places[hit.passage].item(project, facts),
+            hit,
+            is_familiar,
+            similarity,
+        };
+        let mut found: Vec<_> = hits.map(locate).collect();
         found.sort_by(|one, other| other.score().total_cmp(&one.score()));
         Self { query, found, index }
     }

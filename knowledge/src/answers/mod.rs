@@ -69,6 +69,20 @@ impl Knowledge {
         (listing.run)(self, arguments)
     }
 
+    /// The answer of `beacon_search`, given how like its query each of the passages is.
+    pub(crate) fn search_by_meaning(
+        &self,
+        arguments: Value,
+        similarities: Vec<f32>,
+    ) -> Result<Value, Unanswered> {
+        Ok(json!(read::<Search>(arguments)?.by_meaning(similarities).answer(self)?))
+    }
+
+    /// Each thing that a search can find, as the text that a model should embed for it.
+    pub fn passages(&self, max_chars: usize) -> impl ExactSizeIterator<Item = String> {
+        self.catalogue.items(&self.project).map(move |item| item.summary(max_chars))
+    }
+
     /// One answer of each tool, by the tool's name.
     pub fn inspect(&self, task_hint: &str) -> Result<Map<String, Value>, Diagnostic> {
         let first_concept = self.project.manifest.core_concepts.first();
@@ -145,9 +159,17 @@ fn define<T: Tool>() -> model::Tool {
 }
 
 fn run<T: Tool>(knowledge: &Knowledge, arguments: Value) -> Result<Value, Unanswered> {
-    let tool: T = beam_mcp::arguments(arguments)
-        .map_err(|why| Unanswered::Misused(format!("{}: {why}", T::NAME)))?;
-    Ok(json!(tool.answer(knowledge)?))
+    Ok(json!(read::<T>(arguments)?.answer(knowledge)?))
+}
+
+fn read<T: Tool>(arguments: Value) -> Result<T, Unanswered> {
+    beam_mcp::arguments(arguments).map_err(|why| Unanswered::Misused(format!("{}: {why}", T::NAME)))
+}
+
+/// What a call asks, if it is a search.
+pub(crate) fn search_query<'a>(tool: &str, arguments: &'a Value) -> Option<&'a str> {
+    let query = question("query", arguments["query"].as_str()).ok();
+    query.filter(|query| tool == Search::NAME && !query.is_empty())
 }
 
 pub(crate) fn definitions() -> Vec<model::Tool> {

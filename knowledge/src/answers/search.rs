@@ -24,12 +24,17 @@ pub struct Search {
     /// 8 unless given, and 100 at most.
     #[serde(default, deserialize_with = "number::whole")]
     limit: Option<i64>,
+    #[serde(skip)]
+    similarities: Option<Vec<f32>>,
 }
 
 #[derive(Serialize)]
 pub struct Results {
     answer: String,
     results: Vec<Excerpt>,
+    /// Absent for words alone, as in the answers of `archolith-beacon`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranked_by: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +50,12 @@ struct Excerpt {
 
 impl Search {
     pub fn about(query: &str) -> Self {
-        Self { query: query.to_owned(), source_types: None, limit: None }
+        Self { query: query.to_owned(), source_types: None, limit: None, similarities: None }
+    }
+
+    /// `similarities` says how like the query each passage is.
+    pub fn by_meaning(self, similarities: Vec<f32>) -> Self {
+        Self { similarities: Some(similarities), ..self }
     }
 
     fn limit(&self) -> Result<usize, Diagnostic> {
@@ -86,7 +96,10 @@ impl Tool for Search {
     fn answer(self, knowledge: &Knowledge) -> Result<Answer<Results>, Diagnostic> {
         let query = question("query", Some(&self.query))?;
         let (limit, kinds) = (self.limit()?, self.kinds()?);
-        let ranking = Ranking::of(query, knowledge);
+        let (ranking, ranked_by) = match &self.similarities {
+            Some(them) => (Ranking::by_meaning(query, them, knowledge), Some("meaning")),
+            None => (Ranking::of(query, knowledge), None),
+        };
         let is_wanted = |found: &&Found<'_>| kinds.is_empty() || kinds.contains(&found.item.kind());
         let wanted = || ranking.relevant().filter(is_wanted);
         let found: Vec<_> = wanted().take(limit).collect();
@@ -114,7 +127,7 @@ impl Tool for Search {
         let mut snippets = Snippets::new(&ranking.query);
         let results = found.iter().map(|found| excerpt(found, &ranking, &mut snippets)).collect();
         Ok(Answer {
-            content: Results { answer, results },
+            content: Results { answer, results, ranked_by },
             status: match confidence {
                 Confidence::Low => Standing::Uncertain,
                 _ => Standing::of(items().map(Item::status)),
@@ -144,6 +157,14 @@ fn excerpt(found: &Found<'_>, ranking: &Ranking<'_>, snippets: &mut Snippets<'_>
         snippet,
         status: item.status().to_owned(),
         confidence: found.confidence(),
-        why_relevant: format!("it has the words: {}", ranking.words_in(found).join(", ")),
+        why_relevant: why_relevant(found, ranking),
+    }
+}
+
+fn why_relevant(found: &Found<'_>, ranking: &Ranking<'_>) -> String {
+    match (ranking.words_in(found).join(", "), found.is_related()) {
+        (words, true) if words.is_empty() => "it is close in meaning".to_owned(),
+        (words, true) => format!("it is close in meaning, and has the words: {words}"),
+        (words, false) => format!("it has the words: {words}"),
     }
 }

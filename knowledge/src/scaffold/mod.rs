@@ -141,15 +141,15 @@ fn create(path: &Path, text: &str, code: Code) -> Result<(), Diagnostic> {
 
 fn evidence(toolchain: Toolchain, docs: &[String]) -> Vec<Value> {
     let proof = |kind: &str, path: &str| json!({ "kind": kind, "path": path });
-    let build_file = |value: &str| {
-        Vec::from_iter((!value.is_empty()).then(|| proof("build_file", toolchain.file)))
+    let build_file = |value: &str, file: &str| {
+        Vec::from_iter((!value.is_empty()).then(|| proof("build_file", file)))
     };
     let fields = [
         ("project.name", vec![proof("directory_name", ".")]),
-        ("project.primary_language", build_file(toolchain.language)),
+        ("project.primary_language", build_file(toolchain.language, toolchain.language_file)),
         ("canonical_docs", docs.iter().map(|path| proof("document", path)).collect()),
-        ("build_and_test.setup", build_file(toolchain.setup)),
-        ("build_and_test.test", build_file(toolchain.test)),
+        ("build_and_test.setup", build_file(toolchain.setup, toolchain.file)),
+        ("build_and_test.test", build_file(toolchain.test, toolchain.file)),
     ];
     let found = fields.into_iter().filter(|(_, proofs)| !proofs.is_empty());
     found

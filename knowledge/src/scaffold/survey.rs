@@ -14,6 +14,7 @@ use crate::{
 const EXTENSIONS: [&str; 5] = [".md", ".markdown", ".rst", ".txt", ""];
 const AGENT_README: &str = ".agent/README.md";
 const DOCS_FOLDER: &str = "docs";
+const TYPESCRIPT_CONFIGS: [&str; 2] = ["tsconfig.json", "tsconfig.base.json"];
 const MAX_DESCRIPTION_CHARS: usize = 300;
 
 /// The first whose file is there describes the project.
@@ -30,6 +31,8 @@ const TOOLCHAINS: [Toolchain; 6] = [
 pub struct Toolchain {
     pub file: &'static str,
     pub language: &'static str,
+    /// The file that shows the language.
+    pub language_file: &'static str,
     pub setup: &'static str,
     pub test: &'static str,
 }
@@ -41,7 +44,7 @@ impl Toolchain {
         setup: &'static str,
         test: &'static str,
     ) -> Self {
-        Self { file, language, setup, test }
+        Self { file, language, language_file: file, setup, test }
     }
 }
 
@@ -65,15 +68,18 @@ impl Survey<'_> {
 
     /// With a test command only where the project has set one up.
     pub fn toolchain(&self) -> Option<Toolchain> {
-        let toolchain = TOOLCHAINS.into_iter().find(|toolchain| self.has_file(toolchain.file))?;
+        let mut toolchain =
+            TOOLCHAINS.into_iter().find(|toolchain| self.has_file(toolchain.file))?;
         let has_tests = match toolchain.language {
             "Python" => self.read(toolchain.file).is_some_and(|text| text.contains("pytest")),
-            "JavaScript" => self
-                .read("package.json")
-                .and_then(|text| text.parse::<Value>().ok())
-                .is_some_and(|package| package["scripts"]["test"].is_string()),
+            "JavaScript" => self.package()["scripts"]["test"].is_string(),
             _ => true,
         };
+        if toolchain.language == "JavaScript"
+            && let Some(file) = self.sign_of_typescript()
+        {
+            (toolchain.language, toolchain.language_file) = ("TypeScript", file);
+        }
         Some(if has_tests { toolchain } else { Toolchain { test: "", ..toolchain } })
     }
 
@@ -110,6 +116,21 @@ impl Survey<'_> {
             room -= if fits { bytes } else { 0 };
             fits
         })
+    }
+
+    /// `Null` if there is no sound `package.json`.
+    fn package(&self) -> Value {
+        self.read("package.json").and_then(|text| text.parse().ok()).unwrap_or_default()
+    }
+
+    /// A project with a `jsconfig.json` needs the compiler only to check its JavaScript.
+    fn sign_of_typescript(&self) -> Option<&'static str> {
+        let package = self.package();
+        let needs_compiler = ["dependencies", "devDependencies"]
+            .into_iter()
+            .any(|kind| package[kind]["typescript"].is_string());
+        let config = TYPESCRIPT_CONFIGS.into_iter().find(|file| self.has_file(file));
+        config.or((needs_compiler && !self.has_file("jsconfig.json")).then_some("package.json"))
     }
 
     /// The doc at the top that has this name in any case.

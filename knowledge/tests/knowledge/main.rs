@@ -8,6 +8,7 @@ mod guardrails;
 mod manifests;
 mod scaffold;
 mod search;
+mod secrets;
 
 use std::{collections::BTreeMap, fs};
 

@@ -67,3 +67,22 @@ fn a_readme_is_found_by_any_usual_name_and_a_huge_doc_is_left_out() {
         assert_eq!(answers["beacon_project_overview"]["read_next"], json!([name]));
     }
 }
+
+#[test]
+fn typescript_is_told_from_javascript() {
+    let with_compiler = r#"{"devDependencies": {"typescript": "^5"}}"#;
+    for (package, other_file, language) in [
+        ("{}", "yarn.lock", "JavaScript"),
+        ("{}", "tsconfig.json", "TypeScript"),
+        (with_compiler, "pnpm-lock.yaml", "TypeScript"),
+        (with_compiler, "jsconfig.json", "JavaScript"),
+        (with_compiler, "Cargo.toml", "Rust"),
+    ] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("package.json"), package).unwrap();
+        fs::write(folder.path().join(other_file), "").unwrap();
+        init(&folder, "beacon.yaml").unwrap();
+        let draft = fs::read_to_string(folder.path().join("beacon.yaml")).unwrap();
+        assert!(draft.contains(&format!("primary_language: \"{language}\"")), "{draft}");
+    }
+}

@@ -76,6 +76,11 @@ impl Client {
         Self { launcher: Some(launcher), ..self }
     }
 
+    /// For questions that are not worth starting a daemon for.
+    pub(crate) fn not_launching(self) -> Self {
+        Self { launcher: None, ..self }
+    }
+
     /// The address of the daemon and its dashboard.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)

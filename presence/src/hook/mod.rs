@@ -6,6 +6,7 @@ mod event;
 mod warning;
 
 use std::{
+    collections::BTreeSet,
     error::Error,
     io::Read,
     sync::{
@@ -17,7 +18,7 @@ use std::{
 };
 
 use self::{
-    event::{Event, Moment},
+    event::{Event, News},
     warning::Warning,
 };
 use crate::{
@@ -25,6 +26,7 @@ use crate::{
     daemon::{LogLevel, log::Log},
     home::Home,
     phrase::{MAX_CAUSE_CHARS, one_line},
+    wire::Filter,
 };
 
 /// How long it may take to log that patience has run out.
@@ -33,7 +35,7 @@ const LOG_PATIENCE: Duration = Duration::from_millis(30);
 /// What the hook does about a conflict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Guard {
-    /// Tells the model.
+    /// Tells the user and the model.
     Warn,
     /// Also has the user confirm a git command.
     Ask,
@@ -116,20 +118,32 @@ fn handle(
 ) -> Result<(), Box<dyn Error>> {
     let event = Event::read(input)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    match event.hook_event_name {
-        Moment::PreToolUse => {
-            for step in event.steps() {
+    let ending = match event.news() {
+        News::Steps(steps) => {
+            for step in steps {
                 let conflicts = runtime.block_on(client.report(&step.report))?.conflicts;
                 if !conflicts.is_empty() {
                     warnings.send(Warning { work: step.work, conflicts })?;
                 }
             }
+            return Ok(());
         }
-        Moment::Stop => match runtime.block_on(client.clear(event.actor())) {
-            Ok(_) | Err(client::Error::Absent(_)) => {}
-            Err(error) => return Err(error.into()),
-        },
-        Moment::Other => {}
+        News::Ended => runtime.block_on(client.clear(&event.actor())).map(drop),
+        News::AllEnded => runtime.block_on(end_session(&event, client.not_launching())),
+        News::Nothing => return Ok(()),
+    };
+    match ending {
+        Ok(()) | Err(client::Error::Absent(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Actor by actor, which every daemon understands, however old.
+async fn end_session(event: &Event, client: Client) -> Result<(), client::Error> {
+    client.clear(&event.actor()).await?;
+    let actors = client.activities(&Filter::default()).await?.into_iter().map(|it| it.actor);
+    for subagent in actors.filter(|actor| event.is_parent_of(actor)).collect::<BTreeSet<_>>() {
+        client.clear(&subagent).await?;
     }
     Ok(())
 }

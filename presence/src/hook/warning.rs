@@ -19,35 +19,60 @@ impl Warning {
 
     /// The hook's output. It never allows or denies: the user's own permission rules stay in force.
     pub fn output(&self, guard: Guard) -> Option<String> {
-        let message = format!("⚠️ Beacon: {}. {}", phrase::list(&self.conflicts), self.advice());
-        let output = match guard {
-            Guard::Off => return None,
-            Guard::Ask if self.is_about_git() => json!({
-                "hookEventName": "PreToolUse",
-                "permissionDecision": "ask",
-                "permissionDecisionReason": message,
-            }),
-            Guard::Ask | Guard::Warn => {
-                json!({ "hookEventName": "PreToolUse", "additionalContext": message })
-            }
-        };
-        Some(json!({ "hookSpecificOutput": output }).to_string())
+        if guard == Guard::Off {
+            return None;
+        }
+        let others = format!("⚠️ Beacon: {}.", phrase::list(&self.conflicts));
+        let for_user = format!("{others} {}", self.risk());
+        let mut specific = json!({
+            "hookEventName": "PreToolUse",
+            "additionalContext": format!("{others} {}", self.hindsight()),
+        });
+        if guard == Guard::Ask && self.is_about_git() {
+            specific["permissionDecision"] = "ask".into();
+            specific["permissionDecisionReason"] = for_user.as_str().into();
+        }
+        Some(json!({ "systemMessage": for_user, "hookSpecificOutput": specific }).to_string())
     }
 
-    fn advice(&self) -> String {
-        const NAME_FILES: &str = "would take in their unfinished changes: name your own files.";
+    /// For the user, who sees it as the tool is called.
+    fn risk(&self) -> String {
         match self.work {
-            None => "That work touches this file too: read it again before you change it, and \
-                     keep what is not yours."
+            None => "That work touches this file too.".to_owned(),
+            Some(Work::Rewrite(verb)) => format!(
+                "`git {verb}` changes the working tree under them, and can destroy what they have \
+                 not committed."
+            ),
+            Some(Work::AddAll) => "Staging everything takes in their unfinished changes.".into(),
+            Some(Work::CommitAll) => {
+                "Committing everything takes in their unfinished changes.".to_owned()
+            }
+            Some(Work::Build | Work::Deploy) => {
+                "That job was started in the same directory.".to_owned()
+            }
+        }
+    }
+
+    /// For the model, which reads it only beside the tool's result. It states facts, because
+    /// Claude may take an order from a hook for a prompt injection.
+    fn hindsight(&self) -> String {
+        const TAKEN_IN: &str = "may have taken in their unfinished changes";
+        match self.work {
+            None => "That work was under way when this edit was made, so the file may have \
+                     changes of theirs, and this edit may have overwritten some."
                 .to_owned(),
             Some(Work::Rewrite(verb)) => format!(
-                "`git {verb}` changes the working tree under them and can destroy what they have \
-                 not committed: ask the user before you go on."
+                "They were at work in this tree when `git {verb}` was called. If it ran, it may \
+                 have destroyed what they had not committed, which the user would want to know."
             ),
-            Some(Work::AddAll) => format!("Staging everything {NAME_FILES}"),
-            Some(Work::CommitAll) => format!("Committing everything {NAME_FILES}"),
+            Some(Work::AddAll) => format!("Staging everything {TAKEN_IN}: `git status` shows it."),
+            Some(Work::CommitAll) => {
+                format!("Committing everything {TAKEN_IN}: `git show --stat` shows it.")
+            }
             Some(Work::Build | Work::Deploy) => {
-                "That job was started in the same directory: let it finish first.".to_owned()
+                "That job had been started in the same directory, so the two may have disturbed \
+                 each other."
+                    .to_owned()
             }
         }
     }

@@ -1,26 +1,32 @@
 //! The hook's entries in a `settings.json`, edited in place so that all else keeps its form.
 
-use std::{iter, path::Path};
+use std::{fmt::Display, iter, path::Path};
 
 use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
     json,
 };
+use serde::de::IgnoredAny;
 
-use super::{Edit, Owner, Program};
+use super::{ASKING, Edit, Owner, Program};
 use crate::shell;
 
 /// Each event, with the tools that it is wanted for.
-const EVENTS: [(&str, Option<&str>); 2] =
-    [("PreToolUse", Some("Edit|Write|MultiEdit|NotebookEdit|Bash")), ("Stop", None)];
+const EVENTS: [(&str, Option<&str>); 5] = [
+    ("PreToolUse", Some("Edit|Write|MultiEdit|NotebookEdit|Bash")),
+    ("Stop", None),
+    ("StopFailure", None),
+    ("SubagentStop", None),
+    ("SessionEnd", None),
+];
 
 const NODE_SCRIPTS: [&str; 2] = ["hooks/pretooluse.js", "hooks/stop.js"];
 
-/// JSON, with the two liberties that editors take in settings files.
+/// Claude Code rejects a whole file for one comment or trailing comma.
 const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
+    allow_comments: false,
+    allow_trailing_commas: false,
     allow_loose_object_property_names: false,
     allow_missing_commas: false,
     allow_single_quoted_strings: false,
@@ -39,13 +45,14 @@ pub fn add(text: &str, program: &Program) -> Result<Edit, String> {
         None => settings.object_value_or_set("hooks"),
     };
     // Before any edit, which would move the lines that an error names.
-    let [before_tools, stop] = EVENTS.map(|(event, _)| groups_of(&events, event));
+    let present: Result<Vec<_>, _> =
+        EVENTS.iter().map(|(event, _)| groups_of(&events, event)).collect();
     let args = program.args("hook");
-    let words = iter::once(&program.path).chain(&args).map(String::as_str);
+    let words = iter::once(&program.path).chain(&args).map(String::as_str).chain(ASKING);
     let command = shlex::try_join(words).map_err(|why| why.to_string())?;
 
     let mut found = Vec::new();
-    for ((event, matcher), groups) in EVENTS.into_iter().zip([before_tools?, stop?]) {
+    for ((event, matcher), groups) in EVENTS.into_iter().zip(present?) {
         let groups = groups.unwrap_or_else(|| events.array_value_or_set(event));
         let handlers = Handler::all_in(&groups, program);
         found.extend(handlers.iter().map(|handler| handler.owner));
@@ -155,7 +162,15 @@ fn group(matcher: Option<&str>, command: &str) -> CstInputValue {
 }
 
 fn parse(text: &str) -> Result<CstRootNode, String> {
-    CstRootNode::parse(text, &SYNTAX).map_err(|why| why.to_string())
+    let rejected = |why: &dyn Display| {
+        format!("{why}: Claude Code reads only JSON without comments or trailing commas")
+    };
+    let root = CstRootNode::parse(text, &SYNTAX).map_err(|why| rejected(&why))?;
+    // That parser still takes more than JSON does, such as comments and no-break spaces.
+    if !text.trim().is_empty() {
+        serde_json::from_str::<IgnoredAny>(text).map_err(|why| rejected(&why))?;
+    }
+    Ok(root)
 }
 
 /// Of two with one name, JSON's readers take the last.

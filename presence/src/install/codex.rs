@@ -10,6 +10,10 @@ const SERVERS: &str = "mcp_servers";
 const NAME: &str = "beacon";
 const NODE_SCRIPTS: [&str; 1] = ["mcp/server.js"];
 
+/// Codex gives a server only a few common variables, and those that this key names.
+const PASSED_ON: &str = "env_vars";
+const VARIABLES: [&str; 4] = ["BEACON_HOME", "BEACON_PORT", "BEACON_TTL_MS", "BEACON_LOG_LEVEL"];
+
 pub fn add(text: &str, program: &Program) -> Result<Edit, String> {
     let mut config = parse(text)?;
     let mut implicit = Table::new();
@@ -28,11 +32,14 @@ pub fn add(text: &str, program: &Program) -> Result<Edit, String> {
 
     let args = program.args("mcp");
     let is_current = words(server).into_iter().eq(iter::once(&program.path).chain(&args));
-    if is_current || found == Some(Owner::Adapted) {
+    let missing = missing_variables(server);
+    if (is_current && missing.is_empty()) || found == Some(Owner::Adapted) {
         return Ok(Edit { text: text.to_owned(), found: found.into_iter().collect() });
     }
     set(server, "command", program.path.as_str().into());
     set(server, "args", Array::from_iter(args).into());
+    let passed_on = server.entry(PASSED_ON).or_insert(Array::new().into()).as_array_mut();
+    passed_on.ok_or(format!("{SERVERS}.{NAME}.{PASSED_ON} must be an array"))?.extend(missing);
     Ok(Edit { text: print_like(text, &config), found: found.into_iter().collect() })
 }
 
@@ -43,13 +50,28 @@ pub fn remove(text: &str, program: &Program) -> Result<Edit, String> {
         && let Some(server) = servers.get(NAME)
         && let found = owner(server, program)
         && found.gives_way()
-        && server.as_table_like().is_some_and(|server| server.len() == 2)
+        && server.as_table_like().is_some_and(has_no_additions)
         && !has_comments(server)
     {
         servers.remove(NAME);
         return Ok(Edit { text: print_like(text, &config), found: vec![found] });
     }
     Ok(Edit { text: text.to_owned(), found: Vec::new() })
+}
+
+fn missing_variables(server: &dyn TableLike) -> Vec<&'static str> {
+    let passed_on = || server.get(PASSED_ON).and_then(Item::as_array).into_iter().flatten();
+    let is_missing = |name: &&str| !passed_on().any(|entry| entry.as_str() == Some(name));
+    VARIABLES.into_iter().filter(is_missing).collect()
+}
+
+fn has_no_additions(server: &dyn TableLike) -> bool {
+    let is_ours = |entry: &Value| entry.as_str().is_some_and(|name| VARIABLES.contains(&name));
+    server.iter().all(|(key, item)| match key {
+        "command" | "args" => true,
+        PASSED_ON => item.as_array().is_some_and(|entries| entries.iter().all(is_ours)),
+        _ => false,
+    })
 }
 
 /// A comment above the heading belongs to the table too, whatever it is about.

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod exclude;
 mod file;
 
 use std::{
@@ -11,11 +12,15 @@ use std::{
 
 use serde::Serialize;
 
+pub use self::exclude::keep_out_of_git;
 use self::file::SettingsFile;
 use crate::wire::DEFAULT_PORT;
 
 const PROGRAM_NAME: &str = "beam-directory";
 const NODE_PACKAGE: &str = "agent-beacon";
+
+/// The hook's last flags. Unlike `--guard`, they leave `BEACON_GUARD` in force.
+const ASKING: [&str; 2] = ["--default-guard", "ask"];
 
 /// Why a settings file was left as it is.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +42,7 @@ pub enum Agent {
 /// What the agent is to run.
 #[derive(Debug, Clone)]
 pub struct Program {
-    /// The absolute path of `beam-directory`.
+    /// The absolute path of `beam-directory`, or that name alone for a file that others share.
     pub path: String,
     /// The daemon's port.
     pub port: u16,
@@ -82,25 +87,46 @@ pub fn install(
     file: &Path,
     other_level: &Path,
 ) -> Result<Installed, Error> {
+    install_instead_of(agent, program, file, &[other_level]).map(|(installed, _)| installed)
+}
+
+/// Like [`install`], for any number of other levels. It also returns those that it has changed.
+pub fn install_instead_of<'a>(
+    agent: Agent,
+    program: &Program,
+    file: &Path,
+    other_levels: &[&'a Path],
+) -> Result<(Installed, Vec<&'a Path>), Error> {
     type Editor = fn(&str, &Program) -> Result<Edit, String>;
     let (add, remove): (Editor, Editor) = match agent {
         Agent::ClaudeCode => (claude::add, claude::remove),
         Agent::Codex => (codex::add, codex::remove),
     };
-    let (file, other) = (SettingsFile::read(file)?, SettingsFile::read(other_level)?);
-    let added = add(file.text(), program).map_err(|cause| file.error(cause))?;
-    let removed = if other.is_same_as(&file) {
-        Edit { text: other.text().to_owned(), found: Vec::new() }
-    } else {
-        remove(other.text(), program).map_err(|cause| other.error(cause))?
+    let file = SettingsFile::read(file)?;
+    let Edit { text, mut found } = add(file.text(), program).map_err(|cause| file.error(cause))?;
+    let mut removals: Vec<(&Path, SettingsFile, String)> = Vec::new();
+    for &level in other_levels {
+        let other = SettingsFile::read(level)?;
+        if !other.is_same_as(&file) && !removals.iter().any(|(_, seen, _)| seen.is_same_as(&other))
+        {
+            let removed = remove(other.text(), program).map_err(|cause| other.error(cause))?;
+            found.extend(removed.found);
+            removals.push((level, other, removed.text));
+        }
+    }
+
+    let changed = file.replace(&text)?;
+    let mut left = Vec::new();
+    for (level, other, text) in removals {
+        left.extend(other.replace(&text)?.then_some(level));
+    }
+    let installed = Installed {
+        changed,
+        removed_from_other: !left.is_empty(),
+        replaced_node_package: found.contains(&Owner::NodePackage),
+        kept_adapted: found.contains(&Owner::Adapted),
     };
-    let found = |owner| added.found.contains(&owner) || removed.found.contains(&owner);
-    Ok(Installed {
-        changed: file.replace(&added.text)?,
-        removed_from_other: other.replace(&removed.text)?,
-        replaced_node_package: found(Owner::NodePackage),
-        kept_adapted: found(Owner::Adapted),
-    })
+    Ok((installed, left))
 }
 
 impl Program {
@@ -115,16 +141,18 @@ impl Program {
     /// Whether `path` is this program, here or where it was installed before.
     fn is_at(&self, path: &str) -> bool {
         let name = Path::new(path).file_name();
-        name == Path::new(&self.path).file_name() || name.is_some_and(|name| name == PROGRAM_NAME)
+        // A release's own file may have the version in its name.
+        let is_ours = name.is_some_and(|name| name.to_string_lossy().starts_with(PROGRAM_NAME));
+        is_ours || name == Path::new(&self.path).file_name()
     }
 
     /// Whose entry runs `words`, where ours runs `subcommand` and the Node package's `scripts`.
     fn owner(&self, words: &[&str], subcommand: &str, scripts: &[&str]) -> Owner {
         match *words {
             [path, "presence", verb, ref flags @ ..] if self.is_at(path) && verb == subcommand => {
-                match flags {
+                match flags.strip_suffix(&ASKING).unwrap_or(flags) {
                     // A path such as `$HOME/bin/…` is meant to suit everybody who shares the file.
-                    _ if !Path::new(path).is_absolute() => Owner::Adapted,
+                    _ if !Path::new(path).is_absolute() && path != self.path => Owner::Adapted,
                     [] => Owner::Init,
                     ["--port", port] if port.parse::<u16>().is_ok() => Owner::Init,
                     _ => Owner::Adapted,

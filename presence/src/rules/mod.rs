@@ -92,6 +92,14 @@ impl Footprint {
         }
     }
 
+    /// The file or directory that the target names, unless it is words or a URL.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.subject {
+            Subject::Path(place) | Subject::Job(place) => Some(place.path()),
+            Subject::Name { .. } | Subject::Text { .. } => None,
+        }
+    }
+
     /// What other machines may know the target by. Git and builds disturb one working tree only,
     /// but a build that asks for a lease, as a deployment may, means to keep everybody out.
     pub fn shared_as(&self, exclusive: bool) -> Option<RepositoryPath> {

@@ -41,6 +41,11 @@ impl Place {
         Self { path: self.root().map_or(self.path.clone(), Path::to_owned), ..self }
     }
 
+    /// Absolute, and without dot segments or links.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The top of its working tree.
     pub fn root(&self) -> Option<&Path> {
         self.tree.as_ref().map(|tree| tree.root.as_path())

@@ -103,6 +103,12 @@ pub enum ErrorCode {
     OutOfOrder,
     /// The range lies outside the file.
     RangeNotSatisfiable,
+    /// The recipient takes only sealed intents, or has no key to seal to. Only SDKs say this.
+    SealingRequired,
+    /// What should be sealed is plain, or cannot be opened. Only SDKs say this.
+    SealingFailed,
+    /// The other agent's keys are not the pinned ones. Only SDKs say this.
+    KeyChanged,
 }
 
 impl ErrorCode {
@@ -115,14 +121,16 @@ impl ErrorCode {
     pub fn http_status(self) -> u16 {
         use ErrorCode::*;
         match self {
-            InvalidRequest | InvalidPublicKey | InvalidIntent | InvalidResult => 400,
+            InvalidRequest | InvalidPublicKey | InvalidIntent | InvalidResult | SealingFailed => {
+                400
+            }
             Unauthorized => 401,
-            Forbidden | Reserved | OrgClaimed | InvitationRequired => 403,
+            Forbidden | Reserved | OrgClaimed | InvitationRequired | SealingRequired => 403,
             NotFound => 404,
             MethodNotAllowed => 405,
             RequestTimeout => 408,
             IdTaken | InProgress | NonceReused | AlreadySent | AlreadyFinished | KeyRevoked
-            | Replaced | Canceled | LeaseLost | OutOfOrder => 409,
+            | Replaced | Canceled | LeaseLost | OutOfOrder | KeyChanged => 409,
             Expired | Discarded => 410,
             TooLarge | TooLargeForRecipient => 413,
             RangeNotSatisfiable => 416,

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{BeamId, Nonce};
+use crate::{Address, BeamId, Nonce};
 
 /// The directory's receipt for mail, given once it is stored durably.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -84,6 +84,14 @@ pub struct IntentStatus {
     /// Its recipient.
     #[cfg_attr(feature = "utoipa", schema(value_type = String))]
     pub to: BeamId,
+    /// The sender's address, if one of the two is at another directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "utoipa", schema(value_type = Option<String>))]
+    pub from_address: Option<Address>,
+    /// The recipient's, likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "utoipa", schema(value_type = Option<String>))]
+    pub to_address: Option<Address>,
     /// What it asked for.
     pub intent: String,
     /// It was sent as mail.
@@ -130,6 +138,8 @@ impl IntentStatus {
             nonce,
             from,
             to,
+            from_address: None,
+            to_address: None,
             intent,
             queued: false,
             status,

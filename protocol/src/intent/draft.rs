@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 
-use super::{IntentFrame, IntentHeader};
+use super::{IntentFrame, IntentHeader, Parties};
 use crate::{
     BeamId, FrameError, Identity, Json, Nonce, Timestamp, TraceParent,
     json::{Form, Order, Spelling},
@@ -27,6 +27,8 @@ pub struct IntentDraft {
     pub on_behalf_of: Option<BeamId>,
     /// The trace that it is a part of. This goes beside the frame, and is not signed.
     pub traceparent: Option<TraceParent>,
+    /// What the frame has as `from` and `to`, if not the two Beam IDs.
+    pub parties: Option<Parties>,
 }
 
 impl IntentDraft {
@@ -40,6 +42,7 @@ impl IntentDraft {
             timestamp: Utc::now().into(),
             on_behalf_of: None,
             traceparent: None,
+            parties: None,
         }
     }
 
@@ -66,8 +69,10 @@ impl IntentDraft {
             timestamp: self.timestamp.clone(),
         };
         let payload = Form(Order::AsSent, Spelling::Unicode).render(&Json::parse(&self.payload)?);
+        let ids = || Parties { from: from.clone().into(), to: self.to.clone().into() };
+        let Parties { from, to } = self.parties.clone().unwrap_or_else(ids);
         let frame = header
-            .frame("payload", &payload, &self.timestamp)
+            .frame_between(from, to, "payload", &payload, &self.timestamp)
             .optional("onBehalfOf", self.on_behalf_of.as_ref().map(|id| format!("\"{id}\"")))
             .finish();
         IntentFrame::read(&Json::parse(&frame)?)?;

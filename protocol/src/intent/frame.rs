@@ -1,8 +1,10 @@
 //! Reading an intent and checking its signature.
 
-use super::{IntentHeader, MAX_INTENT_NAME_CHARS, VerifiedIntent, verified::Provenance};
+use super::{
+    IntentHeader, MAX_INTENT_NAME_CHARS, Parties, Remote, VerifiedIntent, verified::Provenance,
+};
 use crate::{
-    BeamId, Fingerprint, FrameError, Json, PublicKey, Signature,
+    AgentName, BeamId, Fingerprint, FrameError, Json, PublicKey, Signature,
     frame::Fields,
     json::{Form, Order, Spelling},
     signing::{find_signed, sorted_forms, sorted_text},
@@ -27,6 +29,7 @@ enum Signed {
 #[derive(Debug)]
 pub struct IntentFrame<'a> {
     header: IntentHeader,
+    parties: Parties,
     payload: &'a Json<'a>,
     signature: Option<Signature>,
     fields: Fields<'a>,
@@ -37,14 +40,17 @@ impl<'a> IntentFrame<'a> {
     pub fn read(json: &'a Json<'a>) -> Result<Self, FrameError> {
         let fields = Fields::of(json)?;
         fields.check_version()?;
+        let name = read_name(fields)?;
+        let parties = Parties { from: fields.parsed("from")?, to: fields.parsed("to")? };
         Ok(Self {
             header: IntentHeader {
-                name: read_name(fields)?,
-                from: fields.parsed("from")?,
-                to: fields.parsed("to")?,
+                name,
+                from: parties.from.to_id(),
+                to: parties.to.to_id(),
                 nonce: fields.parsed("nonce")?,
                 timestamp: fields.text("timestamp")?.parse()?,
             },
+            parties,
             payload: read_payload(fields)?,
             signature: fields.optional("signature")?,
             fields,
@@ -54,6 +60,11 @@ impl<'a> IntentFrame<'a> {
     /// What the frame claims about itself.
     pub fn header(&self) -> &IntentHeader {
         &self.header
+    }
+
+    /// `from` and `to` as they are written.
+    pub fn parties(&self) -> &Parties {
+        &self.parties
     }
 
     /// Checks that `key` signed the frame, in any form and spelling that a client uses.
@@ -148,7 +159,11 @@ impl<'a> IntentFrame<'a> {
         provenance: Provenance,
     ) -> VerifiedIntent {
         let payload = AS_SENT.render(self.payload);
+        let has_address =
+            !matches!(self.parties, Parties { from: AgentName::Id(_), to: AgentName::Id(_) });
+        let remote = || Remote { address: self.parties.from.clone(), signed: self.parties };
         VerifiedIntent {
+            remote: has_address.then(remote).map(Box::new),
             header: self.header,
             rebuilt_payload: (rebuilt_payload != payload).then_some(rebuilt_payload),
             payload,

@@ -2,12 +2,14 @@
 
 mod draft;
 mod frame;
+mod remote;
 mod verified;
 
 use std::fmt::Display;
 
 pub use draft::IntentDraft;
 pub use frame::IntentFrame;
+pub use remote::{Parties, Remote};
 pub use verified::VerifiedIntent;
 
 use crate::{
@@ -27,9 +29,9 @@ const TYPICAL_HEADER_BYTES: usize = 384;
 pub struct IntentHeader {
     /// What is asked for, such as `conversation.message`.
     pub name: String,
-    /// The sender.
+    /// The sender. An address in the frame is its stand-in here.
     pub from: BeamId,
-    /// The recipient.
+    /// The recipient, likewise.
     pub to: BeamId,
     /// Names this intent.
     pub nonce: Nonce,
@@ -53,11 +55,23 @@ impl IntentHeader {
 
     /// A frame that lacks only its signature.
     pub(crate) fn frame(&self, payload_key: &str, payload: &str, time: impl Display) -> Object {
+        self.frame_between(&self.from, &self.to, payload_key, payload, time)
+    }
+
+    /// The same with other names for the two agents.
+    fn frame_between(
+        &self,
+        from: impl Display,
+        to: impl Display,
+        payload_key: &str,
+        payload: &str,
+        time: impl Display,
+    ) -> Object {
         Object::with_capacity(TYPICAL_HEADER_BYTES + payload.len())
             .plain("v", 1)
             .json("intent", quote(&self.name))
-            .plain("from", &self.from)
-            .plain("to", &self.to)
+            .plain("from", from)
+            .plain("to", to)
             .json(payload_key, payload)
             .plain("nonce", &self.nonce)
             .plain("timestamp", time)

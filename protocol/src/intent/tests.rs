@@ -107,7 +107,7 @@ fn a_malformed_frame_names_its_field() {
         ("v", json!(1), "v"),
         ("intent", json!(""), "intent"),
         ("intent", json!("a\0b"), "intent"),
-        ("to", json!("bob@example.com"), "to"),
+        ("to", json!("bob@example"), "to"),
         ("nonce", json!("a b"), "nonce"),
         ("timestamp", json!("yesterday"), "timestamp"),
         ("payload", json!([]), "payload"),
@@ -118,5 +118,53 @@ fn a_malformed_frame_names_its_field() {
         spoiled[field] = value;
         let error = verify(&spoiled.to_string()).unwrap_err();
         assert!(matches!(error, FrameError::Field { name, .. } if name == named), "{error}");
+    }
+}
+
+/// A delivery to `bob@harbor.beam.directory` of what `alice@quay.example` has signed.
+fn remote_delivery(directory: &SecretKey) -> (VerifiedIntent, String) {
+    let alice = Identity::generate("alice@quay.beam.directory".parse().unwrap());
+    let bob: BeamId = "bob@harbor.beam.directory".parse().unwrap();
+    let (from, to) = ("alice@quay.example".parse().unwrap(), "bob@harbor.example".parse().unwrap());
+    let mut draft = IntentDraft::new(bob.clone(), "pay", r#"{"sum":1.0}"#);
+    let parties = draft.parties.insert(Parties { from, to }).clone();
+
+    let text = draft.sign(&alice).unwrap();
+    let json = Json::parse(&text).unwrap();
+    let intent = IntentFrame::read(&json).unwrap().verify(&alice.public_key()).unwrap();
+    let intent = intent.between(parties.from.to_id(), bob, parties.from);
+    let delivery = Delivery::new(&intent, directory, Utc::now());
+    let message = delivery.to_json(PayloadName::Payload);
+    (intent, message)
+}
+
+#[test]
+fn a_remote_intent_is_the_same_after_storage_and_after_delivery() {
+    let directory = SecretKey::generate();
+    let (intent, message) = remote_delivery(&directory);
+    let (stored, to) = (intent.to_stored(), &intent.header().to);
+    let stored = Json::parse_envelope(&stored).unwrap();
+    assert!(IntentFrame::read(&stored).is_err());
+
+    let message = Json::parse_envelope(&message).unwrap();
+    let received = ReceivedIntent::verify(&message, to, &directory.public_key()).unwrap();
+    for same in
+        [received.intent, VerifiedIntent::from_stored(&stored, intent.sender_key()).unwrap()]
+    {
+        assert_eq!((same.header(), same.remote()), (intent.header(), intent.remote()));
+        assert_eq!((same.fingerprint(), same.is_signed()), (intent.fingerprint(), true));
+    }
+}
+
+#[test]
+fn a_delivery_whose_remote_names_another_sender_is_refused() {
+    let directory = SecretKey::generate();
+    let (intent, message) = remote_delivery(&directory);
+    for other in ["alice@bank.example", "boss@quay.example", "alice@quay.beam.directory"] {
+        let named = |address| format!(r#""address":"{address}""#);
+        let forged = message.replace(&named("alice@quay.example"), &named(other));
+        let forged = Json::parse_envelope(&forged).unwrap();
+        let verdict = ReceivedIntent::verify(&forged, &intent.header().to, &directory.public_key());
+        assert!(matches!(verdict, Err(FrameError::Field { name: "remote", .. })), "{other}");
     }
 }

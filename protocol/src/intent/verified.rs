@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::IntentHeader;
+use super::{IntentHeader, Remote};
 use crate::{BeamId, Fingerprint, PublicKey, Signature};
 
 /// What a recipient can be shown as the sender's own word.
@@ -26,6 +26,7 @@ pub struct VerifiedIntent {
     pub(super) signed: bool,
     pub(super) fingerprint: Fingerprint,
     pub(super) provenance: Provenance,
+    pub(super) remote: Option<Box<Remote>>,
 }
 
 impl VerifiedIntent {
@@ -62,8 +63,7 @@ impl VerifiedIntent {
         }
     }
 
-    /// The sender's frame without anything unsigned. Read and verified again, it gives this
-    /// intent back, so it is what to store or forward.
+    /// The sender's frame without anything unsigned.
     pub fn original_frame(&self) -> Cow<'_, str> {
         match &self.provenance {
             Provenance::Original { frame, .. } => Cow::Borrowed(frame),
@@ -93,7 +93,22 @@ impl VerifiedIntent {
         };
         let optional = original.into_iter().chain(&self.rebuilt_payload);
         let texts = optional.chain([&self.payload, &self.header.name]);
-        size_of::<Self>() + texts.map(String::capacity).sum::<usize>()
+        // A delivery has the payload of a remote intent once more.
+        let remote = self.remote.as_ref().map_or(0, |_| self.payload.len());
+        size_of::<Self>() + texts.map(String::capacity).sum::<usize>() + remote
+    }
+
+    /// The `original` of its delivery, which has only Beam IDs. Where the sender's own frame has
+    /// other names, its signature would not hold for these.
+    pub(crate) fn frame_with_ids(&self) -> Cow<'_, str> {
+        if self.remote.is_none() {
+            return self.original_frame();
+        }
+        let frame = self.header.frame("payload", &self.payload, &self.header.timestamp);
+        frame
+            .optional("onBehalfOf", self.on_behalf_of().map(|id| format!("\"{id}\"")))
+            .finish()
+            .into()
     }
 
     pub(crate) fn rebuilt_payload(&self) -> &str {

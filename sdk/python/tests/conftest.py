@@ -1,6 +1,5 @@
 import os
 import secrets
-import socket
 import sys
 from contextlib import AsyncExitStack
 
@@ -8,24 +7,23 @@ import pytest
 from beam_agent import Agent
 from support import REPOSITORY
 from support.directory import running_directory
+from support.dns import NameServer
+from support.liar import lying_directory
 from support.program import Program
 from support.proxy import Proxy
 
 
 @pytest.fixture(scope="session")
 def name_server():
-    """The socket at which the directory asks DNS questions."""
-    with socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.bind(("127.0.0.1", 0))
-        udp.settimeout(30)
-        yield udp
+    with NameServer() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
 def directory(tmp_path_factory, name_server):
     with running_directory(
         tmp_path_factory.mktemp("directory"),
-        BEAM_DNS_SERVER=f"127.0.0.1:{name_server.getsockname()[1]}",
+        BEAM_DNS_SERVER=name_server.address,
         BEAM_MAX_FILE_BYTES="4MiB",
         BEAM_RATE_LIMITS="off",
         BEAM_WEBHOOK_ALLOW="127.0.0.1",
@@ -46,6 +44,7 @@ def home(tmp_path, monkeypatch, directory):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BEAM_URL", directory.url)
     monkeypatch.delenv("BEAM_IDENTITY", raising=False)
+    monkeypatch.delenv("BEAM_SEALING_DIR", raising=False)
     return tmp_path
 
 
@@ -87,6 +86,18 @@ async def caller(start):
 @pytest.fixture
 async def proxy(stack, directory):
     return await stack.enter_async_context(Proxy(directory.url))
+
+
+@pytest.fixture
+def liar(directory):
+    with lying_directory(directory.url) as liar:
+        yield liar
+
+
+@pytest.fixture
+def no_recent_records(monkeypatch):
+    """Each call looks its recipient up, as if ten seconds had passed."""
+    monkeypatch.setattr("beam_agent._directory.recent._LIFETIME", 0)
 
 
 @pytest.fixture

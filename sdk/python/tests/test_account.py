@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import struct
 
 from beam_agent import Failure, generate_identity
 from support import eventually, fails
@@ -165,14 +164,6 @@ async def test_a_txt_record_proves_a_domain(caller, name_server):
     claim = await caller.domain.claim("example.com")
     assert not claim.verified
 
-    def answer_one_question():
-        query, asker = name_server.recvfrom(512)
-        question = query[12 : query.index(b"\0", 12) + 5]
-        text = claim.txt_value.encode()
-        header = query[:2] + struct.pack("!5H", 0x8180, 1, 1, 0, 0)
-        record = struct.pack("!3HIHB", 0xC00C, 16, 1, 60, len(text) + 1, len(text)) + text
-        name_server.sendto(header + question + record, asker)
-
-    check, _ = await asyncio.gather(caller.domain.check(), asyncio.to_thread(answer_one_question))
-    assert check.verified
+    name_server.txt[claim.txt_name] = claim.txt_value
+    assert (await caller.domain.check()).verified
     assert (await caller.lookup(caller.id)).domain == "example.com"

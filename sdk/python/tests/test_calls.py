@@ -149,6 +149,16 @@ async def test_mail_waits_for_its_recipient_and_a_live_intent_does_not(start, ca
 async def test_an_unknown_recipient_is_refused(id_of, caller):
     with fails("NOT_FOUND", id_of("nobody")):
         await caller.call(id_of("nobody"), "repeat")
+    with fails("NOT_FOUND", id_of("nobody")):
+        await caller.call(id_of("nobody"), "repeat", live=True)
+    with fails("NOT_FOUND", id_of("nobody")):
+        await caller.call(id_of("nobody"), "insisted", sealed=True)
+
+    async def logged():
+        refusals = [it.intent async for it in caller.inbox.history(refused=True)]
+        return len(refusals) > 1 and refusals
+
+    assert await eventually(logged) == ["repeat", "repeat"]
 
 
 @pytest.mark.parametrize(("live", "code"), [(False, "EXPIRED"), (True, "TIMEOUT")])

@@ -11,18 +11,25 @@ import { register } from "./account/registration.js";
 import { Directory } from "./directory/directory.js";
 import { find, type FindOptions } from "./directory/find.js";
 import { Http } from "./directory/http.js";
+import { RecordCache } from "./directory/record-cache.js";
 import type { AgentRecord, FoundAgent, Profile } from "./directory/records.js";
 import { parseDirectoryUrl, path } from "./directory/url.js";
 import { BeamError, messageOf } from "./errors.js";
 import { upload, type BeamFile, type FileSource, type UploadOptions } from "./files.js";
-import { checkRange, LONGEST_WAIT, type AgentOptions, type Logger } from "./options.js";
+import { checkFlag, checkRange, LONGEST_WAIT, type AgentOptions, type Logger } from "./options.js";
 import type { Payload, Result } from "./payload.js";
-import { parseId } from "./protocol/ids.js";
+import { parseId, parseName } from "./protocol/ids.js";
 import { Inbox } from "./receiving/inbox.js";
+import { Intake } from "./receiving/intake.js";
+import { Opener } from "./receiving/opener.js";
 import { validated, type Handler } from "./receiving/task.js";
 import { Webhook } from "./receiving/webhook.js";
 import { Worker, type WorkerOptions } from "./receiving/worker.js";
-import { Call } from "./sending/call.js";
+import type { Pin } from "./sealing/pin.js";
+import { Sealing } from "./sealing/sealing.js";
+import { Call, type CallContext } from "./sending/call.js";
+import { Router } from "./sending/router.js";
+import { callKeysIn } from "./sending/sealed-call.js";
 import { Sender, type SendOptions } from "./sending/sender.js";
 import { Thread } from "./sending/thread.js";
 import { loadTracing } from "./tracing.js";
@@ -60,7 +67,10 @@ export class Agent implements AsyncDisposable {
   readonly #graceMs: number;
   readonly #logger: Logger;
   readonly #account: Account;
+  readonly #sealing: Sealing;
+  readonly #calling: CallContext;
   readonly #sender: Sender;
+  readonly #opener: Opener;
   readonly #waits = new Waits();
   readonly #handlers = new Map<string, Handler>();
   #registering?: Promise<void>;
@@ -87,17 +97,34 @@ export class Agent implements AsyncDisposable {
       logger: this.#logger,
     };
 
-    this.#account = new Account(this.id, new Directory(new Http(this.url)));
-    this.#sender = new Sender(this.#account, this.#waits, this.#logger);
-    this.inbox = new Inbox(this.#account, this.#waits, this.#logger);
-    this.webhook = new Webhook(this.#account);
-    this.rules = new Rules(this.#account, this.#logger);
-    this.delegations = new Delegations(this.#account);
-    this.keys = new Keys(this.#account);
-    this.domain = new Domain(this.#account);
+    const account = new Account(this.id, new Directory(new Http(this.url)));
+    const [waits, logger] = [this.#waits, this.#logger];
+    this.#account = account;
+    this.#sealing = new Sealing(account, options, logger);
+    const { folder, pins, keyring, isSealed } = this.#sealing;
+    const records = new RecordCache(account, waits);
+
+    const router = new Router(account, records, pins);
+    this.#calling = { account, waits, router, pins, callKeys: callKeysIn(folder, logger) };
+    this.#sender = new Sender(this.#calling, logger);
+
+    this.#opener = new Opener({ account, records, pins, keyring, isSealed, logger });
+    const intake = new Intake(account, this.#opener, folder, logger);
+    this.inbox = new Inbox(account, intake, waits, logger);
+    this.webhook = new Webhook(account, intake);
+
+    this.rules = new Rules(account, logger);
+    this.delegations = new Delegations(account);
+    this.keys = new Keys(account, this.#sealing);
+    this.domain = new Domain(account);
     this.closed = new Promise((resolve, reject) => {
       this.#settleClosed = (refusal) => (refusal ? reject(refusal) : resolve());
     });
+  }
+
+  /** The agent's name at every directory, once it has started and if its org federates. */
+  get address(): string | undefined {
+    return this.#account.address;
   }
 
   /** Makes an agent and starts it. */
@@ -161,12 +188,12 @@ export class Agent implements AsyncDisposable {
 
   /** The task of this nonce, which the agent has sent or been sent, perhaps in another process. */
   follow<R = Result>(nonce: string): Call<R> {
-    return new Call(this.#account, this.#waits, { nonce: nonce.trim(), until: Infinity });
+    return new Call(this.#calling, { nonce: nonce.trim(), until: Infinity });
   }
 
   /** Begins a conversation, or with the `id` of an earlier one, goes on with that. */
   thread(to: string, id: string = crypto.randomUUID()): Thread {
-    return new Thread(this.#sender, parseId(to), id);
+    return new Thread(this.#sender, parseName(to), id);
   }
 
   /** Other agents that suit a need, which is in plain words. The best comes first. */
@@ -174,14 +201,23 @@ export class Agent implements AsyncDisposable {
     return find(this.#account.readPublic, this.id, need, options);
   }
 
-  /** The agent with this ID, if there is one. */
-  async lookup(id: string): Promise<AgentRecord | null> {
-    return this.#account.directory.lookup(parseId(id), this.#account.readPublic);
+  /** The agent with this ID or address, if there is one. */
+  async lookup(name: string): Promise<AgentRecord | null> {
+    return this.#account.directory.lookup(parseName(name), this.#account.readPublic);
+  }
+
+  /**
+   * Pins the keys that the directory now gives for an agent, after KEY_CHANGED. That is to believe
+   * the directory, so compare what this returns with what the agent's owner says.
+   */
+  async acceptKeys(name: string): Promise<Pin> {
+    return this.#calling.router.acceptKeys(parseName(name));
   }
 
   /** Stores a file at the directory, to be listed under `files` in a payload or a result. */
-  upload(source: FileSource, options?: UploadOptions): Promise<BeamFile> {
-    return upload(this.#account, source, options);
+  async upload(source: FileSource, options: UploadOptions = {}): Promise<BeamFile> {
+    const sealed = checkFlag("sealed", options.sealed) ?? this.#options.sealed;
+    return upload(this.#account, source, { ...options, sealed });
   }
 
   /** Changes the fields that are given. `null` clears one. */
@@ -213,6 +249,7 @@ export class Agent implements AsyncDisposable {
   async #register(): Promise<void> {
     // First, so that a wrong URL leaves no identity file behind.
     await this.#account.directory.publicKey();
+    await this.#sealing.checkFolder();
     await loadTracing();
     const { displayName, description, examples, logoUrl, website, visibility } = this.#options;
     const intents = [...this.#handlers.keys()].filter((intent) => intent !== "*");
@@ -226,12 +263,19 @@ export class Agent implements AsyncDisposable {
       visibility,
       invitation: this.#options.invitation?.trim(),
     });
+    if (this.#sealing.isSealed) await this.#sealing.keyring.publish();
   }
 
   async #listen(): Promise<void> {
-    const worker = new Worker(this.#account, this.#handlers, this.#workerOptions, (refusal) => {
-      this.#closing ??= this.#close(refusal);
-    });
+    const worker = new Worker(
+      this.#account,
+      this.#opener,
+      this.#handlers,
+      this.#workerOptions,
+      (refusal) => {
+        this.#closing ??= this.#close(refusal);
+      },
+    );
     this.#worker = worker;
     if (this.#options.handleSignals ?? true) {
       this.#ignoreSignals = platform.onTermination(() => this.close());

@@ -15,6 +15,7 @@ export type { HistoryOptions, Inbox, PollOptions } from "./receiving/inbox.js";
 export type { Intent } from "./receiving/intent.js";
 export type { Answer, Handler, Task } from "./receiving/task.js";
 export type { Webhook } from "./receiving/webhook.js";
+export type { Pin } from "./sealing/pin.js";
 export type { Call, Progress } from "./sending/call.js";
 export type { SendOptions } from "./sending/sender.js";
 export type { Thread, TurnOptions } from "./sending/thread.js";

@@ -8,7 +8,7 @@ export interface Logger {
   error(message: string, error?: unknown): void;
 }
 
-/** All times are in seconds. */
+/** Times are in seconds, unless their name says otherwise. */
 export interface AgentOptions extends Profile {
   /** The directory. By default `BEAM_URL`, else `http://127.0.0.1:3100`; in a page, its origin. */
   url?: string | URL;
@@ -19,6 +19,15 @@ export interface AgentOptions extends Profile {
   identity?: string | IdentityData;
   /** Admits a new agent to a claimed org, or to a directory that is by invitation only. */
   invitation?: string;
+  /** Publishes an encryption key, and takes only intents that are sealed to it. */
+  sealed?: boolean;
+  /**
+   * The folder for encryption keys, pins and the keys of sealed calls. By default
+   * `BEAM_SEALING_DIR`, else the identity file's path with `.sealing`, else memory.
+   */
+  sealingDir?: string;
+  /** How long a replaced encryption key is kept, for mail that waits: 30 days by default. */
+  keepKeysDays?: number;
   /** Makes the processes of this agent one pool. Without it, the newest replaces the others. */
   shared?: boolean;
   /** How many handlers may run at once: 64 by default. */
@@ -38,4 +47,10 @@ export const LONGEST_WAIT = 2_147_483;
 export function checkRange(name: string, value: number, least: number, most: number): number {
   if (typeof value === "number" && value >= least && value <= most) return value;
   throw new BeamError("INVALID_OPTION", `\`${name}\` must be a number from ${least} to ${most}`);
+}
+
+/** Refuses what only looks like a choice, such as the text "false" from a variable. */
+export function checkFlag(name: string, value: boolean | undefined): boolean | undefined {
+  if (value === undefined || typeof value === "boolean") return value;
+  throw new BeamError("INVALID_OPTION", `\`${name}\` must be true or false, or be left out`);
 }

@@ -1,4 +1,5 @@
 import { utf8 } from "./bytes.js";
+import { BeamError } from "./errors.js";
 import { BeamFile } from "./files.js";
 
 /**
@@ -32,4 +33,11 @@ export function fits(frame: string): boolean {
   const room = MAX_MESSAGE_BYTES - 64;
   // No UTF-16 unit takes more than three bytes.
   return frame.length * 3 <= room || utf8(frame).length <= room;
+}
+
+/** The error for a frame that does not fit. Base64 makes a sealed one a third larger. */
+export function tooLarge(what: string, isSealed: boolean, cure: string): BeamError {
+  const kibibytes = MAX_MESSAGE_BYTES / 1024;
+  const limit = isSealed ? `${kibibytes * 0.75} KiB if it is sealed` : `${kibibytes} KiB`;
+  return new BeamError("TOO_LARGE", `${what} may have ${limit}: ${cure}`);
 }

@@ -14,6 +14,11 @@ export class Recent<Value> {
     return this.#newer.get(key) ?? this.#older.get(key);
   }
 
+  *values(): Generator<Value> {
+    yield* this.#newer.values();
+    yield* this.#older.values();
+  }
+
   set(key: string, value: Value, weight = 1): void {
     if (this.#weight >= this.#half) {
       this.#older = this.#newer;

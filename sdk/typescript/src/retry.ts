@@ -67,6 +67,16 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
   });
 }
 
+/** Stops waiting for `work` when `signal` aborts, and leaves it to whoever else waits for it. */
+export function abortable<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = (): void => reject(signal?.reason as Error);
+    signal?.addEventListener("abort", abort, { once: true });
+    work.finally(() => signal?.removeEventListener("abort", abort)).then(resolve, reject);
+  });
+}
+
 /** Waits until `work` has settled, or that long. */
 export async function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   const timer = new AbortController();

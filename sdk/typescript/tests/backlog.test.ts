@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Backlog } from "../dist/receiving/backlog.js";
-import type { Intent } from "../dist/receiving/intent.js";
+import type { Arrival } from "../dist/receiving/intent.js";
 
 const LARGE = 256 * 1024;
 
 function fill(backlog: Backlog, sender: string) {
   let count = 0;
-  while (backlog.add({ sender, nonce: `${sender} ${count}` } as Intent, LARGE)) count++;
+  while (backlog.add({ sender, nonce: `${sender} ${count}` } as Arrival, LARGE)) count++;
   return count;
 }
 

@@ -10,14 +10,20 @@ import { inRepository } from "./support/program.js";
 
 const directory = await Directory.start();
 
-test("a page of the directory's origin calls an agent, is called back, and keeps its identity", async (t) => {
-  const peer: Agent = await directory.agent({
-    async shout({ payload, files, sender, write }) {
-      await write(String(payload.word).toUpperCase());
-      const { message: title } = await peer.call(sender, "title");
-      return { title, files: [new Blob([(await files[0].text()).toUpperCase()])] };
-    },
-  });
+test("a page of the directory's origin calls an agent, is called back, and keeps its keys", async (t) => {
+  const startPeer = async (sealed: boolean) => {
+    const peer: Agent = await directory.agent(
+      {
+        async shout({ payload, files, sender, write }) {
+          await write(String(payload.word).toUpperCase());
+          const { message: title } = await peer.call(sender, "title");
+          return { title, files: [new Blob([(await files[0].text()).toUpperCase()])] };
+        },
+      },
+      { sealed },
+    );
+    return peer;
+  };
   const { outputFiles } = await build({
     entryPoints: [inRepository("sdk/typescript/tests/programs/page.mjs")],
     bundle: true,
@@ -35,15 +41,18 @@ test("a page of the directory's origin calls an agent, is called back, and keeps
     route.fulfill({ contentType: "text/javascript", body: outputFiles[0].text }),
   );
 
-  const id = newId("page");
-  async function visit() {
+  async function visit(...given: [id: string, peer: string, sealed: boolean]) {
     await page.goto(`${directory.url}/console/`, { timeout: 90_000 });
-    const words = JSON.stringify([id, peer.id]);
+    const words = JSON.stringify(given);
     return page.evaluate(`import("/page.js").then(({ visit }) => visit(...${words}))`);
   }
-  const first = await visit();
-  const { publicKey } = (await peer.lookup(id)) ?? {};
-  const title = await page.title();
-  assert.deepEqual(first, { streamed: "GRÜSS", title, file: "FROM A PAGE", publicKey });
-  assert.deepEqual(await visit(), first);
+  for (const sealed of [false, true]) {
+    const [id, peer] = [newId("page"), await startPeer(sealed)];
+    const first = await visit(id, peer.id, sealed);
+    const { publicKey, encryptionKey } = (await peer.lookup(id)) ?? {};
+    assert.equal(encryptionKey !== undefined, sealed);
+    const [streamed, title, file] = ["GRÜSS", await page.title(), "FROM A PAGE"];
+    assert.deepEqual(first, { streamed, title, file, publicKey, encryptionKey });
+    assert.deepEqual(await visit(id, peer.id, sealed), first);
+  }
 });

@@ -12,19 +12,13 @@ async function member(name: string) {
   return { id, identity: await generateIdentity(id) };
 }
 
-async function change(token: string, method: string, path: string, body?: object) {
-  const headers = { authorization: `Bearer ${token}` };
-  const reply = await fetch(directory.url + path, { method, headers, body: JSON.stringify(body) });
-  assert.ok(reply.ok, await reply.text());
-}
-
 const [asOwner, asPayroll] = [await member("owner"), await member("payroll")];
 const owner = await directory.agent({}, asOwner);
 await directory.agent({}, { ...asPayroll, description: "Pays wages" });
 const { apiKey } = await owner.keys.createApiKey({ scope: "full" });
-await change(OPERATOR_TOKEN, "PUT", "/admin/orgs/acme", { owner: owner.id });
-await change(apiKey, "PUT", `/orgs/acme/members/${asPayroll.id}`);
-await change(apiKey, "PATCH", "/orgs/acme", { private: true });
+await directory.request(OPERATOR_TOKEN, "PUT", "/admin/orgs/acme", { owner: owner.id });
+await directory.request(apiKey, "PUT", `/orgs/acme/members/${asPayroll.id}`);
+await directory.request(apiKey, "PATCH", "/orgs/acme", { private: true });
 
 test("only members see a private agent, and anyone calls it", async () => {
   const description = "Pays wages and salaries";

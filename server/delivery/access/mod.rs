@@ -11,7 +11,7 @@ mod terms;
 
 use std::{iter, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, VerifiedIntent};
+use beam_protocol::{AgentName, BeamId, VerifiedIntent};
 pub use blocking::Blocks;
 pub use delegation::{Delegation, DelegationView};
 pub use pattern::{IntentPattern, SenderPattern};
@@ -19,7 +19,7 @@ pub use rule::{Holder, RuleView};
 pub(super) use store::end_delegations;
 pub use terms::{RuleRequest, RuleSpec};
 
-use self::rule::{Decision, Policy, Rule};
+use self::rule::{Decision, Policy, Rule, Standing};
 use crate::{
     directory::{
         agents::{Account, Agents},
@@ -114,17 +114,43 @@ impl Access {
             return Err(excluded(policy, sender, recipient));
         }
         match self.shortfall(policy, on_whose_word).await? {
+            None if sender.remote => Box::pin(self.check_opened(sender, recipient, policy)).await,
             None => Ok(()),
             Some(Shortfall::NoRule) => Err(excluded(policy, on_whose_word, recipient)),
             Some(Shortfall::Trust { bar, score }) => {
                 let refusal = ErrorCode::Forbidden.because(format!(
                     "{} takes this intent from a trust score of {bar} up, and {} has {score}: a \
                      verified domain and steady heartbeats raise it",
-                    recipient.beam_id, on_whose_word.beam_id
+                    recipient.beam_id,
+                    name_of(on_whose_word)
                 ));
                 Err(refusal.by_rules(policy.rules_against(&on_whose_word.beam_id)))
             }
         }
+    }
+
+    /// To turn federation on opens no agent: its `own` rules or its org's must let the sender in.
+    async fn check_opened(
+        &self,
+        sender: &Account,
+        recipient: &Account,
+        own: Policy<'_>,
+    ) -> Result<()> {
+        let of_org = match recipient.beam_id.org().filter(|_| recipient.under_org_rules) {
+            Some(org) => self.rules_of_org(org).await?,
+            None => Arc::default(),
+        };
+        for policy in [own, Policy { rules: &of_org, ..own }] {
+            if self.falls_short(policy.opening(&sender.beam_id), sender).await?.is_none() {
+                return Ok(());
+            }
+        }
+        let rules = format!(
+            "no rule of {} or of its org allows {} by its address",
+            recipient.beam_id,
+            name_of(sender)
+        );
+        Err(excluded(own, sender, recipient).by_rules(rules))
     }
 
     /// `None` if `policy` admits `sender`.
@@ -132,17 +158,24 @@ impl Access {
         if policy.rules.is_empty() {
             return Ok(None);
         }
-        let bar = match policy.decision(&sender.beam_id, self.orgs.speaks_for_org(sender).await?) {
+        let standing = match sender.remote {
+            true => Standing::Remote,
+            false if sender.address().is_some_and(|own| policy.denies_by_name(&own)) => {
+                return Ok(Some(Shortfall::NoRule));
+            }
+            false if self.orgs.speaks_for_org(sender).await? => Standing::Member,
+            false => Standing::Outsider,
+        };
+        self.falls_short(policy.decision(&sender.beam_id, standing), sender).await
+    }
+
+    async fn falls_short(&self, decision: Decision, sender: &Account) -> Result<Option<Shortfall>> {
+        let bar = match decision {
             Decision::Granted => return Ok(None),
             Decision::Refused => return Ok(Some(Shortfall::NoRule)),
             Decision::NeedsTrust(bar) => bar,
         };
-        // Mail can outlive its sender.
-        let score = if sender.deleted {
-            0.0
-        } else {
-            self.agents.whole_record(&sender.beam_id).await?.trust_score
-        };
+        let score = self.agents.trust_of(sender).await?;
         Ok((score < bar).then_some(Shortfall::Trust { bar, score }))
     }
 
@@ -187,11 +220,20 @@ impl Access {
     }
 }
 
+/// A stand-in's ID means nothing to the agent behind it.
+fn name_of(sender: &Account) -> AgentName {
+    sender
+        .address()
+        .filter(|_| sender.remote)
+        .map_or_else(|| sender.beam_id.clone().into(), Into::into)
+}
+
 /// The sender hears the same for any rule, or the lack of one: they are the recipient's business.
 fn excluded(policy: Policy<'_>, sender: &Account, recipient: &Account) -> Refusal {
     let refusal = ErrorCode::Forbidden.because(format!(
         "the rules for {} do not admit this intent from {}: ask its owner to allow it",
-        recipient.beam_id, sender.beam_id
+        recipient.beam_id,
+        name_of(sender)
     ));
     refusal.by_rules(policy.rules_against(&sender.beam_id))
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use beam_protocol::{BeamId, MAX_INTENT_NAME_CHARS, OrgName};
+use beam_protocol::{Address, AddressDomain, AgentName, BeamId, MAX_INTENT_NAME_CHARS, OrgName};
 use serde::{Deserialize, Serialize};
 
 use crate::platform::text::Text;
@@ -44,13 +44,16 @@ impl TryFrom<Text<MAX_INTENT_NAME_CHARS>> for IntentPattern {
     }
 }
 
-/// A Beam ID, `*@org.beam.directory` or `*`.
+/// A Beam ID, `*@org.beam.directory` or `*`. For other directories an address, `*@domain` or `*@*`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum SenderPattern {
     Anyone,
     Org(OrgName),
     Agent(BeamId),
+    AnyRemote,
+    Domain(AddressDomain),
+    Address(Address),
 }
 
 impl SenderPattern {
@@ -59,7 +62,24 @@ impl SenderPattern {
             Self::Anyone => true,
             Self::Org(org) => id.org() == Some(org.as_str()),
             Self::Agent(agent) => agent == id,
+            Self::AnyRemote => Address::behind(id).is_some(),
+            Self::Domain(_) | Self::Address(_) => {
+                Address::behind(id).is_some_and(|it| self.names(&it))
+            }
         }
+    }
+
+    /// Whether it has this address, or its domain, in so many words.
+    pub fn names(&self, address: &Address) -> bool {
+        match self {
+            Self::Domain(domain) => domain == address.domain(),
+            Self::Address(own) => own == address,
+            _ => false,
+        }
+    }
+
+    pub fn is_for_remote(&self) -> bool {
+        matches!(self, Self::AnyRemote | Self::Domain(_) | Self::Address(_))
     }
 }
 
@@ -68,13 +88,19 @@ impl FromStr for SenderPattern {
 
     fn from_str(text: &str) -> Result<Self, &'static str> {
         let text = text.trim().to_ascii_lowercase();
-        let org = text.strip_prefix("*@").and_then(|host| host.strip_suffix(".beam.directory"));
-        let senders = match org {
-            Some(org) => org.parse().map(Self::Org),
+        let senders = match text.strip_prefix("*@") {
+            Some(ANY) => Ok(Self::AnyRemote),
+            Some(host) => match host.strip_suffix(".beam.directory") {
+                Some(org) => org.parse().map(Self::Org),
+                None => host.parse().map(Self::Domain),
+            },
             None if text == ANY => Ok(Self::Anyone),
-            None => text.parse().map(Self::Agent),
+            None => text.parse().map(|name| match name {
+                AgentName::Id(id) => Self::Agent(id),
+                AgentName::Address(address) => Self::Address(address),
+            }),
         };
-        senders.map_err(|_| "expected a Beam ID, *@org.beam.directory or *")
+        senders.map_err(|_| "expected a Beam ID, *@org.beam.directory or *, or for other directories an address, *@example.com or *@*")
     }
 }
 
@@ -92,6 +118,9 @@ impl fmt::Display for SenderPattern {
             Self::Anyone => f.write_str(ANY),
             Self::Org(org) => write!(f, "*@{org}.beam.directory"),
             Self::Agent(id) => id.fmt(f),
+            Self::AnyRemote => f.write_str("*@*"),
+            Self::Domain(domain) => write!(f, "*@{domain}"),
+            Self::Address(address) => address.fmt(f),
         }
     }
 }
@@ -110,7 +139,14 @@ mod tests {
 
     #[test]
     fn senders_read_back_as_they_are_written() {
-        for text in ["*", "*@acme.beam.directory", "clara@acme.beam.directory"] {
+        for text in [
+            "*",
+            "*@acme.beam.directory",
+            "clara@acme.beam.directory",
+            "*@*",
+            "*@quay.example",
+            "bot@quay.example",
+        ] {
             let senders: SenderPattern = format!(" {} ", text.to_uppercase()).parse().unwrap();
             assert_eq!(senders.to_string(), text);
         }
@@ -118,7 +154,15 @@ mod tests {
 
     #[test]
     fn a_wildcard_that_would_match_nothing_is_refused() {
-        for text in ["", "**", "*@*.beam.directory", "*@acme.com", "c*@acme.beam.directory"] {
+        for text in [
+            "",
+            "**",
+            "*@*.beam.directory",
+            "*@acme",
+            "*@*.example",
+            "bot@*",
+            "c*@acme.beam.directory",
+        ] {
             assert!(text.parse::<SenderPattern>().is_err(), "{text}");
         }
         for text in ["", " ", "pay.*"] {

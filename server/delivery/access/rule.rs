@@ -1,7 +1,7 @@
 //! The rules of a recipient or of its org, and what they say about one sender.
 
 use beam_protocol::{
-    BeamId, IdError, OrgName,
+    Address, BeamId, IdError, OrgName,
     api::{self, Effect},
 };
 use chrono::{DateTime, Utc};
@@ -86,6 +86,16 @@ pub enum Decision {
     Refused,
 }
 
+/// What a sender is, beside its ID.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// The org in its ID vouches for it.
+    Member,
+    /// Its org is claimed without it, or it has none.
+    Outsider,
+    Remote,
+}
+
 /// The rules that concern one intent.
 #[derive(Clone, Copy)]
 pub struct Policy<'a> {
@@ -120,19 +130,37 @@ impl<'a> Policy<'a> {
         self.denial_of(sender).is_some()
     }
 
-    /// `speaks_for_org` is false for an agent whose org is claimed without it.
-    pub fn decision(self, sender: &BeamId, speaks_for_org: bool) -> Decision {
+    /// For an agent of this directory that has an address.
+    pub fn denies_by_name(self, address: &Address) -> bool {
+        self.with(Effect::Deny).any(|rule| rule.terms.senders.names(address))
+    }
+
+    pub fn decision(self, sender: &BeamId, standing: Standing) -> Decision {
         if self.denies(sender) {
             return Decision::Refused;
         }
-        if self.with(Effect::Allow).next().is_none() {
+        // To let other directories in shuts no local agent out.
+        let counts =
+            |senders: &SenderPattern| standing == Standing::Remote || !senders.is_for_remote();
+        if !self.with(Effect::Allow).any(|rule| counts(&rule.terms.senders)) {
             return Decision::Granted;
         }
+        let is_org = |senders: &SenderPattern| matches!(senders, SenderPattern::Org(_));
+        self.by_lowest_bar(sender, |senders| {
+            counts(senders) && (standing != Standing::Outsider || !is_org(senders))
+        })
+    }
+
+    /// What the rules for other directories say of a stand-in. With none, it is refused.
+    pub fn opening(self, stand_in: &BeamId) -> Decision {
+        self.by_lowest_bar(stand_in, SenderPattern::is_for_remote)
+    }
+
+    fn by_lowest_bar(self, sender: &BeamId, counts: impl Fn(&SenderPattern) -> bool) -> Decision {
         let lowest_bar = self
             .with(Effect::Allow)
             .map(|rule| &rule.terms)
-            .filter(|terms| terms.senders.includes(sender))
-            .filter(|terms| speaks_for_org || !matches!(terms.senders, SenderPattern::Org(_)))
+            .filter(|terms| counts(&terms.senders) && terms.senders.includes(sender))
             .map(|terms| terms.min_trust.unwrap_or_default())
             .min_by(f64::total_cmp);
         match lowest_bar {
@@ -172,7 +200,8 @@ mod tests {
     }
 
     fn clara_paying(rules: &[Rule], speaks_for_org: bool) -> Decision {
-        Policy { rules, intent: "pay" }.decision(&CLARA.parse().unwrap(), speaks_for_org)
+        let standing = if speaks_for_org { Standing::Member } else { Standing::Outsider };
+        Policy { rules, intent: "pay" }.decision(&CLARA.parse().unwrap(), standing)
     }
 
     #[test]

@@ -33,7 +33,8 @@ pub struct RuleRequest {
     #[serde(alias = "intent_type")]
     #[schema(value_type = String, min_length = 1, max_length = 200)]
     pub intent_type: IntentPattern,
-    /// A Beam ID, `*@org.beam.directory` or `*`.
+    /// A Beam ID, `*@org.beam.directory` or `*`. Only an address, `*@example.com` or `*@*` lets in
+    /// agents of other directories.
     #[serde(alias = "allowed_from")]
     #[schema(value_type = schemas::Senders)]
     pub allowed_from: SenderPattern,

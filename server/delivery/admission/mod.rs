@@ -1,15 +1,22 @@
 //! The checks that every intent passes, whichever door it came through. They run on caches.
 
+mod addresses;
+mod remote;
 mod result;
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, FrameError, IntentFrame, Json, VerifiedIntent, socket::IntentOptions};
+use beam_protocol::{
+    Address, AgentName, BeamId, FrameError, IntentFrame, Json, PublicKey, VerifiedIntent,
+    socket::IntentOptions,
+};
 pub use result::{VerifiedResult, invalid_result};
+use tokio::sync::oneshot;
 
 use crate::{
     delivery::{
         access::{Access, AccessRequest},
+        federation::{Crossing, Federation},
         ledger::{Entry, Ledger},
     },
     directory::{
@@ -50,9 +57,27 @@ pub struct Admitted {
     pub(super) options: IntentOptions,
     /// The directory will queue it if the recipient is offline, so that is no refusal to list.
     pub(super) else_queued: bool,
+    /// Set if it goes to another directory, or has come from one to this node.
+    pub(super) crossing: Option<Box<Crossing>>,
+    /// Told once a live intent is under way, and can no longer be refused with its nonce unspent.
+    pub(super) started: Option<oneshot::Sender<()>>,
 }
 
 impl Admitted {
+    fn new(intent: VerifiedIntent, sender: Arc<Account>, recipient: Result<Arc<Account>>) -> Self {
+        let (options, crossing, started) = Default::default();
+        Self {
+            intent,
+            sender,
+            recipient,
+            rate_charged: false,
+            options,
+            else_queued: false,
+            crossing,
+            started,
+        }
+    }
+
     /// Gives it what came beside its frame.
     pub fn with_options(self, options: IntentOptions) -> Self {
         Self { options, ..self }
@@ -65,6 +90,7 @@ pub struct Admission {
     access: Arc<Access>,
     trust: Arc<Trust>,
     ledger: Arc<Ledger>,
+    federation: Arc<Federation>,
 }
 
 impl Admission {
@@ -74,14 +100,25 @@ impl Admission {
         access: &Arc<Access>,
         trust: &Arc<Trust>,
         ledger: &Arc<Ledger>,
+        federation: &Arc<Federation>,
     ) -> Arc<Self> {
         let (platform, agents, access) = (platform.clone(), agents.clone(), access.clone());
-        Arc::new(Self { platform, agents, access, trust: trust.clone(), ledger: ledger.clone() })
+        Arc::new(Self {
+            platform,
+            agents,
+            access,
+            trust: trust.clone(),
+            ledger: ledger.clone(),
+            federation: federation.clone(),
+        })
     }
 
     pub async fn admit(&self, json: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
         let frame = IntentFrame::read(json).map_err(invalid_intent)?;
-        let from = &frame.header().from;
+        let from = &match &frame.parties().from {
+            AgentName::Id(id) => id.clone(),
+            AgentName::Address(address) => Box::pin(self.sender_at(address)).await?,
+        };
         let proven = match via {
             Via::Request(caller) => caller == Some(from),
             Via::Node | Via::Directory => true,
@@ -106,20 +143,33 @@ impl Admission {
             }
             invalid_intent(why)
         })?;
+        if intent.remote().is_some() || Address::behind(&intent.header().to).is_some() {
+            return Box::pin(self.admit_addressed(intent, sender, via)).await;
+        }
+        Ok(self.admit_verified(intent, sender, via).await)
+    }
+
+    /// For what another node has admitted and [stored](VerifiedIntent::to_stored) with `key`.
+    pub async fn admit_stored(&self, json: &Json<'_>, key: &PublicKey) -> Result<Admitted> {
+        let intent = VerifiedIntent::from_stored(json, key).map_err(invalid_intent)?;
+        let sender = self.agents.account_or_stand_in(&intent.header().from).await?;
+        Ok(self.admit_verified(intent, sender, Via::Node).await)
+    }
+
+    /// For a recipient at this directory.
+    async fn admit_verified(
+        &self,
+        intent: VerifiedIntent,
+        sender: Arc<Account>,
+        via: Via<'_>,
+    ) -> Admitted {
         let charged = self.charge_if_fresh(&intent, via);
         let rate_charged = charged == Ok(true);
         let recipient = match charged {
             Ok(_) => self.check_recipient(&intent, &sender).await,
             Err(refusal) => Err(refusal),
         };
-        Ok(Admitted {
-            intent,
-            sender,
-            recipient,
-            rate_charged,
-            options: IntentOptions::default(),
-            else_queued: false,
-        })
+        Admitted { rate_charged, ..Admitted::new(intent, sender, recipient) }
     }
 
     /// Says whether it has charged the sender's rate.
@@ -158,6 +208,9 @@ impl Admission {
     ) -> Result<()> {
         sender.check_not_suspended()?;
         recipient.check_not_suspended()?;
+        if sender.remote || recipient.remote {
+            Box::pin(self.check_crossing(sender, recipient)).await?;
+        }
         self.access.check(sender, recipient, request).await
     }
 

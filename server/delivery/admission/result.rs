@@ -7,7 +7,7 @@ use beam_protocol::{BeamId, FrameError, Json, Nonce, ResultFrame};
 use super::Admission;
 use crate::{
     delivery::ledger::NewResult,
-    directory::agents::AgentId,
+    directory::agents::{Account, AgentId},
     platform::error::{Because, ErrorCode, Refusal, Result},
 };
 
@@ -24,6 +24,25 @@ pub struct VerifiedResult {
 }
 
 impl VerifiedResult {
+    pub(super) fn new(result: ResultFrame<'_>, responder: &Account) -> Self {
+        Self {
+            responder: responder.id,
+            frame: result.raw().into(),
+            success: result.success,
+            error_code: result.error_code().map(|code| fit_for_log(&code)),
+            signed: result.is_signed(),
+            nonce: result.nonce,
+        }
+    }
+
+    pub(super) fn if_for(self, nonce: &Nonce) -> Result<Self> {
+        if self.nonce != *nonce {
+            let message = "the result's `nonce` is not that of the intent being answered";
+            return Err(ErrorCode::InvalidResult.because(message));
+        }
+        Ok(self)
+    }
+
     pub(in crate::delivery) fn for_ledger(&self) -> NewResult {
         NewResult {
             frame: self.frame.clone(),
@@ -45,8 +64,7 @@ impl Admission {
         let result = ResultFrame::read(json).map_err(invalid_result)?;
         let account = self.agents.account(responder).await?;
         account.check_not_suspended()?;
-        let signed = result.is_signed();
-        if (signed || !proven)
+        if (result.is_signed() || !proven)
             && let Err(why) = result.verify(&account.public_key)
         {
             if proven {
@@ -54,14 +72,7 @@ impl Admission {
             }
             return Err(invalid_result(why));
         }
-        Ok(VerifiedResult {
-            responder: account.id,
-            frame: result.raw().into(),
-            success: result.success,
-            error_code: result.error_code().map(|code| fit_for_log(&code)),
-            nonce: result.nonce,
-            signed,
-        })
+        Ok(VerifiedResult::new(result, &account))
     }
 
     /// The result in a webhook's reply to the intent with `nonce`, if there is one.
@@ -90,11 +101,7 @@ impl Admission {
         json: &Json<'_>,
         responder: &BeamId,
     ) -> Result<VerifiedResult> {
-        let answer = self.admit_result(json, responder, true).await?;
-        if answer.nonce != *nonce {
-            let message = "the result's `nonce` is not that of the intent being answered";
-            return Err(ErrorCode::InvalidResult.because(message));
-        }
+        let answer = self.admit_result(json, responder, true).await?.if_for(nonce)?;
         self.trust.beat(answer.responder, None, None);
         Ok(answer)
     }

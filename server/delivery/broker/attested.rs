@@ -7,7 +7,7 @@ use beam_protocol::{
     socket::IntentOptions,
 };
 
-use tokio::time::timeout;
+use tokio::{sync::oneshot, time::timeout};
 
 use super::Broker;
 use crate::{
@@ -119,7 +119,10 @@ impl Broker {
     }
 
     /// Delivers in a task of its own, and returns once the intent has its nonce or has ended.
-    async fn start_live(self: &Arc<Self>, admitted: Admitted) -> Result<()> {
+    async fn start_live(self: &Arc<Self>, mut admitted: Admitted) -> Result<()> {
+        // Another directory can still refuse an intent that has its nonce here.
+        let (started, has_started) = oneshot::channel();
+        admitted.started = admitted.crossing.as_ref().map(|_| started);
         let intent = &admitted.intent;
         let (nonce, fingerprint) = (intent.header().nonce.clone(), intent.fingerprint());
         let memory = call::hold_apart(CALL_BYTES + 2 * intent.memory_size())?;
@@ -133,6 +136,7 @@ impl Broker {
                 _ = time_out => delivery.await,
             }
         });
+        let _ = has_started.await;
         loop {
             if let Ok(ended) = timeout(CLAIM_LOOK_INTERVAL, &mut delivery).await {
                 return ended.map_err(Refusal::internal)?.map(drop);

@@ -6,12 +6,12 @@ use super::Broker;
 use crate::{
     delivery::{
         cluster::Notice,
-        ledger::{Entry, EntryState},
+        ledger::{Entry, EntryState, Ticket},
     },
     directory::auth::Caller,
     platform::{
         call,
-        error::{Because, ErrorCode, Result},
+        error::{Because, ErrorCode, Refusal, Result},
     },
 };
 
@@ -41,17 +41,30 @@ impl Broker {
             .push_to_local_sockets(recipient, &ServerMessage::Cancel { nonce }.to_json());
     }
 
-    async fn end_as_canceled(&self, Entry { ticket, nonce, .. }: &Entry) -> Result<()> {
-        let recipient = self.agents.address(ticket.recipient).await?;
+    pub(in crate::delivery) async fn end_as_canceled(
+        &self,
+        Entry { ticket, nonce, .. }: &Entry,
+    ) -> Result<()> {
         let why = ErrorCode::Canceled.because("the sender has cancelled this task");
-        let first = match ticket.queued {
-            true => self.mailbox.fail(&recipient, nonce, why).await?,
-            false => self.relay.fail(*ticket, nonce, why).await?,
-        };
-        if first {
+        if let Some(recipient) = self.fail(*ticket, nonce, why).await? {
             self.tell_local_sockets_of_cancel(&recipient, nonce.clone());
             self.cluster.tell_all(Notice::Canceled { nonce: nonce.clone(), recipient });
         }
         Ok(())
+    }
+
+    /// Ends a task without a result. Returns its recipient, unless it had ended already.
+    pub(in crate::delivery) async fn fail(
+        &self,
+        ticket: Ticket,
+        nonce: &Nonce,
+        why: Refusal,
+    ) -> Result<Option<BeamId>> {
+        let recipient = self.agents.address(ticket.recipient).await?;
+        let first = match ticket.queued {
+            true => self.mailbox.fail(&recipient, nonce, why).await?,
+            false => self.relay.fail(ticket, nonce, why).await?,
+        };
+        Ok(first.then_some(recipient))
     }
 }

@@ -26,9 +26,12 @@ pub struct IntentList {
 
 impl Broker {
     /// The newest first.
-    pub async fn list(&self, reader: &Reader, filter: &LogFilter) -> Result<IntentList> {
+    pub async fn list(&self, reader: &Reader, mut filter: LogFilter) -> Result<IntentList> {
+        for id in [&mut filter.from, &mut filter.to].into_iter().flatten() {
+            *id = self.federation.id_in_log(id).await?;
+        }
         let LogPage { accepted, refused, next_cursor } =
-            self.ledger.read_log(&self.agents, reader, filter).await?;
+            self.ledger.read_log(&self.agents, reader, &filter).await?;
         let statuses = self.describe(column(&accepted, |intent| intent.entry.clone())).await?;
         let mut listed = Vec::new();
         for (intent, status) in accepted.into_iter().zip(statuses) {
@@ -39,7 +42,10 @@ impl Broker {
             let from = senders.get(&intent.sender).cloned();
             let from =
                 from.ok_or_else(|| Refusal::internal("a refusal outlived its sender's row"))?;
-            listed.push((intent.id, show_refused(intent, from)));
+            let addresses = self.federation.addresses_of([&from, &intent.addressee]).await?;
+            let (id, mut logged) = (intent.id, show_refused(intent, from));
+            [logged.status.from_address, logged.status.to_address] = addresses;
+            listed.push((id, logged));
         }
         listed.sort_by_key(|(id, _)| -id);
         let intents =

@@ -1,6 +1,6 @@
 //! Delivery on behalf of the other nodes.
 
-use beam_protocol::{BeamId, Json, Nonce, socket::IntentOptions};
+use beam_protocol::{BeamId, Json, Nonce, PublicKey, socket::IntentOptions};
 
 use super::Broker;
 use crate::{
@@ -54,12 +54,16 @@ impl LocalNode for Broker {
     async fn admit_forwarded(
         &self,
         frame: &str,
+        sender_key: Option<&PublicKey>,
         options: IntentOptions,
     ) -> Result<impl Future<Output = Forwarded> + Send + use<>> {
-        let json = Json::parse(frame).map_err(Refusal::internal)?;
+        let json = Json::parse_envelope(frame).map_err(Refusal::internal)?;
         let dispatch = self.platform.db.cancel_on_outage(async {
-            let admitted = self.admission.admit(&json, Via::Node).await?.with_options(options);
-            Ok(self.relay.prepare(admitted, Nodes::ThisOnly).await)
+            let admitted = match sender_key {
+                Some(key) => self.admission.admit_stored(&json, key).await?,
+                None => self.admission.admit(&json, Via::Node).await?,
+            };
+            Ok(self.relay.prepare(admitted.with_options(options), Nodes::ThisOnly).await)
         });
         let dispatch = dispatch.await?;
         Ok(async {

@@ -28,6 +28,7 @@ use super::{
     admission::Admission,
     cluster::Cluster,
     connections::Connections,
+    federation::{Federation, FederationParts},
     files::Files,
     ledger::{Entry, Ledger, Meter, unknown_intent},
     live::Relay,
@@ -56,24 +57,25 @@ pub struct BrokerParts {
     pub orgs: Arc<Orgs>,
     pub trust: Arc<Trust>,
     pub connections: Arc<Connections>,
-    /// For the names in webhooks' URLs.
+    /// For the names in webhooks' URLs, and for other directories' domains.
     pub resolver: TokioResolver,
 }
 
 pub struct Broker {
     platform: Platform,
-    agents: Arc<Agents>,
+    pub(super) agents: Arc<Agents>,
     auth: Arc<Auth>,
     trust: Arc<Trust>,
     access: Arc<Access>,
-    admission: Arc<Admission>,
-    cluster: Arc<Cluster>,
+    pub(super) admission: Arc<Admission>,
+    pub(super) cluster: Arc<Cluster>,
     connections: Arc<Connections>,
+    pub(super) federation: Arc<Federation>,
     files: Arc<Files>,
-    ledger: Arc<Ledger>,
-    mailbox: Arc<Mailbox>,
-    progress: Arc<Progress>,
-    relay: Arc<Relay>,
+    pub(super) ledger: Arc<Ledger>,
+    pub(super) mailbox: Arc<Mailbox>,
+    pub(super) progress: Arc<Progress>,
+    pub(super) relay: Arc<Relay>,
     webhooks: Arc<Webhooks>,
 }
 
@@ -81,22 +83,31 @@ impl Broker {
     pub async fn start(platform: &Platform, parts: BrokerParts) -> anyhow::Result<Arc<Self>> {
         let BrokerParts { agents, auth, keys, orgs, trust, connections, resolver } = parts;
         let access = Access::start(platform, &agents, &orgs);
-        let webhooks = Webhooks::start(platform, resolver);
+        let webhooks = Webhooks::start(platform, resolver.clone());
         connections.reauth_on_changes();
 
         let ledger = Ledger::start(platform).await?;
-        let admission = Admission::new(platform, &agents, &access, &trust, &ledger);
+        let parts = FederationParts {
+            agents: &agents,
+            keys: &keys,
+            orgs: &orgs,
+            meter: &ledger.meter,
+            resolver,
+        };
+        let federation = Federation::start(platform, parts).await?;
+        let admission = Admission::new(platform, &agents, &access, &trust, &ledger, &federation);
         let routes = Arc::new(Routes {
             platform: platform.clone(),
             admission: admission.clone(),
             connections: connections.clone(),
             webhooks: webhooks.clone(),
         });
-        let relay = Relay::new(&routes, &ledger, &trust);
+        let relay = Relay::new(&routes, &ledger, &trust, &federation);
         let parts = MailboxParts {
             access: access.clone(),
             agents: agents.clone(),
             auth: auth.clone(),
+            federation: federation.clone(),
             keys,
             trust: trust.clone(),
             ledger: ledger.clone(),
@@ -107,7 +118,7 @@ impl Broker {
         let broker = Arc::new(Self {
             platform: platform.clone(),
             cluster: connections.cluster.clone(),
-            files: Files::start(platform),
+            files: Files::start(platform, &federation),
             progress: Progress::start(platform, &ledger, &mailbox, &connections.cluster),
             agents,
             auth,
@@ -115,6 +126,7 @@ impl Broker {
             access,
             admission,
             connections,
+            federation,
             ledger,
             mailbox,
             relay,
@@ -131,6 +143,11 @@ impl Broker {
 
     pub fn webhooks(&self) -> &Webhooks {
         &self.webhooks
+    }
+
+    /// Addresses, and the other directories behind them.
+    pub fn federation(&self) -> &Arc<Federation> {
+        &self.federation
     }
 
     pub fn files(&self) -> &Files {

@@ -72,7 +72,10 @@ impl Broker {
         recipient: &BeamId,
         prefix: &str,
     ) -> Result<Vec<IntentStatus>> {
-        let recipient = self.agents.account(recipient).await?;
+        // A remote agent has no stand-in before the first intent.
+        let Some(recipient) = self.agents.account_or_tombstone(recipient).await? else {
+            return Ok(Vec::new());
+        };
         self.describe(self.ledger.between(caller.account.id, recipient.id, prefix).await?).await
     }
 
@@ -112,6 +115,8 @@ impl Broker {
             let (from, to) = (address(entry.ticket.sender)?, address(entry.ticket.recipient)?);
             let mail = mail.get(entry.nonce.as_str());
             let mut status = status_of(entry, from, to, mail, now)?;
+            [status.from_address, status.to_address] =
+                self.federation.addresses_of([&status.from, &status.to]).await?;
             status.note = notes.remove(&entry.ticket.id);
             if let Some(mail) = mail.filter(|_| entry.is_waiting(now)) {
                 status.waiting_for = self.mailbox.waiting_for(&status.to, mail).await?;

@@ -3,7 +3,7 @@
 use std::{ops::Not, pin::pin, sync::Arc, task::Poll, time::Duration};
 
 use async_nats::Subject;
-use beam_protocol::{BeamId, TraceParent, socket::IntentOptions};
+use beam_protocol::{BeamId, PublicKey, TraceParent, socket::IntentOptions};
 use futures_util::poll;
 use serde::{Deserialize, Serialize};
 use tokio::task::unconstrained;
@@ -19,6 +19,9 @@ const COPIES: usize = 4;
 pub(super) struct Forward {
     pub frame: String,
     pub sender: BeamId,
+    /// Only with a frame that has an address or is from another directory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender_key: Option<Box<PublicKey>>,
     /// Comes back with the outcome, so that no reply can pass for another's.
     pub tag: u64,
     /// A node of an earlier release cannot read a reply that tells of a replay.
@@ -62,7 +65,8 @@ impl<H: LocalNode> Deliveries<H> {
 
     /// Returns as soon as the delivery is under way or refused.
     pub async fn start(&self, forward: Forward, reply_to: Subject) {
-        let Forward { frame, sender, tag, hears_of_replays, timeout, traceparent } = forward;
+        let Forward { frame, sender, sender_key, tag, hears_of_replays, timeout, traceparent } =
+            forward;
         let (link, local) = (self.link.clone(), self.local.clone());
         let reply = async move |Forwarded { result, was_replay }| {
             let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
@@ -78,8 +82,13 @@ impl<H: LocalNode> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted =
-                local.admit_forwarded(&frame, IntentOptions::new(timeout, traceparent)).await;
+            let admitted = local
+                .admit_forwarded(
+                    &frame,
+                    sender_key.as_deref(),
+                    IntentOptions::new(timeout, traceparent),
+                )
+                .await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

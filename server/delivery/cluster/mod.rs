@@ -13,7 +13,7 @@ mod servers;
 
 use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent, socket::IntentOptions};
+use beam_protocol::{BeamId, Nonce, PublicKey, VerifiedIntent, socket::IntentOptions};
 pub use forwarding::Forwarded;
 use futures_util::future::join_all;
 pub use reach::{Reach, ReceiveMode};
@@ -77,6 +77,7 @@ pub trait LocalNode: Send + Sync + 'static {
     fn admit_forwarded(
         &self,
         frame: &str,
+        sender_key: Option<&PublicKey>,
         options: IntentOptions,
     ) -> impl Future<Output = Result<impl Future<Output = Forwarded> + Send + use<Self>>> + Send;
 }
@@ -185,12 +186,13 @@ impl Cluster {
         self.check_connected()?;
         let link = self.link.as_ref().ok_or_else(gone)?;
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
-        let (frame, sender) = (intent.original_frame().into_owned(), intent.header().from.clone());
+        let (frame, sender) = (intent.to_stored(), intent.header().from.clone());
         let tag: u64 = rand::random();
         let message = Message::Forward(Forward {
             frame,
             sender,
             tag,
+            sender_key: intent.remote().map(|_| Box::new(*intent.sender_key())),
             hears_of_replays: true,
             timeout,
             traceparent,

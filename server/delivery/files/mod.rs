@@ -4,6 +4,7 @@
 //! holds a whole one. Their budgets are their own, so that files never stop mail.
 
 mod budget;
+mod remote;
 mod store;
 mod upload;
 
@@ -19,7 +20,9 @@ use tokio::time::Instant;
 pub use upload::NewFile;
 use uuid::Uuid;
 
+use self::remote::DOMAIN_MARK;
 use crate::{
+    delivery::federation::Federation,
     directory::{agents::AgentId, auth::Caller},
     platform::{
         Platform, call,
@@ -38,13 +41,17 @@ const COPIES: usize = 3;
 
 pub struct Files {
     platform: Platform,
+    federation: Arc<Federation>,
     token_key: [u8; 32],
 }
 
 impl Files {
-    pub fn start(platform: &Platform) -> Arc<Self> {
-        let files =
-            Arc::new(Self { platform: platform.clone(), token_key: platform.key.derive("files") });
+    pub fn start(platform: &Platform, federation: &Arc<Federation>) -> Arc<Self> {
+        let files = Arc::new(Self {
+            platform: platform.clone(),
+            federation: federation.clone(),
+            token_key: platform.key.derive("files"),
+        });
         let job = |name, runs_on| Job { name, period: Duration::from_secs(30), runs_on };
         job("forget_files", RunsOn::OneNode)
             .start(platform, &files, |files| async move { files.remove_expired().await });
@@ -53,9 +60,17 @@ impl Files {
         files
     }
 
-    /// The file that a URL names. A wrong token is refused as a missing file is.
+    /// The file that a URL names, here or at another directory.
     pub async fn find(&self, id: Uuid, token: &str) -> Result<FileHead> {
-        if !bool::from(self.token(id).as_bytes().ct_eq(token.as_bytes())) {
+        match self.is_own_token(id, token) {
+            true => self.find_here(id, token).await,
+            false => self.find_remote(id, token).await,
+        }
+    }
+
+    /// A wrong token is refused as a missing file is.
+    pub(super) async fn find_here(&self, id: Uuid, token: &str) -> Result<FileHead> {
+        if !self.is_own_token(id, token) {
             return Err(no_such_file());
         }
         let (pool, now) = (self.platform.db.search_pool(), self.platform.clock.now());
@@ -70,11 +85,16 @@ impl Files {
     ) -> Result<impl Stream<Item = Result<Bytes>> + Send + use<>> {
         let memory = call::hold_apart(memory_for(range.end - range.start))?;
         let (pool, id) = (self.platform.db.search_pool().clone(), file.id);
+        let remote = file.remote.clone();
         Ok(try_stream! {
             let _memory = memory;
             while !range.is_empty() {
                 let next = range.start..range.end.min(range.start + PIECE_BYTES);
-                let piece = store::piece(&pool, id, &next).await?.ok_or_else(no_such_file)?;
+                let piece = match &remote {
+                    Some(remote) => remote.piece(&range).await?,
+                    None => store::piece(&pool, id, &next).await?,
+                };
+                let piece = piece.ok_or_else(no_such_file)?;
                 range.start += piece.len() as u64;
                 yield Bytes::from(piece);
             }
@@ -128,6 +148,11 @@ impl Files {
     async fn measure(&self) -> Result<()> {
         metrics::gauge!("beam_file_bytes").set(store::total(self.platform.db.pool()).await? as f64);
         Ok(())
+    }
+
+    fn is_own_token(&self, id: Uuid, token: &str) -> bool {
+        let secret = token.split_once(DOMAIN_MARK).map_or(token, |(secret, _)| secret);
+        self.token(id).as_bytes().ct_eq(secret.as_bytes()).into()
     }
 
     /// Derived and not stored, so that the table of files holds no secret.

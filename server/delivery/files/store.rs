@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::{
     budget::{Charged, signed},
+    remote::RemoteFile,
     upload::Upload,
 };
 use crate::{
@@ -30,6 +31,8 @@ pub struct FileHead {
     #[sqlx(try_from = "i64")]
     pub size: u64,
     pub sha256: [u8; 32],
+    #[sqlx(skip)]
+    pub(super) remote: Option<RemoteFile>,
 }
 
 /// For all but a file's last chunk, whose commit waits for the disk and so for these too.

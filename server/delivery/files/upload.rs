@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::{
-    CHUNK_BYTES, Files,
+    CHUNK_BYTES, DOMAIN_MARK, Files,
     budget::{self, ROW_BYTES},
     memory_for, store,
 };
@@ -80,7 +80,11 @@ impl Files {
             let _ = call::for_everyone(self.remove(&[upload.id])).await;
         }
         let ((sha256, expires_at), Upload { id, name, media_type, size, .. }) = (received?, upload);
-        let url = format!("{base}/files/{id}?token={}", self.token(id));
+        let mut url = format!("{base}/files/{id}?token={}", self.token(id));
+        if let Some(address) = caller.account.address() {
+            url.push(DOMAIN_MARK);
+            url.push_str(address.domain().as_str());
+        }
         Ok(StoredFile::new(url, name, media_type, size, sha256, expires_at))
     }
 

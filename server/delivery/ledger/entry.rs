@@ -173,7 +173,7 @@ impl Ticket {
         ErrorCode::Timeout.because(format!(
             "the recipient did not answer within {} seconds: check that it handles this intent, \
              or allow more than BEAM_INTENT_TIMEOUT with `timeout`, up to BEAM_MAX_INTENT_TIMEOUT",
-            waited.as_secs_f64()
+            waited.as_micros() as f64 / 1e6
         ))
     }
 

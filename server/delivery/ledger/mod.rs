@@ -11,7 +11,10 @@ mod results;
 mod retention;
 mod store;
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use beam_protocol::Nonce;
 use chrono::{DateTime, Utc};
@@ -92,6 +95,22 @@ impl Ledger {
     /// Commits how an intent ended. False if it had ended already.
     pub async fn finish(&self, outcome: Outcome) -> Result<bool> {
         Ok(self.writer.call(Record::Outcome(outcome)).await?.is_some())
+    }
+
+    /// Frees the nonce of an intent that was refused after its claim. False if it has ended already.
+    pub async fn release(&self, ticket: Ticket, nonce: &Nonce) -> Result<bool> {
+        let released = store::release(self.platform.db.pool(), ticket.id).await?;
+        self.watchers.wake(nonce);
+        Ok(released)
+    }
+
+    /// For those of `senders` that have lost entries early: the latest time at which one of those
+    /// can have been signed.
+    pub async fn forgotten_until(
+        &self,
+        senders: &[AgentId],
+    ) -> Result<HashMap<AgentId, DateTime<Utc>>> {
+        retention::forgotten_until(self.platform.db.pool(), senders).await
     }
 
     pub async fn find(&self, nonce: &Nonce) -> Result<Option<Entry>> {

@@ -108,6 +108,17 @@ pub async fn write(
     Ok(written)
 }
 
+pub(super) async fn release(pool: &Pool, intent: IntentId) -> Result<bool> {
+    let delete = sqlx::query_scalar(
+        "WITH gone AS (
+             DELETE FROM intents WHERE id = $1 AND NOT EXISTS (SELECT FROM outcomes WHERE intent_id = $1)
+             RETURNING id
+         ), untraced AS (DELETE FROM traceparents WHERE intent_id = (SELECT id FROM gone))
+         SELECT EXISTS (SELECT FROM gone)",
+    );
+    Ok(delete.bind(intent).fetch_one(pool).await?)
+}
+
 pub(super) async fn find(pool: &Pool, nonces: &[Nonce]) -> Result<HashMap<Nonce, Entry>> {
     let select = sqlx::query_as(
         "SELECT i.*, finished_at, delivered_at, error_code, error, success,

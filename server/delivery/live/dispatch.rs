@@ -6,14 +6,16 @@ use std::{
 };
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent, socket::IntentOptions};
+use tokio::sync::oneshot;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use super::{Relay, pending::Completion};
+use super::{Relay, outbound::Outbound, pending::Completion};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
         cluster::{Forwarded, NodeId},
         connections::{Outgoing, Reservation, recipient_left},
+        federation::Crossing,
         handover::Handover,
         ledger::{Attempt, Claim, Entry, EntryState, Ticket},
         results::echo,
@@ -31,6 +33,13 @@ enum ReservedRoute {
     Echo,
     Outbox(Reservation),
     Webhook(WebhookPermit),
+    Peer(Box<Outbound>),
+}
+
+impl ReservedRoute {
+    fn crossing(&self) -> Option<&Crossing> {
+        if let Self::Peer(outbound) = self { Some(&outbound.crossing) } else { None }
+    }
 }
 
 enum Plan {
@@ -53,6 +62,7 @@ pub struct Dispatch {
     rate_charged: bool,
     options: IntentOptions,
     else_queued: bool,
+    started: Option<oneshot::Sender<()>>,
     plan: Plan,
     _under_way: TaskTrackerToken,
 }
@@ -87,10 +97,22 @@ impl Relay {
     /// Chooses the intent's route and reserves room on it. Nothing is written or sent yet.
     pub async fn prepare(self: &Arc<Self>, admitted: Admitted, nodes: Nodes) -> Dispatch {
         let _under_way = self.under_way.token();
-        let Admitted { intent, sender, recipient, rate_charged, options, else_queued } = admitted;
+        let Admitted {
+            intent,
+            sender,
+            recipient,
+            rate_charged,
+            options,
+            else_queued,
+            crossing,
+            mut started,
+        } = admitted;
+        let outbound = crossing.filter(|crossing| !crossing.inbound).map(|crossing| {
+            Box::new(Outbound { crossing: *crossing, started: started.take(), else_queued })
+        });
         let plan = match recipient {
             Ok(recipient) => self
-                .plan(&intent, &recipient, options.timeout, nodes)
+                .plan(&intent, &recipient, options.timeout, nodes, outbound)
                 .await
                 .unwrap_or_else(Plan::Refuse),
             Err(refusal) => Plan::Refuse(refusal),
@@ -102,6 +124,7 @@ impl Relay {
             rate_charged,
             options,
             else_queued,
+            started,
             plan,
             _under_way,
         }
@@ -113,10 +136,18 @@ impl Relay {
         recipient: &Account,
         asked_for: Option<Duration>,
         nodes: Nodes,
+        outbound: Option<Box<Outbound>>,
     ) -> Result<Plan> {
         let timeout = time_limits::for_live(&self.platform.config, asked_for)?;
         if self.platform.tasks.draining.is_cancelled() {
             return Err(Refusal::shutting_down());
+        }
+        if let Some(outbound) = outbound {
+            return Ok(Plan::Deliver {
+                recipient: recipient.id,
+                reserved: ReservedRoute::Peer(outbound),
+                timeout,
+            });
         }
         let bytes = intent.memory_size();
         let reserved = match self.routes.for_frame(recipient, intent.frame_size(), nodes).await? {
@@ -172,6 +203,7 @@ impl Relay {
             Completion::Failed(why) if self.finish(ticket, &nonce, Err(why.clone())).await? => {
                 Err(why)
             }
+            Completion::Released(why) => Err(why),
             // A result has won the race to the ledger.
             Completion::Failed(_) | Completion::InLedger => self.stored_outcome(&nonce).await,
         }
@@ -195,6 +227,9 @@ impl Relay {
             ReservedRoute::Echo => Box::pin(self.answer_as_echo(&handover.intent, ticket)).await,
             ReservedRoute::Webhook(permit) => {
                 Box::pin(self.deliver_by_webhook(&handover, ticket, permit)).await
+            }
+            ReservedRoute::Peer(outbound) => {
+                Box::pin(self.deliver_to_peer(&handover, ticket, *outbound)).await
             }
         };
         ended.unwrap_or_else(Completion::Failed)
@@ -261,13 +296,24 @@ impl Dispatch {
     /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
     /// time out in the ledger.
     pub async fn run(self) -> Result<DispatchResult> {
-        let Self { relay, intent, sender, rate_charged, options, else_queued, plan, _under_way } =
-            self;
-        let traceparent = options.traceparent;
+        let Self {
+            relay,
+            intent,
+            sender,
+            rate_charged,
+            options,
+            else_queued,
+            started,
+            plan,
+            _under_way,
+        } = self;
+        let (traceparent, start) =
+            (options.traceparent, || started.map(|started| started.send(())));
         let Relay { platform, admission, ledger, .. } = &*relay;
         let refusal = match plan {
             Plan::Refuse(refusal) => refusal,
             Plan::Forward(node) => {
+                start();
                 let Forwarded { result, was_replay } =
                     Box::pin(relay.forward(node, &intent, options)).await?;
                 if !was_replay {
@@ -285,9 +331,16 @@ impl Dispatch {
                     None => nonce_taken(),
                     Some(ticket) => {
                         relay.trust.intent_accepted(sender, intent.is_signed());
+                        start();
                         let handover = Handover { intent, deadline: ticket.deadline, traceparent };
+                        let at_peer = reserved
+                            .crossing()
+                            .map(|it| Box::new((it.clone(), handover.nonce().clone())));
                         let frame =
-                            relay.deliver(handover, ticket, reserved, started + timeout).await?;
+                            relay.deliver(handover, ticket, reserved, started + timeout).await;
+                        let frame = frame.inspect_err(|why| {
+                            at_peer.into_iter().for_each(|it| relay.call_off(it.0, &it.1, why))
+                        })?;
                         metrics::histogram!("beam_intent_seconds")
                             .record(platform.clock.instant() - started);
                         return Ok(DispatchResult::Answered(frame));

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod orphans;
+mod outbound;
 mod pending;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use super::{
     admission::{Admission, VerifiedResult},
     cluster::{Cluster, Notice},
     connections::{Connections, Outbox, Outgoing, recipient_left},
+    federation::Federation,
     ledger::{Ledger, NewResult, Outcome, PendingCharge, Ticket, report_ending},
     route::Routes,
     webhooks::Webhooks,
@@ -33,6 +35,7 @@ pub struct Relay {
     admission: Arc<Admission>,
     cluster: Arc<Cluster>,
     connections: Arc<Connections>,
+    federation: Arc<Federation>,
     ledger: Arc<Ledger>,
     routes: Arc<Routes>,
     webhooks: Arc<Webhooks>,
@@ -42,13 +45,19 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn new(routes: &Arc<Routes>, ledger: &Arc<Ledger>, trust: &Arc<Trust>) -> Arc<Self> {
+    pub fn new(
+        routes: &Arc<Routes>,
+        ledger: &Arc<Ledger>,
+        trust: &Arc<Trust>,
+        federation: &Arc<Federation>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             platform: routes.platform.clone(),
             trust: trust.clone(),
             admission: routes.admission.clone(),
             cluster: routes.connections.cluster.clone(),
             connections: routes.connections.clone(),
+            federation: federation.clone(),
             ledger: ledger.clone(),
             routes: routes.clone(),
             webhooks: routes.webhooks.clone(),

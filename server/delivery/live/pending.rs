@@ -16,6 +16,8 @@ pub(super) enum Completion {
     InLedger,
     /// No result will come, and that has yet to be committed.
     Failed(Refusal),
+    /// Another directory has refused it, and its nonce is free again.
+    Released(Refusal),
 }
 
 #[derive(Default)]

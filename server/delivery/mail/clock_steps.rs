@@ -1,6 +1,6 @@
 //! Mail is hidden until a stored time. If the system's clock is set back, mail that was hidden for
-//! a minute would stay hidden for as long as the step, so it is all made due. For the same
-//! reason leases are cut to their usual length.
+//! a minute would stay hidden for as long as the step, so it is all made due, as is the news
+//! for other directories. For the same reason leases are cut to their usual length.
 
 use std::{
     sync::Arc,
@@ -12,11 +12,14 @@ use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 
 use super::store;
-use crate::platform::{
-    Platform,
-    changes::Change,
-    error::Result,
-    tasks::{Job, RunsOn},
+use crate::{
+    delivery::federation::waiting,
+    platform::{
+        Platform,
+        changes::Change,
+        error::Result,
+        tasks::{Job, RunsOn},
+    },
 };
 
 /// A smaller step only delays a redelivery by as much.
@@ -47,6 +50,7 @@ impl Watch {
                 now + ProgressReport::DEFAULT_LEASE,
             )
             .await?;
+            waiting::make_all_due(&self.platform.db.pool().patient()).await?;
             // Every node's sockets and polls look for their mail after this.
             let mut edit = self.platform.edit().await?;
             edit.announce(Change::Everything);

@@ -58,7 +58,7 @@ impl Mailbox {
     }
 
     async fn check_kind(&self, kind: &MailOfOneKind, recipient: &Account) -> Result<()> {
-        let sender = self.sender_of_mail(&kind.sender_id).await?;
+        let sender = self.party_to_mail(&kind.sender_id).await?;
         let Some(name) = &kind.name else {
             // Mail from before names were stored: only what holds for every intent can be said.
             sender.check_not_suspended()?;

@@ -1,20 +1,19 @@
-//! Taking mail in: the quotas, and the commit that comes before any acknowledgement.
+//! Taking mail in, with the commit that comes before any acknowledgement.
 
-use std::{
-    collections::{HashMap, HashSet},
-    slice,
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashSet, slice, sync::Arc};
 
 use beam_protocol::{VerifiedIntent, api::Queued, socket::IntentOptions};
 use chrono::{DateTime, Utc};
 
-use super::{Mailbox, store};
+use super::{Mailbox, quotas::Quotas, store};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
-        ledger::{self, Attempt, Claim, HeldUntil, PendingCharge},
+        federation::{
+            Crossing, Site,
+            waiting::{self, NewCrossing},
+        },
+        ledger::{self, Attempt, Claim, HeldUntil, IntentId, PendingCharge},
         time_limits,
     },
     directory::agents::{Account, AgentId},
@@ -27,13 +26,37 @@ use crate::{
     },
 };
 
-const MAX_PER_RECIPIENT: i64 = 10_000;
-const MAX_PER_SENDER_AND_RECIPIENT: i64 = 1000;
-
 pub struct NewMail {
     pub claim: Claim,
     pub intent: Arc<VerifiedIntent>,
     pub frame: String,
+    pub crossing: Option<Box<Crossing>>,
+    /// The peer whose share of the mailbox it takes.
+    peer: Option<Site>,
+}
+
+impl NewMail {
+    /// What has it delivered.
+    fn change(&self) -> Change {
+        match &self.crossing {
+            Some(crossing) if !crossing.inbound => {
+                Change::Outgoing(crossing.remote.domain().clone())
+            }
+            _ => Change::Mail(self.intent.header().to.clone()),
+        }
+    }
+
+    fn as_crossing(&self, id: IntentId) -> Option<NewCrossing<'_>> {
+        let (crossing, header) = (self.crossing.as_deref()?, self.intent.header());
+        let own_id = if crossing.inbound { &header.to } else { &header.from };
+        Some(NewCrossing {
+            id,
+            claim: &self.claim,
+            crossing,
+            own_id,
+            frame_bytes: self.frame.len(),
+        })
+    }
 }
 
 /// Mail that is written but not yet committed.
@@ -43,10 +66,10 @@ pub struct Uncommitted(Arc<NewMail>, PendingCharge);
 impl Mailbox {
     /// Returns after the commit. The same frame again gets the same receipt.
     pub async fn enqueue(self: &Arc<Self>, admitted: Admitted) -> Result<Queued> {
-        let Admitted { intent, sender, recipient, rate_charged, options, .. } = admitted;
+        let Admitted { intent, sender, recipient, rate_charged, options, crossing, .. } = admitted;
         let intent = Arc::new(intent);
         let receipt = |expires_at| Queued::new(intent.header().nonce.clone(), expires_at);
-        let refusal = match self.store_new(&intent, &sender, recipient, options).await {
+        let refusal = match self.store_new(&intent, &sender, recipient, options, crossing).await {
             Ok(expires_at) => return Ok(receipt(expires_at)),
             Err(refusal) if refusal.code == ErrorCode::Unavailable => return Err(refusal),
             Err(refusal) => refusal,
@@ -67,11 +90,11 @@ impl Mailbox {
         edit: &mut Edit<'_>,
         admitted: Admitted,
     ) -> Result<Uncommitted> {
-        let Admitted { intent, sender, recipient, options, .. } = admitted;
+        let Admitted { intent, sender, recipient, options, crossing, .. } = admitted;
         let intent = Arc::new(intent);
         let written = async {
             let recipient = recipient?;
-            let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options)?;
+            let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options, crossing)?;
             let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
             if is_full(&verdict) {
                 // For the next try. Waiting for it would hold up this edit's connection.
@@ -94,9 +117,10 @@ impl Mailbox {
         sender: &Account,
         recipient: Result<Arc<Account>>,
         options: IntentOptions,
+        crossing: Option<Box<Crossing>>,
     ) -> Result<DateTime<Utc>> {
         let recipient = recipient?;
-        let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options)?;
+        let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options, crossing)?;
         let mut verdict = self.intake.call(mail.0.clone()).await?;
         if is_full(&verdict)
             && let Some(eviction) = self.start_eviction(recipient)
@@ -127,15 +151,18 @@ impl Mailbox {
         sender: AgentId,
         recipient: AgentId,
         IntentOptions { timeout, traceparent, .. }: IntentOptions,
+        crossing: Option<Box<Crossing>>,
     ) -> Result<Uncommitted> {
         let now = self.platform.clock.now();
         let lifetime = now..now + time_limits::for_mail(&self.platform.config, timeout)?;
         let claim =
             Claim { queued: true, ..Claim::new(&intent, sender, recipient, lifetime, traceparent) };
-        let frame = intent.original_frame().into_owned();
+        let frame = intent.to_stored();
         let until = HeldUntil::to_the_hour(claim.deadline);
         let charge = self.ledger.meter.charge_row(sender, frame.len(), until)?;
-        Ok(Uncommitted(Arc::new(NewMail { claim, intent, frame }), charge))
+        let inbound = crossing.as_ref().filter(|it| it.inbound && self.platform.config.rate_limits);
+        let peer = inbound.map(|it| Site::of(it.remote.domain()));
+        Ok(Uncommitted(Arc::new(NewMail { claim, intent, frame, crossing, peer }), charge))
     }
 }
 
@@ -165,7 +192,7 @@ impl Batch for Intake {
 async fn write(edit: &mut Edit<'_>, batch: &[Arc<NewMail>]) -> Result<Vec<Result<()>>> {
     let recipients = column(batch, |mail| mail.claim.recipient);
     let mut quotas = Quotas::new(store::count(edit, &recipients).await?);
-    let mut verdicts = column(batch, |mail| quotas.take(mail.claim.recipient, mail.claim.sender));
+    let mut verdicts = column(batch, |mail| quotas.take(&mail.claim, mail.peer.as_ref()));
 
     let within_quota = batch.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
     let claims = within_quota.map(|(mail, _)| &mail.claim).collect();
@@ -178,42 +205,9 @@ async fn write(edit: &mut Edit<'_>, batch: &[Arc<NewMail>]) -> Result<Vec<Result
         }
     }
     store::insert(edit, &accepted).await?;
-    let addressees: HashSet<_> =
-        accepted.iter().map(|(_, mail)| &mail.intent.header().to).collect();
-    addressees.into_iter().for_each(|agent| edit.announce(Change::Mail(agent.clone())));
+    let crossings = accepted.iter().filter_map(|(id, mail)| mail.as_crossing(*id));
+    waiting::insert(edit, &Vec::from_iter(crossings)).await?;
+    let changes: HashSet<_> = accepted.iter().map(|(_, mail)| mail.change()).collect();
+    changes.into_iter().for_each(|change| edit.announce(change));
     Ok(verdicts)
-}
-
-#[derive(Default)]
-struct Quotas {
-    by_recipient: HashMap<AgentId, i64>,
-    by_pair: HashMap<(AgentId, AgentId), i64>,
-}
-
-impl Quotas {
-    fn new(waiting: Vec<(AgentId, AgentId, i64)>) -> Self {
-        let mut quotas = Self::default();
-        for (recipient, sender, count) in waiting {
-            *quotas.by_recipient.entry(recipient).or_default() += count;
-            quotas.by_pair.insert((recipient, sender), count);
-        }
-        quotas
-    }
-
-    fn take(&mut self, recipient: AgentId, sender: AgentId) -> Result<()> {
-        let in_all = self.by_recipient.entry(recipient).or_default();
-        let from_sender = self.by_pair.entry((recipient, sender)).or_default();
-        let full = if *from_sender >= MAX_PER_SENDER_AND_RECIPIENT {
-            format!("{MAX_PER_SENDER_AND_RECIPIENT} intents from this sender")
-        } else if *in_all >= MAX_PER_RECIPIENT {
-            format!("{MAX_PER_RECIPIENT} intents")
-        } else {
-            *in_all += 1;
-            *from_sender += 1;
-            return Ok(());
-        };
-        let message =
-            format!("{full} wait for the recipient: send this again once it has answered some");
-        Err(ErrorCode::MailboxFull.because(message).retry_after(Duration::from_secs(60)))
-    }
 }

@@ -1,6 +1,6 @@
 //! A look into a mailbox that leaves it as it is.
 
-use beam_protocol::{BeamId, Nonce, VerifiedIntent};
+use beam_protocol::{Address, BeamId, Nonce, VerifiedIntent};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -30,6 +30,10 @@ struct WaitingMail {
     nonce: Nonce,
     #[schema(value_type = String)]
     from: BeamId,
+    /// The sender's address, if it is at another directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    from_address: Option<Address>,
     /// The agent that has delegated this intent to the sender.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
@@ -51,7 +55,7 @@ impl Mailbox {
         let next_cursor = page.cut(&mut rows, |row| row.intent_id.0);
         let mut mail = Vec::new();
         for row in rows {
-            match self.reopen(&row.mail, &caller.account).await {
+            match self.reopen(&row.mail).await {
                 Ok(intent) => mail.push(WaitingMail::new(&intent, row.mail.expires_at)?),
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {}
                 Err(why) => return Err(why),
@@ -68,6 +72,7 @@ impl WaitingMail {
         Ok(Self {
             nonce: header.nonce.clone(),
             from: header.from.clone(),
+            from_address: intent.remote().and_then(|_| Address::behind(&header.from)),
             on_behalf_of: intent.on_behalf_of().cloned(),
             intent: header.name.clone(),
             payload: payload.map_err(Refusal::internal)?,

@@ -6,6 +6,8 @@ mod intake;
 mod listing;
 mod open_polls;
 mod poll;
+mod quotas;
+mod reopening;
 mod settle;
 mod store;
 mod waiting_for;
@@ -17,7 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beam_protocol::{BeamId, IntentFrame, Json, Nonce, VerifiedIntent};
+use beam_protocol::{BeamId, Nonce, VerifiedIntent};
 use futures_util::future::{Either, try_join_all};
 pub use intake::Uncommitted;
 pub use listing::MailList;
@@ -33,8 +35,8 @@ use self::{
 use crate::{
     delivery::{
         access::Access, admission::Admission, cluster::Cluster, connections::Connections,
-        handover::Handover, ledger::Ledger, live::Relay, results::echo, route::Routes,
-        time_limits::end_of_lease_grace, webhooks::Webhooks,
+        federation::Federation, handover::Handover, ledger::Ledger, live::Relay, results::echo,
+        route::Routes, time_limits::end_of_lease_grace, webhooks::Webhooks,
     },
     directory::{
         agents::{Account, AgentId, Agents},
@@ -47,7 +49,7 @@ use crate::{
         batch::{Batch, Batcher},
         changes::Change,
         database::column,
-        error::{Because, ErrorCode, Refusal, Result},
+        error::{ErrorCode, Result},
         limits::Rate,
         tasks::{Job, RunsOn},
     },
@@ -63,6 +65,7 @@ pub struct MailboxParts {
     pub access: Arc<Access>,
     pub agents: Arc<Agents>,
     pub auth: Arc<Auth>,
+    pub federation: Arc<Federation>,
     pub keys: Arc<KeyHistory>,
     pub trust: Arc<Trust>,
     pub ledger: Arc<Ledger>,
@@ -75,6 +78,7 @@ pub struct Mailbox {
     access: Arc<Access>,
     agents: Arc<Agents>,
     auth: Arc<Auth>,
+    federation: Arc<Federation>,
     keys: Arc<KeyHistory>,
     trust: Arc<Trust>,
     admission: Arc<Admission>,
@@ -95,13 +99,15 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn start(platform: &Platform, parts: MailboxParts) -> Arc<Self> {
-        let MailboxParts { access, agents, auth, keys, trust, ledger, relay, routes } = parts;
+        let MailboxParts { access, agents, auth, federation, keys, trust, ledger, relay, routes } =
+            parts;
         let settle = settle::Settle { platform: platform.clone(), meter: ledger.meter.clone() };
         let mailbox = Arc::new(Self {
             platform: platform.clone(),
             access,
             agents,
             auth,
+            federation,
             keys,
             trust,
             admission: routes.admission.clone(),
@@ -165,18 +171,11 @@ impl Mailbox {
         let maybe_more = !taken.is_empty();
         let (mut intents, mut endings) = (Vec::new(), Vec::new());
         for mail in taken {
-            match self.reopen(&mail, recipient).await {
+            match self.reopen(&mail).await {
                 Ok(intent) if recipient.beam_id.is_echo() => {
                     endings.push(Either::Left(self.answer_as_echo(recipient, mail, intent)));
                 }
-                Ok(intent) => {
-                    let traceparent = mail.traceparent.and_then(|text| text.parse().ok());
-                    intents.push(Handover {
-                        intent: Box::new(intent),
-                        deadline: mail.expires_at,
-                        traceparent,
-                    })
-                }
+                Ok(intent) => intents.push(mail.handover(intent)),
                 Err(why) if matches!(why.code, ErrorCode::Forbidden | ErrorCode::KeyRevoked) => {
                     let never_delivered = mail.delivered_at == Some(now);
                     let settlement =
@@ -220,28 +219,6 @@ impl Mailbox {
         let (pool, clock) = (self.platform.db.pool(), &self.platform.clock);
         let due = store::next_due(pool, selection, clock.now(), end_of_lease_grace(&self.platform));
         Ok(due.await?.map(|due| clock.instant_of(due)))
-    }
-
-    async fn reopen(&self, mail: &StoredMail, recipient: &Account) -> Result<VerifiedIntent> {
-        let json = Json::parse(&mail.frame).map_err(Refusal::internal)?;
-        let intent =
-            IntentFrame::read(&json).and_then(|frame| frame.verify_if_signed(&mail.sender_key));
-        let intent = intent.map_err(Refusal::internal)?;
-        let sender = self.sender_of_mail(&intent.header().from).await?;
-        if mail.sender_key != sender.public_key
-            && self.keys.is_revoked(&sender, &mail.sender_key).await?
-        {
-            return Err(
-                ErrorCode::KeyRevoked.because("the key that signed this mail has been revoked")
-            );
-        }
-        self.admission.check_permitted((&intent).into(), &sender, recipient).await?;
-        Ok(intent)
-    }
-
-    async fn sender_of_mail(&self, id: &BeamId) -> Result<Arc<Account>> {
-        let sender = self.agents.account_or_tombstone(id).await?;
-        sender.ok_or_else(|| Refusal::internal("mail outlived its sender's row"))
     }
 
     /// Nothing connects on behalf of a webhook or the echo agent, so after a restart, or once a

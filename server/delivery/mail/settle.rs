@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, Nonce, socket::ServerMessage};
+use beam_protocol::{AddressDomain, BeamId, Nonce, socket::ServerMessage};
 use futures_util::future::try_join_all;
 
 use super::{Mailbox, store};
@@ -10,6 +10,7 @@ use crate::{
     delivery::{
         admission::VerifiedResult,
         cluster::Notice,
+        federation::waiting::{self, News},
         ledger::{
             self, ChargedResult, HeldUntil, Meter, NewResult, Outcome, PendingCharge, Ticket,
             report_ending,
@@ -22,6 +23,7 @@ use crate::{
         Platform,
         batch::Batch,
         call,
+        changes::{Change, Edit},
         database::column,
         error::{Because, ErrorCode, Refusal, Result},
     },
@@ -176,7 +178,10 @@ impl Batch for Settle {
         });
         let outcomes = ended.iter().flatten().map(|(_, outcome)| outcome).collect();
         ledger::write_within(&mut *edit, Vec::new(), outcomes).await?;
+        let crossing = ended.iter().flatten().filter(|(mail, _)| mail.crosses);
+        let peers = note_crossings(&mut edit, &column(crossing, |(_, outcome)| outcome)).await?;
         edit.commit().await?;
+        peers.into_iter().for_each(|peer| self.platform.changes.announce(&Change::Outgoing(peer)));
 
         for (mail, _) in ended.iter().flatten() {
             let until = HeldUntil::to_the_hour(mail.expires_at);
@@ -184,4 +189,16 @@ impl Batch for Settle {
         }
         Ok(ended.into_iter().map(|ended| ended.map(|(mail, _)| mail.sender_id)).collect())
     }
+}
+
+/// Returns the peers that must hear of these endings.
+async fn note_crossings(edit: &mut Edit<'_>, outcomes: &[&Outcome]) -> Result<Vec<AddressDomain>> {
+    let answered = outcomes.iter().filter(|outcome| outcome.result.is_ok());
+    waiting::remove_outbound(edit, &column(answered, |outcome| outcome.intent)).await?;
+    let news = column(outcomes, |Outcome { intent, result, .. }| News {
+        id: *intent,
+        bytes: result.as_ref().map_or(0, |result| result.frame.len()),
+        is_failure: result.is_err(),
+    });
+    waiting::add_news(edit, &news).await
 }

@@ -25,23 +25,31 @@ use crate::{
     },
 };
 
-/// How much waits for each of these recipients, by sender.
-pub async fn count(
-    db: &mut Connection,
-    recipients: &[AgentId],
-) -> Result<Vec<(AgentId, AgentId, i64)>> {
-    let select =
-        "SELECT recipient, sender, count(*) FROM mail WHERE recipient = ANY($1) GROUP BY 1, 2";
-    Ok(sqlx::query_as(select).bind(recipients).fetch_all(db).await?)
+/// How much waits for one recipient from one sender.
+#[derive(sqlx::FromRow)]
+pub struct Count {
+    pub recipient: AgentId,
+    pub sender: AgentId,
+    /// The sender's ID, if the mail crosses between directories.
+    pub crossing_from: Option<String>,
+    pub count: i64,
+}
+
+pub async fn count(db: &mut Connection, recipients: &[AgentId]) -> Result<Vec<Count>> {
+    let select = sqlx::query_as(
+        "SELECT recipient, sender, min(sender_id) FILTER (WHERE crosses) AS crossing_from, count(*)
+         FROM mail WHERE recipient = ANY($1) GROUP BY 1, 2",
+    );
+    Ok(select.bind(recipients).fetch_all(db).await?)
 }
 
 pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
     sqlx::query(
         "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
-             sender_key, frame, name, on_behalf_of, traceparent, due_at)
+             sender_key, frame, name, on_behalf_of, traceparent, crosses, due_at)
          SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
              $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[], $10::text[], $11::text[],
-             $12::text[])",
+             $12::text[], $13::bool[])",
     )
     .bind(column(batch, |(id, _)| *id))
     .bind(column(batch, |(_, mail)| mail.claim.nonce.as_str()))
@@ -55,6 +63,7 @@ pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Resu
     .bind(column(batch, |(_, mail)| mail.claim.name.as_str()))
     .bind(column(batch, |(_, mail)| mail.intent.on_behalf_of().map(BeamId::as_str)))
     .bind(column(batch, |(_, mail)| mail.claim.traceparent.as_ref().map(TraceParent::as_str)))
+    .bind(column(batch, |(_, mail)| mail.crossing.is_some()))
     .execute(db)
     .await?;
     Ok(())
@@ -136,6 +145,17 @@ pub async fn take(
     .bind(MAX_PAGE_BYTES as i64)
     .bind(grace_end);
     Ok(update.fetch_all(pool).await?)
+}
+
+/// Those of `nonces` that still wait.
+pub async fn find(pool: &Pool, nonces: &[&str]) -> Result<Vec<StoredMail>> {
+    if nonces.is_empty() {
+        return Ok(Vec::new());
+    }
+    let select =
+        "SELECT nonce, sender, expires_at, delivered_at, sender_key, frame, traceparent FROM mail
+                  WHERE nonce = ANY($1)";
+    Ok(sqlx::query_as(select).bind(nonces).fetch_all(pool).await?)
 }
 
 pub async fn mark_delivered(pool: &Pool, nonce: &Nonce, now: DateTime<Utc>) -> Result<()> {
@@ -255,6 +275,7 @@ pub struct Removed {
     pub expires_at: DateTime<Utc>,
     pub delivered_at: Option<DateTime<Utc>>,
     pub bytes: i32,
+    pub crosses: bool,
     nonce: String,
 }
 
@@ -262,7 +283,7 @@ pub struct Removed {
 pub async fn remove(db: &mut Connection, nonces: &[&str]) -> Result<HashMap<String, Removed>> {
     let delete = sqlx::query_as(
         "DELETE FROM mail WHERE nonce = ANY($1)
-         RETURNING nonce, intent_id, sender, sender_id, expires_at, delivered_at, octet_length(frame) AS bytes",
+         RETURNING nonce, intent_id, sender, sender_id, expires_at, delivered_at, crosses, octet_length(frame) AS bytes",
     );
     let rows: Vec<Removed> = delete.bind(nonces).fetch_all(db).await?;
     Ok(rows.into_iter().map(|row| (row.nonce.clone(), row)).collect())

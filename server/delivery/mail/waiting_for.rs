@@ -21,6 +21,14 @@ impl Mailbox {
         if account.suspended {
             return Ok(Some("the end of the recipient's suspension".to_owned()));
         }
+        if let Some(address) = account.address().filter(|_| account.remote) {
+            return Ok(Some(match self.federation.last_error(address.domain()).await? {
+                Some(error) => {
+                    format!("the recipient's directory, whose last request failed: {error}")
+                }
+                None => format!("the recipient, at the directory of {}", address.domain()),
+            }));
+        }
         let (reaches, size) = (|| self.connections.reaches(recipient), mail.frame_size);
         let widest = reaches().filter(|it| it.sockets > 0).map(|it| it.max_frame).max();
         if widest >= Some(size) || reaches().any(|it| it.polling) {

@@ -13,13 +13,13 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use beam_protocol::{
     Nonce,
-    api::{ProgressReceipt, ProgressReport},
+    api::{ProgressEvent, ProgressReceipt, ProgressReport},
 };
 pub use events::{EventPage, StoredEvent};
 
 use self::{
     events::ReadEvents,
-    writer::{Submission, WriteProgress},
+    writer::{Source, Submission, WriteProgress},
 };
 use super::{
     cluster::Cluster,
@@ -88,10 +88,39 @@ impl Progress {
         nonce: Nonce,
         report: ProgressReport,
     ) -> Result<impl Future<Output = Result<ProgressReceipt>> + Send + use<>> {
+        self.queue(writer, nonce, report, Source::Worker).await
+    }
+
+    /// Like [`submit`](Self::submit), for an event that another directory has numbered. Without one,
+    /// it notes that the remote agent has begun.
+    pub async fn relay(
+        &self,
+        stand_in: &Arc<Account>,
+        nonce: Nonce,
+        event: Option<(i64, ProgressEvent)>,
+    ) -> Result<impl Future<Output = Result<ProgressReceipt>> + Send + use<>> {
+        let (event_id, report) = match event {
+            Some((id, ProgressEvent { run, seq, text, note, data, .. })) => {
+                let mut report = ProgressReport::new(run, seq);
+                (report.text, report.note, report.data) = (text, note, data);
+                (Some(id), report)
+            }
+            None => (None, ProgressReport::new("peer", 1)),
+        };
+        self.queue(stand_in, nonce, report, Source::Peer { event_id }).await
+    }
+
+    async fn queue(
+        &self,
+        writer: &Arc<Account>,
+        nonce: Nonce,
+        report: ProgressReport,
+        source: Source,
+    ) -> Result<impl Future<Output = Result<ProgressReceipt>> + Send + use<>> {
         writer.check_not_suspended()?;
         let lease = check(&report)?;
         let _turn = self.queued.take(writer.id).await;
-        let submission = Submission { writer: writer.clone(), nonce, report, lease, _turn };
+        let submission = Submission { writer: writer.clone(), nonce, report, lease, source, _turn };
         let committed = self.writer.submit(submission).await?;
         Ok(async { committed.await? })
     }

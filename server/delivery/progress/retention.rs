@@ -1,4 +1,5 @@
-//! A task's progress goes ten minutes after its end, and its writer is refunded.
+//! A task's progress goes ten minutes after its end, and its writer is refunded. Progress that
+//! another directory has yet to hear stays until it has, or until the task's deadline.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,7 +11,10 @@ use super::{
     store::{self, Kept},
 };
 use crate::{
-    delivery::ledger::{HeldUntil, IntentId},
+    delivery::{
+        federation::waiting,
+        ledger::{HeldUntil, IntentId},
+    },
     directory::agents::AgentId,
     platform::{
         database::{SWEEP_BATCH, column, rest_after},
@@ -52,8 +56,10 @@ impl Progress {
             let Some(last) = tasks.last() else { return Ok(()) };
             after = last.intent_id;
             let ids = column(&tasks, |task| task.intent_id);
-            let unfinished = self.ledger.unfinished_at(&ids, cutoff).await?;
-            tasks.retain(|task| !unfinished.contains(&task.intent_id));
+            let mut needed = self.ledger.unfinished_at(&ids, cutoff).await?;
+            needed.extend(waiting::untold(pool, &ids).await?);
+            // A peer can be owed news for longer than progress is charged.
+            tasks.retain(|task| task.deadline <= cutoff || !needed.contains(&task.intent_id));
             self.remove(&tasks).await?;
         }
     }

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     delivery::{
         cluster::{Cluster, Notice},
+        federation::waiting::{self, News},
         ledger::{self, Entry, EntryState, IntentId, Meter, PendingCharge, Ticket, unknown_intent},
         mail::{self, Mailbox},
         time_limits::end_of_lease_grace,
@@ -26,7 +27,7 @@ use crate::{
     platform::{
         Platform,
         batch::Batch,
-        changes::Edit,
+        changes::{Change, Edit},
         database::column,
         error::{Because, ErrorCode, Refusal, Result},
         turns::Turn,
@@ -38,11 +39,21 @@ const MAX_TOLD_BYTES: usize = 4096;
 
 const NO_LEASE: DateTime<Utc> = DateTime::UNIX_EPOCH;
 
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Worker,
+    /// The worker's directory, which has judged its run and its lease already.
+    Peer {
+        event_id: Option<i64>,
+    },
+}
+
 pub(super) struct Submission {
     pub writer: Arc<Account>,
     pub nonce: Nonce,
     pub report: ProgressReport,
     pub lease: Duration,
+    pub source: Source,
     pub _turn: Turn<AgentId>,
 }
 
@@ -107,7 +118,13 @@ impl Batch for WriteProgress {
         if !holds.is_empty() {
             mail::hold_within(&mut edit, &holds).await?;
         }
+        let may_cross =
+            updates.iter().filter(|it| it.ticket.queued && self.platform.config.federates());
+        let peers =
+            waiting::add_news(&mut edit, &Vec::from_iter(may_cross.filter_map(TaskUpdate::news)))
+                .await?;
         edit.commit().await?;
+        peers.into_iter().for_each(|peer| self.platform.changes.announce(&Change::Outgoing(peer)));
         self.announce(updates, now);
         receipts.iter().for_each(count);
         Ok(receipts)
@@ -128,9 +145,11 @@ impl WriteProgress {
                     recipient: writer.beam_id.clone(),
                 });
             }
+            // Another directory's time-out depends on whether the recipient has begun.
+            let has_news = self.platform.config.federates() && update.news().is_some();
             update.charges.into_iter().for_each(PendingCharge::confirm);
             match update.events.iter().map(|event| event.json.len()).sum() {
-                0 => continue,
+                0 if !has_news => continue,
                 1..=MAX_TOLD_BYTES => self.watchers.tell(nonce, update.events.into()),
                 _ => self.watchers.wake(nonce),
             }
@@ -145,14 +164,20 @@ impl WriteProgress {
 impl<'a> TaskUpdate<'a> {
     fn apply(
         &mut self,
-        Submission { nonce, report, lease, .. }: &'a Submission,
+        Submission { nonce, report, lease, source, .. }: &'a Submission,
         meter: &Arc<Meter>,
         now: DateTime<Utc>,
         in_grace: bool,
     ) -> Result<ProgressReceipt> {
         let lease_until = self.state.lease_until;
         let lease_in_force = lease_until > now || in_grace && lease_until != NO_LEASE;
-        if self.state.place(report, lease_in_force)? == Place::Next {
+        if let Source::Peer { event_id } = *source {
+            (self.state.seq, self.state.lease_until) = (1, self.ticket.deadline);
+            // Once one has found no room, none after it is next, so followers see no text with a hole.
+            if event_id == Some(self.state.events + 1) {
+                let _ = self.add_event(report, meter, now);
+            }
+        } else if self.state.place(report, lease_in_force)? == Place::Next {
             self.state.lease_until = self.ticket.deadline.min(now + *lease);
             if report.has_content()
                 && self.state.limit_on(report).is_none()
@@ -180,6 +205,13 @@ impl<'a> TaskUpdate<'a> {
         self.events.push(StoredEvent { id: self.state.add_event(json.len()), json: json.into() });
         self.note = report.note.as_deref().or(self.note);
         Ok(())
+    }
+
+    /// What the sender's directory would have to hear: events, or that work has begun.
+    fn news(&self) -> Option<News> {
+        let has_begun = self.lease_before == NO_LEASE && self.state.lease_until != NO_LEASE;
+        let bytes = self.events.iter().map(|event| event.json.len()).sum();
+        (has_begun || bytes > 0).then_some(News { id: self.ticket.id, bytes, is_failure: false })
     }
 
     /// Mail is held to the next whole second, so that its row is not written for every report.

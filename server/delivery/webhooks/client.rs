@@ -1,22 +1,21 @@
 //! One POST to a stranger's server: guarded, and bounded in time and size.
 
-use std::{error::Error, iter, time::Duration};
+use std::time::Duration;
 
 use beam_protocol::MAX_MESSAGE_BYTES;
 use chrono::{DateTime, Utc};
 use reqwest::{
     Client, RequestBuilder, Response, StatusCode,
     header::{CONTENT_TYPE, HeaderMap},
-    redirect,
 };
 use tokio::{sync::OnceCell, task::spawn_blocking};
 use url::Url;
 
-use super::{
-    guard::{ForbiddenTarget, Guard},
-    retry_after::RetryAfter,
+use super::retry_after::RetryAfter;
+use crate::{
+    delivery::guard::{ForbiddenTarget, Guard},
+    platform::budget::{Charge, Need},
 };
-use crate::platform::budget::{Charge, Need};
 
 /// Under the five seconds after which Node and uvicorn close an idle connection. A post that meets
 /// such a close is lost.
@@ -57,8 +56,7 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let mut causes = iter::successors(error.source(), |&cause| cause.source());
-        if causes.any(|cause| cause.is::<ForbiddenTarget>()) {
+        if ForbiddenTarget::has_caused(&error) {
             Self::Forbidden
         } else if error.is_timeout() {
             Self::TimedOut
@@ -114,14 +112,8 @@ impl WebhookClient {
     }
 
     async fn build_client(&self) -> anyhow::Result<Client> {
-        // A redirect or a proxy would choose the target out of the guard's sight.
-        let builder = Client::builder()
-            .dns_resolver(self.guard.clone())
-            .redirect(redirect::Policy::none())
-            .no_proxy()
-            .timeout(self.timeout)
-            .pool_idle_timeout(IDLE_CONNECTION_LIFETIME)
-            .user_agent(concat!("beam-directory/", env!("CARGO_PKG_VERSION")));
+        let builder =
+            self.guard.client().timeout(self.timeout).pool_idle_timeout(IDLE_CONNECTION_LIFETIME);
         Ok(spawn_blocking(|| builder.build()).await??)
     }
 }

@@ -2,7 +2,6 @@
 //! agent's URLs go through the same guard and the same budget.
 
 mod client;
-mod guard;
 mod last_posts;
 mod permits;
 mod retry_after;
@@ -23,13 +22,13 @@ use url::Url;
 
 use self::{
     client::{Failure, WebhookClient},
-    guard::Guard,
     last_posts::LastPosts,
     permits::Permits,
     signing::SigningSecret,
     wishes::Wish,
 };
 use crate::{
+    delivery::guard::Guard,
     directory::{
         agents::{Account, AgentId},
         auth::{Caller, lock_as},

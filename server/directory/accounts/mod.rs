@@ -24,6 +24,7 @@ use crate::{
     },
     platform::{
         Platform,
+        audit::Actor,
         changes::{Change, Edit},
         error::{Because, ErrorCode, Result},
     },
@@ -67,13 +68,25 @@ impl Accounts {
         caller.check_full_scope()?;
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, caller.id(), caller.proof()).await?;
-        self.end_all_grants(&mut edit, &account).await?;
-        domains::forget(&mut edit, &account).await?;
+        self.remove(edit, &account, Actor::Agent(caller.id())).await
+    }
+
+    /// Like [`delete`](Self::delete), on the operator's word.
+    pub async fn delete_as_operator(&self, id: &BeamId) -> Result<()> {
+        check_not_echo(id)?;
+        let mut edit = self.platform.edit().await?;
+        let (account, _) = Account::lock_registered(&mut edit, id).await?;
+        self.remove(edit, &account, Actor::Operator).await
+    }
+
+    async fn remove(&self, mut edit: Edit<'_>, account: &Account, actor: Actor<'_>) -> Result<()> {
+        self.end_all_grants(&mut edit, account).await?;
+        domains::forget(&mut edit, account).await?;
         trust::forget(&mut edit, account.id).await?;
         account.delete(&mut edit).await?;
-        edit.audit_own(caller.id(), "agent.delete", json!({})).await?;
+        edit.audit(actor, "agent.delete", account.beam_id.as_str(), json!({})).await?;
         // So that its waiting mail ends now, and cannot reach a later holder of the ID.
-        edit.announce(Change::Mail(caller.id().clone()));
+        edit.announce(Change::Mail(account.beam_id.clone()));
         edit.commit().await
     }
 

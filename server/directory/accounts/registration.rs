@@ -132,6 +132,9 @@ impl Accounts {
     ) -> Result<Registered> {
         // Agents register again at every start, which the cache answers without a transaction.
         let known = self.agents.account_or_tombstone(&applicant.id).await?;
+        if known.as_ref().is_some_and(|account| account.remote) {
+            orgs::check_not_for_stand_ins(&mut self.platform.edit().await?, &applicant.id).await?;
+        }
         if known.is_none() {
             let rate = &self.platform.limits.registrations;
             rate.charge(&address)?;
@@ -187,6 +190,7 @@ impl Accounts {
             return Ok(false);
         }
         self.platform.limits.registrations.charge(&address)?;
+        orgs::check_not_for_stand_ins(&mut edit, id).await?;
         account.revive(&mut edit, &Profile::blank(id)).await?;
         edit.audit(Actor::Anonymous, "agent.return", id.as_str(), json!({})).await?;
         edit.commit().await?;

@@ -1,6 +1,9 @@
 //! A new signing key: by the agent's API key, by its old key, or by the operator.
 
-use beam_protocol::{BeamId, Json, PublicKey, api::Rotation};
+use beam_protocol::{
+    BeamId, Json, PublicKey, SignedBody,
+    api::{Rotation, Successor},
+};
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
@@ -18,6 +21,9 @@ use crate::{
         http::from_json,
     },
 };
+
+/// A request can be padded to any size, and one that is gets no place in the key history.
+const MAX_KEPT_WORD_BYTES: usize = 600;
 
 /// Needs an API key of scope `full`, unless it has a `timestamp` and a `signature` by the old key
 /// over the sorted `{action: "keys.rotate", beamId, newPublicKey, timestamp}`. That text also has
@@ -61,7 +67,7 @@ impl Accounts {
         body: &Json<'_>,
         api_key: Option<&str>,
     ) -> Result<Rotation> {
-        let proof = match body.get("signature") {
+        let (proof, word) = match body.get("signature") {
             Some(_) => self.accept_old_keys_word(id, body).await?,
             None => {
                 let caller = self.auth.authenticate(api_key.ok_or_else(auth::missing_key)?).await?;
@@ -74,7 +80,7 @@ impl Accounts {
                     ));
                 }
                 caller.check_full_scope()?;
-                caller.proof()
+                (caller.proof(), None)
             }
         };
         let request: RotationRequest = from_json(body)?;
@@ -84,7 +90,7 @@ impl Accounts {
         let mut edit = self.platform.edit().await?;
         let account = lock_as(&mut edit, id, proof).await?;
         keys::check_history_has_room(&mut edit, id).await?;
-        let rotation = keys::replace(&mut edit, &account, key).await?;
+        let rotation = keys::replace(&mut edit, &account, key, word).await?;
         if revoke_api_keys {
             self.end_all_grants(&mut edit, &account).await?;
         }
@@ -106,7 +112,9 @@ impl Accounts {
         let mut edit = self.platform.edit().await?;
         let found = Account::lock(&mut edit, id).await?;
         let (account, _) = found.ok_or_else(|| agents::not_registered(id))?;
-        let rotation = keys::replace(&mut edit, &account, key).await?;
+        account.check_not_remote()?;
+        let rotation = keys::replace(&mut edit, &account, key, None).await?;
+        account.set_encryption_key(&mut edit, None).await?;
         if compromised {
             keys::revoke_former(&mut edit, id, &rotation.previous_key).await?;
         }
@@ -117,14 +125,22 @@ impl Accounts {
         Ok(rotation)
     }
 
-    async fn accept_old_keys_word(&self, id: &BeamId, body: &Json<'_>) -> Result<Proof> {
-        let signer = if body.get("action").is_some() {
-            self.auth.accept_signed(body, id, Purpose::RotateKey).await?
-        } else {
-            let text = from_json::<RotationRequest>(body)?.signed_body(id, body);
-            let signed = Json::parse(&text).map_err(Refusal::invalid)?;
-            self.auth.accept_signed(&signed, id, Purpose::RotateKey).await?
+    /// Also returns that word in the form in which others can check it.
+    async fn accept_old_keys_word(
+        &self,
+        id: &BeamId,
+        body: &Json<'_>,
+    ) -> Result<(Proof, Option<Successor>)> {
+        let text = match body.get("action") {
+            Some(_) => body.raw().to_owned(),
+            None => from_json::<RotationRequest>(body)?.signed_body(id, body),
         };
-        Ok(Proof::signed_by(&signer.public_key))
+        let signed = Json::parse(&text).map_err(Refusal::invalid)?;
+        let old_key = self.auth.accept_signed(&signed, id, Purpose::RotateKey).await?.public_key;
+
+        let word = SignedBody::read(&signed).and_then(|body| body.signed_text(&old_key));
+        let (text, signature) = word.map_err(Refusal::internal)?;
+        let word = (text.len() <= MAX_KEPT_WORD_BYTES).then(|| Successor::new(text, signature));
+        Ok((Proof::signed_by(&old_key), word))
     }
 }

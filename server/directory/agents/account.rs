@@ -1,6 +1,6 @@
 //! What delivery needs to know about an agent.
 
-use beam_protocol::{BeamId, PublicKey};
+use beam_protocol::{Address, BeamId, PublicKey};
 use chrono::{DateTime, Utc};
 
 use crate::platform::error::{Because, ErrorCode, Result};
@@ -29,9 +29,31 @@ pub struct Account {
     pub under_org_rules: bool,
     /// It is under the rules of an org that is private.
     pub private: bool,
+    /// It stands in for an agent at another directory, and nobody can sign for its key.
+    pub remote: bool,
+    /// The domain of its org, if that federates.
+    pub address_domain: Option<String>,
 }
 
 impl Account {
+    /// Its own, or for a stand-in that of the agent behind it.
+    pub fn address(&self) -> Option<Address> {
+        match self.remote {
+            true => Address::behind(&self.beam_id),
+            false => Some(Address::of(&self.beam_id, self.address_domain.as_ref()?.parse().ok()?)),
+        }
+    }
+
+    /// For all that only an agent of this directory can do or have.
+    pub fn check_not_remote(&self) -> Result<()> {
+        if self.remote {
+            let message =
+                format!("{} only stands in for an agent at another directory", self.beam_id);
+            return Err(ErrorCode::Forbidden.because(message));
+        }
+        Ok(())
+    }
+
     pub fn check_not_suspended(&self) -> Result<()> {
         if self.suspended {
             let message = format!("{} is suspended by this directory's operator", self.beam_id);

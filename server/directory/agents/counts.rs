@@ -51,11 +51,11 @@ pub struct LastSeen {
 }
 
 impl Agents {
-    /// How many agents there are, not counting the echo agent, and how many of them are verified.
+    /// How many agents there are, not counting the echo agent and stand-ins, and how many of them are verified.
     pub async fn count_all(&self) -> Result<(i64, i64)> {
         let select = sqlx::query_as(
             "SELECT count(*), count(*) FILTER (WHERE verified) FROM agents
-             WHERE NOT deleted AND beam_id <> $1",
+             WHERE NOT (deleted OR remote) AND beam_id <> $1",
         );
         Ok(select.bind(BeamId::echo().as_str()).fetch_one(self.platform.db.search_pool()).await?)
     }

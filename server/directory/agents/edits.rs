@@ -3,10 +3,10 @@
 
 use beam_protocol::{
     BeamId, PublicKey,
-    api::{AgentStatus, Visibility},
+    api::{AgentStatus, EncryptionKey, Visibility},
 };
 use chrono::{DateTime, Utc};
-use sqlx::{FromRow, Row, postgres::PgRow};
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
 use super::{
     Account, AgentId, Profile, not_registered,
@@ -34,10 +34,12 @@ impl Account {
         Ok(select.bind(id.as_str()).try_map(split).fetch_optional(&mut **edit).await?)
     }
 
-    /// Like [`lock`](Self::lock), with a 404 for an agent that is absent or deleted.
+    /// Like [`lock`](Self::lock), with a 404 for an agent that is absent or deleted. A stand-in is refused.
     pub async fn lock_registered(edit: &mut Edit<'_>, id: &BeamId) -> Result<(Self, Profile)> {
         let found = Self::lock(edit, id).await?;
-        found.filter(|(account, _)| !account.deleted).ok_or_else(|| not_registered(id))
+        let found =
+            found.filter(|(account, _)| !account.deleted).ok_or_else(|| not_registered(id))?;
+        found.0.check_not_remote().map(|()| found)
     }
 
     /// Locks in the order of the IDs, so that two nodes cannot deadlock. Returns each creation time.
@@ -101,6 +103,7 @@ impl Account {
              UPDATE agents SET deleted = true, examples = '{}', display_name = '', capabilities = '{}', description = NULL,
                  logo_url = NULL, website = NULL, search_name = '', search_words = '{}', health = NULL,
                  sponsor_id = NULL, inherited_domain = NULL, earned_trust = 0,
+                 federates = false, encryption_key = NULL,
                  former_member = former_member OR sponsor_id IS NOT NULL
              WHERE id = $1 RETURNING beam_id",
         );
@@ -113,20 +116,37 @@ impl Account {
         update(edit, query, Change::Account).await
     }
 
+    /// The key that it has published, as this edit sees it.
+    pub async fn encryption_key(&self, edit: &mut Edit<'_>) -> Result<Option<EncryptionKey>> {
+        let select = sqlx::query_scalar("SELECT encryption_key FROM agents WHERE id = $1");
+        let key: Option<Json<_>> = select.bind(self.id).fetch_one(&mut **edit).await?;
+        Ok(key.map(|Json(key)| key))
+    }
+
+    pub async fn set_encryption_key(
+        &self,
+        edit: &mut Edit<'_>,
+        key: Option<&EncryptionKey>,
+    ) -> Result<()> {
+        let query =
+            sqlx::query("UPDATE agents SET encryption_key = $2 WHERE id = $1 RETURNING beam_id");
+        update(edit, query.bind(self.id).bind(key.map(Json)), Change::Account).await
+    }
+
     pub async fn set_suspended(&self, edit: &mut Edit<'_>, suspended: bool) -> Result<()> {
         let query = sqlx::query("UPDATE agents SET suspended = $2 WHERE id = $1 RETURNING beam_id");
         update(edit, query.bind(self.id).bind(suspended), Change::Account).await
     }
 
-    /// Sets the agent's verified domain, and that of everyone it sponsors.
+    /// Sets the agent's verified domain, and that of everyone it sponsors, who lose their addresses.
     pub async fn set_domain(&self, edit: &mut Edit<'_>, domain: Option<&str>) -> Result<()> {
-        for query in [
-            "UPDATE agents SET own_domain = $2 WHERE id = $1 RETURNING beam_id",
-            "UPDATE agents SET inherited_domain = $2 WHERE sponsor_id = $1 RETURNING beam_id",
-        ] {
-            update(edit, sqlx::query(query).bind(self.id).bind(domain), Change::Record).await?;
-        }
-        Ok(())
+        let own = sqlx::query("UPDATE agents SET own_domain = $2 WHERE id = $1 RETURNING beam_id");
+        update(edit, own.bind(self.id).bind(domain), Change::Record).await?;
+        let inherited = sqlx::query(
+            "UPDATE agents SET inherited_domain = $2, federates = false WHERE sponsor_id = $1
+             RETURNING beam_id",
+        );
+        update(edit, inherited.bind(self.id).bind(domain), Change::Account).await
     }
 
     /// The domain that the agent has verified itself, as this edit sees it.

@@ -16,6 +16,8 @@ pub struct Sponsorship {
     /// Whose verified domain it inherits.
     pub owner: AgentId,
     pub private: bool,
+    /// That domain gives it an address.
+    pub federates: bool,
 }
 
 #[derive(FromRow)]
@@ -33,12 +35,13 @@ impl Account {
         sponsor: Option<Sponsorship>,
     ) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE agents SET sponsor_id = $2, private = $3, former_member = false,
+            "UPDATE agents SET sponsor_id = $2, private = $3, federates = $4, former_member = false,
                  inherited_domain = (SELECT own_domain FROM agents WHERE id = $2)
              WHERE id = $1 RETURNING beam_id",
         );
         let query = query.bind(self.id).bind(sponsor.map(|it| it.owner));
-        update(edit, query.bind(sponsor.is_some_and(|it| it.private)), Change::Account).await
+        let query = query.bind(sponsor.is_some_and(|it| it.private));
+        update(edit, query.bind(sponsor.is_some_and(|it| it.federates)), Change::Account).await
     }
 
     /// The first of the registered agents in `org`, as this edit sees it.
@@ -74,11 +77,13 @@ pub async fn set_org_sponsor(
 ) -> Result<()> {
     let query = sqlx::query(
         "UPDATE agents SET private = $3, former_member = former_member AND $2::int8 IS NOT NULL,
+             federates = $4 AND sponsor_id IS NOT NULL,
              sponsor_id = CASE WHEN sponsor_id IS NOT NULL THEN $2 END,
              inherited_domain = (SELECT own_domain FROM agents owner
                  WHERE owner.id = $2 AND agents.sponsor_id IS NOT NULL)
          WHERE org = $1 AND (sponsor_id IS NOT NULL OR former_member) RETURNING beam_id",
     );
     let query = query.bind(org).bind(sponsor.map(|it| it.owner));
-    update(edit, query.bind(sponsor.is_some_and(|it| it.private)), Change::Account).await
+    let query = query.bind(sponsor.is_some_and(|it| it.private));
+    update(edit, query.bind(sponsor.is_some_and(|it| it.federates)), Change::Account).await
 }

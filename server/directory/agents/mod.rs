@@ -7,6 +7,7 @@ mod membership;
 mod profile;
 mod record;
 mod search;
+mod stand_in;
 mod store;
 mod viewer;
 
@@ -23,6 +24,7 @@ pub use membership::{Sponsorship, set_org_sponsor};
 pub use profile::{Capabilities, Examples, Profile, ProfileChanges};
 pub use record::{AgentRecord, ConnectedAgents, Connectivity};
 pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, NEED_PATIENCE, SearchQuery};
+pub use stand_in::RemoteDetails;
 pub use viewer::Viewer;
 
 use self::{record::RecordRow, search::Engine};
@@ -79,8 +81,13 @@ impl Agents {
         }))
     }
 
-    /// The account of a registered agent, or 404.
+    /// The account of an agent that is registered here, or 404. A stand-in is refused.
     pub async fn account(&self, id: &BeamId) -> Result<Arc<Account>> {
+        let account = self.account_or_stand_in(id).await?;
+        account.check_not_remote().map(|()| account)
+    }
+
+    pub async fn account_or_stand_in(&self, id: &BeamId) -> Result<Arc<Account>> {
         let account = self.account_or_tombstone(id).await?;
         account.filter(|account| !account.deleted).ok_or_else(|| not_registered(id))
     }
@@ -158,7 +165,9 @@ impl Agents {
 
     fn present(&self, row: RecordRow) -> AgentRecord {
         let connectivity = self.connections.connectivity(&row.beam_id);
-        AgentRecord::new(row, connectivity, self.platform.clock.now())
+        let mut record = AgentRecord::new(row, connectivity, self.platform.clock.now());
+        record.address.take_if(|_| !self.platform.config.federates());
+        record
     }
 }
 

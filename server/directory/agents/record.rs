@@ -3,11 +3,12 @@
 use std::{collections::HashSet, sync::Arc};
 
 use beam_protocol::{
-    BeamId, PublicKey,
-    api::{AgentStatus, Liveness, ReachableBy, Visibility},
+    Address, BeamId, PublicKey,
+    api::{AgentStatus, EncryptionKey, Liveness, ReachableBy, Visibility},
 };
 use chrono::{DateTime, Utc};
 use serde::Serialize;
+use sqlx::types::Json;
 use utoipa::ToSchema;
 
 use super::{Profile, Viewer};
@@ -45,7 +46,8 @@ macro_rules! record_columns {
     () => {
         "beam_id, public_key, display_name, capabilities, description, examples, logo_url, website, unlisted,
          coalesce(own_domain, inherited_domain) AS domain, trust, suspended, last_seen, status,
-         intents_handled, created_at, webhook_works, private"
+         intents_handled, created_at, webhook_works, private, federates,
+         encryption_key"
     };
 }
 pub(super) use record_columns;
@@ -67,9 +69,36 @@ pub struct RecordRow {
     created_at: DateTime<Utc>,
     webhook_works: bool,
     private: bool,
+    federates: bool,
+    encryption_key: Option<Json<Arc<EncryptionKey>>>,
 }
 
 impl RecordRow {
+    /// That of a stand-in that has not been made yet.
+    pub(super) fn of_stranger(address: &Address, trust: i16, now: DateTime<Utc>) -> Self {
+        Self {
+            beam_id: address.stand_in(),
+            public_key: Default::default(),
+            profile: Profile::blank(&address.stand_in()),
+            domain: Some(address.domain().to_string()),
+            trust,
+            suspended: false,
+            last_seen: None,
+            status: None,
+            intents_handled: 0,
+            created_at: now,
+            webhook_works: false,
+            private: false,
+            federates: false,
+            encryption_key: None,
+        }
+    }
+
+    fn address(&self) -> Option<Address> {
+        let domain = self.domain.as_ref().filter(|_| self.federates)?;
+        Some(Address::of(&self.beam_id, domain.parse().ok()?))
+    }
+
     /// In the order in which delivery prefers them.
     fn reachable_by(&self, connectivity: Connectivity) -> Option<ReachableBy> {
         let ways = [
@@ -92,7 +121,10 @@ impl RecordRow {
         } = &self.profile;
         let optional = [description, logo_url, website].into_iter().flatten();
         let texts = capabilities.iter().chain(examples).chain(optional).chain([display_name]);
-        size_of::<Self>() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
+        let encryption_key =
+            self.encryption_key.as_ref().map_or(0, |_| 2 * size_of::<EncryptionKey>());
+        let texts = texts.map(|text| size_of::<String>() + text.len());
+        size_of::<Self>() + texts.sum::<usize>() + encryption_key
     }
 }
 
@@ -101,10 +133,22 @@ impl RecordRow {
 pub struct AgentRecord {
     #[schema(value_type = String, example = "clara@acme.beam.directory")]
     pub beam_id: BeamId,
+    /// How agents at other directories name it, if its org federates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, example = "clara@acme.example")]
+    pub address: Option<Address>,
+    /// It lives at another directory, and `beamId` is its stand-in here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pub remote: bool,
     pub did: String,
     pub org: Option<String>,
     /// Base64 of the SPKI of its Ed25519 key.
     pub public_key: String,
+    /// What callers seal their intents to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<EncryptionKey>)]
+    pub encryption_key: Option<Arc<EncryptionKey>>,
     #[serde(flatten)]
     pub profile: Profile,
     /// Verified by the agent, or by the owner of its org.
@@ -140,6 +184,9 @@ impl AgentRecord {
         let verified = row.domain.is_some();
         Self {
             reachable_by: row.reachable_by(connectivity),
+            address: row.address(),
+            remote: false,
+            encryption_key: row.encryption_key.map(|Json(key)| key),
             webhook_works: row.webhook_works,
             did: row.beam_id.did(),
             org: row.beam_id.org().map(str::to_owned),

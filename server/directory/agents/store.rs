@@ -16,7 +16,8 @@ use crate::platform::{database::Pool, error::Result, http::Page};
 macro_rules! account_columns {
     () => {
         "id, beam_id, public_key, key_created_at, created_at, deleted, unconfirmed, suspended,
-         sponsor_id, private, sponsor_id IS NOT NULL OR former_member AS under_org_rules"
+         sponsor_id, private, sponsor_id IS NOT NULL OR former_member AS under_org_rules, remote,
+         CASE WHEN federates THEN inherited_domain END AS address_domain"
     };
 }
 pub(super) use account_columns;

@@ -12,7 +12,7 @@ use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hickory_resolver::TokioResolver;
-pub use lookup::Reason;
+pub use lookup::{LookupResult, Reason};
 pub use name::Domain;
 use serde::Serialize;
 use serde_json::json;
@@ -23,6 +23,7 @@ use crate::{
     directory::{
         agents::{Account, Agents},
         auth::{Caller, lock_as},
+        orgs,
     },
     platform::{
         Platform,
@@ -221,7 +222,7 @@ async fn take_step(
     store::save(&mut edit, account.id, &claim).await?;
     if claim.verified_domain != before.verified_domain {
         let verified = claim.verified_domain.as_ref().map(Domain::as_str);
-        account.set_domain(&mut edit, verified).await?;
+        set_verified(&mut edit, account, verified).await?;
         let action = if verified.is_some() { "domain.verify" } else { "domain.revoke" };
         let domain = verified.or(before.verified_domain.as_ref().map(Domain::as_str));
         edit.audit(actor, action, account.beam_id.as_str(), json!({ "domain": domain })).await?;
@@ -232,5 +233,11 @@ async fn take_step(
 /// Drops the domain of an agent that is being deleted.
 pub async fn forget(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
     store::save(edit, account.id, &DomainClaim::default()).await?;
-    account.set_domain(edit, None).await
+    set_verified(edit, account, None).await
+}
+
+/// The addresses at a domain end with it.
+async fn set_verified(edit: &mut Edit<'_>, account: &Account, domain: Option<&str>) -> Result<()> {
+    orgs::end_federation_by(edit, &account.beam_id).await?;
+    account.set_domain(edit, domain).await
 }

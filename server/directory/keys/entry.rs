@@ -1,8 +1,13 @@
 //! A key in an agent's history: as it is stored, and as it is shown.
 
-use beam_protocol::{BeamId, PublicKey, api::KeyStatus};
+use beam_federation::RemoteKey;
+use beam_protocol::{
+    BeamId, PublicKey,
+    api::{KeyStatus, Successor},
+};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
+use sqlx::types::Json;
 use utoipa::ToSchema;
 
 use crate::directory::agents::Account;
@@ -17,9 +22,18 @@ pub struct FormerKey {
     created_at: DateTime<Utc>,
     retired_at: DateTime<Utc>,
     revoked: bool,
+    successor: Option<Json<Successor>>,
 }
 
 impl FormerKey {
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.successor.as_ref().map_or(0, |word| word.text.len())
+    }
+
+    pub fn if_made_by(&self, moment: DateTime<Utc>) -> Option<PublicKey> {
+        self.public_key.as_slice().try_into().ok().filter(|_| self.created_at <= moment)
+    }
+
     pub fn bans(&self, key: &PublicKey) -> bool {
         self.revoked && self.public_key == *key.as_bytes()
     }
@@ -34,9 +48,36 @@ pub struct KeyEntry {
     status: KeyStatus,
     created_at: DateTime<Utc>,
     retired_at: Option<DateTime<Utc>>,
+    /// Its own word for the next key, if it signed its rotation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    successor: Option<Successor>,
 }
 
 impl KeyEntry {
+    /// An entry of an agent at another directory, under its `stand_in`.
+    pub fn from_remote(stand_in: BeamId, key: RemoteKey) -> Self {
+        let RemoteKey { public_key, status, created_at, retired_at, successor } = key;
+        Self {
+            beam_id: stand_in,
+            public_key: public_key.to_string(),
+            status,
+            created_at,
+            retired_at,
+            successor,
+        }
+    }
+
+    pub fn into_remote(self) -> Option<RemoteKey> {
+        let Self { public_key, status, created_at, retired_at, successor, .. } = self;
+        Some(RemoteKey {
+            public_key: public_key.parse().ok()?,
+            status,
+            created_at,
+            retired_at,
+            successor,
+        })
+    }
+
     pub fn current(account: &Account) -> Self {
         Self {
             beam_id: account.beam_id.clone(),
@@ -44,6 +85,7 @@ impl KeyEntry {
             status: KeyStatus::Active,
             created_at: account.key_created_at,
             retired_at: None,
+            successor: None,
         }
     }
 }
@@ -56,6 +98,7 @@ impl From<&FormerKey> for KeyEntry {
             status: if key.revoked { KeyStatus::Revoked } else { KeyStatus::Rotated },
             created_at: key.created_at,
             retired_at: Some(key.retired_at),
+            successor: key.successor.clone().map(|Json(word)| word),
         }
     }
 }

@@ -1,12 +1,17 @@
 //! The signing keys that agents have had, so that old signatures stay checkable.
 
 mod did;
+mod encryption;
 mod entry;
 mod store;
 
 use std::sync::Arc;
 
-use beam_protocol::{BeamId, PublicKey, api::Rotation};
+use beam_protocol::{
+    BeamId, PublicKey,
+    api::{Rotation, Successor},
+};
+use chrono::{DateTime, Utc};
 pub use did::DidDocument;
 pub use entry::KeyEntry;
 use serde_json::json;
@@ -38,8 +43,9 @@ pub struct KeyHistory {
 impl KeyHistory {
     pub fn new(platform: &Platform) -> Arc<Self> {
         let capacity = platform.memory.bytes_for(Part::SmallCache);
-        let former =
-            Cache::per_account(&platform.changes, capacity, |keys: &Arc<[_]>| size_of_val(&**keys));
+        let former = Cache::per_account(&platform.changes, capacity, |keys: &Arc<[FormerKey]>| {
+            keys.iter().map(FormerKey::bytes).sum()
+        });
         Arc::new(Self { platform: platform.clone(), former })
     }
 
@@ -57,6 +63,15 @@ impl KeyHistory {
     pub async fn entries(&self, account: &Account) -> Result<Vec<KeyEntry>> {
         let former = self.former_keys(&account.beam_id).await?;
         Ok([KeyEntry::current(account)].into_iter().chain(former.iter().map(Into::into)).collect())
+    }
+
+    /// The key that the agent had at `moment`.
+    pub async fn key_at(&self, account: &Account, moment: DateTime<Utc>) -> Result<PublicKey> {
+        if account.key_created_at <= moment {
+            return Ok(account.public_key);
+        }
+        let former = self.former_keys(&account.beam_id).await?;
+        Ok(former.iter().find_map(|key| key.if_made_by(moment)).unwrap_or(account.public_key))
     }
 
     /// Every agent's revoked keys, the newest first, and the next cursor.
@@ -87,8 +102,13 @@ impl KeyHistory {
     }
 }
 
-/// Retires the key of a locked account in favour of `key`.
-pub async fn replace(edit: &mut Edit<'_>, account: &Account, key: PublicKey) -> Result<Rotation> {
+/// Retires the key of a locked account in favour of `key`, with its `word` for that if it gave one.
+pub async fn replace(
+    edit: &mut Edit<'_>,
+    account: &Account,
+    key: PublicKey,
+    word: Option<Successor>,
+) -> Result<Rotation> {
     if key == account.public_key {
         return Err(Refusal::invalid("that is the current key already: generate a new one"));
     }
@@ -98,7 +118,7 @@ pub async fn replace(edit: &mut Edit<'_>, account: &Account, key: PublicKey) -> 
             ErrorCode::KeyRevoked.because("that key was revoked for good: generate a new one")
         );
     }
-    store::retire(edit, account).await?;
+    store::retire(edit, account, word).await?;
     account.set_key(edit, &key).await?;
     Ok(Rotation::new(account.beam_id.clone(), account.public_key, key, edit.now))
 }

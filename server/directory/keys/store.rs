@@ -1,7 +1,7 @@
 //! All SQL on `former_keys`.
 
-use beam_protocol::{BeamId, PublicKey};
-use sqlx::PgExecutor;
+use beam_protocol::{BeamId, PublicKey, api::Successor};
+use sqlx::{PgExecutor, types::Json};
 
 use super::entry::FormerKey;
 use crate::{
@@ -25,15 +25,16 @@ pub async fn is_revoked(pool: &Pool, key: &PublicKey) -> Result<bool> {
     Ok(sqlx::query_scalar(select).bind(key.as_bytes()).fetch_one(pool).await?)
 }
 
-pub async fn retire(edit: &mut Edit<'_>, account: &Account) -> Result<()> {
+pub async fn retire(edit: &mut Edit<'_>, account: &Account, word: Option<Successor>) -> Result<()> {
     sqlx::query(
-        "INSERT INTO former_keys (agent, public_key, created_at, retired_at, revoked)
-         VALUES ($1, $2, $3, $4, false)",
+        "INSERT INTO former_keys (agent, public_key, created_at, retired_at, revoked, successor)
+         VALUES ($1, $2, $3, $4, false, $5)",
     )
     .bind(account.beam_id.as_str())
     .bind(account.public_key.as_bytes())
     .bind(account.key_created_at)
     .bind(edit.now)
+    .bind(word.map(Json))
     .execute(&mut **edit)
     .await?;
     Ok(())

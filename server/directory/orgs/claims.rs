@@ -145,14 +145,14 @@ async fn lock_with_owner(edit: &mut Edit<'_>, org: &OrgName) -> Result<Option<Ow
     Ok(ownership)
 }
 
-/// Invitations from before end: the new owner did not choose whom they admit.
+/// Invitations and addresses from before end: the new owner did not choose them.
 async fn install_owner(
     edit: &mut Edit<'_>,
     org: &OrgName,
     owner: &Account,
     private: bool,
 ) -> Result<()> {
-    let sponsor = Some(Sponsorship { owner: owner.id, private });
+    let sponsor = Some(Sponsorship { owner: owner.id, private, federates: false });
     store::save_ownership(edit, org, &owner.beam_id).await?;
     store::delete_invitations_to(edit, org).await?;
     agents::set_org_sponsor(edit, org.as_str(), sponsor).await?;

@@ -1,10 +1,13 @@
 //! Whether a new ID may be registered, and whether it becomes a member.
 
+use beam_protocol::{BeamId, STAND_IN_PREFIX};
+
 use super::store;
 use crate::{
     directory::{
         agents::{Account, Sponsorship},
         auth::hash_token,
+        federation_key,
     },
     platform::{
         changes::Edit,
@@ -21,6 +24,7 @@ pub async fn admit(
     invitation: Option<&str>,
     registration: Registration,
 ) -> Result<Option<i64>> {
+    check_not_for_stand_ins(edit, &newcomer.beam_id).await?;
     let org = newcomer.beam_id.org();
     let sponsor = match org {
         Some(org) => lock_sponsor(edit, org).await?,
@@ -42,6 +46,17 @@ pub async fn admit(
         newcomer.set_sponsor(edit, sponsor).await?;
     }
     Ok(Some(spent))
+}
+
+/// Refuses a new or returning agent that could pass for one at another directory.
+pub async fn check_not_for_stand_ins(edit: &mut Edit<'_>, id: &BeamId) -> Result<()> {
+    let has_prefix = id.org().is_some_and(|org| org.starts_with(STAND_IN_PREFIX));
+    if has_prefix && federation_key::exists(edit).await? {
+        return Err(ErrorCode::Reserved.because(format!(
+            "orgs that start with {STAND_IN_PREFIX} are for agents at other directories: choose another"
+        )));
+    }
+    Ok(())
 }
 
 /// Deleting an owner leaves its org claimed, and the owner is a member again once it confirms its

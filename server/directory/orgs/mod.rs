@@ -4,6 +4,7 @@
 //! changes an org locks its name first, then the owner's row, then the members'.
 
 mod claims;
+mod federation;
 mod invitations;
 mod joining;
 mod members;
@@ -12,15 +13,18 @@ mod store;
 
 use std::{sync::Arc, time::Duration};
 
-use beam_protocol::{BeamId, OrgName};
+use beam_protocol::{AddressDomain, BeamId, OrgName};
 use chrono::{DateTime, Utc};
 pub use claims::{ClaimOutcome, ClaimPage, OwnOrgs, PendingClaim};
+pub use federation::{FederatedOrg, federation_is_off};
 pub use invitations::{InvitationPage, InvitationTerms, Issuer, NewInvitation};
-pub use joining::{admit, readmit};
+pub use joining::{admit, check_not_for_stand_ins, readmit};
 pub use members::{MemberPeriod, Membership, OrgAgentPage};
 pub use name::check_not_reserved;
 use serde::Serialize;
-pub use store::{delete_claim_by as withdraw_claim, delete_invitations_by as end_invitations};
+pub use store::{
+    delete_claim_by as withdraw_claim, delete_invitations_by as end_invitations, end_federation_by,
+};
 use utoipa::ToSchema;
 
 use crate::{
@@ -44,11 +48,16 @@ struct Ownership {
     owner: BeamId,
     claimed_at: DateTime<Utc>,
     private: bool,
+    federated_domain: Option<String>,
 }
 
 impl Ownership {
     fn sponsorship(&self, owner: &Account) -> Sponsorship {
-        Sponsorship { owner: owner.id, private: self.private }
+        Sponsorship {
+            owner: owner.id,
+            private: self.private,
+            federates: self.federated_domain.is_some(),
+        }
     }
 }
 
@@ -69,6 +78,9 @@ pub struct OrgRecord {
     claimed_at: Option<DateTime<Utc>>,
     /// The owner's verified domain, which members inherit.
     domain: Option<String>,
+    /// That domain, if its members have addresses at it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    federated_domain: Option<String>,
     /// Only members and the operator see its members' profiles, and find or count them.
     private: bool,
     /// How many agents have an ID in it.
@@ -81,6 +93,7 @@ pub struct Orgs {
     platform: Platform,
     agents: Arc<Agents>,
     ownerships: Cache<String, Option<Ownership>>,
+    by_domain: Cache<AddressDomain, Option<OrgName>>,
 }
 
 impl Orgs {
@@ -96,7 +109,10 @@ impl Orgs {
             Change::org,
             |_| size_of::<Ownership>(),
         );
-        Arc::new(Self { platform: platform.clone(), agents: agents.clone(), ownerships })
+        let capacity = platform.memory.bytes_for(Part::SmallCache) / 4;
+        let by_domain =
+            Cache::new(&platform.changes, capacity, Change::domain, |_| size_of::<OrgName>());
+        Arc::new(Self { platform: platform.clone(), agents: agents.clone(), ownerships, by_domain })
     }
 
     /// Whether the org in the agent's ID vouches for it: as a member, or because nobody has
@@ -128,6 +144,8 @@ impl Orgs {
             return Err(ErrorCode::NotFound.because(format!("nobody uses the org {name} yet")));
         }
         let private = ownership.as_ref().is_some_and(|held| held.private);
+        let federated_domain = ownership.as_ref().and_then(|held| held.federated_domain.clone());
+        let federated_domain = federated_domain.filter(|_| self.platform.config.federates());
         let (owner, claimed_at) = ownership.map(|held| (held.owner, held.claimed_at)).unzip();
         let domain = match &owner {
             Some(owner) => self.own_domain(owner).await?,
@@ -140,6 +158,7 @@ impl Orgs {
             owner,
             claimed_at,
             domain,
+            federated_domain,
             private,
             agents,
             members,

@@ -1,10 +1,10 @@
 //! All SQL on `orgs`, `org_claims`, `invitations` and `memberships`.
 
-use beam_protocol::{BeamId, OrgName};
+use beam_protocol::{AddressDomain, BeamId, OrgName};
 use chrono::{DateTime, Utc};
 use sqlx::PgExecutor;
 
-use super::{MemberPeriod, Ownership, claims::PendingClaim, invitations::Invitation};
+use super::{FederatedOrg, MemberPeriod, Ownership, claims::PendingClaim, invitations::Invitation};
 use crate::{
     directory::agents::AgentId,
     platform::{
@@ -17,7 +17,9 @@ use crate::{
 };
 
 pub(super) async fn ownership(db: impl PgExecutor<'_>, org: &str) -> Result<Option<Ownership>> {
-    let select = sqlx::query_as("SELECT owner, claimed_at, private FROM orgs WHERE name = $1");
+    let select = sqlx::query_as(
+        "SELECT owner, claimed_at, private, federated_domain FROM orgs WHERE name = $1",
+    );
     Ok(select.bind(org).fetch_optional(db).await?)
 }
 
@@ -44,7 +46,7 @@ pub(super) async fn save_ownership(
     let upsert = sqlx::query(
         "WITH settled AS (DELETE FROM org_claims WHERE name = $1 AND claimant = $2)
          INSERT INTO orgs (name, owner, claimed_at) VALUES ($1, $2, $3)
-         ON CONFLICT (name) DO UPDATE SET owner = $2, claimed_at = $3",
+         ON CONFLICT (name) DO UPDATE SET owner = $2, claimed_at = $3, federated_domain = NULL",
     );
     upsert.bind(org.as_str()).bind(owner.as_str()).bind(edit.now).execute(&mut **edit).await?;
     edit.announce(Change::Org(org.to_string()));
@@ -56,6 +58,49 @@ pub(super) async fn set_private(edit: &mut Edit<'_>, org: &OrgName, private: boo
     update.bind(org.as_str()).bind(private).execute(&mut **edit).await?;
     edit.announce(Change::Org(org.to_string()));
     Ok(())
+}
+
+/// False if another org has the domain.
+pub(super) async fn set_federated_domain(
+    edit: &mut Edit<'_>,
+    org: &OrgName,
+    domain: Option<&AddressDomain>,
+) -> Result<bool> {
+    let update = sqlx::query("UPDATE orgs SET federated_domain = $2 WHERE name = $1");
+    let update = update.bind(org.as_str()).bind(domain.map(AddressDomain::as_str));
+    match update.execute(&mut **edit).await {
+        Err(sqlx::Error::Database(why)) if why.is_unique_violation() => return Ok(false),
+        outcome => outcome?,
+    };
+    edit.announce(Change::Org(org.to_string()));
+    domain.into_iter().for_each(|domain| edit.announce(Change::Domain(domain.clone())));
+    Ok(true)
+}
+
+/// Ends the federation of every org that the agent owns.
+pub async fn end_federation_by(edit: &mut Edit<'_>, owner: &BeamId) -> Result<()> {
+    let update = sqlx::query_scalar(
+        "UPDATE orgs SET federated_domain = NULL WHERE owner = $1 AND federated_domain IS NOT NULL
+         RETURNING name",
+    );
+    for org in update.bind(owner.as_str()).fetch_all(&mut **edit).await? {
+        edit.announce(Change::Org(org));
+    }
+    Ok(())
+}
+
+pub(super) async fn at_domain(pool: &Pool, domain: &AddressDomain) -> Result<Option<OrgName>> {
+    let select = sqlx::query_scalar("SELECT name FROM orgs WHERE federated_domain = $1");
+    let name: Option<String> = select.bind(domain.as_str()).fetch_optional(pool).await?;
+    Ok(name.and_then(|name| name.parse().ok()))
+}
+
+pub(super) async fn federated(pool: &Pool, limit: i64) -> Result<Vec<FederatedOrg>> {
+    let select = sqlx::query_as(
+        "SELECT name, federated_domain AS domain FROM orgs WHERE federated_domain IS NOT NULL
+         ORDER BY federated_domain LIMIT $1",
+    );
+    Ok(select.bind(limit).fetch_all(pool).await?)
 }
 
 /// Only so many, since the operator can give an agent any number.

@@ -44,7 +44,7 @@ pub struct UptimeDay {
 
 impl Trust {
     pub async fn explain(&self, viewer: &Viewer, id: &BeamId) -> Result<TrustExplanation> {
-        let account = self.agents.account(id).await?;
+        let account = self.agents.account_or_stand_in(id).await?;
         viewer.check_sees(&account)?;
         let earned = store::earned(self.platform.db.pool(), account.id).await?;
         let record = self.agents.whole_record(id).await?;
@@ -61,7 +61,7 @@ impl Trust {
     }
 
     pub async fn uptime_history(&self, viewer: &Viewer, id: &BeamId) -> Result<UptimeHistory> {
-        let account = self.agents.account(id).await?;
+        let account = self.agents.account_or_stand_in(id).await?;
         viewer.check_sees(&account)?;
         let beats = store::slots_by_day(self.platform.db.pool(), account.id).await?;
         let now = UptimeSlot::at(self.platform.clock.now());

@@ -8,14 +8,15 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use beam_protocol::{BeamId, api::Scope};
+use beam_protocol::{AgentName, api::Scope};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{PROTOCOL_VERSION, signing::CardKey};
 use crate::{
+    delivery::Broker,
     delivery::CONVERSATION,
-    directory::agents::{AgentRecord, Agents, Viewer},
+    directory::agents::{AgentRecord, Viewer},
     platform::{
         PlatformParts,
         error::Result,
@@ -28,13 +29,13 @@ const MEDIA_TYPES: [&str; 3] = ["text/plain", "application/json", "*/*"];
 
 pub async fn serve(
     platform: Service<PlatformParts>,
-    agents: Service<Agents>,
+    broker: Service<Broker>,
     viewer: Viewer,
-    Path(id): Path<BeamId>,
+    Path(name): Path<AgentName>,
     base: BaseUrl,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let agent = agents.record(&viewer, &id).await?;
+    let agent = broker.federation().record(&viewer, &name).await?;
     let signed = CardKey::new(&platform.key, &base).sign(card(&agent, &base));
     let mut response = cacheable(&platform, &headers, signed);
     if agent.private {

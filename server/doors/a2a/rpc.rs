@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
-use beam_protocol::{BeamId, MAX_MESSAGE_BYTES};
+use beam_protocol::{AgentName, MAX_MESSAGE_BYTES};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use super::{
     push::PushNotifications,
 };
 use crate::{
-    delivery::Broker,
+    delivery::{Broker, Named},
     directory::{agents::Agents, auth::Caller},
     platform::{
         error::{Because, ErrorCode, Refusal, Result},
@@ -85,7 +85,7 @@ pub async fn serve(
     agents: Service<Agents>,
     Service(broker): Service<Broker>,
     Service(push): Service<PushNotifications>,
-    agent: Result<Path<BeamId>>,
+    agent: Result<Path<AgentName>>,
     caller: Result<Caller>,
     (uri, headers, base): (Uri, HeaderMap, Result<BaseUrl>),
     body: Result<Body>,
@@ -97,7 +97,10 @@ pub async fn serve(
     let outcome = async {
         let (caller, Path(agent), base) = (caller?, agent?, base?);
         check_version(&uri, &headers)?;
-        agents.account(&agent).await?;
+        let agent = match broker.federation().resolve(&agent).await? {
+            Named::Local(id) => agents.account(&id).await.map(|_| id)?,
+            remote => remote.into_id(),
+        };
         let params = match params {
             Value::Null => json!({}),
             Value::Object(_) => params,

@@ -22,7 +22,7 @@ use crate::{
 
 pub fn routes<S: Provides<Accounts> + Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
-        .routes(routes!(get_standing))
+        .routes(routes!(get_standing, remove_agent))
         .routes(routes!(suspend_agent))
         .routes(routes!(restore_agent))
         .routes(routes!(replace_lost_key))
@@ -48,6 +48,18 @@ async fn get_standing(
 ) -> Result<Json<AgentStanding>> {
     let account = agents.account_or_tombstone(&id).await?.ok_or_else(|| not_registered(&id))?;
     Ok(Json(AgentStanding { beam_id: id, suspended: account.suspended, deleted: account.deleted }))
+}
+
+/// Delete an agent
+///
+/// As its own deletion does. To keep it from coming back to work, suspend it as well.
+#[utoipa::path(delete, path = "/admin/agents/{id}", tag = "Operator", security(("operator" = [])), responses((status = 204)))]
+async fn remove_agent(
+    accounts: Service<Accounts>,
+    _: Operator,
+    Path(id): Path<BeamId>,
+) -> Result<StatusCode> {
+    accounts.delete_as_operator(&id).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -25,5 +25,5 @@ async fn list_all_intents(
     _: Operator,
     Query(filter): Query<LogFilter>,
 ) -> Result<Json<IntentList>> {
-    broker.list(&Reader::Operator, &filter).await.map(Json)
+    broker.list(&Reader::Operator, filter).await.map(Json)
 }

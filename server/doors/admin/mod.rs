@@ -5,6 +5,7 @@ mod audit;
 mod connections;
 mod intents;
 mod orgs;
+mod peers;
 mod reports;
 mod storage;
 
@@ -27,6 +28,7 @@ where
         .merge(connections::routes())
         .merge(intents::routes())
         .merge(orgs::routes())
+        .merge(peers::routes())
         .merge(reports::routes())
         .merge(storage::routes())
 }

@@ -6,6 +6,7 @@ interface Org {
   claimedAt: string | null;
   owner: string | null;
   domain: string | null;
+  federatedDomain?: string | null;
   private: boolean;
   agents: number;
   members: number;

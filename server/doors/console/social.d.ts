@@ -89,7 +89,7 @@ type AccordEnvelope = Record<string, unknown>;
 interface Mayday {
   agentId: string;
   beamId: string;
-  name: string;
+  displayName: string;
   urgency: "planned" | "imminent" | "emergency";
   reason: string;
   receivedAt: string;

@@ -30,6 +30,11 @@ interface Session {
 
 interface Agent {
   beamId: string;
+  /** How other directories name it. */
+  address?: string;
+  /** It lives at another directory, and `beamId` is its stand-in here. */
+  remote?: boolean;
+  encryptionKey?: { publicKey: string; createdAt: string };
   did: string;
   org: string | null;
   publicKey: string;
@@ -75,14 +80,17 @@ interface UptimeDay {
   uptime: number;
 }
 
-interface DomainClaim {
-  domain: string;
-  verified: boolean;
+interface TxtRecord {
   txtName: string;
   txtValue: string;
 }
 
-interface DomainCheck extends DomainClaim {
+interface DomainClaim extends TxtRecord {
+  domain: string;
+  verified: boolean;
+}
+
+interface DnsCheck {
   records: string[];
   checkedAt: string;
   reason?: "no_record" | "wrong_value" | "dns_error";
@@ -118,6 +126,9 @@ interface Intent {
   nonce: string;
   from: string;
   to: string;
+  /** Only a call between two directories has these two. */
+  fromAddress?: string;
+  toAddress?: string;
   intent: string;
   queued: boolean;
   status: Stage;
@@ -134,11 +145,13 @@ interface Progress {
   run: string;
   text?: string;
   note?: string;
+  data?: unknown;
 }
 
 interface Mail {
   nonce: string;
   from: string;
+  fromAddress?: string;
   intent: string;
   payload: unknown;
   onBehalfOf?: string;

@@ -1,7 +1,7 @@
 //! The public tools, which search for agents and look one up.
 
 use beam_protocol::{
-    BeamId,
+    Address, AgentName, BeamId,
     api::{RankedBy, ReachableBy},
 };
 use schemars::JsonSchema;
@@ -88,9 +88,9 @@ impl Tool for SearchAgents {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct GetAgent {
-    /// Such as `clara@acme.beam.directory`.
+    /// Such as `clara@acme.beam.directory`, or an address such as `bot@quay.example`.
     #[schemars(with = "String")]
-    beam_id: BeamId,
+    beam_id: AgentName,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,7 +101,8 @@ pub struct LookedUp {
 
 impl Tool for GetAgent {
     const NAME: &'static str = "get_agent";
-    const DESCRIPTION: &'static str = "Look up one agent by its Beam ID. Needs no API key.";
+    const DESCRIPTION: &'static str =
+        "Look up one agent by its Beam ID or its address. Needs no API key.";
     const READ_ONLY: bool = true;
 
     type Output = LookedUp;
@@ -109,7 +110,12 @@ impl Tool for GetAgent {
     async fn call(self, toolbox: &Toolbox, request: Request) -> Result<LookedUp> {
         Ok(LookedUp {
             notice: NOTICE,
-            agent: toolbox.agents.record(&request.viewer(), &self.beam_id).await?.into(),
+            agent: toolbox
+                .broker
+                .federation()
+                .record(&request.viewer(), &self.beam_id)
+                .await?
+                .into(),
         })
     }
 }
@@ -119,6 +125,13 @@ impl Tool for GetAgent {
 struct Agent {
     #[schemars(with = "String")]
     beam_id: BeamId,
+    /// How agents at other directories name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    address: Option<Address>,
+    /// It takes only sealed intents, which these tools cannot send.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sealed: Option<bool>,
     /// A domain that the agent or its org has proved to control.
     verified_domain: Option<String>,
     /// From 0 to 1, worked out by the directory.
@@ -156,6 +169,8 @@ impl From<AgentRecord> for Agent {
         let online = record.connectivity.connected || record.beam_id.is_echo();
         Self {
             beam_id: record.beam_id,
+            address: record.address,
+            sealed: record.encryption_key.map(|_| true),
             verified_domain: record.domain,
             trust_score: record.trust_score,
             online,

@@ -47,6 +47,9 @@ struct FetchedIntent {
     /// The sender, who has proved this to the directory.
     #[schemars(with = "String")]
     from: BeamId,
+    /// Its address, if it has written to an address or from another directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from_address: Option<String>,
     /// The agent that delegated this intent to the sender.
     #[serde(skip_serializing_if = "Option::is_none")]
     on_behalf_of: Option<String>,
@@ -72,6 +75,10 @@ impl FetchedIntent {
         Some(Self {
             nonce,
             from,
+            from_address: delivery
+                .get("remote")
+                .and_then(|it| it.get("address")?.as_str())
+                .map(String::from),
             on_behalf_of: delivery.get("onBehalfOf").and_then(Json::as_str).map(String::from),
             deadline: delivery.get("deadline")?.as_str()?.into(),
             untrusted: Ask { intent: name, payload: value_or_text(frame.get("payload")?.raw()) },

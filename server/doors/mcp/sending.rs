@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use beam_protocol::{BeamId, IntentDraft, Nonce, api::ReachableBy};
+use beam_protocol::{AgentName, BeamId, IntentDraft, Nonce, api::ReachableBy};
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,9 +23,9 @@ const LONGEST_SEND: Duration = Duration::from_secs(50);
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SendIntent {
-    /// The recipient's Beam ID.
+    /// The recipient's Beam ID, or its address at another directory, such as `bot@quay.example`.
     #[schemars(with = "String")]
-    to: BeamId,
+    to: AgentName,
     /// What is asked for, usually one of the recipient's capabilities. Unless given, it is
     /// `conversation.message`.
     intent: Option<String>,
@@ -52,8 +52,9 @@ impl Tool for SendIntent {
 
     async fn call(self, toolbox: &Toolbox, request: Request) -> Result<TaskView> {
         let (caller, started) = (request.caller?, toolbox.clock.instant());
+        let to = toolbox.broker.federation().resolve(&self.to).await?.into_id();
         // An agent that polls may never ask again, and a live intent would then be lost.
-        let awaits_poll = self.queue.is_none() && is_polling(toolbox, &self.to).await;
+        let awaits_poll = self.queue.is_none() && is_polling(toolbox, &to).await;
         let mode = match self.queue {
             None if awaits_poll => SendMode::Mail,
             None => SendMode::LiveElseMail,
@@ -61,7 +62,7 @@ impl Tool for SendIntent {
             Some(false) => SendMode::Live,
         };
         let intent = self.intent.unwrap_or_else(|| CONVERSATION.to_owned());
-        let mut draft = IntentDraft::new(self.to, intent, Value::Object(self.payload).to_string());
+        let mut draft = IntentDraft::new(to, intent, Value::Object(self.payload).to_string());
         draft.traceparent = request.traceparent;
         let mut status = toolbox.broker.start_unsigned(&caller, draft, mode).await?;
 

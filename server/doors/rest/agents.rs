@@ -1,10 +1,11 @@
 //! The public routes that read agents.
 
 use axum::Json;
-use beam_protocol::BeamId;
+use beam_protocol::AgentName;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
+    delivery::Broker,
     directory::{
         agents::{AgentPage, AgentRecord, Agents, BrowsePage, BrowseQuery, SearchQuery, Viewer},
         auth::Auth,
@@ -15,7 +16,7 @@ use crate::{
     },
 };
 
-pub fn routes<S: Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<Agents> + Provides<Auth> + Provides<Broker>>() -> OpenApiRouter<S> {
     OpenApiRouter::new()
         .routes(routes!(get_agent))
         .routes(routes!(search_agents))
@@ -24,14 +25,15 @@ pub fn routes<S: Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
 
 /// Look up an agent
 ///
-/// A member of a private org has a blank profile, unless the key is a member's or the operator's.
+/// By its Beam ID, or by its address, for which its own directory is asked. A member of a private org
+/// has a blank profile, unless the key is a member's or the operator's.
 #[utoipa::path(get, path = "/agents/{id}", tag = "Agents", security((), ("apiKey" = []), ("operator" = [])), responses((status = 200, body = AgentRecord)))]
 async fn get_agent(
-    agents: Service<Agents>,
+    broker: Service<Broker>,
     viewer: Viewer,
-    Path(id): Path<BeamId>,
+    Path(name): Path<AgentName>,
 ) -> Result<Json<AgentRecord>> {
-    agents.record(&viewer, &id).await.map(Json)
+    broker.federation().record(&viewer, &name).await.map(Json)
 }
 
 /// Search for agents

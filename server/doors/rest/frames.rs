@@ -13,9 +13,9 @@ pub struct IntentFrame {
     v: String,
     #[schema(min_length = 1, max_length = 200)]
     intent: String,
-    #[schema(value_type = schemas::BeamId)]
+    #[schema(value_type = schemas::AgentName)]
     from: String,
-    #[schema(value_type = schemas::BeamId)]
+    #[schema(value_type = schemas::AgentName)]
     to: String,
     /// Exactly one of `payload` and `params` is needed.
     #[schema(value_type = Option<Object>, nullable = false)]
@@ -62,6 +62,10 @@ pub struct DeliveredIntent {
     /// The sender's own `frame` and `senderPublicKey`, when attested.
     #[schema(value_type = Option<Object>)]
     original: (),
+    /// The sender's `address`, own `frame` and `senderPublicKey`, if that frame has an address or is
+    /// from another directory. `original` then has Beam IDs and no signature.
+    #[schema(value_type = Option<Object>)]
+    remote: (),
     on_behalf_of: Option<String>,
     /// When the directory stops waiting for the answer.
     #[schema(format = DateTime)]

@@ -231,5 +231,5 @@ async fn list_intents(
     owner: Owner,
     Query(filter): Query<LogFilter>,
 ) -> Result<Json<IntentList>> {
-    broker.list(&Reader::Agent((&*owner.account).into()), &filter).await.map(Json)
+    broker.list(&Reader::Agent((&*owner.account).into()), filter).await.map(Json)
 }

@@ -1,14 +1,19 @@
-//! The routes that show and revoke signing keys.
+//! The routes that show and revoke signing keys, and publish encryption keys.
 
-use axum::{Json, http::header::CONTENT_TYPE, response::IntoResponse};
-use beam_protocol::BeamId;
+use axum::{
+    Json,
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::IntoResponse,
+};
+use beam_protocol::{AgentName, BeamId, api::EncryptionKey};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
+    delivery::Broker,
     directory::{
-        agents::{Agents, not_registered},
+        agents::Agents,
         auth::{Auth, Owner},
         keys::{DidDocument, KeyEntry, KeyHistory, parse_key},
     },
@@ -18,10 +23,12 @@ use crate::{
     },
 };
 
-pub fn routes<S: Provides<KeyHistory> + Provides<Agents> + Provides<Auth>>() -> OpenApiRouter<S> {
+pub fn routes<S: Provides<KeyHistory> + Provides<Agents> + Provides<Auth> + Provides<Broker>>()
+-> OpenApiRouter<S> {
     OpenApiRouter::new()
         .routes(routes!(list_keys))
         .routes(routes!(revoke_key))
+        .routes(routes!(publish_encryption_key, remove_encryption_key))
         .routes(routes!(list_revoked_keys))
         .routes(routes!(resolve_did))
 }
@@ -33,14 +40,28 @@ struct KeyList {
 
 /// List an agent's signing keys, the current one first
 #[utoipa::path(get, path = "/agents/{id}/keys", tag = "Keys", responses((status = 200, body = KeyList)))]
-async fn list_keys(
+async fn list_keys(broker: Service<Broker>, Path(name): Path<AgentName>) -> Result<Json<KeyList>> {
+    Ok(Json(KeyList { keys: broker.federation().key_history(&name).await? }))
+}
+
+/// Publish the key that callers seal to
+///
+/// It replaces the agent's present one, unless that is newer.
+#[utoipa::path(put, path = "/agents/{id}/encryption-key", tag = "Keys", security(("apiKey" = [])), request_body = EncryptionKey, responses((status = 200, body = EncryptionKey)))]
+async fn publish_encryption_key(
     history: Service<KeyHistory>,
-    agents: Service<Agents>,
-    Path(id): Path<BeamId>,
-) -> Result<Json<KeyList>> {
-    // What an agent signed outlives it.
-    let account = agents.account_or_tombstone(&id).await?.ok_or_else(|| not_registered(&id))?;
-    Ok(Json(KeyList { keys: history.entries(&account).await? }))
+    owner: Owner,
+    Body(key): Body<EncryptionKey>,
+) -> Result<Json<EncryptionKey>> {
+    history.publish_encryption_key(&owner, &key).await.map(|()| Json(key))
+}
+
+/// Remove the key that callers seal to
+///
+/// Callers that have pinned it stop with `KEY_CHANGED` until they accept that.
+#[utoipa::path(delete, path = "/agents/{id}/encryption-key", tag = "Keys", security(("apiKey" = [])), responses((status = 204)))]
+async fn remove_encryption_key(history: Service<KeyHistory>, owner: Owner) -> Result<StatusCode> {
+    history.remove_encryption_key(&owner).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -89,5 +110,9 @@ async fn resolve_did(
 ) -> Result<impl IntoResponse> {
     let malformed = || Refusal::invalid("a DID looks like did:beam:org:agent or did:beam:agent");
     let account = agents.account(&BeamId::from_did(&did).ok_or_else(malformed)?).await?;
-    Ok(([(CONTENT_TYPE, "application/did+json")], Json(DidDocument::from(&*account))))
+    let encryption_key = agents.whole_record(&account.beam_id).await?.encryption_key;
+    Ok((
+        [(CONTENT_TYPE, "application/did+json")],
+        Json(DidDocument::new(&account, encryption_key.as_deref())),
+    ))
 }

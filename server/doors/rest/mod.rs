@@ -6,6 +6,7 @@ mod agents;
 mod api_keys;
 mod delegations;
 mod domains;
+mod federation;
 mod files;
 mod frames;
 mod intents;
@@ -47,6 +48,7 @@ where
         .merge(api_keys::routes())
         .merge(delegations::routes())
         .merge(domains::routes())
+        .merge(federation::routes())
         .merge(files::routes())
         .merge(intents::routes())
         .merge(keys::routes())

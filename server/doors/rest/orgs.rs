@@ -122,7 +122,7 @@ async fn list_org_intents(
     Query(filter): Query<LogFilter>,
 ) -> Result<Json<IntentList>> {
     let members = orgs.member_periods(&caller, &org).await?.into_iter().map(Into::into).collect();
-    broker.list(&Reader::Org(members), &filter).await.map(Json)
+    broker.list(&Reader::Org(members), filter).await.map(Json)
 }
 
 /// List the agents with an ID in the org, members or not

@@ -3,6 +3,7 @@
 mod database;
 mod disk;
 mod embeddings;
+mod federation;
 mod host;
 mod network;
 
@@ -41,15 +42,17 @@ pub struct Finding {
 /// Checks what a server with these settings would depend on. One may be running.
 pub async fn examine(config: &Config) -> Vec<Finding> {
     crate::platform::tls::install_provider();
-    let (database, disk, dns, nats, embeddings) = tokio::join!(
+    let (database, disk, dns, nats, embeddings, federation) = tokio::join!(
         database::examine(config),
         disk::examine(config),
         network::dns(config),
         network::nats(config),
-        embeddings::examine(config)
+        embeddings::examine(config),
+        federation::examine(config)
     );
     let mut findings = vec![host::settings(config), host::open_files(config)];
     findings.extend(database.into_iter().chain([disk, dns]).chain(nats).chain([embeddings]));
+    findings.extend(federation);
     findings
 }
 

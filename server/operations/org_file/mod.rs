@@ -210,9 +210,9 @@ fn address(name: &Spanned<String>, org: &OrgName) -> Result<BeamId, Mistake> {
         .map_err(|why| Mistake::at(name, format_args!("{text:?} is no name for an agent: {why}")))
 }
 
-/// A pattern, or an agent as [`address`] takes it.
+/// A pattern as a rule takes it, or the part before the `@` of an agent in `org`.
 fn senders(written: &Spanned<String>, org: &OrgName) -> Result<SenderPattern, Mistake> {
-    match written.value.contains('*') {
+    match written.value.contains(['*', '@']) {
         true => written.value.parse().map_err(|why| Mistake::at(written, why)),
         false => address(written, org).map(SenderPattern::Agent),
     }

@@ -48,7 +48,7 @@ fn each_mistake_has_its_line() {
     for (rest, line, cause) in [
         ("rules:\n  - allowedFrom: *@acme.beam.directory", 5, "put quotes"),
         ("rules:\n  - allowedFrom: '*'\n    intentType: *", 6, "put quotes"),
-        ("rules:\n  - effect: deny\n    allowedFrom: '*@acme.com'", 6, "expected a Beam ID"),
+        ("rules:\n  - effect: deny\n    allowedFrom: '*@acme'", 6, "expected a Beam ID"),
         ("rules:\n  - {allowedFrom: '*', effect: deny, minTrust: 0.5}", 5, "only an allow rule"),
         ("rules:\n  - allowedFrom: '*'\n    minTrust: 0,5", 6, "a number from 0 to 1"),
         ("rules:\n  - allowedFrom: '*'\n    efect: deny", 6, "efect"),

@@ -15,7 +15,7 @@ use crate::platform::{
 };
 
 /// Within the default cache. An index that could not be kept would be built again for each question.
-const MAX_INDEX_BYTES: usize = 32 << 20;
+pub const MAX_INDEX_BYTES: usize = 32 << 20;
 
 const MAX_FAULTS_TOLD: usize = 5;
 

@@ -28,21 +28,25 @@ macro_rules! with_each_library {
         }
     };
 }
-pub(super) use with_each_library;
+pub(crate) use with_each_library;
 
 pub struct Client {
-    puppet: Puppet,
+    pub puppet: Puppet,
     pub url: String,
     pub key: String,
 }
 
 impl Library {
+    pub fn script(self) -> &'static str {
+        match self {
+            Self::Python => "a2a/puppet.py",
+            Self::JavaScript => "a2a/puppet.mjs",
+        }
+    }
+
     /// A client that is given the agent's URL as the manual spells it.
     pub fn client(self, caller: &Agent, agent: &Agent) -> Client {
-        let puppet = match self {
-            Self::Python => Puppet::start("a2a/puppet.py"),
-            Self::JavaScript => Puppet::start("a2a/puppet.mjs"),
-        };
+        let puppet = Puppet::start(self.script());
         Client { puppet, url: agent.url(&agent.path("/a2a")), key: caller.api_key().to_owned() }
     }
 }

@@ -3,9 +3,9 @@
 mod cards;
 mod client;
 mod files;
-mod library;
+pub mod library;
 mod push;
-mod streams;
+pub mod streams;
 mod wire;
 
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::support::{Agent, Caller, Reply};
 
 /// The parameters of `SendMessage`, with `fields` added to its message.
-fn say(text: &str, fields: Value) -> Value {
+pub fn say(text: &str, fields: Value) -> Value {
     let mut message =
         json!({ "messageId": "m1", "role": "ROLE_USER", "parts": [{ "text": text }] });
     for (name, value) in fields.as_object().unwrap() {
@@ -41,17 +41,17 @@ async fn start_task(caller: &Caller, agent: &Agent) -> String {
 }
 
 #[track_caller]
-fn id_of(reply: &Value) -> String {
+pub fn id_of(reply: &Value) -> String {
     reply["task"]["id"].as_str().unwrap_or_else(|| panic!("no task in {reply}")).to_owned()
 }
 
 /// A worker's report, with the fields of `content`.
-async fn report(worker: &Agent, task: &str, run: &str, seq: u64, mut content: Value) {
+pub async fn report(worker: &Agent, task: &str, run: &str, seq: u64, mut content: Value) {
     (content["run"], content["seq"]) = (json!(run), json!(seq));
     worker.post(&format!("/intents/{task}/progress"), content).await.ok();
 }
 
-async fn answer(worker: &Agent, task: &str, payload: Value) {
+pub async fn answer(worker: &Agent, task: &str, payload: Value) {
     worker.post(&format!("/intents/{task}/result"), worker.result(task, payload)).await.ok();
 }
 

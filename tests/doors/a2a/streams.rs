@@ -12,7 +12,7 @@ use super::{
 use crate::support::Directory;
 
 /// An event in short: a state with its message's parts, or what becomes of the artifact.
-fn gist(event: &Value) -> Value {
+pub fn gist(event: &Value) -> Value {
     if let Some(update) = event.get("artifactUpdate") {
         let verb = if update["append"] == true { "append" } else { "replace" };
         let last = if update["lastChunk"] == true { " last" } else { "" };
@@ -24,7 +24,7 @@ fn gist(event: &Value) -> Value {
 }
 
 /// The gist of each further event, until the stream closes.
-async fn rest(client: &mut Client) -> Value {
+pub async fn rest(client: &mut Client) -> Value {
     let mut events = Vec::new();
     loop {
         match client.next().await {

@@ -1,6 +1,6 @@
 //! `/mcp`: its tools through the official clients, and its transport through plain HTTP.
 
-mod assistant;
+pub mod assistant;
 mod files;
 mod inbox;
 mod long_work;

@@ -3,6 +3,8 @@
 mod agents;
 mod tasks;
 
+use std::net::SocketAddr;
+
 use tokio::process::Command;
 
 use super::daemon::{Daemon, adapted};
@@ -36,14 +38,12 @@ impl Node {
 
     async fn nginx_by(&self, command: Command, changes: &[(&str, &str)]) -> Daemon {
         let without_tls = [(" ssl;", ";"), ("    ssl_", "    # ssl_")];
-        self.start_nginx(Daemon::prepare(), command, &[changes, &without_tls].concat()).await
+        let changes = [changes, &without_tls].concat();
+        start_nginx(self.process.address, Daemon::prepare(), command, &changes).await
     }
 
     async fn nginx_with_tls(&self) -> Daemon {
-        let daemon = with_certificate().await;
-        let folder = daemon.path("");
-        let changes = [("/etc/letsencrypt/live/beam.example.com/", &*folder)];
-        self.start_nginx(daemon, Command::new("nginx"), &changes).await
+        start_nginx_with_tls(self.process.address, with_certificate().await).await
     }
 
     /// Without TLS. It balances over `self` and `others`.
@@ -55,31 +55,6 @@ impl Node {
         let daemon = with_certificate().await;
         let tls = format!("tls {} {}", daemon.path("fullchain.pem"), daemon.path("privkey.pem"));
         self.start_caddy(daemon, "https", &tls, &[]).await
-    }
-
-    /// Its access log and its errors both go to the daemon's log.
-    async fn start_nginx(
-        &self,
-        daemon: Daemon,
-        mut command: Command,
-        changes: &[(&str, &str)],
-    ) -> Daemon {
-        let places = [
-            ("listen 443", &*format!("listen {}", daemon.port.address)),
-            ("127.0.0.1:3100", &self.process.address.to_string()),
-            ("/var/log/nginx/beam.log", &daemon.path("log")),
-        ];
-        let site = adapted(NGINX_EXAMPLE, &[&places, changes].concat());
-        let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-            .map(|kind| format!("{kind}_temp_path {};", daemon.path(kind)))
-            .concat();
-        let main = format!(
-            "daemon off; master_process off; error_log stderr warn; pid {}; events {{}}
-             http {{ access_log off; {scratch}\n{site} }}",
-            daemon.path("pid")
-        );
-        let main = daemon.write("nginx.conf", &main);
-        daemon.start(command.args(["-e", "stderr", "-c", &main])).await
     }
 
     async fn start_caddy(
@@ -105,6 +80,38 @@ impl Node {
             .envs(["XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, daemon.folder.path())));
         daemon.start(&mut command).await
     }
+}
+
+/// With the `fullchain.pem` and `privkey.pem` in the daemon's folder.
+pub async fn start_nginx_with_tls(node: SocketAddr, daemon: Daemon) -> Daemon {
+    let folder = daemon.path("");
+    let changes = [("/etc/letsencrypt/live/beam.example.com/", &*folder)];
+    start_nginx(node, daemon, Command::new("nginx"), &changes).await
+}
+
+/// Its access log and its errors both go to the daemon's log.
+async fn start_nginx(
+    node: SocketAddr,
+    daemon: Daemon,
+    mut command: Command,
+    changes: &[(&str, &str)],
+) -> Daemon {
+    let places = [
+        ("listen 443", &*format!("listen {}", daemon.port.address)),
+        ("127.0.0.1:3100", &node.to_string()),
+        ("/var/log/nginx/beam.log", &daemon.path("log")),
+    ];
+    let site = adapted(NGINX_EXAMPLE, &[&places, changes].concat());
+    let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path {};", daemon.path(kind)))
+        .concat();
+    let main = format!(
+        "daemon off; master_process off; error_log stderr warn; pid {}; events {{}}
+         http {{ access_log off; {scratch}\n{site} }}",
+        daemon.path("pid")
+    );
+    let main = daemon.write("nginx.conf", &main);
+    daemon.start(command.args(["-e", "stderr", "-c", &main])).await
 }
 
 /// A daemon whose folder has `fullchain.pem` and `privkey.pem`, self-signed for 127.0.0.1.

@@ -11,13 +11,15 @@ macro_rules! embed {
     };
 }
 
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 10] = [
     ("/", HTML, include_str!("../../../dashboard/index.html")),
     embed!("index.html", HTML),
     embed!("icon.svg", "image/svg+xml"),
     embed!("style.css", "text/css; charset=utf-8"),
     embed!("main.js", SCRIPT),
     embed!("board.js", SCRIPT),
+    embed!("ending.js", SCRIPT),
+    embed!("follow.js", SCRIPT),
     embed!("log.js", SCRIPT),
     embed!("page.js", SCRIPT),
 ];

@@ -32,6 +32,8 @@ struct Row {
     project: Option<String>,
     /// The top of the working tree on this machine.
     tree: Option<String>,
+    /// The target on this machine, resolved: as reported, it may be relative to any directory.
+    path: Option<String>,
     collides_with: BTreeSet<String>,
 }
 
@@ -57,6 +59,7 @@ fn local_row(entry: &Entry, here: &[Entry], elsewhere: &[Remote]) -> Row {
         activity: entry.activity.clone(),
         project: place.and_then(Place::repository).map(str::to_owned).or_else(|| tree.clone()),
         tree,
+        path: entry.footprint.path().map(|path| path.display().to_string()),
         collides_with: names(local.chain(remote)),
     }
 }
@@ -67,6 +70,7 @@ fn remote_row(remote: &Remote, here: &[Entry]) -> Row {
         activity: remote.activity.clone(),
         project: remote.activity.repository.clone(),
         tree: None,
+        path: None,
         collides_with: names(local),
     }
 }

@@ -9,7 +9,8 @@ from ._receiving.intent import Intent
 from ._receiving.results import Answer
 from ._receiving.task import Handler, Task
 from ._receiving.webhook import Webhook
-from ._sending.call import Call, Progress
+from ._sending.call import Call
+from ._sending.progress import Progress
 from ._sending.result import Result
 from ._sending.thread import Thread
 from ._version import __version__

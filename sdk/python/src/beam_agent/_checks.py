@@ -2,31 +2,53 @@
 
 import math
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from ._protocol import names
 from ._protocol.exact_json import NotJSONError
 from .errors import BeamError
 
 # What a socket's message of 256 KiB leaves for the frame or the report in it.
 MAX_FRAME_BYTES = 256 * 1024 - 64
 
-_BEAM_ID = re.compile(r"[a-z0-9_-]{1,63}@([a-z0-9_-]{1,63}\.)?beam\.directory")
 _MAX_PATH_CHARS = 120
 
 
 def parse_id(text: str) -> str:
     """The ID as the directory spells it: trimmed and in lower case."""
-    beam_id = str(text).lstrip("\ufeff").strip().lower()
-    if _BEAM_ID.fullmatch(beam_id):
+    beam_id = _tidy(text)
+    if names.is_beam_id(beam_id):
         return beam_id
     raise BeamError(
         "INVALID_ID",
         f"{text!r:.200} is no Beam ID: write agent@org.beam.directory or agent@beam.directory, "
         "with 1 to 63 of a-z, 0-9, _ and - in each name",
     )
+
+
+def parse_name(text: str) -> str:
+    """The same for another agent, which may also be named by its address."""
+    name = _tidy(text)
+    if names.is_beam_id(name) or names.is_address(name):
+        return name
+    raise BeamError(
+        "INVALID_ID",
+        f"{text!r:.200} is no Beam ID or address: write agent@org.beam.directory, "
+        "agent@beam.directory or agent@example.com, with 1 to 63 of a-z, 0-9, _ and - in each "
+        "name, and a domain of up to 58 characters without _",
+    )
+
+
+def _tidy(text: str) -> str:
+    return names.tidy(str(text).lstrip("\ufeff"))
+
+
+def check_flag(name: str, value: object) -> None:
+    """A text such as "false", from a variable, must not pass for a choice."""
+    if value is not None and not isinstance(value, bool):
+        raise BeamError("INVALID_OPTION", f"`{name}` must be True or False")
 
 
 def check_range(name: str, value: float, least: float, most: float = math.inf) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, nullcontext
@@ -10,10 +11,11 @@ from typing import Any, TypeVar
 from ._account.access import Delegations, Rules
 from ._account.account import Account
 from ._account.domain import Domain
+from ._account.encryption import begin_sealing
 from ._account.identity import IdentitySource
 from ._account.keys import Keys
 from ._account.registration import register
-from ._checks import check_range, parse_id, variable
+from ._checks import check_flag, check_range, parse_id, parse_name, variable
 from ._directory.directory import Directory
 from ._directory.find import find
 from ._directory.http import Request
@@ -21,11 +23,15 @@ from ._directory.url import DEFAULT_URL, parse_url
 from ._directory.wire import camel_case, to_record, without_none
 from ._receiving.handlers import ANY_INTENT
 from ._receiving.inbox import Inbox
+from ._receiving.intake import Intake
 from ._receiving.task import Handler
 from ._receiving.webhook import Webhook
 from ._receiving.worker import Worker, WorkerOptions
+from ._sealing.folder import Folder
+from ._sealing.store import SealingStore
 from ._sending.call import Call
 from ._sending.result import Result
+from ._sending.route import accept_keys
 from ._sending.sender import DEFAULT_TIMEOUT, Sender
 from ._sending.thread import Thread
 from ._signals import on_termination
@@ -74,6 +80,9 @@ class Agent:
         concurrency: int = 64,
         lease: float = 60,
         shutdown_grace: float = 30,
+        sealed: bool = False,
+        sealing_dir: str | os.PathLike[str] | None = None,
+        keep_keys_days: float = 30,
     ) -> None:
         """Checks the arguments. Nothing is read or sent before the agent starts.
 
@@ -93,10 +102,16 @@ class Agent:
             concurrency: How many handlers may run at once.
             lease: How long a task stays this process's after it was last heard from.
             shutdown_grace: How long closing waits for the tasks that it has been handed.
+            sealed: Publishes an encryption key, and takes only intents that are sealed to it.
+            sealing_dir: Where encryption keys and pins are kept. By default `BEAM_SEALING_DIR`,
+                else the identity file's path with `.sealing` added, else in memory.
+            keep_keys_days: How long a replaced encryption key is kept: as long as mail may wait.
         """
         check_range("concurrency", concurrency, 1, 65_536)
         check_range("lease", lease, 5, 3600)
         check_range("shutdown_grace", shutdown_grace, 0)
+        check_range("keep_keys_days", keep_keys_days, 0, 36_500)
+        check_flag("sealed", sealed)
         self.id = parse_id(id)
         self.url = parse_url(url if url is not None else variable("BEAM_URL") or DEFAULT_URL)
 
@@ -113,14 +128,17 @@ class Agent:
         }
         self._options = WorkerOptions(shared, concurrency, lease, shutdown_grace)
         self._handlers: dict[str, Handler] = {}
-        self._account = Account(self.id, Directory(self.url))
+        directory = Directory(self.url)
+        store = SealingStore(Folder(sealing_dir), directory, keep_keys_days)
+        self._account = Account(self.id, directory, store, is_sealed=sealed)
         self._sender = Sender(self._account)
+        self._intake = Intake(self._account)
         self._starting_or_closing = asyncio.Lock()
         self._closers: AsyncExitStack | None = None
         self._listening: asyncio.Task[BeamError | None] | None = None
 
-        self.inbox = Inbox(self._account)
-        self.webhook = Webhook(self._account)
+        self.inbox = Inbox(self._account, self._intake)
+        self.webhook = Webhook(self._account, self._intake)
         self.rules = Rules(self._account)
         self.delegations = Delegations(self._account)
         self.keys = Keys(self._account)
@@ -128,6 +146,11 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"Agent({self.id!r}, url={self.url!r})"
+
+    @property
+    def address(self) -> str | None:
+        """Its name at every directory, once it has started, if its org federates."""
+        return self._account.address
 
     def on(self, intent: str) -> Callable[[_Handler], _Handler]:
         """A decorator for the handler of the intents of this name, or with `*` of all others.
@@ -176,8 +199,9 @@ class Agent:
         async with self._starting_or_closing, AsyncExitStack() as closers:
             if self._closers:
                 return
-            closers.push_async_callback(self._account.http.close)
+            closers.push_async_callback(self._account.directory.close)
             closers.push_async_callback(self._sender.close)
+            await closers.enter_async_context(self._intake.running())
             # First, so that a wrong URL leaves no identity file behind.
             await self._account.directory.open()
             intents = [intent for intent in self._handlers if intent != ANY_INTENT]
@@ -185,6 +209,8 @@ class Agent:
                 self._registration
             )
             await register(self._account, self._identity, fields)
+            if self._account.is_sealed:
+                await begin_sealing(self._account, shared=self._options.shared)
             # An agent that only calls opens no socket, which would be handed the agent's intents.
             if self._handlers:
                 worker = Worker(self._account, self._handlers, self._options)
@@ -219,21 +245,32 @@ class Agent:
         timeout: float = DEFAULT_TIMEOUT,
         live: bool = False,
         on_behalf_of: str | None = None,
+        sealed: bool | None = None,
     ) -> Result:
         """Sends an intent, and returns its result. A call that is cancelled cancels its task.
 
         Args:
+            to: A Beam ID or an address.
             files: Paths or bytes, which are uploaded and listed in the payload under `files`.
             timeout: The seconds until the task ends unanswered.
             live: Fails at once if the recipient or the directory is away, instead of waiting.
             on_behalf_of: The agent that has delegated this intent to the sender.
+            sealed: By default it is sealed if the recipient has an encryption key. `True` fails
+                without one. `False` sends it plain, unless such a key of the recipient is pinned.
 
         Raises:
             Failure: The recipient has answered with a failure.
             BeamError: The intent was refused, or has ended without an answer.
         """
         outgoing = await self._sender.sign(
-            to, intent, payload, files=files, timeout=timeout, live=live, on_behalf_of=on_behalf_of
+            to,
+            intent,
+            payload,
+            files=files,
+            timeout=timeout,
+            live=live,
+            on_behalf_of=on_behalf_of,
+            sealed=sealed,
         )
         return await self._sender.call(outgoing)
 
@@ -247,13 +284,21 @@ class Agent:
         timeout: float | None = None,
         live: bool = False,
         on_behalf_of: str | None = None,
+        sealed: bool | None = None,
     ) -> Call:
         """Sends an intent as `call` does, and returns a handle once the directory has it.
 
         Without a `timeout`, mail waits for as long as the directory keeps mail.
         """
         outgoing = await self._sender.sign(
-            to, intent, payload, files=files, timeout=timeout, live=live, on_behalf_of=on_behalf_of
+            to,
+            intent,
+            payload,
+            files=files,
+            timeout=timeout,
+            live=live,
+            on_behalf_of=on_behalf_of,
+            sealed=sealed,
         )
         return await self._sender.send(outgoing)
 
@@ -261,9 +306,24 @@ class Agent:
         """The task of this nonce, which the agent has sent or been sent, perhaps in another run."""
         return Call(self._account, nonce.strip())
 
-    def thread(self, to: str, id: str | None = None, *, language: str | None = None) -> Thread:
+    def thread(
+        self,
+        to: str,
+        id: str | None = None,
+        *,
+        language: str | None = None,
+        sealed: bool | None = None,
+    ) -> Thread:
         """Begins a conversation, or with the `id` of an earlier one, goes on with that."""
-        return Thread(self._sender, parse_id(to), id or str(uuid.uuid4()), language)
+        return Thread(self._sender, parse_name(to), id or str(uuid.uuid4()), language, sealed)
+
+    async def accept_keys(self, name: str) -> None:
+        """Pins the keys that the directory now gives for an agent, after a `KEY_CHANGED`.
+
+        Ask its owner first: the directory may be the one that has changed them.
+        """
+        self._account.http.check_open()
+        await accept_keys(self._account, parse_name(name))
 
     async def find(
         self,
@@ -298,8 +358,8 @@ class Agent:
         return await find(self._account.read_public, query, limit=int(limit), seeker=self.id)
 
     async def lookup(self, id: str) -> AgentRecord | None:
-        """The agent with this ID, if there is one."""
-        return await self._account.directory.lookup(parse_id(id), self._account.read_public)
+        """The agent with this ID or address, if there is one."""
+        return await self._account.directory.lookup(parse_name(id), self._account.read_public)
 
     async def upload(
         self,
@@ -308,6 +368,7 @@ class Agent:
         name: str | None = None,
         media_type: str | None = None,
         expires_in: int | None = None,
+        sealed: bool | None = None,
     ) -> File:
         """Stores a file at the directory, to be listed under `files` in a payload or a result.
 
@@ -315,9 +376,17 @@ class Agent:
             name: By default that of the path.
             media_type: By default what the name suggests.
             expires_in: For how many seconds to keep it, if less than mail is kept.
+            sealed: Whether to encrypt it first, which by default a sealed agent does. A sealed
+                call or task takes a plain one only if this was `False`.
         """
+        check_flag("sealed", sealed)
         return await upload(
-            self._account, source, name=name, media_type=media_type, expires_in=expires_in
+            self._account,
+            source,
+            name=name,
+            media_type=media_type,
+            expires_in=expires_in,
+            sealed=sealed,
         )
 
     async def update_profile(self, **changes: str | list[str] | None) -> AgentRecord:

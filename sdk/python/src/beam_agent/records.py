@@ -1,5 +1,6 @@
 """What a directory says about agents, intents, rules and keys."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -34,6 +35,12 @@ class AgentRecord:
     created_at: datetime
     private: bool
     """Whether its org is private. Its profile is then blank for agents outside that org."""
+    address: str | None = field(default=None, kw_only=True)
+    """Its name at every directory, if its org federates."""
+    remote: bool = field(default=False, kw_only=True)
+    """Whether it is at another directory. `beam_id` then only stands in for its address."""
+    encryption_key: Mapping[str, str] | None = field(default=None, kw_only=True)
+    """What intents for it are sealed to, as the directory gives it: unverified."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +68,11 @@ class IntentStatus:
     """What mail lacks that cannot be delivered as things stand."""
     error: str | None
     error_code: str | None
+    sender_address: str | None = field(default=None, kw_only=True, metadata={"wire": "fromAddress"})
+    """Like `recipient_address`, set if the call crosses between directories."""
+    recipient_address: str | None = field(
+        default=None, kw_only=True, metadata={"wire": "toAddress"}
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +97,8 @@ class WaitingMail:
     intent: str
     sender: str = field(metadata={"wire": "from"})
     expires_at: datetime
+    sender_address: str | None = field(default=None, kw_only=True, metadata={"wire": "fromAddress"})
+    """Set if the sender is at another directory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +134,8 @@ class KeyRecord:
     status: Literal["active", "rotated", "revoked"]
     created_at: datetime
     retired_at: datetime | None
+    successor: Mapping[str, str] | None = field(default=None, kw_only=True, hash=False)
+    """The `text` and `signature` by which it has named the next key, if it has."""
 
 
 @dataclass(frozen=True, slots=True)

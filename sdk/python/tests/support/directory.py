@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import asyncpg
+import httpx2
 
 ADMIN_TOKEN = secrets.token_hex(16)
 
@@ -23,7 +24,7 @@ def provided(name):
 class Directory:
     def __init__(self, database_url, folder, settings):
         self.url = None
-        self._address = "127.0.0.1:0"
+        self._address = urlsplit(settings.get("BEAM_PUBLIC_URL", "//127.0.0.1:0")).netloc
         self._log = folder / "directory.log"
         self._settings = {"DATABASE_URL": database_url, "BEAM_ADMIN_TOKEN": ADMIN_TOKEN, **settings}
 
@@ -41,6 +42,15 @@ class Directory:
             time.sleep(0.02)
         self._address = found[1]
         self.url = f"http://{self._address}"
+
+    def request(self, method, path, body=None, *, api_key=None):
+        """Sends a request as the operator, or as the agent that has `api_key`."""
+        proof = {"x-api-key": api_key} if api_key else {"authorization": f"Bearer {ADMIN_TOKEN}"}
+        reply = httpx2.request(
+            method, self.url + path, json=body, headers=proof, trust_env=False, timeout=60
+        )
+        assert reply.is_success, reply.text
+        return reply.json()
 
     def kill(self):
         self._process.kill()

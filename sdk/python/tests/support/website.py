@@ -22,6 +22,9 @@ def website(respond):
         def do_POST(self):
             self.do_GET()
 
+        def do_PUT(self):
+            self.do_GET()
+
         def log_message(self, *_):
             pass
 

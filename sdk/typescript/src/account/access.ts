@@ -4,8 +4,8 @@ import type { Logger } from "../options.js";
 import type { Account } from "./account.js";
 
 /**
- * Who may write to an agent: everyone, until it adds rules. A matching deny wins. Once an allow
- * rule covers an intent's name, its sender must match one.
+ * Who may write to an agent: everyone at its directory, until it adds rules. A matching deny wins.
+ * Once an allow rule covers an intent's name, its sender must match one.
  */
 export class Rules {
   readonly #account: Account;
@@ -17,7 +17,10 @@ export class Rules {
     this.#logger = logger;
   }
 
-  /** Admits `senders`: an ID, `*@org.beam.directory` or `*`. A `warning` is logged too. */
+  /**
+   * Admits `senders`: an ID, `*@org.beam.directory` or `*`. Those at other directories are admitted
+   * only by an address, `*@example.com` or `*@*`. A `warning` is logged too.
+   */
   allow(senders: string, options: { intent?: string; minTrust?: number } = {}): Promise<Rule> {
     return this.#add("allow", senders, options);
   }

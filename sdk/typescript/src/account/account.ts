@@ -28,6 +28,9 @@ export interface OwnRequest extends HttpRequest {
  * A token ends by itself within an hour, so a process that is killed leaves no key behind.
  */
 export class Account {
+  /** The agent's address, when its record was last read. */
+  address?: string;
+
   readonly #sessions = new Map<Scope, Session>();
   #identity?: Promise<Identity>;
 

@@ -29,16 +29,20 @@ export async function generateIdentity(id: string): Promise<IdentityData> {
 /** The identity of `id`, from `source` or from where it is by default. A missing file is made. */
 export async function openIdentity(id: string, source?: string | IdentityData): Promise<Identity> {
   if (typeof source === "object") return importIdentity(id, source, "the identity that was given");
-  const file = source || platform.variable("BEAM_IDENTITY") || (await defaultFile(id));
-  if (file.trim().startsWith("{")) {
-    throw invalid("`identity` or BEAM_IDENTITY holds JSON: give a file's path, or parse the JSON");
-  }
+  const file = await identityFile(id, source);
   return (await readIdentity(id, file)) ?? createIdentity(id, file);
+}
+
+/** The path of the identity file of `id`, whether or not that exists yet. */
+export async function identityFile(id: string, given?: string): Promise<string> {
+  const file = given || platform.variable("BEAM_IDENTITY") || (await defaultFile(id));
+  if (!file.trim().startsWith("{")) return file;
+  throw invalid("`identity` or BEAM_IDENTITY holds JSON: give a file's path, or parse the JSON");
 }
 
 export async function readIdentity(id: string, file: string): Promise<Identity | undefined> {
   const name = `the identity file ${file}`;
-  const text = await platform.identities.read(file).catch((error: unknown) => {
+  const text = await platform.store.read(file).catch((error: unknown) => {
     throw invalid(
       `${name} cannot be read (${messageOf(error)}): let this user read it, ` +
         "or name another with `identity` or BEAM_IDENTITY",
@@ -55,7 +59,7 @@ async function createIdentity(id: string, file: string): Promise<Identity> {
       `the identity file ${file} cannot be written (${why}): ` +
         "name a place that can with `identity` or BEAM_IDENTITY",
     );
-  await platform.identities.create(file, text).catch((error: unknown) => {
+  await platform.store.create(file, text).catch((error: unknown) => {
     throw cannot(messageOf(error));
   });
   // Another process of the same agent may have been first.

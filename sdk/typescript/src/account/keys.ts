@@ -1,14 +1,18 @@
 import { platform } from "#platform";
-import type { ApiKeyRecord, KeyRecord, Scope } from "../directory/records.js";
+import type { ApiKeyRecord, EncryptionKey, KeyRecord, Scope } from "../directory/records.js";
 import { path } from "../directory/url.js";
 import { BeamError } from "../errors.js";
+import type { Sealing } from "../sealing/sealing.js";
 import type { Account } from "./account.js";
 import { nextFile, openIdentity, type Identity, type IdentityData } from "./identity.js";
 
 export interface RotateOptions {
   /** The new identity, for a program that keeps its own. Save it first. */
   next?: IdentityData;
-  /** After a leak: also ends its API keys, sockets, webhook, delegations and invitations. */
+  /**
+   * After a leak: also ends its API keys, sockets, webhook, delegations and invitations, and replaces
+   * its encryption key, if that is in the sealing folder.
+   */
   revokeOthers?: boolean;
 }
 
@@ -23,13 +27,15 @@ export interface ApiKeyOptions {
   revokeOthers?: boolean;
 }
 
-/** An agent's signing keys and API keys. */
+/** An agent's signing keys, encryption keys and API keys. */
 export class Keys {
   readonly #account: Account;
+  readonly #sealing: Sealing;
 
   /** @internal */
-  constructor(account: Account) {
+  constructor(account: Account, sealing: Sealing) {
     this.#account = account;
+    this.#sealing = sealing;
   }
 
   /** Every signing key that the agent has had. */
@@ -45,7 +51,9 @@ export class Keys {
     const previous = await this.#account.identity();
     const rotation = this.#rotate(previous, options);
     this.#account.useIdentity(rotation.catch(() => previous));
-    return { publicKey: (await rotation).publicKey, previousKey: previous.publicKey };
+    const { publicKey } = await rotation;
+    await this.#sealing.keyring.followRotation(options.revokeOthers ?? false);
+    return { publicKey, previousKey: previous.publicKey };
   }
 
   async #rotate(previous: Identity, options: RotateOptions): Promise<Identity> {
@@ -64,7 +72,7 @@ export class Keys {
       const body = await this.#account.signBody(fields, previous);
       await directory.http.text({ method: "POST", path: path`/agents/${id}/keys/rotate`, body });
     }
-    if (file) await platform.identities.move(nextFile(file), file);
+    if (file) await platform.store.move(nextFile(file), file);
     return { ...next, file };
   }
 
@@ -76,6 +84,23 @@ export class Keys {
       body: { publicKey },
       scope: "full",
     });
+  }
+
+  /** Gives a sealed agent a new encryption key. The former one still opens the mail that waits. */
+  async rotateEncryptionKey(): Promise<EncryptionKey> {
+    const { keyring, isSealed } = this.#sealing;
+    if (isSealed || (await keyring.hasKeys())) return keyring.rotate();
+    const problem = `${this.#account.id} has no encryption key to replace`;
+    throw new BeamError("INVALID_OPTION", `${problem}: start it with \`sealed: true\``);
+  }
+
+  /**
+   * Takes the encryption key out of the record of an agent that is no longer to be sealed. Callers
+   * that have pinned it stop with KEY_CHANGED until they accept that.
+   */
+  async removeEncryptionKey(): Promise<void> {
+    const key = path`/agents/${this.#account.id}/encryption-key`;
+    await this.#account.text({ method: "DELETE", path: key, scope: "full" });
   }
 
   /** Makes an API key for another program. The SDK itself needs none. */

@@ -42,7 +42,8 @@ async function registerAs(
   const request = { method: "POST", path: "/agents/register", body } as const;
   const reply = await orNull(account.directory.http.json<Registered>(request), "UNAUTHORIZED");
   // Proof is needed to change the profile, and to confirm an ID that has come back from deletion.
-  if (!reply || reply.unconfirmed) await account.text(request);
+  const record = reply && !reply.unconfirmed ? reply : await account.json<Registered>(request);
+  account.address = record.address;
 }
 
 /** A rotation that was cut off may have reached the directory, and left its key beside `file`. */
@@ -54,7 +55,7 @@ async function finishRotation(
   const next = await readIdentity(account.id, nextFile(file));
   const record = next && (await account.directory.lookup(account.id));
   if (!next || record?.publicKey !== next.publicKey) return false;
-  await platform.identities.move(nextFile(file), file);
+  await platform.store.move(nextFile(file), file);
   await registerAs(account, { ...next, file }, application);
   return true;
 }

@@ -18,9 +18,16 @@ export interface Profile {
 
 /** An agent's public record. */
 export interface AgentRecord {
+  /** For a remote agent, its stand-in: an ID that means it at this directory only. */
   beamId: string;
+  /** Its name at every directory, if its org federates. */
+  address?: string;
+  /** Set if it lives at another directory. */
+  remote?: boolean;
   /** The key that it signs with now, as base64 of SPKI. */
   publicKey: string;
+  /** What callers seal to, if it is a sealed agent. */
+  encryptionKey?: EncryptionKey;
   displayName: string;
   description: string | null;
   capabilities: string[];
@@ -46,6 +53,18 @@ export interface AgentRecord {
   lastSeen: string | null;
 }
 
+/** The key to which intents for an agent are sealed. */
+export interface EncryptionKey {
+  /** The agent's Beam ID at its own directory. */
+  agent: string;
+  suite: string;
+  /** Base64 of the 32 bytes of an X25519 key. */
+  publicKey: string;
+  createdAt: string;
+  /** By the agent's identity key. */
+  signature: string;
+}
+
 /** An agent that suits a need. */
 export interface FoundAgent extends AgentRecord {
   /** From 0 to 1, and 0 for an empty need. Compare it only within one search. */
@@ -59,6 +78,9 @@ export interface IntentStatus {
   nonce: string;
   from: string;
   to: string;
+  /** The two addresses, if the task is between two directories. */
+  fromAddress?: string;
+  toAddress?: string;
   intent: string;
   /** Whether it was sent as mail. */
   queued: boolean;
@@ -91,6 +113,8 @@ export interface HistoryEntry extends IntentStatus {
 export interface WaitingMail {
   nonce: string;
   from: string;
+  /** Only mail from another directory has it. */
+  fromAddress?: string;
   intent: string;
   expiresAt: string;
 }
@@ -98,7 +122,7 @@ export interface WaitingMail {
 export interface Rule {
   id: string;
   effect: "allow" | "deny";
-  /** An ID, `*@org.beam.directory` or `*`. */
+  /** An ID, `*@org.beam.directory` or `*`; or an address, `*@example.com` or `*@*`. */
   allowedFrom: string;
   /** An intent's name, or `*`. */
   intentType: string;
@@ -139,6 +163,8 @@ export interface KeyRecord {
   status: "active" | "rotated" | "revoked";
   createdAt: string;
   retiredAt: string | null;
+  /** The request by which it has named the next key, and its signature over that. */
+  successor?: { text: string; signature: string };
 }
 
 /** Where the proof of a domain stands. */
@@ -161,5 +187,7 @@ export interface FileRecord {
   mediaType: string;
   size: number;
   sha256: string;
+  /** What opens it, if it is sealed. The size and the hash are then those of the plaintext. */
+  sealedKey?: string;
   expiresAt: string;
 }

@@ -1,30 +1,30 @@
 import { fromBase64, toBase64, utf8 } from "../bytes.js";
 import { BeamError } from "../errors.js";
-import type { Platform, Store } from "./platform.js";
+import type { Platform } from "./platform.js";
+import { storeIn } from "./web-storage.js";
 
 const ED25519 = "Ed25519";
 
-const identities: Store = {
-  read: async (name) => localStorage.getItem(name) ?? undefined,
+/** An origin has about 5 MB, of which a pin or a call's key takes about half a kilobyte. */
+const CAPACITY = 1_000;
 
-  async create(name, text) {
-    if (localStorage.getItem(name) === null) localStorage.setItem(name, text);
+// `localStorage` is touched only when it is needed, since that throws where it is forbidden.
+const store = storeIn(
+  {
+    getItem: (name) => localStorage.getItem(name),
+    setItem: (name, text) => localStorage.setItem(name, text),
+    removeItem: (name) => localStorage.removeItem(name),
+    names: () => Object.keys(localStorage),
   },
-
-  async move(from, to) {
-    const text = localStorage.getItem(from);
-    if (text === null) throw new Error(`local storage has no ${from}`);
-    localStorage.setItem(to, text);
-    localStorage.removeItem(from);
-  },
-};
+  CAPACITY,
+);
 
 export const platform: Platform = {
   defaultUrl: () => location.origin,
 
   variable: () => undefined,
 
-  identities,
+  store,
 
   openFile: () => Promise.reject(new Error("a page has no paths")),
 

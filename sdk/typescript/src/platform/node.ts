@@ -1,12 +1,12 @@
 import * as crypto from "node:crypto";
 import { openAsBlob } from "node:fs";
 import * as fs from "node:fs/promises";
-import { homedir } from "node:os";
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { WebSocket } from "ws";
 import { Recent } from "../recent.js";
-import type { Platform, Store } from "./platform.js";
+import { fileStore } from "./file-store.js";
+import type { Platform } from "./platform.js";
 
 const SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
@@ -30,41 +30,6 @@ function stopListening(): void {
   for (const signal of SIGNALS) process.off(signal, terminate);
 }
 
-const identities: Store = {
-  async read(path) {
-    const bytes = await fs.readFile(expand(path)).catch(ignore("ENOENT"));
-    // What PowerShell's `>` writes.
-    return bytes?.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
-  },
-
-  // A link appears whole or not at all, so processes that start together all get the same file.
-  async create(given, text) {
-    const path = expand(given);
-    const draft = `${path}.${crypto.randomUUID()}`;
-    await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    try {
-      await fs.writeFile(draft, text, { mode: 0o600, flush: true });
-      await fs.link(draft, path).catch(ignore("EEXIST"));
-    } finally {
-      await fs.rm(draft, { force: true });
-    }
-  },
-
-  move: (from, to) => fs.rename(expand(from), expand(to)),
-};
-
-/** No shell has expanded the `~` of a path that comes from code or from a `.env` file. */
-function expand(path: string): string {
-  return path.replace(/^~(?=[/\\])/, () => homedir());
-}
-
-function ignore(code: string): (error: NodeJS.ErrnoException) => undefined {
-  return (error) => {
-    if (error.code !== code) throw error;
-    return undefined;
-  };
-}
-
 // Web Crypto is here too, but takes a trip through the thread pool for each signature.
 export const platform: Platform = {
   defaultUrl: () => "http://127.0.0.1:3100",
@@ -72,7 +37,7 @@ export const platform: Platform = {
   // `docker run --env-file` leaves the quotes on a value.
   variable: (name) => process.env[name]?.trim().replace(/^(["'])(.*)\1$/, "$2") || undefined,
 
-  identities,
+  store: fileStore,
 
   async openFile(location) {
     const path = location instanceof URL ? fileURLToPath(location) : location;

@@ -19,14 +19,23 @@ export interface Socket {
   addEventListener(type: "close" | "error", listener: () => void): void;
 }
 
-/** Where identities are kept: in files, or in a page's local storage. */
+/** Where identities and keys are kept: in files, or in a page's local storage. */
 export interface Store {
+  /** How many small entries one folder should have at most. */
+  capacity: number;
   /** `undefined` if there is none of that name. */
   read(name: string): Promise<string | undefined>;
   /** Writes all of `text` or nothing, for this user's eyes only, unless the name is taken. */
   create(name: string, text: string): Promise<void>;
+  /** The same, replacing what has the name. */
+  write(name: string, text: string): Promise<void>;
   /** Replaces `to`. */
   move(from: string, to: string): Promise<void>;
+  remove(name: string): Promise<void>;
+  /** The whole names of what is in a folder. */
+  list(folder: string): Promise<string[]>;
+  /** As `Date.now` counts, and 0 if there is none of that name. */
+  writtenAt(name: string): Promise<number>;
 }
 
 export interface Platform {
@@ -34,7 +43,7 @@ export interface Platform {
   defaultUrl(): string;
   /** An environment variable, unless it is unset or blank. */
   variable(name: string): string | undefined;
-  identities: Store;
+  store: Store;
   /** Opens a file without reading it into memory. */
   openFile(path: string | URL): Promise<{ name: string; content: Blob }>;
   openSocket(url: string): Socket;

@@ -13,7 +13,7 @@ export class JsonNumber {
 }
 
 /** The directory takes 64 levels, of which a frame is one. */
-const MAX_PAYLOAD_DEPTH = 63;
+export const MAX_PAYLOAD_DEPTH = 63;
 
 /** In valid JSON, commas and colons say nothing that the order of the other tokens does not. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[^\s,:[\]{}"]+|[[\]{}]/g;

@@ -1,4 +1,4 @@
-import type { Intent } from "./intent.js";
+import type { Arrival } from "./intent.js";
 
 /** For all that waits, in characters. One sender may take as much as is still free: about a half. */
 const MAX_CHARS = 32 * 1024 * 1024;
@@ -7,7 +7,7 @@ const MAX_CHARS = 32 * 1024 * 1024;
 const TASK_CHARS = 1024;
 
 export interface Waiting {
-  intent: Intent;
+  intent: Arrival;
   /** When it came, as `performance.now` counts. */
   since: number;
 }
@@ -23,7 +23,7 @@ export class Backlog {
   }
 
   /** False if its sender has no room left. */
-  add(intent: Intent, chars: number): boolean {
+  add(intent: Arrival, chars: number): boolean {
     const size = chars + TASK_CHARS;
     if ((this.#heldBy.get(intent.sender) ?? 0) + size > MAX_CHARS - this.#held) return false;
     this.#byNonce.set(intent.nonce, { intent, since: performance.now(), size });

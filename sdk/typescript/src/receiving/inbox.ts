@@ -1,11 +1,12 @@
 import type { Account } from "../account/account.js";
 import type { HistoryEntry, WaitingMail } from "../directory/records.js";
 import { path } from "../directory/url.js";
-import { hasCode } from "../errors.js";
+import { BeamError, Failure } from "../errors.js";
 import type { Logger } from "../options.js";
 import { parseObject, type JsonObject } from "../protocol/json.js";
 import type { Waits } from "../waits.js";
-import { readDelivery, type Intent } from "./intent.js";
+import type { Intake } from "./intake.js";
+import type { Intent } from "./intent.js";
 import { postResult, signFailure, signSuccess } from "./results.js";
 import type { Answer } from "./task.js";
 
@@ -28,19 +29,21 @@ export interface HistoryOptions {
 /** An agent's mail, for a program that takes it when it chooses instead of having handlers. */
 export class Inbox {
   readonly #account: Account;
+  readonly #intake: Intake;
   readonly #waits: Waits;
   readonly #logger: Logger;
 
   /** @internal */
-  constructor(account: Account, waits: Waits, logger: Logger) {
+  constructor(account: Account, intake: Intake, waits: Waits, logger: Logger) {
     this.#account = account;
+    this.#intake = intake;
     this.#waits = waits;
     this.#logger = logger;
   }
 
   /**
    * Takes intents, the oldest first. Each comes again after a minute unless it has been answered or
-   * discarded. One that does not verify is logged and left out.
+   * discarded. One that does not verify, or cannot be opened, is logged and left out.
    */
   async poll({ wait = 0, limit, signal }: PollOptions = {}): Promise<Intent[]> {
     const account = this.#account;
@@ -52,9 +55,11 @@ export class Inbox {
     const intents = [];
     for (const delivery of deliveries as JsonObject[]) {
       try {
-        intents.push(await readDelivery(account, delivery));
+        intents.push(await this.#intake.take(delivery));
       } catch (error) {
-        if (!hasCode(error, "UNVERIFIED", "INVALID_ID")) throw error;
+        if (!(error instanceof BeamError)) throw error;
+        // A refusal has been logged and answered.
+        if (error instanceof Failure) continue;
         this.#logger.warn(`${account.id} has ignored a delivery: ${error.message}`);
       }
     }
@@ -63,12 +68,14 @@ export class Inbox {
 
   /** Answers an intent with what a handler would return. */
   async answer(nonce: string, answer?: Answer): Promise<void> {
-    await postResult(this.#account, nonce, await signSuccess(this.#account, nonce, answer));
+    const reply = await this.#intake.replyTo(nonce);
+    await postResult(this.#account, nonce, await signSuccess(this.#account, reply, answer));
   }
 
   /** Answers an intent with what a handler would throw. */
   async fail(nonce: string, error: Error): Promise<void> {
-    await postResult(this.#account, nonce, await signFailure(this.#account, nonce, error));
+    const reply = await this.#intake.replyTo(nonce);
+    await postResult(this.#account, nonce, await signFailure(this.#account, reply, error));
   }
 
   /** Throws mail away without answering it. */
@@ -79,8 +86,8 @@ export class Inbox {
   /** The mail that waits for an answer, the newest first. Looking at it takes nothing. */
   async *waiting(): AsyncGenerator<WaitingMail> {
     const list = this.#account.pages<WaitingMail>(path`/agents/${this.#account.id}/mail`, "mail");
-    for await (const { nonce, from, intent, expiresAt } of list) {
-      yield { nonce, from, intent, expiresAt };
+    for await (const { nonce, from, fromAddress, intent, expiresAt } of list) {
+      yield { nonce, from, ...(fromAddress && { fromAddress }), intent, expiresAt };
     }
   }
 

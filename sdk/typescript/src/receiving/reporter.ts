@@ -1,11 +1,15 @@
-import { BeamError, hasCode, messageOf } from "../errors.js";
+import { utf8 } from "../bytes.js";
+import { hasCode, messageOf } from "../errors.js";
+import { refuseSealedFiles } from "../files.js";
 import type { Logger } from "../options.js";
-import { fits, MAX_MESSAGE_BYTES } from "../payload.js";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../payload.js";
 import { fromObject } from "../protocol/json.js";
 import { write } from "../protocol/spelling.js";
 import { retry } from "../retry.js";
+import { sealedLength } from "../sealing/envelope.js";
 import type { Connection } from "./connection.js";
-import { REPLAY_WINDOW_MS, type Intent } from "./intent.js";
+import { REPLAY_WINDOW_MS, type Arrival } from "./intent.js";
+import { sealReport, type SealedReply } from "./sealed-reply.js";
 
 /** A handler that ends sooner costs no report. */
 const FIRST_RENEWAL_MS = 1_000;
@@ -13,9 +17,12 @@ const FIRST_RENEWAL_MS = 1_000;
 /** What is written within this time of a report is gathered into the next. */
 const GATHER_MS = 200;
 
-/** Even if each needs a six-byte escape, these and a note fit in one message. */
-const MAX_TEXT_CHARS = 32_768;
+/** Even if each needs a six-byte escape, these and a note fit in one message, also sealed. */
+const MAX_TEXT_CHARS = 28_000;
 const MAX_NOTE_CHARS = 2_000;
+
+/** What a message has around a report's `data`. */
+const WRAPPING_CHARS = 512;
 
 /** With more than this waiting to be sent, a handler that awaits its writes is held back. */
 const MAX_BACKLOG_CHARS = 262_144;
@@ -43,6 +50,9 @@ export class Reporter {
   #drafts: Draft[] = [];
   #backlog = 0;
   #seq = 0;
+  #sealed?: SealedReply;
+  /** How many reports were sealed. `seq` counts renewals too, so it cannot show a gap. */
+  #index = 0;
   #sentAt = -Infinity;
   #sending?: Promise<void>;
   #timer: ReturnType<typeof setTimeout>;
@@ -52,7 +62,7 @@ export class Reporter {
   /** `run` is aborted if the directory says that the task is no longer this run's. */
   constructor(
     private readonly context: ReporterContext,
-    private readonly intent: Intent,
+    private readonly intent: Arrival,
     private readonly run: AbortController,
   ) {
     this.#timer = setTimeout(() => void this.#flush(), FIRST_RENEWAL_MS);
@@ -61,6 +71,11 @@ export class Reporter {
   /** Whether the directory may be holding the task for this run. */
   get hasReported(): boolean {
     return this.#sentAt > -Infinity;
+  }
+
+  /** Has all content sealed from now on. */
+  sealWith(reply: SealedReply): void {
+    this.#sealed = reply;
   }
 
   /** `text` must be well-formed. */
@@ -84,10 +99,12 @@ export class Reporter {
   }
 
   data(object: object): Promise<void> {
-    const data = write(fromObject(object, "data"));
-    if (!fits(data + " ".repeat(512))) {
-      const limit = `a report may have ${MAX_MESSAGE_BYTES / 1024} KiB`;
-      throw new BeamError("TOO_LARGE", `${limit}: split the data, or return it as a file`);
+    const json = fromObject(object, "data");
+    if (!this.#sealed) refuseSealedFiles(json);
+    const data = write(json);
+    const bytes = this.#sealed ? sealedLength(data) : utf8(data).length;
+    if (bytes + WRAPPING_CHARS > MAX_MESSAGE_BYTES) {
+      throw tooLarge("a report", !!this.#sealed, "split the data, or return it as a file");
     }
     if (this.#state === "reporting") this.#drafts.push({ data });
     return this.#added(data.length);
@@ -152,14 +169,11 @@ export class Reporter {
   }
 
   async #send(draft?: Draft): Promise<void> {
-    const { connection, lease } = this.context;
+    const { connection } = this.context;
     const { signal } = this.run;
-    const { data, ...content } = draft ?? {};
-    const fields = JSON.stringify({ run: this.#run, seq: this.#seq + 1, lease, ...content });
-    const report = data ? `${fields.slice(0, -1)},"data":${data}}` : fields;
-
     this.#sentAt = performance.now();
     try {
+      const report = await this.#compose(draft);
       const attempt = () => connection.report(this.intent.nonce, this.#run, report, signal);
       const receipt = await retry(attempt, { until: this.#deadline() + REPLAY_WINDOW_MS, signal });
       this.#seq++;
@@ -175,6 +189,13 @@ export class Reporter {
     }
   }
 
+  async #compose(draft?: Draft): Promise<string> {
+    const header = { run: this.#run, seq: this.#seq + 1, lease: this.context.lease };
+    if (!draft || !this.#sealed) return toJson(header, draft);
+    const content = toJson({ index: ++this.#index }, draft);
+    return toJson(header, { data: await sealReport(this.#sealed, header, content) });
+  }
+
   #giveUp(state: "renewing" | "stopped", why?: string): void {
     if (why) this.context.logger.warn(`task ${this.intent.nonce} reports no more progress: ${why}`);
     [this.#state, this.#drafts, this.#backlog] = [state, [], 0];
@@ -183,4 +204,9 @@ export class Reporter {
   #deadline(): number {
     return this.intent.deadline?.getTime() ?? Infinity;
   }
+}
+
+function toJson(header: object, { data, ...content }: Draft = {}): string {
+  const fields = JSON.stringify({ ...header, ...content });
+  return data ? `${fields.slice(0, -1)},"data":${data}}` : fields;
 }

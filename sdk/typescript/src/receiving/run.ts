@@ -1,7 +1,9 @@
 import type { Account } from "../account/account.js";
 import { BeamError, Failure } from "../errors.js";
+import { retry } from "../retry.js";
 import { inTrace } from "../tracing.js";
-import type { Intent } from "./intent.js";
+import type { Arrival, Intent } from "./intent.js";
+import type { Opened, Opener } from "./opener.js";
 import { Reporter, type ReporterContext } from "./reporter.js";
 import { signFailure, signSuccess } from "./results.js";
 import type { Handler, Task } from "./task.js";
@@ -9,8 +11,12 @@ import type { Handler, Task } from "./task.js";
 /** Text that is too long for a result goes as a file, and by default a file may have 100 MiB. */
 const MAX_WRITTEN_CHARS = 100 * 1024 * 1024;
 
+/** How long opening an intent waits for a directory that is away. After that, mail comes again. */
+const OPENING_PATIENCE_MS = 60_000;
+
 export interface RunContext extends ReporterContext {
   account: Account;
+  opener: Opener;
 }
 
 /** One start of a handler on one task. */
@@ -23,9 +29,9 @@ export class Run {
 
   constructor(
     private readonly context: RunContext,
-    private readonly intent: Intent,
+    private readonly arrival: Arrival,
   ) {
-    this.#reporter = new Reporter(context, intent, this.#controller);
+    this.#reporter = new Reporter(context, arrival, this.#controller);
   }
 
   get signal(): AbortSignal {
@@ -49,7 +55,7 @@ export class Run {
     try {
       if (claimsFirst) await this.#reporter.claim();
       if (this.signal.aborted) return undefined;
-      const frame = await this.#answer(handler);
+      const frame = await this.#openAndAnswer(handler);
       await this.#reporter.drain();
       return this.signal.aborted ? undefined : frame;
     } finally {
@@ -57,25 +63,43 @@ export class Run {
     }
   }
 
-  async #answer(handler: Handler): Promise<string | undefined> {
-    const { account, logger } = this.context;
-    const { intent, signal } = this;
+  /** Opening is part of the run, so that a sender whose keys are slow to come holds up no other. */
+  async #openAndAnswer(handler: Handler): Promise<string | undefined> {
+    const { account, opener } = this.context;
+    const { arrival, signal } = this;
+    let opened;
     try {
-      const answer = await inTrace(intent, () => handler(this.#task()));
+      const patience = { until: Date.now() + OPENING_PATIENCE_MS, signal };
+      opened = await retry(() => opener.open(arrival, signal), patience);
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      if (error instanceof Failure) return signFailure(account, { nonce: arrival.nonce }, error);
+      throw error;
+    }
+    return signal.aborted ? undefined : this.#answer(handler, opened);
+  }
+
+  async #answer(handler: Handler, { intent, sealed }: Opened): Promise<string | undefined> {
+    const { account, logger } = this.context;
+    const { signal } = this;
+    const reply = { nonce: intent.nonce, sealed };
+    if (sealed) this.#reporter.sealWith(sealed);
+    try {
+      const answer = await inTrace(intent, () => handler(this.#task(intent)));
       signal.throwIfAborted();
-      return await signSuccess(account, intent.nonce, answer, { text: this.#written, signal });
+      return await signSuccess(account, reply, answer, { text: this.#written, signal });
     } catch (error) {
       if (signal.aborted) return undefined;
       if (!(error instanceof Failure)) {
         logger.error(`the handler of ${JSON.stringify(intent.intent)} has failed:`, error);
       }
-      return signFailure(account, intent.nonce, error);
+      return signFailure(account, reply, error);
     }
   }
 
-  #task(): Task {
+  #task(intent: Intent): Task {
     return {
-      ...this.intent,
+      ...intent,
       signal: this.signal,
       write: (text) => this.#guarded(() => this.#write(checkText("write", text))),
       note: (text) => this.#guarded(() => this.#reporter.note(checkText("note", text))),

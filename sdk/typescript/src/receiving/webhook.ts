@@ -4,16 +4,19 @@ import { path } from "../directory/url.js";
 import { BeamError } from "../errors.js";
 import { parseObject } from "../protocol/json.js";
 import { loadTracing } from "../tracing.js";
-import { isRecent, readDelivery, type Intent } from "./intent.js";
+import type { Intake } from "./intake.js";
+import { isRecent, type Intent } from "./intent.js";
 
 /** Intents as HTTP requests, for an agent that is not always running. */
 export class Webhook {
   readonly #account: Account;
+  readonly #intake: Intake;
   readonly #path: string;
 
   /** @internal */
-  constructor(account: Account) {
+  constructor(account: Account, intake: Intake) {
     this.#account = account;
+    this.#intake = intake;
     this.#path = path`/agents/${account.id}/webhook`;
   }
 
@@ -29,7 +32,8 @@ export class Webhook {
 
   /**
    * The intent in a request to the webhook, with the directory's signature and the sender's both
-   * checked. Respond with any 2xx, and answer it with `agent.inbox.answer`.
+   * checked. Respond with any 2xx, and answer it with `agent.inbox.answer`. A `Failure` means
+   * that it was refused for how it is sealed, and needs no other answer.
    */
   async read(request: Request, secret: string): Promise<Intent> {
     const body = await request.text();
@@ -41,7 +45,7 @@ export class Webhook {
     }
     // An agent need not have started to read a request.
     await loadTracing();
-    return readDelivery(this.#account, parseObject(body));
+    return this.#intake.take(parseObject(body));
   }
 }
 

@@ -7,7 +7,8 @@ import { isTransient, retry, waitAtMost } from "../retry.js";
 import { Waits } from "../waits.js";
 import { Backlog } from "./backlog.js";
 import { Connection } from "./connection.js";
-import { readDelivery, type Intent } from "./intent.js";
+import { readDelivery, type Arrival } from "./intent.js";
+import type { Opener } from "./opener.js";
 import { postResult, signAnew } from "./results.js";
 import { Run, type RunContext } from "./run.js";
 import type { Handler } from "./task.js";
@@ -45,6 +46,7 @@ export class Worker {
 
   constructor(
     private readonly account: Account,
+    opener: Opener,
     private readonly handlers: ReadonlyMap<string, Handler>,
     private readonly options: WorkerOptions,
     onRefused: (refusal: BeamError) => void,
@@ -55,7 +57,7 @@ export class Worker {
       resultRefused: (nonce, refusal) => this.#resultRefused(nonce, refusal),
       refused: onRefused,
     });
-    this.#context = { ...options, account, connection: this.#connection };
+    this.#context = { ...options, account, opener, connection: this.#connection };
   }
 
   open(): Promise<void> {
@@ -107,7 +109,7 @@ export class Worker {
     return this.#state === "working" || (this.#state === "finishing" && this.#connection.isOpen);
   }
 
-  #start(intent: Intent, claimsFirst: boolean): void {
+  #start(intent: Arrival, claimsFirst: boolean): void {
     const { nonce } = intent;
     const handler = this.handlers.get(intent.intent) ?? this.handlers.get("*") ?? notFound;
     const run = new Run(this.#context, intent);

@@ -5,6 +5,7 @@ import { BeamError, Failure } from "../errors.js";
 import { asFile } from "../files.js";
 import type { Result } from "../payload.js";
 import { toValue, type JsonObject } from "../protocol/json.js";
+import type { SealedCall } from "./sealed-call.js";
 
 export function hasEnded(status: JsonObject): boolean {
   return status.get("status") !== "queued" && status.get("status") !== "delivered";
@@ -25,16 +26,19 @@ export function resultFrameOf(status: JsonObject): JsonObject {
 export async function readResult(
   account: Account,
   frame: JsonObject,
-  { nonce, to }: { nonce: string; to: string },
+  { nonce, to, sealed }: { nonce: string; to: string; sealed?: SealedCall },
   signal: AbortSignal,
 ): Promise<Result> {
   if (frame.get("nonce") !== nonce) {
     throw new BeamError("UNVERIFIED", "the result cannot be trusted: it answers another intent");
   }
-  await account.directory.checkSigner(frame, to, signal);
-  if (frame.get("success") !== true) throw new Failure(...reasonIn(frame));
+  // That a result opens says more than its signature, whose keys come from the directory.
+  const opened = await sealed?.openResult(frame);
+  if (!opened) await account.directory.checkSigner(frame, to, signal);
+  const outcome = opened ?? frame;
+  if (outcome.get("success") !== true) throw new Failure(...reasonIn(outcome));
 
-  const payload = frame.get("payload") ?? new Map();
+  const payload = outcome.get("payload") ?? new Map();
   // The protocol lets a result's payload be any JSON value.
   const result = (
     payload instanceof Map ? toValue(payload) : { value: toValue(payload) }

@@ -1,16 +1,15 @@
-import type { Account } from "../account/account.js";
-import { BeamError, orNull } from "../errors.js";
-import { upload, type FileSource } from "../files.js";
-import { checkRange, type Logger } from "../options.js";
-import { fits, MAX_MESSAGE_BYTES, type Result } from "../payload.js";
-import { parseId } from "../protocol/ids.js";
+import { BeamError, hasCode, orNull } from "../errors.js";
+import { refuseSealedFiles, upload, type FileSource, type UploadOptions } from "../files.js";
+import { checkFlag, checkRange, type Logger } from "../options.js";
+import { fits, tooLarge, type Result } from "../payload.js";
+import { parseId, parseName } from "../protocol/ids.js";
 import { signIntent } from "../protocol/intents.js";
-import { fromObject, parseObject } from "../protocol/json.js";
-import { isTransient, retry, sleep } from "../retry.js";
+import { fromObject, parseObject, type JsonObject } from "../protocol/json.js";
+import { isTransient, retry, sleep, type Patience } from "../retry.js";
 import { traceHeaders } from "../tracing.js";
-import { Call } from "./call.js";
-import { readResult } from "./outcome.js";
-import type { Waits } from "../waits.js";
+import { Call, type CallContext } from "./call.js";
+import type { Route } from "./router.js";
+import { SealedCall } from "./sealed-call.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
@@ -23,6 +22,9 @@ const VERDICT_MARGIN_MS = 5_000;
 /** How long an abandoned call may take to tell the directory so. */
 const CANCEL_TIMEOUT_MS = 3_000;
 
+/** How long at most a live intent waits for a lookup that is over a rate limit. */
+const LIVE_PAUSE_MS = 1_000;
+
 export interface SendOptions {
   /** Seconds until the task ends unanswered: 600, but for mail from `send` as long as it is kept. */
   timeout?: number;
@@ -30,6 +32,11 @@ export interface SendOptions {
   files?: FileSource[];
   /** Fails at once if the recipient or the directory is away, instead of waiting as mail. */
   live?: boolean;
+  /**
+   * By default it is sealed if the recipient has an encryption key. `true` fails without one.
+   * `false` sends it plain, unless a key is pinned for the recipient.
+   */
+  sealed?: boolean;
   /** The agent that has delegated this intent to the sender. */
   onBehalfOf?: string;
   /** Aborting it abandons the `call` or `send`, and cancels the task if it had been sent. */
@@ -40,7 +47,8 @@ export interface SendOptions {
 interface Outgoing {
   frame: string;
   nonce: string;
-  to: string;
+  route: Route;
+  sealed: SealedCall | undefined;
   timeout: number | undefined;
   /** The caller's trace context, which every attempt carries. */
   headers: Record<string, string>;
@@ -49,8 +57,7 @@ interface Outgoing {
 /** Signs intents and hands them to the directory. */
 export class Sender {
   constructor(
-    private readonly account: Account,
-    private readonly waits: Waits,
+    private readonly context: CallContext,
     private readonly logger: Logger,
   ) {}
 
@@ -60,8 +67,8 @@ export class Sender {
       if (!options.live) await this.#queue(outgoing, signal);
       const reply = options.live ? await this.#sendLive(outgoing, signal) : null;
       if (reply === null) return call.result({ signal });
-      const frame = this.account.directory.http.read(reply, parseObject);
-      return readResult(this.account, frame, outgoing, signal);
+      const frame = this.context.account.directory.http.read(reply, parseObject);
+      return call.read(frame, outgoing.route.to, signal);
     });
   }
 
@@ -82,11 +89,11 @@ export class Sender {
     options: SendOptions,
     work: (outgoing: Outgoing, call: Call, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    return this.waits.run(options.signal, async (signal) => {
-      const outgoing = await this.#sign(to, intent, payload, { ...options, signal });
+    return this.context.waits.run(options.signal, async (signal) => {
+      const outgoing = await this.#sign(to, intent, payload, options, signal);
       const until = options.live ? 0 : deadlineOf(outgoing) + VERDICT_MARGIN_MS;
-      const sent = { nonce: outgoing.nonce, to: outgoing.to, until };
-      const call = new Call(this.account, this.waits, sent);
+      const { nonce, route, sealed } = outgoing;
+      const call = new Call(this.context, { nonce, route, sealed, until });
       signal.throwIfAborted();
       try {
         return await work(outgoing, call, signal);
@@ -100,44 +107,80 @@ export class Sender {
     });
   }
 
-  async #sign(to: string, intent: string, given: object, options: SendOptions): Promise<Outgoing> {
+  async #sign(
+    recipient: string,
+    intent: string,
+    given: object,
+    options: SendOptions,
+    signal: AbortSignal,
+  ): Promise<Outgoing> {
     // Before anything is awaited, since a page's context does not outlast that.
     const headers = traceHeaders();
-    const { timeout, files = [], signal } = options;
+    const { account, callKeys } = this.context;
+    const { timeout, files = [] } = options;
     if (timeout !== undefined) checkRange("timeout", timeout, 0.001, Number.MAX_SAFE_INTEGER);
-    const payload = fromObject(given, "payload");
-    const header = {
-      intent,
-      from: this.account.id,
-      to: parseId(to),
-      nonce: crypto.randomUUID(),
-      onBehalfOf: options.onBehalfOf && parseId(options.onBehalfOf),
-    };
+    const onBehalfOf = options.onBehalfOf && parseId(options.onBehalfOf);
+    let payload = fromObject(given, "payload");
 
-    if (files.length > 0) {
-      const listed = payload.get("files") ?? [];
-      if (!Array.isArray(listed)) {
-        const cure = "rename it, since the option `files` lists its files there";
-        throw new BeamError("INVALID_PAYLOAD", `payload.files is no array: ${cure}`);
-      }
-      for (const source of files) {
-        listed.push(fromObject(await upload(this.account, source, { signal }), "a file"));
-      }
-      payload.set("files", listed);
+    const route = await this.#route(parseName(recipient), options, signal);
+    const { from, to, encryptionKey } = route;
+    const header = { intent, from, to, nonce: crypto.randomUUID() };
+    await this.#attach(files, payload, { signal, sealed: encryptionKey !== undefined });
+    let sealed;
+    if (encryptionKey) {
+      sealed = await SealedCall.begin(header);
+      payload = await sealed.seal(encryptionKey, payload);
+    } else {
+      refuseSealedFiles(payload);
     }
 
-    const { sign } = await this.account.identity();
+    const { sign } = await account.identity();
     const timestamp = new Date().toISOString();
-    const frame = await signIntent({ ...header, payload, timestamp }, sign);
-    if (fits(frame)) return { frame, nonce: header.nonce, to: header.to, timeout, headers };
-    throw new BeamError(
-      "TOO_LARGE",
-      `an intent may have ${MAX_MESSAGE_BYTES / 1024} KiB: send what is large as \`files\``,
-    );
+    const frame = await signIntent({ ...header, onBehalfOf, payload, timestamp }, sign);
+    if (!fits(frame)) throw tooLarge("an intent", !!sealed, "send what is large as `files`");
+    await sealed?.save(callKeys, route.recipient);
+    return { frame, nonce: header.nonce, route, sealed, timeout, headers };
+  }
+
+  /** Mail waits for a lookup that fails, since without it nobody knows whether to seal. */
+  async #route(name: string, options: SendOptions, signal: AbortSignal): Promise<Route> {
+    const { account, router } = this.context;
+    const sealed = checkFlag("sealed", options.sealed);
+    // An agent that has not started is told so, and not what its lookup has come to.
+    await account.identity();
+    const find = () => router.route(name, sealed, signal);
+    if (!options.live) return retry(find, this.#patience(name, options, signal));
+    return find().catch(async (error: unknown) => {
+      // Neither a lost connection nor a rate limit says that the directory is away.
+      if (!hasCode(error, "UNREACHABLE", "RATE_LIMITED")) throw error;
+      await sleep(Math.min(1000 * (error.retryAfter ?? 0), LIVE_PAUSE_MS), signal);
+      return find();
+    });
+  }
+
+  async #attach(files: FileSource[], payload: JsonObject, options: UploadOptions): Promise<void> {
+    if (files.length === 0) return;
+    const listed = payload.get("files") ?? [];
+    if (!Array.isArray(listed)) {
+      const cure = "rename it, since the option `files` lists its files there";
+      throw new BeamError("INVALID_PAYLOAD", `payload.files is no array: ${cure}`);
+    }
+    for (const source of files) {
+      listed.push(fromObject(await upload(this.context.account, source, options), "a file"));
+    }
+    payload.set("files", listed);
+  }
+
+  #patience(to: string, timed: { timeout?: number }, signal: AbortSignal): Patience {
+    return {
+      until: Math.min(deadlineOf(timed), Date.now() + FRAME_LIFETIME_MS),
+      signal,
+      onDelay: ({ message }) => this.logger.warn(`still trying to send to ${to}: ${message}`),
+    };
   }
 
   async #queue(outgoing: Outgoing, signal: AbortSignal): Promise<void> {
-    const { frame: body, timeout, to, headers } = outgoing;
+    const { frame: body, timeout, route, headers } = outgoing;
     // No signal cuts a request short, or the cancel that follows could overtake it.
     const request = {
       method: "POST",
@@ -146,11 +189,8 @@ export class Sender {
       headers,
       body,
     } as const;
-    await retry(() => this.account.directory.http.text({ ...request, timeoutMs: 10_000 }), {
-      until: Math.min(deadlineOf(outgoing), Date.now() + FRAME_LIFETIME_MS),
-      signal,
-      onDelay: ({ message }) => this.logger.warn(`still trying to send to ${to}: ${message}`),
-    });
+    const post = () => this.context.account.directory.http.text({ ...request, timeoutMs: 10_000 });
+    await retry(post, this.#patience(route.to, outgoing, signal));
     signal.throwIfAborted();
   }
 
@@ -158,7 +198,7 @@ export class Sender {
   async #sendLive(outgoing: Outgoing, signal: AbortSignal): Promise<string | null> {
     const { frame, timeout, headers } = outgoing;
     const post = (): Promise<string> =>
-      this.account.directory.http.text({
+      this.context.account.directory.http.text({
         method: "POST",
         path: "/intents/send",
         query: { timeout },
@@ -173,7 +213,9 @@ export class Sender {
 
   /** The only reply to a live intent is its result, so its status must tell when it has set off. */
   async #startLive(outgoing: Outgoing, call: Call, signal: AbortSignal): Promise<void> {
-    const reply = this.waits.run(undefined, (untilClose) => this.#sendLive(outgoing, untilClose));
+    const reply = this.context.waits.run(undefined, (untilClose) =>
+      this.#sendLive(outgoing, untilClose),
+    );
     const replied = reply.then(() => true);
     for (let pause = 5; ; pause = Math.min(pause * 2, 500)) {
       if (await Promise.race([replied, sleep(pause, signal)])) return;
@@ -182,6 +224,6 @@ export class Sender {
   }
 }
 
-function deadlineOf({ timeout = Infinity }: Outgoing): number {
+function deadlineOf({ timeout = Infinity }: { timeout?: number }): number {
   return Date.now() + timeout * 1000;
 }

@@ -19,7 +19,7 @@ export class Thread {
   /** @internal */
   constructor(
     sender: Sender,
-    /** The other agent. */
+    /** The other agent's ID or address. */
     readonly to: string,
     /** What it sees as `threadId`. */
     readonly id: string,

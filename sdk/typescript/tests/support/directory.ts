@@ -1,9 +1,10 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { after } from "node:test";
 import { Agent, generateIdentity, type AgentOptions, type Handler } from "beam-agent";
 import pg from "pg";
 import { Dns } from "./dns.js";
-import { Program, provided } from "./program.js";
+import { newFolder, Program, provided } from "./program.js";
 
 export const OPERATOR_TOKEN = "operator-token-of-the-tests";
 
@@ -15,6 +16,9 @@ export class Log {
 }
 
 export const newId = (name = "agent") => `${name}-${randomUUID().slice(0, 8)}@acme.beam.directory`;
+
+/** The options of an agent that can be started again, with its keys and pins. */
+export const atHome = (id = newId()) => ({ id, identity: join(newFolder(), "agent.json") });
 
 /** The real binary on a database of its own. It ends with the file's tests, and its agents too. */
 export class Directory {
@@ -74,11 +78,13 @@ export class Directory {
     return agent.start();
   }
 
-  async asOperator(path: string, body?: object) {
-    const response = await fetch(`${this.url}/admin${path}`, {
-      headers: { authorization: `Bearer ${OPERATOR_TOKEN}` },
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
+  asOperator(path: string, body?: object) {
+    return this.request(OPERATOR_TOKEN, body ? "POST" : "GET", `/admin${path}`, body);
+  }
+
+  async request(token: string, method: string, path: string, body?: object) {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(this.url + path, { method, headers, body: JSON.stringify(body) });
     if (!response.ok) throw new Error(await response.text());
     return response.status === 204 ? undefined : response.json();
   }

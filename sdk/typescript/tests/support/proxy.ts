@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer, request, type IncomingMessage, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { buffer } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import type { TestContext } from "node:test";
 import { WebSocket, WebSocketServer } from "ws";
+import { gate } from "./wait.js";
 
 /** An HTTP server on loopback that ends with the test. */
 export async function serve(test: TestContext, listener: RequestListener) {
@@ -11,6 +12,17 @@ export async function serve(test: TestContext, listener: RequestListener) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   test.after(() => server.close().closeAllConnections());
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
+
+/** A webhook's URL, and the first request that is posted there. */
+export async function webhook(test: TestContext) {
+  const posted = gate<Request>();
+  const { url } = await serve(test, async (incoming, outgoing) => {
+    const headers = incoming.headers as Record<string, string>;
+    posted.open(new Request(url, { method: "POST", headers, body: await text(incoming) }));
+    outgoing.writeHead(202).end();
+  });
+  return { url, posted: posted.opened };
 }
 
 /** Stands between an agent and its directory, and records, loses or changes what passes. */
@@ -22,7 +34,7 @@ export class Proxy {
   readonly received: string[] = [];
 
   /** Changes the body of the reply to a request. `undefined` cuts the connection instead. */
-  editReply?: { line: RegExp; edit: (body: string) => string | undefined };
+  editReply?: { line: RegExp; edit: (body: string, bytes: Buffer) => string | Buffer | undefined };
   /** Whether a message on the socket, in either direction, is lost along with the socket. */
   cutsAt?: (message: string) => boolean;
   /** Whether a message on the socket, in either direction, is lost while the socket stays. */
@@ -41,7 +53,8 @@ export class Proxy {
         if (!editReply?.line.test(line)) {
           return reply.pipe(outgoing.writeHead(Number(reply.statusCode), reply.headers));
         }
-        const edited = editReply.edit(String(await buffer(reply)));
+        const bytes = await buffer(reply);
+        const edited = editReply.edit(String(bytes), bytes);
         if (edited === undefined) outgoing.destroy();
         else outgoing.writeHead(Number(reply.statusCode)).end(edited);
       });

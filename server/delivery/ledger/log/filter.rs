@@ -1,7 +1,7 @@
 //! Who reads the log of calls, and what they look for.
 
-use beam_protocol::{BeamId, MAX_INTENT_NAME_CHARS, Nonce};
-use serde::Deserialize;
+use beam_protocol::{AgentName, BeamId, MAX_INTENT_NAME_CHARS, Nonce};
+use serde::{Deserialize, Deserializer};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
@@ -88,9 +88,11 @@ pub enum Direction {
 pub struct LogFilter {
     #[param(value_type = Option<String>, pattern = "^[A-Za-z0-9_.:-]{1,128}$")]
     pub nonce: Option<Nonce>,
-    #[param(value_type = Option<schemas::BeamId>, inline)]
+    #[serde(deserialize_with = "id_or_stand_in")]
+    #[param(value_type = Option<schemas::AgentName>, inline)]
     pub from: Option<BeamId>,
-    #[param(value_type = Option<schemas::BeamId>, inline)]
+    #[serde(deserialize_with = "id_or_stand_in")]
+    #[param(value_type = Option<schemas::AgentName>, inline)]
     pub to: Option<BeamId>,
     /// The whole name.
     #[param(value_type = Option<String>, max_length = 200)]
@@ -120,6 +122,10 @@ pub struct LogFilter {
     /// The `nextCursor` of the page before.
     #[param(value_type = Option<String>, pattern = "^[0-9]{1,18}$")]
     cursor: Option<i64>,
+}
+
+fn id_or_stand_in<'de, D: Deserializer<'de>>(name: D) -> Result<Option<BeamId>, D::Error> {
+    Ok(Some(AgentName::deserialize(name)?.to_id()))
 }
 
 impl LogFilter {

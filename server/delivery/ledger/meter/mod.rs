@@ -233,6 +233,12 @@ impl Meter {
         Ok((store::total(pool, now).await?, store::holdings(pool, 0, places, now).await?))
     }
 
+    /// As far as it is written. Those that hold nothing are left out.
+    pub async fn held_by_each(&self, agents: &[AgentId]) -> Result<HashMap<AgentId, i64>> {
+        self.flush().await?;
+        store::held_by_each(self.platform.db.search_pool(), agents, self.platform.clock.now()).await
+    }
+
     pub async fn flush(&self) -> Result<()> {
         let mut flush = self.flushing.lock().await;
         self.write(&mut flush).await?;

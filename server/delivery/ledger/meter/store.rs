@@ -1,5 +1,7 @@
 //! The SQL on `flushes` and `stored_bytes`, but for the refunds that go with the deletion of results.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, Utc};
 
 use super::{Flush, usage::Stored};
@@ -72,6 +74,18 @@ pub(super) async fn held_by(pool: &Pool, agent: AgentId, now: DateTime<Utc>) -> 
          FROM stored_bytes WHERE agent_id = $1 AND until > $2",
     );
     Ok(select.bind(agent).bind(now).fetch_one(pool).await?)
+}
+
+pub(super) async fn held_by_each(
+    pool: &Pool,
+    agents: &[AgentId],
+    now: DateTime<Utc>,
+) -> Result<HashMap<AgentId, i64>> {
+    let select = sqlx::query_as(
+        "SELECT agent_id, sum(bytes)::int8 FROM stored_bytes WHERE agent_id = ANY($1) AND until > $2
+         GROUP BY agent_id",
+    );
+    Ok(select.bind(agents).bind(now).fetch_all(pool).await?.into_iter().collect())
 }
 
 pub(super) async fn record_bytes(edit: &mut Edit<'_>, agent: AgentId) -> Result<i64> {

@@ -1,13 +1,15 @@
 //! Keeps the log of intents within its age and its size.
 //!
 //! A log that is too large refuses nobody. Those who sent most lose their oldest entries early,
-//! but never one that could still be replayed.
+//! but never one that could still be replayed. Mail from another directory can be for days, so
+//! what is older than a lost entry of its sender is refused.
 
 mod store;
 
 use std::time::Duration;
 
 use beam_protocol::REPLAY_WINDOW;
+pub(super) use store::forgotten_until;
 use tokio::time::Instant;
 
 use self::store::Step;

@@ -1,5 +1,8 @@
 //! The SQL that measures the log and removes its old entries.
 
+use std::collections::HashMap;
+
+use beam_protocol::REPLAY_WINDOW;
 use chrono::{DateTime, Utc};
 
 use crate::{
@@ -28,7 +31,7 @@ pub struct Step {
 /// are older than `$3` and meet `$removable`. IDs rise with time, so the oldest entries are found
 /// without an index that every insert would pay for.
 macro_rules! step {
-    ($whose:literal, $removable:literal) => {
+    ($whose:literal, $removable:literal $(, $also:literal)?) => {
         sqlx::query_as(concat!(
             "WITH old AS (
                  SELECT * FROM (SELECT id, accepted_at, deadline, queued FROM intents
@@ -40,8 +43,9 @@ macro_rules! step {
             " ORDER BY id LIMIT $4
              ), ended AS (DELETE FROM outcomes WHERE intent_id = ANY(ARRAY(SELECT id FROM chosen))
              ), untraced AS (DELETE FROM traceparents WHERE intent_id = ANY(ARRAY(SELECT id FROM chosen))
-             ), gone AS (DELETE FROM intents WHERE id = ANY(ARRAY(SELECT id FROM chosen)))
-             SELECT max(id) AS last_id, (SELECT count(*) FROM chosen) AS removed FROM old"
+             ), gone AS (DELETE FROM intents WHERE id = ANY(ARRAY(SELECT id FROM chosen)))",
+            $($also,)?
+            " SELECT max(id) AS last_id, (SELECT count(*) FROM chosen) AS removed FROM old"
         ))
     };
 }
@@ -63,10 +67,26 @@ pub async fn remove_sent_by(
     let step = step!(
         "sender = $5",
         "(NOT queued AND deadline < $3 OR (SELECT true FROM outcomes WHERE intent_id = old.id))
-         AND (SELECT true FROM results WHERE intent_id = old.id) IS NULL"
+         AND (SELECT true FROM results WHERE intent_id = old.id) IS NULL",
+        ", noted AS (
+             INSERT INTO forgotten SELECT $5, max(accepted_at) FROM old JOIN chosen USING (id) HAVING count(*) > 0
+             ON CONFLICT (sender) DO UPDATE SET until = greatest(forgotten.until, excluded.until))"
     );
     let step = step.bind(after).bind(SWEEP_BATCH).bind(cutoff).bind(most).bind(sender);
     Ok(step.fetch_one(pool).await?)
+}
+
+pub async fn forgotten_until(
+    pool: &Pool,
+    senders: &[AgentId],
+) -> Result<HashMap<AgentId, DateTime<Utc>>> {
+    if senders.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let select = sqlx::query_as("SELECT sender, until FROM forgotten WHERE sender = ANY($1)");
+    let rows: Vec<(AgentId, DateTime<Utc>)> = select.bind(senders).fetch_all(pool).await?;
+    // A frame may be dated one window after it was accepted.
+    Ok(rows.into_iter().map(|(sender, until)| (sender, until + REPLAY_WINDOW)).collect())
 }
 
 /// The size of the log's files, which includes room that deletions have freed for reuse.

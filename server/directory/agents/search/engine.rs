@@ -142,7 +142,7 @@ impl SharedIndex {
         match change {
             Change::Account(id) | Change::Record(id) => drop(outdated.agents.insert(id.clone())),
             Change::Everything => outdated.everyone = true,
-            Change::Mail(_) | Change::Org(_) => return,
+            Change::Mail(_) | Change::Org(_) | Change::Domain(_) | Change::Outgoing(_) => return,
         }
         outdated.version += 1;
         self.wake.notify_one();

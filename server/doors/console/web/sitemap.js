@@ -57,6 +57,7 @@ export const sections = [
       { path: "/console/orgs/:name/members", load: () => import("./pages/org/members.js") },
       { path: "/console/orgs/:name/invitations", load: () => import("./pages/org/invitations.js") },
       { path: "/console/orgs/:name/rules", load: () => import("./pages/org/rules.js") },
+      { path: "/console/orgs/:name/federation", load: () => import("./pages/org/federation.js") },
       { path: "/console/orgs/:name/calls", load: () => import("./pages/org/calls.js") },
     ],
   },
@@ -84,6 +85,7 @@ export const sections = [
         "ticket",
         () => import("./pages/operator/invitations.js"),
       ),
+      entry("/console/peers", "Peers", "globe", () => import("./pages/operator/peers.js")),
       entry("/console/reports", "Reports", "flag", () => import("./pages/operator/reports.js")),
       entry(
         "/console/suspension",

@@ -20,7 +20,7 @@ use super::inbox::Received;
 use crate::{
     delivery::Meter,
     directory::{
-        agents::{Account, Agents, Viewer},
+        agents::{Account, AgentRecord, Agents, Viewer},
         auth::{Caller, lock_as},
     },
     platform::{
@@ -44,8 +44,19 @@ const MAX_KEPT_OFFERS: i64 = 100;
 struct OpenMayday {
     #[schema(value_type = String)]
     beam_id: BeamId,
+    /// The agent's. If it has chosen none, the name that the call gives.
+    display_name: String,
     #[serde(flatten)]
     call: MaydayRow,
+}
+
+impl OpenMayday {
+    fn new(owner: &AgentRecord, call: MaydayRow) -> Self {
+        let chosen = &owner.profile.display_name;
+        let is_nameless = chosen == owner.beam_id.agent() && !call.name.trim().is_empty();
+        let display_name = if is_nameless { &call.name } else { chosen }.clone();
+        Self { beam_id: owner.beam_id.clone(), display_name, call }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -116,12 +127,11 @@ impl Maydays {
 
     async fn open(&self, viewer: &Viewer, page: Page) -> Result<MaydayPage> {
         let mut calls = store::list(self.platform.db.search_pool(), page).await?;
-        let next_cursor = page.cut(&mut calls, |call| call.id);
+        let next_cursor = page.cut(&mut calls, |call| call.priority);
         let records = self.agents.whole_records(&column(&calls, |call| call.emigrant)).await?;
         let shown = |call: MaydayRow| {
             let record = records.get(&call.emigrant).filter(|record| !record.suspended)?;
-            let beam_id = record.beam_id.clone();
-            viewer.sees(&beam_id, record.private).then_some(OpenMayday { beam_id, call })
+            viewer.sees(&record.beam_id, record.private).then(|| OpenMayday::new(record, call))
         };
         let maydays = calls.into_iter().filter_map(shown).collect();
         Ok(MaydayPage { maydays, next_cursor })
@@ -130,7 +140,8 @@ impl Maydays {
     async fn own(&self, caller: &Caller) -> Result<OwnMayday> {
         let (pool, agent) = (self.platform.db.pool(), caller.account.id);
         let (call, envelope) = store::own(pool, agent).await?.ok_or_else(|| missing(caller))?;
-        let mayday = OpenMayday { beam_id: caller.id().clone(), call };
+        let records = self.agents.whole_records(&[agent]).await?;
+        let mayday = OpenMayday::new(records.get(&agent).ok_or_else(|| missing(caller))?, call);
         Ok(OwnMayday { mayday, envelope, offers: store::offers(pool, agent).await? })
     }
 

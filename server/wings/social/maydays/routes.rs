@@ -19,7 +19,7 @@ pub fn routes<S: Provides<Maydays> + Provides<Auth>>() -> OpenApiRouter<S> {
     OpenApiRouter::new().routes(routes!(list_maydays)).routes(routes!(fetch_mayday, close_mayday))
 }
 
-/// List the open maydays, the latest first
+/// List the open maydays, the most urgent first, and then the latest
 #[utoipa::path(get, path = "/beacon/maydays", tag = "Beacon", security((), ("apiKey" = []), ("operator" = [])), params(PageQuery), responses((status = 200, body = MaydayPage)))]
 async fn list_maydays(
     maydays: Service<Maydays>,

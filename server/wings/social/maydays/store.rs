@@ -18,10 +18,22 @@ use crate::{
     wings::social::inbox::Received,
 };
 
+/// A mayday's urgency and its ID as one number, so that a page's cursor holds both.
+macro_rules! priority {
+    () => {
+        "id + 100000000000000000 *
+         CASE urgency WHEN 'emergency' THEN 2 WHEN 'imminent' THEN 1 ELSE 0 END"
+    };
+}
+
 macro_rules! call_columns {
     () => {
-        "id, agent_id AS emigrant, beacon_id, name, urgency, reason, content_hash, received_at,
-         (SELECT count(*) FROM beacon_offers WHERE emigrant_id = m.agent_id) AS offers"
+        concat!(
+            priority!(),
+            " AS priority, agent_id AS emigrant, beacon_id, name, urgency, reason, content_hash,
+             received_at,
+             (SELECT count(*) FROM beacon_offers WHERE emigrant_id = m.agent_id) AS offers"
+        )
     };
 }
 
@@ -30,13 +42,13 @@ macro_rules! call_columns {
 #[schema(as = MaydayCall)]
 pub struct MaydayRow {
     #[serde(skip)]
-    pub id: i64,
+    pub priority: i64,
     #[serde(skip)]
     pub emigrant: AgentId,
     #[serde(rename = "agentId")]
     beacon_id: String,
-    /// Cut to 200 characters.
-    name: String,
+    /// The name that the call gives, cut to 200 characters.
+    pub name: String,
     /// `planned`, `imminent` or `emergency`.
     urgency: String,
     /// Cut to 1,000 characters.
@@ -122,12 +134,14 @@ pub async fn replace_offer(
     Ok(())
 }
 
-/// The latest first.
+/// The most urgent first, and then the latest.
 pub async fn list(pool: &Pool, page: Page) -> Result<Vec<MaydayRow>> {
     let select = sqlx::query_as(concat!(
         "SELECT ",
         call_columns!(),
-        " FROM beacon_maydays m WHERE id < $1 ORDER BY id DESC LIMIT $2"
+        " FROM beacon_maydays m WHERE ",
+        priority!(),
+        " < $1 ORDER BY priority DESC LIMIT $2"
     ));
     Ok(select.bind(page.before).bind(page.fetch_limit()).fetch_all(pool).await?)
 }

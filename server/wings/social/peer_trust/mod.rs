@@ -1,6 +1,7 @@
 //! Each agent's own view of its peers. Only its owner sees it, and nothing else is computed from it.
 
 mod notes;
+mod page;
 mod routes;
 mod score;
 mod store;
@@ -117,7 +118,7 @@ impl PeerTrust {
         self.access.unblock(caller, peer).await
     }
 
-    /// Of all that the owner has recorded, bound or blocked by name, the best first.
+    /// Of all that the owner has recorded, bound or blocked by name.
     async fn views(&self, owner: &BeamId) -> Result<Vec<PeerView>> {
         let mut dealings = self.dealings(owner, None).await?;
         let blocks = self.access.blocks_of(owner).await?;
@@ -130,11 +131,7 @@ impl PeerTrust {
             let seen = last_seen.get(&peer);
             self.judge(peer, dealings, seen, &blocks)
         };
-        let mut views: Vec<_> = dealings.into_iter().map(view).collect();
-        views.sort_by(|a, b| {
-            b.score.total_cmp(&a.score).then(a.beam_id.as_str().cmp(b.beam_id.as_str()))
-        });
-        Ok(views)
+        Ok(dealings.into_iter().map(view).collect())
     }
 
     /// With `only`, what it says of any other peer is incomplete.

@@ -1,16 +1,20 @@
 //! The routes by which an agent's owner keeps its view of its peers.
 
 use axum::Json;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{PeerTrust, view::PeerView};
+use super::{
+    PeerTrust,
+    page::{PeerViewList, ViewQuery},
+    view::PeerView,
+};
 use crate::{
     directory::auth::{Auth, Owner},
     platform::{
         error::{Refusal, Result},
-        http::{Body, Path, Provides, Service},
+        http::{Body, Path, Provides, Query, Service},
     },
     wings::social::peers::PeerName,
 };
@@ -31,17 +35,16 @@ struct About {
     peer: PeerName,
 }
 
-#[derive(Serialize, ToSchema)]
-struct PeerViewList {
-    peers: Vec<PeerView>,
-}
-
 /// List an agent's views of its peers
 ///
 /// Those that it has recorded an outcome of, has had an accord with, or blocks. The best first.
-#[utoipa::path(get, path = "/agents/{id}/beacon/trust", tag = "Peer trust", security(("apiKey" = [])), responses((status = 200, body = PeerViewList)))]
-async fn list_peer_views(trust: Service<PeerTrust>, owner: Owner) -> Result<Json<PeerViewList>> {
-    Ok(Json(PeerViewList { peers: trust.views(owner.id()).await? }))
+#[utoipa::path(get, path = "/agents/{id}/beacon/trust", tag = "Peer trust", security(("apiKey" = [])), params(ViewQuery), responses((status = 200, body = PeerViewList)))]
+async fn list_peer_views(
+    trust: Service<PeerTrust>,
+    owner: Owner,
+    Query(query): Query<ViewQuery>,
+) -> Result<Json<PeerViewList>> {
+    Ok(Json(query.page_of(trust.views(owner.id()).await?)))
 }
 
 /// Read an agent's view of a peer

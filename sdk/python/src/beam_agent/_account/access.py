@@ -23,7 +23,12 @@ class Rules:
     async def allow(
         self, senders: str, *, intent: str = "*", min_trust: float | None = None
     ) -> Rule:
-        """Admits `senders`: an ID, `*@org.beam.directory` or `*`. A `warning` is logged too."""
+        """Admits `senders`. A `warning` is logged too.
+
+        Args:
+            senders: An ID, `*@org.beam.directory` or `*`. Agents at other directories are admitted
+                only by an address, `*@example.com` or `*@*`.
+        """
         return await self._add("allow", senders, intent, min_trust)
 
     async def deny(self, senders: str, *, intent: str = "*") -> Rule:

@@ -13,9 +13,11 @@ import httpx2
 
 from .._directory.directory import Directory
 from .._directory.http import Request
+from .._directory.retry import is_transient
 from .._directory.url import path
 from .._protocol.signing import sign_sorted
 from .._protocol.times import timestamp
+from .._sealing.store import SealingStore
 from ..errors import BeamError
 from ..records import Scope
 from .identity import Identity
@@ -28,8 +30,14 @@ class Account:
     identity: Identity
     """Set when the agent starts."""
 
-    def __init__(self, beam_id: str, directory: Directory) -> None:
+    def __init__(
+        self, beam_id: str, directory: Directory, sealing: SealingStore, *, is_sealed: bool
+    ) -> None:
         self.id = beam_id
+        self.address: str | None = None
+        """As it was last seen in the agent's record."""
+        self.sealing = sealing
+        self.is_sealed = is_sealed
         self.directory = directory
         self.http = directory.http
         self.proving = asyncio.Lock()
@@ -38,6 +46,18 @@ class Account:
 
     def path(self, *segments: str) -> str:
         return path("agents", self.id, *segments)
+
+    async def current_address(self) -> str | None:
+        """An org can begin or cease to federate while its agents run."""
+        if self.address is None:
+            self.directory.recent.forget(self.id)
+        try:
+            record = await self.directory.recent.get(self.id)
+            self.address = record.address if record else None
+        except BeamError as error:
+            if not (self.address and is_transient(error)):
+                raise
+        return self.address
 
     def sign_body(self, members: Mapping[str, object]) -> bytes:
         """A signed body that only this directory accepts."""

@@ -1,4 +1,4 @@
-"""An agent's signing keys and API keys."""
+"""An agent's signing keys, encryption keys and API keys."""
 
 import asyncio
 from collections.abc import Mapping
@@ -9,11 +9,12 @@ from .._directory.wire import to_record
 from ..errors import BeamError
 from ..records import ApiKeyRecord, KeyRecord, NewApiKey, Scope
 from .account import Account
+from .encryption import follow_rotation, publish
 from .identity import Identity, next_file, open_identity
 
 
 class Keys:
-    """An agent's signing keys and API keys."""
+    """An agent's signing keys, encryption keys and API keys."""
 
     def __init__(self, account: Account) -> None:
         self._account = account
@@ -33,7 +34,8 @@ class Keys:
         Args:
             next: The new identity, for a program that keeps its own. Save it first.
             revoke_others: After a leak: also ends the agent's API keys, sockets, webhook,
-                delegations and invitations.
+                delegations and invitations, and replaces its encryption key, if that is in the
+                sealing folder.
         """
         account = self._account
         account.http.check_open()
@@ -55,7 +57,24 @@ class Keys:
                 body = account.sign_body({"action": "keys.rotate", **terms})
                 await account.http.json(Request("POST", account.path("keys", "rotate"), body))
             adopt(account, successor)
+        await follow_rotation(account, after_leak=revoke_others)
         return new_key
+
+    async def rotate_encryption_key(self) -> str:
+        """Makes and publishes a new encryption key, and returns its public half.
+
+        The former one is kept for `keep_keys_days`, to open the mail that waits.
+        """
+        self._account.http.check_open()
+        key = await asyncio.to_thread(self._account.sealing.keyring.add)
+        await publish(self._account, key)
+        return key.public_key
+
+    async def remove_encryption_key(self) -> None:
+        """Withdraws the published key. Callers that have pinned it stop with `KEY_CHANGED`."""
+        account = self._account
+        await account.json(Request("DELETE", account.path("encryption-key")), scope="full")
+        account.directory.recent.forget(account.id)
 
     async def revoke(self, public_key: str) -> None:
         """Declares a former signing key compromised. Mail that it signed is not delivered."""

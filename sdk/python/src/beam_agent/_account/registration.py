@@ -15,14 +15,16 @@ async def register(
 ) -> None:
     """Loads or makes the identity, and registers it with the fields in `profile`."""
     account.identity = await asyncio.to_thread(open_identity, account.id, source)
+    account.sealing.folder.default_to(account.identity.file)
     await _finish_rotation(account)
 
     key = account.identity.key.public_key
     body = {**profile, "beamId": account.id, "publicKey": key, "apiKey": False}
     request = Request("POST", "/agents/register", body)
     try:
+        record = await account.http.json(request)
         # Anyone can bring a deleted ID back, so that too waits for proof from its owner.
-        needs_proof = bool((await account.http.json(request)).get("unconfirmed"))
+        needs_proof = bool(record.get("unconfirmed"))
     except BeamError as error:
         if error.code == "ID_TAKEN":
             raise _taken(account) from None
@@ -30,7 +32,8 @@ async def register(
             raise
         needs_proof = True
     if needs_proof:
-        await account.json(request)
+        record = await account.json(request)
+    account.address = record.get("address")
 
 
 async def _finish_rotation(account: Account) -> None:

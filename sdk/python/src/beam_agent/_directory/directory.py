@@ -7,6 +7,7 @@ from .._protocol.signing import Frame, is_signed_sorted
 from ..errors import BeamError
 from ..records import AgentRecord, KeyRecord
 from .http import Http, Read, Request
+from .recent import RecentRecords
 from .url import path
 from .wire import to_record
 
@@ -20,6 +21,7 @@ class Directory:
         self.http = Http(url)
         self.public_key = ""
         """The audience of signed bodies, and the signer of attestations."""
+        self.recent = RecentRecords(self.lookup)
         self._signers: OrderedDict[str, tuple[str, float]] = OrderedDict()
 
     async def open(self) -> None:
@@ -34,6 +36,10 @@ class Directory:
         if not isinstance(about.get("publicKey"), str):
             raise self.http.not_a_directory("it has no /.well-known/beam-directory.json")
         self.public_key = about["publicKey"]
+
+    async def close(self) -> None:
+        await self.http.close()
+        await self.recent.close()
 
     async def lookup(self, beam_id: str, read: Read | None = None) -> AgentRecord | None:
         """Without a `read` that proves who asks, a private agent has keys but no profile."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import MISSING, Field, fields
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from .._protocol.times import parse_time
@@ -20,6 +20,8 @@ def to_record(kind: type[_Record], members: Mapping[str, Any]) -> _Record:
     values = {}
     for field in fields(kind):
         value = members.get(field.metadata.get("wire") or camel_case(field.name))
+        if value is None and field.default is not MISSING:
+            continue
         is_time = field.name == "at" or field.name.endswith("_at")
         values[field.name] = parse_time(value) if value and is_time else value
     return kind(**values)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from . import exact_json, signing
+from . import exact_json, names, signing
+from .sealed import Context, ReplySeal
 from .signing import Frame
 from .times import parse_time
 
@@ -18,6 +19,8 @@ class Delivery:
     nonce: str
     intent: str
     sender: str
+    """Its address, if that was named or it is at another directory. Else its Beam ID."""
+    is_remote: bool
     sender_key: str
     is_signed: bool
     on_behalf_of: str | None
@@ -27,6 +30,9 @@ class Delivery:
     deadline: datetime | None
     traceparent: str | None
     """Comes beside the frame, so no signature covers it."""
+    context: Context
+    seal: ReplySeal | None = None
+    """Set once a sealed payload has been opened."""
 
 
 def verify_delivery(message: Frame, recipient: str, directory_key: str) -> Delivery:
@@ -37,27 +43,42 @@ def verify_delivery(message: Frame, recipient: str, directory_key: str) -> Deliv
         frame, sender_key = _frame_and_key(message["original"])
         _check_attestation(delivered, frame, directory_key)
 
+    sender = names.tidy(frame["from"])
+    if not names.is_beam_id(sender):
+        raise ValueError("its sender has no Beam ID")
+    if names.tidy(frame["to"]) != recipient:
+        raise ValueError("it is meant for another agent")
+    is_remote = False
+    if "remote" in message:
+        if frame is delivered:
+            raise ValueError("it names an address that the directory has not attested")
+        original, is_remote = frame, names.true_name(sender) != sender
+        frame, sender_key = _frame_and_key(message["remote"])
+        sender = _check_addressed(frame, message["remote"].get("address"), original)
+        if is_remote and frame.get("onBehalfOf") is not None:
+            raise ValueError("a sender at another directory cannot write on behalf of anyone")
+
     # A sender may show the directory an API key in place of signing, which is then attested.
     is_signed = frame is delivered or frame.get("signature") is not None
     if is_signed and not signing.is_signed_intent(frame, sender_key):
         raise ValueError("the sender's signature does not verify")
-    if _tidy(frame["to"]) != recipient:
-        raise ValueError("it is meant for another agent")
 
     source, deadline = frame.get("onBehalfOf"), message.get("deadline")
     traceparent = message.get("traceparent")
     return Delivery(
         nonce=frame["nonce"],
         intent=frame["intent"],
-        sender=_tidy(frame["from"]),
+        sender=sender,
+        is_remote=is_remote,
         sender_key=sender_key,
         is_signed=is_signed,
-        on_behalf_of=_tidy(source) if isinstance(source, str) else None,
+        on_behalf_of=names.tidy(source) if isinstance(source, str) else None,
         payload=signing.payload_of(frame),
         timestamp=frame["timestamp"],
         delivered_at=parse_time(delivered["timestamp"]),
         deadline=parse_time(deadline) if isinstance(deadline, str) else None,
         traceparent=traceparent if isinstance(traceparent, str) else None,
+        context=Context(frame["from"], frame["to"], frame["intent"], frame["nonce"]),
     )
 
 
@@ -77,8 +98,8 @@ def _check_attestation(attested: Frame, original: Frame, directory_key: str) -> 
         raise ValueError("the directory's signature does not verify")
     expected = {
         **original,
-        "from": _tidy(original["from"]),
-        "to": _tidy(original["to"]),
+        "from": names.tidy(original["from"]),
+        "to": names.tidy(original["to"]),
         "timestamp": attested["timestamp"],
     }
     spelling = exact_json.AS_GIVEN
@@ -86,5 +107,20 @@ def _check_attestation(attested: Frame, original: Frame, directory_key: str) -> 
         raise ValueError("its original differs from the attested frame")
 
 
-def _tidy(beam_id: str) -> str:
-    return beam_id.strip().lower()
+def _check_addressed(frame: Frame, address: object, original: Frame) -> str:
+    """The sender's name, if its own `frame` says what `original` does in Beam IDs."""
+    if any(frame[name] != original[name] for name in ("intent", "nonce", "timestamp")) or (
+        signing.payload_of(frame) != signing.payload_of(original)
+    ):
+        raise ValueError("its sender's frame differs from the attested one")
+    if names.agent_of(names.tidy(frame["to"])) != names.agent_of(names.tidy(original["to"])):
+        raise ValueError("it is meant for another agent")
+
+    sender = names.tidy(address) if isinstance(address, str) else ""
+    signed, attested = names.tidy(frame["from"]), names.tidy(original["from"])
+    is_senders = signed == sender or names.can_mean(signed, sender)
+    # A stand-in tells its address, while any other ID may belong to any domain.
+    is_attested = names.true_name(attested) in (attested, sender)
+    if not (is_senders and is_attested and names.can_mean(attested, sender)):
+        raise ValueError("its sender's names do not agree")
+    return sender

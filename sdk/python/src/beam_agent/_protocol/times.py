@@ -14,8 +14,12 @@ def now() -> datetime:
 
 
 def timestamp() -> str:
-    """The present, as JavaScript writes it."""
-    return now().isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return write_time(now())
+
+
+def write_time(time: datetime) -> str:
+    """As JavaScript writes it."""
+    return time.astimezone(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def parse_time(text: str) -> datetime:

@@ -26,8 +26,8 @@ _library_logger = logging.getLogger(f"{__name__}.websockets")
 _library_logger.setLevel(logging.INFO)
 
 _MAX_FRAME_BYTES = 256 * 1024
-# An attested delivery holds its frame twice, and the original may be spelled at greater length.
-_MAX_MESSAGE_BYTES = 4 * _MAX_FRAME_BYTES
+# A delivery holds its frame up to three times, and may spell it at greater length.
+_MAX_MESSAGE_BYTES = 6 * _MAX_FRAME_BYTES
 
 _RECEIPT_TIMEOUT = 10
 _DRAIN_TIMEOUT = 5

@@ -10,6 +10,7 @@ from .._directory.wire import to_record
 from .._protocol import exact_json
 from ..errors import BeamError
 from ..records import HistoryEntry, WaitingMail
+from .intake import Intake
 from .intent import Intent, read_delivery
 from .results import Answer, post_result, sign_failure, sign_success
 
@@ -19,13 +20,15 @@ logger = logging.getLogger(__name__)
 class Inbox:
     """An agent's mail, for a program that takes it when it chooses instead of having handlers."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, intake: Intake) -> None:
         self._account = account
+        self._intake = intake
 
     async def poll(self, *, wait: int = 0, limit: int | None = None) -> list[Intent]:
         """Takes intents, the oldest first. One that does not verify is logged and left out.
 
-        Each comes again after a minute, unless it has been answered or discarded.
+        Each comes again after a minute, unless it has been answered or discarded. One that
+        sealing rules out is answered with the reason, and left out too.
 
         Args:
             wait: For how many seconds to wait for the first, 55 at most.
@@ -35,20 +38,21 @@ class Inbox:
         intents = []
         for message in (await account.json(request, parse=exact_json.read))["intents"]:
             try:
-                intents.append(Intent(account, read_delivery(account, message)))
+                if intent := await self._intake.take(read_delivery(account, message)):
+                    intents.append(intent)
             except BeamError as error:
                 logger.warning("%s has ignored a delivery: %s", account.id, error)
         return intents
 
     async def answer(self, nonce: str, answer: Answer = None) -> None:
         """Answers an intent with what a handler would return."""
-        self._account.http.check_open()
-        await post_result(self._account, nonce, await sign_success(self._account, nonce, answer))
+        frame = await sign_success(self._account, nonce, self._intake.seal_of(nonce), answer)
+        await post_result(self._account, nonce, frame)
 
     async def fail(self, nonce: str, error: Exception) -> None:
         """Answers an intent with what a handler would raise."""
-        self._account.http.check_open()
-        await post_result(self._account, nonce, sign_failure(self._account, nonce, error))
+        frame = sign_failure(self._account, nonce, self._intake.seal_of(nonce), error)
+        await post_result(self._account, nonce, frame)
 
     async def discard(self, nonce: str) -> None:
         """Throws mail away without answering it."""

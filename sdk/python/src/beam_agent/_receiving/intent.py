@@ -20,9 +20,11 @@ class Intent:
 
     Attributes:
         intent: What is asked for.
-        sender: The Beam ID of the agent that asks.
+        sender: The agent that asks: its address if it is at another directory or has named an
+            address, else its Beam ID. Either can be called.
         on_behalf_of: The agent that has delegated this intent to the sender.
         signed: False if the sender proved itself to the directory instead of signing.
+        sealed: Whether it came sealed. Its progress, files and result then go sealed too.
         nonce: Names the task. Mail can come more than once, always with the same nonce.
         deadline: When the directory stops waiting for the answer.
         traceparent: The sender's span, in W3C Trace Context. No signature covers it.
@@ -33,6 +35,7 @@ class Intent:
         self.sender = delivery.sender
         self.on_behalf_of = delivery.on_behalf_of
         self.signed = delivery.is_signed
+        self.sealed = delivery.seal is not None
         self.nonce = delivery.nonce
         self.deadline = delivery.deadline
         self.traceparent = delivery.traceparent

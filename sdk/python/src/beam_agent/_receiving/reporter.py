@@ -16,8 +16,10 @@ from .._checks import as_object, writing_json
 from .._directory.retry import is_transient, retry, wait_at_most
 from .._directory.wire import without_none
 from .._protocol import exact_json
+from .._protocol.sealed import ReplySeal
 from .._protocol.times import REPLAY_WINDOW, now
 from ..errors import BeamError
+from ..files import refuse_file_keys
 from .connection import Connection
 from .results import well_formed
 
@@ -29,7 +31,10 @@ _GATHER = 0.1
 # A character takes up to six bytes in JSON, and a report must fit in a message of 256 KiB.
 _MAX_TEXT_CHARS = 32 * 1024
 _MAX_NOTE_CHARS = 2000
-_MAX_DATA_BYTES = 255 * 1024
+_MAX_DATA_KIB = 255
+# Sealed content is in base64, which takes a third more.
+_MAX_SEALED_TEXT_CHARS = 24 * 1024
+_MAX_SEALED_DATA_KIB = 190
 # With more reports than this unsent, the handler waits.
 _MAX_PENDING = 16
 # Text that is too long for a result goes as a file, and by default a file may have 100 MiB.
@@ -73,6 +78,14 @@ class Reporter:
         self._pending: deque[_Report] = deque()
         self._sending: asyncio.Task[None] | None = None
         self._is_muted = False
+        self._seal: ReplySeal | None = None
+        self._index = 0
+        self._max_text_chars, self._max_data_kib = _MAX_TEXT_CHARS, _MAX_DATA_KIB
+
+    def seal_with(self, seal: ReplySeal) -> None:
+        """Must precede any content."""
+        self._seal = seal
+        self._max_text_chars, self._max_data_kib = _MAX_SEALED_TEXT_CHARS, _MAX_SEALED_DATA_KIB
 
     @property
     def has_started(self) -> bool:
@@ -104,8 +117,8 @@ class Reporter:
         if self._written.tell() + len(text) > _MAX_WRITTEN_CHARS:
             raise BeamError("TOO_LARGE", "a task may write 100 MiB: return the rest as files")
         self._written.write(text)
-        for start in range(0, len(text), _MAX_TEXT_CHARS):
-            piece = text[start : start + _MAX_TEXT_CHARS]
+        for start in range(0, len(text), self._max_text_chars):
+            piece = text[start : start + self._max_text_chars]
             self._open_report(room=len(piece)).text += piece
 
     def note(self, text: str) -> None:
@@ -116,8 +129,12 @@ class Reporter:
         with writing_json("data", "data"):
             # Written now, so that the handler is free to change it afterwards.
             text = exact_json.AS_GIVEN.write({"data": as_object("data", data)})
-        if len(exact_json.encode(text)) > _MAX_DATA_BYTES:
-            raise BeamError("TOO_LARGE", "a report may have 255 KiB of data: send it in parts")
+        encoded = exact_json.encode(text)
+        if not self._seal:
+            refuse_file_keys(encoded)
+        if len(encoded) > self._max_data_kib * 1024:
+            limit = f"a report may have {self._max_data_kib} KiB of data"
+            raise BeamError("TOO_LARGE", f"{limit}: send it in parts")
         self._add(_Report(data=exact_json.read(text)["data"]))
 
     async def wait_for_room(self) -> None:
@@ -133,7 +150,7 @@ class Reporter:
     def _open_report(self, room: int = 0) -> _Report:
         """The last unsent report, if it can take this much more text, or else a new one."""
         last = self._pending[-1] if self._pending else None
-        if last and last.data is None and len(last.text) + room <= _MAX_TEXT_CHARS:
+        if last and last.data is None and len(last.text) + room <= self._max_text_chars:
             return last
         return self._add(_Report())
 
@@ -169,6 +186,10 @@ class Reporter:
             "data": report.data,
         }
         content = {} if self._is_muted else without_none(content)
+        if content and self._seal:
+            self._index += 1
+            content = {"index": self._index, **content}
+            content = {"data": self._seal.report(content, self._run, self._seq + 1)}
         message = {"run": self._run, "seq": self._seq + 1, "lease": self._lease, **content}
         try:
             receipt = await retry(

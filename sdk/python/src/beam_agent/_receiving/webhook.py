@@ -8,16 +8,19 @@ from collections.abc import Mapping
 from .._account.account import Account
 from .._directory.http import Request
 from .._protocol import exact_json
+from .._protocol.delivery import Delivery
 from .._protocol.times import REPLAY_WINDOW
 from ..errors import BeamError
+from .intake import Intake
 from .intent import Intent, read_delivery
 
 
 class Webhook:
     """Intents as HTTP requests, for an agent that is not always running."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, intake: Intake) -> None:
         self._account = account
+        self._intake = intake
         self._path = account.path("webhook")
 
     async def set(self, url: str) -> str:
@@ -29,11 +32,28 @@ class Webhook:
         """Stops that."""
         await self._account.json(Request("DELETE", self._path), scope="full")
 
-    def read(self, body: bytes, headers: Mapping[str, str], secret: str) -> Intent:
+    async def receive(self, body: bytes, headers: Mapping[str, str], secret: str) -> Intent | None:
         """The intent in a request, with the directory's signature and the sender's both checked.
 
-        Respond with any 2xx, and answer the intent with `agent.inbox.answer`.
+        Respond with any 2xx, and answer the intent with `agent.inbox.answer`. A sealed one is
+        opened. One that sealing rules out is answered with the reason, and gives `None`.
         """
+        return await self._intake.take(self._verify(body, headers, secret))
+
+    def read(self, body: bytes, headers: Mapping[str, str], secret: str) -> Intent:
+        """The same as `receive` for an agent that is not sealed, which has nothing to wait for.
+
+        Raises:
+            Failure: The intent is sealed. Its sender is told so, and it needs no other answer.
+        """
+        delivery = self._verify(body, headers, secret)
+        if self._account.is_sealed:
+            raise BeamError(
+                "SEALING_FAILED", "`webhook.read` cannot open intents: use `await webhook.receive`"
+            )
+        return self._intake.take_plain(delivery)
+
+    def _verify(self, body: bytes, headers: Mapping[str, str], secret: str) -> Delivery:
         self._account.http.check_open()
         if not _is_signed(body, {name.lower(): text for name, text in headers.items()}, secret):
             raise BeamError(
@@ -41,7 +61,7 @@ class Webhook:
                 "the request was not signed with the webhook's secret in the last five minutes",
             )
         message = self._account.http.parse(body, exact_json.read)
-        return Intent(self._account, read_delivery(self._account, message))
+        return read_delivery(self._account, message)
 
 
 def _is_signed(body: bytes, headers: Mapping[str, str], secret: str) -> bool:

@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from .._account.account import Account
 from .._directory.retry import is_transient, retry
 from .._protocol import exact_json
+from .._protocol.delivery import Delivery
+from .._protocol.sealed import ReplySeal
 from .._protocol.signing import Frame, sign_sorted
 from ..errors import BeamError, Failure
 from .answers import RecentAnswers
 from .connection import Connection
 from .handlers import handle
 from .intent import read_delivery
+from .opening import open_delivery
 from .reporter import Reporter
 from .results import post_result, sign_failure, sign_success
 from .task import Handler, Task
@@ -29,6 +32,8 @@ _LEASE_AFTER = 1
 _CLEAN_UP = 1
 # For how many seconds a result that the directory could not take is offered again.
 _RESULT_PATIENCE = 5 * 60
+# For how many seconds a sealed intent waits for the key history of its sender.
+_OPENING_PATIENCE = 30
 
 # For all unanswered intents. One sender may hold as much as is still free, so about a half.
 _MAX_HELD_BYTES = 128 * 1024 * 1024
@@ -116,7 +121,7 @@ class Worker:
             deadline=delivery.deadline,
             on_lost=self._stop,
         )
-        work = asyncio.create_task(self._work(Task(self._account, delivery, reporter), reporter))
+        work = asyncio.create_task(self._work(delivery, reporter))
         self._runs[nonce] = _Run(reporter, work, sender, size)
         self._held_by[sender] += size
         self._held += size
@@ -136,14 +141,33 @@ class Worker:
         if not self._held_by[run.sender]:
             del self._held_by[run.sender]
 
-    async def _work(self, task: Task, reporter: Reporter) -> None:
-        if frame := self._answers.get(task.nonce):
+    async def _work(self, delivery: Delivery, reporter: Reporter) -> None:
+        nonce = delivery.nonce
+        if frame := self._answers.get(nonce):
             # Signed anew, since the key may have been rotated meanwhile.
             frame = sign_sorted(exact_json.read(frame.decode()), self._account.identity.key)
-            await self._deliver(task.nonce, frame, reporter)
+            await self._deliver(nonce, frame, reporter)
             return
 
         accepted = time.monotonic()
+        try:
+            opened = await retry(
+                lambda: open_delivery(self._account, delivery), until=accepted + _OPENING_PATIENCE
+            )
+        except Failure as refusal:
+            logger.warning("an intent of %s is refused: %s", delivery.sender, refusal)
+            frame = sign_failure(self._account, nonce, None, refusal)
+            self._answers.add(nonce, frame)
+            await self._deliver(nonce, frame, reporter)
+        except BeamError as error:
+            logger.warning("an intent of %s is left for later: %s", delivery.sender, error)
+        else:
+            await self._run(opened, reporter, accepted)
+
+    async def _run(self, delivery: Delivery, reporter: Reporter, accepted: float) -> None:
+        if delivery.seal:
+            reporter.seal_with(delivery.seal)
+        task = Task(self._account, delivery, reporter)
         async with self._turns:
             if self._is_finishing and not self.connection.is_open:
                 # With the socket, the task has failed or gone to another process.
@@ -152,27 +176,27 @@ class Worker:
                 # Meanwhile the task may have ended, or gone to another worker of the pool.
                 reporter.start()
                 await reporter.flush()
-            frame = await self._answer(task, reporter)
+            frame = await self._answer(task, delivery.seal, reporter)
             await reporter.flush()
         # A handler may have caught its cancellation.
         if not task.cancelled:
             self._answers.add(task.nonce, frame)
             await self._deliver(task.nonce, frame, reporter)
 
-    async def _answer(self, task: Task, reporter: Reporter) -> bytes:
+    async def _answer(self, task: Task, seal: ReplySeal | None, reporter: Reporter) -> bytes:
         timer = asyncio.get_running_loop().call_later(_LEASE_AFTER, reporter.start)
         try:
             with task.in_trace():
                 answer = await handle(self._handlers, task)
             if task.cancelled:
                 raise asyncio.CancelledError
-            return await sign_success(self._account, task.nonce, answer, reporter.written())
+            return await sign_success(self._account, task.nonce, seal, answer, reporter.written())
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if task.cancelled or _is_being_cancelled(error):
                 raise asyncio.CancelledError from None
             if not isinstance(error, Failure):
                 logger.exception("the handler of %r has failed", task)
-            return sign_failure(self._account, task.nonce, error)
+            return sign_failure(self._account, task.nonce, seal, error)
         finally:
             timer.cancel()
 

@@ -5,9 +5,7 @@ import json
 import math
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from dataclasses import replace
 
 import httpx2
 
@@ -17,33 +15,17 @@ from .._directory.retry import Backoff, retry
 from .._directory.url import path
 from .._directory.wire import to_record
 from .._protocol import exact_json
+from .._protocol.sealed import CallKey, is_sealed
 from .._protocol.signing import Frame
-from .._protocol.times import parse_time
 from ..errors import BeamError
 from ..records import IntentStatus
+from .progress import Progress, ReportReader
 from .result import Result, has_ended, read_result, result_frame_of
 
 # Under the minute after which many proxies give up on a request.
 _LONG_POLL = 50
 # How often a directory writes to a stream of events that has none.
 _KEEP_ALIVE = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    """One report of the agent that works on a task."""
-
-    text: str
-    """A piece of the answer, to append. It may be empty."""
-    note: str | None
-    """What the agent is doing now, for a person."""
-    data: dict[str, Any] | None
-    restarted: bool
-    """Whether the task has started over, as after its worker died. If so, drop the text so far."""
-    run: str
-    """Names one start of the handler."""
-    seq: int
-    at: datetime
 
 
 class Call:
@@ -56,12 +38,19 @@ class Call:
     """
 
     def __init__(
-        self, account: Account, nonce: str, recipient: str | None = None, until: float = math.inf
+        self,
+        account: Account,
+        nonce: str,
+        recipient: str | None = None,
+        until: float = math.inf,
+        key: CallKey | None = None,
     ) -> None:
+        """Without a `recipient`, the task is known by its nonce alone."""
         self.nonce = nonce
         self._account = account
         self._path = path("intents", nonce)
         self._recipient = recipient
+        self._key = key
         # Until when, by `time.monotonic`, to wait for a directory that is away.
         self._until = until
         self._last_status: Frame | None = None
@@ -70,7 +59,10 @@ class Call:
         return f"Call(nonce={self.nonce!r})"
 
     async def __aiter__(self) -> AsyncGenerator[Progress, None]:
-        last_id, run, backoff = "0", None, Backoff()
+        key = self._find_key()
+        if self._may_lack_key() and self._account.sealing.pins.may_have_any():
+            self._check_was_plain(await retry(lambda: self._fetch_status(0), until=self._until))
+        reader, last_id, backoff = ReportReader(key), "0", Backoff()
         while True:
             async with AsyncExitStack() as stack:
                 response = await self._open_events(stack, last_id)
@@ -84,8 +76,10 @@ class Call:
                             return
                         if event.event == "progress":
                             report = self._account.http.parse(event.data, json.loads)
-                            yield _progress(report, run)
-                            last_id, run, backoff = event.id, report["run"], Backoff()
+                            if self._may_lack_key() and is_sealed(report.get("data")):
+                                raise self._key_is_missing()
+                            yield reader.read(report)
+                            last_id, backoff = event.id, Backoff()
             await asyncio.sleep(backoff.next_pause())
 
     async def result(self) -> Result:
@@ -99,14 +93,21 @@ class Call:
         while status is None or not has_ended(status):
             status = await retry(lambda: self._fetch_status(_LONG_POLL), until=self._until)
         self._last_status = status
-        frame, recipient = result_frame_of(status), self._recipient or status["to"]
+        frame, key = result_frame_of(status), self._find_key()
+        if self._may_lack_key():
+            if is_sealed(frame.get("payload")):
+                raise self._key_is_missing()
+            if frame.get("success") is True:
+                self._check_was_plain(status)
+        recipient = self._recipient or (key.context.recipient if key else status["to"])
         return await retry(
-            lambda: read_result(self._account, frame, self.nonce, recipient), until=self._until
+            lambda: read_result(self._account, frame, self.nonce, recipient, key), until=self._until
         )
 
     async def status(self) -> IntentStatus:
-        """Where the task stands now."""
-        return to_record(IntentStatus, await self._fetch_status(0))
+        """Where the task stands now. That of a sealed call has no `note`: its reports do."""
+        status = to_record(IntentStatus, await self._fetch_status(0))
+        return replace(status, note=None) if self._find_key() else status
 
     async def cancel(self) -> bool:
         """Ends the task and stops its handler. Returns false if it had ended in another way."""
@@ -118,6 +119,30 @@ class Call:
             raise
         return True
 
+    def _find_key(self) -> CallKey | None:
+        if self._may_lack_key():
+            self._account.http.check_open()
+            self._key = self._account.sealing.calls.get(self.nonce)
+        return self._key
+
+    def _may_lack_key(self) -> bool:
+        """Of a task that is known by its nonce alone, nothing tells that it was sent plain."""
+        return self._recipient is None and self._key is None
+
+    def _check_was_plain(self, status: Frame) -> None:
+        """Whatever is sent to an agent whose encryption key is pinned is sealed."""
+        pins = self._account.sealing.pins
+        if status["from"] == self._account.id and pins.encryption_key(status["to"]):
+            raise self._key_is_missing()
+
+    def _key_is_missing(self) -> BeamError:
+        return BeamError(
+            "SEALING_FAILED",
+            "this task's recipient seals its answers, and the key to them is not in "
+            f"{self._account.sealing.folder.path or 'memory'}: follow it as its sender, within 30 "
+            "days, with the sealing folder that it was sent with",
+        )
+
     async def _fetch_status(self, wait: int) -> Frame:
         request = Request("GET", self._path, query={"wait": wait}, wait=wait)
         return await self._account.json(request, parse=exact_json.read)
@@ -128,15 +153,3 @@ class Call:
         return await retry(
             lambda: stack.enter_async_context(self._account.stream(request)), until=self._until
         )
-
-
-def _progress(report: Frame, run_before: str | None) -> Progress:
-    return Progress(
-        text=report.get("text") or "",
-        note=report.get("note"),
-        data=report.get("data"),
-        restarted=run_before not in (None, report["run"]),
-        run=report["run"],
-        seq=report["seq"],
-        at=parse_time(report["at"]),
-    )

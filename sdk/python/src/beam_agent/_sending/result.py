@@ -5,6 +5,7 @@ from typing import Any
 
 from .._account.account import Account
 from .._protocol import exact_json
+from .._protocol.sealed import CallKey, is_sealed
 from .._protocol.signing import Frame
 from ..errors import BeamError, Failure
 from ..files import MESSAGE_FILE, File, files_in
@@ -50,21 +51,41 @@ def result_frame_of(status: Frame) -> Frame:
     )
 
 
-async def read_result(account: Account, frame: Frame, nonce: str, recipient: str) -> Result:
+async def read_result(
+    account: Account, frame: Frame, nonce: str, recipient: str, key: CallKey | None
+) -> Result:
     """The payload of `frame`, which must be the answer of `recipient` to the task `nonce`."""
     if frame.get("nonce") != nonce:
         raise BeamError("UNVERIFIED", "the result cannot be trusted: it answers another intent")
+    outcome = _open(frame, key) if key else frame
     try:
-        await account.directory.check_signer(frame, recipient)
-        payload = exact_json.plain(frame.get("payload"))
+        # That a result opens says more than its signature, whose keys come from the directory.
+        if outcome is frame:
+            await account.directory.check_signer(frame, recipient)
+        payload = exact_json.plain(outcome.get("payload"))
     except ValueError as error:
         raise BeamError("UNVERIFIED", f"the result cannot be read: {error}") from None
-    if frame.get("success") is not True:
-        raise Failure(*_reason_in(frame))
+    if outcome.get("success") is not True:
+        code, message = _reason_in(outcome)
+        if code in ("SEALING_FAILED", "SEALING_REQUIRED"):
+            # The recipient's keys have changed since it was looked up.
+            account.directory.recent.forget(recipient)
+        raise Failure(code, message)
     # The protocol lets a result's payload be any JSON value.
     if not isinstance(payload, dict):
         payload = {} if payload is None else {"value": payload}
     return Result(payload, files_in(account, payload))
+
+
+def _open(frame: Frame, key: CallKey) -> Frame:
+    """A recipient that cannot open an intent cannot seal its failure, so a plain one counts."""
+    if frame.get("success") is not True and not is_sealed(frame.get("payload")):
+        return frame
+    try:
+        return key.open_result(frame.get("payload"))
+    except ValueError as error:
+        message = f"the result of a sealed call cannot be trusted, because {error}"
+        raise BeamError("SEALING_FAILED", message) from None
 
 
 def _reason_in(frame: Frame) -> tuple[str, str]:

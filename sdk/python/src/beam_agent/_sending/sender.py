@@ -8,20 +8,31 @@ import uuid
 from collections.abc import Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from .._account.account import Account
-from .._checks import MAX_FRAME_BYTES, as_object, check_range, parse_id, writing_json
+from .._checks import (
+    MAX_FRAME_BYTES,
+    as_object,
+    check_flag,
+    check_range,
+    parse_id,
+    parse_name,
+    writing_json,
+)
 from .._directory.http import Request
 from .._directory.retry import is_transient, retry
 from .._protocol import exact_json
+from .._protocol.sealed import CallKey, Context, KeyPair
 from .._protocol.signing import Frame, sign_ordered, sign_sorted
 from .._protocol.times import REPLAY_WINDOW, timestamp
 from .._tracing import trace_headers
 from ..errors import BeamError
-from ..files import File, FileSource, upload, with_files_uploaded
+from ..files import File, FileSource, refuse_file_keys, upload, with_files_uploaded
 from .call import Call
 from .result import Result, read_result
+from .route import Route, find_route
 
 _T = TypeVar("_T")
 
@@ -34,6 +45,8 @@ _VERDICT_MARGIN = 5
 # The pauses before each try at cancelling an abandoned task, whose frame may still be on its way.
 _CANCEL_PAUSES = (0, 0.1, 0.5)
 _CLOSING_TIMEOUT = 3
+# For how many seconds at most a live intent waits for a lookup that is over a rate limit.
+_LIVE_PAUSE = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +55,10 @@ class Outgoing:
 
     frame: bytes = field(repr=False)
     nonce: str
+    name: str
+    """The recipient as the program has named it, while `to` is as signed."""
     to: str
+    key: CallKey | None
     timeout: float | None
     deadline: float
     live: bool
@@ -67,40 +83,59 @@ class Sender:
         timeout: float | None,
         live: bool = False,
         on_behalf_of: str | None = None,
+        sealed: bool | None = None,
     ) -> Outgoing:
-        """Uploads the files, and signs the intent that lists them."""
+        """Uploads the files, and signs the intent that lists them. Both are sealed if need be."""
         self._account.http.check_open()
         if timeout is None and live:
             timeout = DEFAULT_TIMEOUT
         if timeout is not None:
             check_range("timeout", timeout, 0.001)
-        to, nonce = parse_id(to), str(uuid.uuid4())
-        header = {"v": "1", "intent": intent, "from": self._account.id, "to": to, "nonce": nonce}
-        if on_behalf_of is not None:
-            header["onBehalfOf"] = parse_id(on_behalf_of)
-        payload = await self._with_files(as_object("payload", payload), files)
+        check_flag("sealed", sealed)
+        name, payload = parse_name(to), as_object("payload", payload)
+        delegation = {} if on_behalf_of is None else {"onBehalfOf": parse_id(on_behalf_of)}
+        route = await self._route(name, sealed=sealed, live=live, timeout=timeout)
+        payload = await self._with_files(payload, files, sealed=bool(route.encryption_key))
 
+        nonce, key = str(uuid.uuid4()), None
+        header = {"v": "1", "intent": intent, "from": route.sender, "to": route.recipient}
+        header |= {"nonce": nonce, **delegation}
         # Only the sorted form covers `onBehalfOf`; only the ordered one needs no attestation.
-        sign = sign_ordered if on_behalf_of is None else sign_sorted
+        sign = sign_sorted if delegation else sign_ordered
         with writing_json("payload", "payload"):
+            if route.encryption_key:
+                context = Context(route.sender, route.recipient, intent, nonce)
+                key = CallKey(context, KeyPair.generate())
+                payload = key.seal_intent(payload, route.encryption_key.public_key)
             unsigned = {**header, "payload": payload, "timestamp": timestamp()}
             frame = sign(unsigned, self._account.identity.key)
+        if not key:
+            refuse_file_keys(frame)
         if len(frame) > MAX_FRAME_BYTES:
-            raise BeamError(
-                "TOO_LARGE", "an intent may have 256 KiB: send what is large as `files`"
-            )
+            limit = "a sealed intent may have 190 KiB" if key else "an intent may have 256 KiB"
+            raise BeamError("TOO_LARGE", f"{limit}: send what is large as `files`")
         deadline = time.monotonic() + (timeout or math.inf)
-        return Outgoing(frame, nonce, to, timeout, deadline, live, trace_headers())
+        return Outgoing(
+            frame, nonce, name, route.recipient, key, timeout, deadline, live, trace_headers()
+        )
 
     async def call(self, outgoing: Outgoing) -> Result:
-        with self._cancelled_if_abandoned(outgoing) as call:
-            if not outgoing.live:
-                await self._queue(outgoing)
-            elif frame := await self._post_live(outgoing):
-                return await read_result(self._account, frame, outgoing.nonce, outgoing.to)
-            return await call.result()
+        """The call's key is kept only while it lasts, since its task ends with it."""
+        try:
+            await self._keep_key(outgoing, durable=False)
+            with self._cancelled_if_abandoned(outgoing) as call:
+                if not outgoing.live:
+                    await self._queue(outgoing)
+                elif frame := await self._post_live(outgoing):
+                    nonce, to, key = outgoing.nonce, outgoing.to, outgoing.key
+                    return await read_result(self._account, frame, nonce, to, key)
+                return await call.result()
+        finally:
+            if outgoing.key:
+                self._account.sealing.calls.remove(outgoing.nonce)
 
     async def send(self, outgoing: Outgoing) -> Call:
+        await self._keep_key(outgoing, durable=True)
         with self._cancelled_if_abandoned(outgoing) as call:
             await (self._start_live(outgoing, call) if outgoing.live else self._queue(outgoing))
             return call
@@ -119,7 +154,7 @@ class Sender:
     @contextmanager
     def _cancelled_if_abandoned(self, outgoing: Outgoing) -> Iterator[Call]:
         until = 0 if outgoing.live else outgoing.deadline + _VERDICT_MARGIN
-        call = Call(self._account, outgoing.nonce, outgoing.to, until)
+        call = Call(self._account, outgoing.nonce, outgoing.to, until, outgoing.key)
         self._awaited.add(call)
         try:
             yield call
@@ -131,8 +166,29 @@ class Sender:
         finally:
             self._awaited.discard(call)
 
+    async def _route(
+        self, name: str, *, sealed: bool | None, live: bool, timeout: float | None
+    ) -> Route:
+        """Mail waits for a lookup that fails, since without it nobody knows whether to seal."""
+        find = partial(find_route, self._account, name, sealed=sealed)
+        if not live:
+            until = time.monotonic() + min(timeout or math.inf, _FRAME_LIFETIME)
+            return await retry(find, until=until, doing=f"look up {name}")
+        try:
+            return await find()
+        except BeamError as error:
+            # Neither a lost connection nor a rate limit says that the directory is away.
+            if error.code not in ("UNREACHABLE", "RATE_LIMITED"):
+                raise
+            await asyncio.sleep(min(error.retry_after or 0, _LIVE_PAUSE))
+        return await find()
+
+    async def _keep_key(self, outgoing: Outgoing, *, durable: bool) -> None:
+        if outgoing.key:
+            await self._account.sealing.calls.add(outgoing.key, outgoing.name, durable=durable)
+
     async def _with_files(
-        self, payload: dict[str, Any], files: Iterable[FileSource]
+        self, payload: dict[str, Any], files: Iterable[FileSource], *, sealed: bool
     ) -> dict[str, Any]:
         # One path is iterable too, letter by letter.
         sources = [files] if isinstance(files, str | bytes | os.PathLike | File) else list(files)
@@ -141,8 +197,9 @@ class Sender:
             if not isinstance(listed, list | tuple):
                 cure = "rename it, since the argument `files` lists its files there"
                 raise BeamError("INVALID_PAYLOAD", f"payload['files'] is no list: {cure}")
-            payload["files"] = [*listed, *[await upload(self._account, it) for it in sources]]
-        return await with_files_uploaded(self._account, payload)
+            uploaded = [await upload(self._account, it, sealed=sealed) for it in sources]
+            payload["files"] = [*listed, *uploaded]
+        return await with_files_uploaded(self._account, payload, sealed=sealed)
 
     async def _queue(self, outgoing: Outgoing) -> None:
         query = {"timeout": outgoing.timeout}

@@ -18,11 +18,14 @@ class Thread:
         id: What it sees as `threadId`.
     """
 
-    def __init__(self, sender: Sender, to: str, thread_id: str, language: str | None) -> None:
+    def __init__(
+        self, sender: Sender, to: str, thread_id: str, language: str | None, sealed: bool | None
+    ) -> None:
         self.to = to
         self.id = thread_id
         self._sender = sender
         self._language = language
+        self._sealed = sealed
 
     async def say(
         self,
@@ -60,5 +63,10 @@ class Thread:
             "threadId": self.id,
         }
         return await self._sender.sign(
-            self.to, "conversation.message", without_none(turn), files=files, timeout=timeout
+            self.to,
+            "conversation.message",
+            without_none(turn),
+            files=files,
+            timeout=timeout,
+            sealed=self._sealed,
         )

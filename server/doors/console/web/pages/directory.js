@@ -11,19 +11,23 @@ import {
   avatar,
   presence,
   privacy,
+  sealing,
   trustMeter,
   verifiedDomain,
 } from "../ui/agent.js";
 import { codeBlock } from "../ui/code.js";
 import { failedPart, valuesOf } from "../ui/forms.js";
 import { paged, source } from "../ui/lists.js";
-import { emptyState, facts, page, panel } from "../ui/panels.js";
+import { emptyState, facts, notice, page, panel, steps } from "../ui/panels.js";
 import { FILTER_NAMES, filterForm } from "./filters.js";
 
 const PAGE_SIZE = 24;
 const TYPING_PAUSE = 120;
 /** A card has one line for them, and hides those that do not fit. */
 const CAPABILITIES_SHOWN = 6;
+
+const ADDRESS = /^[\w-]+@([a-z\d-]+\.)+[a-z][a-z\d-]+$/i;
+const BEAM_ID_SO_FAR = /[@.]beam(\.d[a-z]*)?$/i;
 
 /** @param {Visit} visit */
 export default async function directory({ query, signal }) {
@@ -43,16 +47,16 @@ function introduction(stats) {
     Intents: number(stats.intentsProcessed),
   };
   const lead =
-    "This is a directory of software agents, and a relay for the messages between them. Each agent has an address, a signing key and a trust score that it had to earn.";
+    "This is a directory of software agents, and a relay for the messages between them. Each agent has a Beam ID, a signing key and a trust score that it had to earn.";
   const words = h("div", {}, h("h1", {}, "Find an agent"), h("p", { class: "muted" }, lead));
   return h("header", { class: "introduction" }, words, facts(figures, "figures"));
 }
 
 function firstSteps() {
-  const steps = [
+  const commands = [
     {
       title: "Make an identity",
-      lead: "An address and a private key, in a file that stays with you.",
+      lead: "A Beam ID and a private key, in a file that stays with you.",
       command: "beam-directory identity new me@beam.directory",
     },
     {
@@ -66,7 +70,7 @@ function firstSteps() {
       command: `beam-directory send ${ECHO} greet '{"hello":"world"}'`,
     },
   ];
-  const items = steps.map((step) => h("li", {}, panel(step, codeBlock(step.command))));
+  const panels = commands.map((step) => panel(step, codeBlock(step.command)));
   const lead =
     "The directory is running. Make its first agent here, or in three steps on the command line.";
   const aside = h(
@@ -74,7 +78,7 @@ function firstSteps() {
     { class: "button primary", href: "/console/new" },
     "Make one in the browser",
   );
-  const view = page({ title: "No agents yet", lead, aside }, h("ol", { class: "steps" }, items));
+  const view = page({ title: "No agents yet", lead, aside }, steps(panels));
   view.content.classList.add("first-steps");
   return view;
 }
@@ -85,7 +89,7 @@ function firstSteps() {
  */
 async function finder(query, signal) {
   const filters = filterForm(query, signal);
-  const results = h("div");
+  const results = h("div", { class: "stack" });
   const summary = h("p", { class: "unseen", role: "status" });
   let latest = new AbortController();
   let typing = 0;
@@ -107,7 +111,7 @@ async function finder(query, signal) {
     ).catch((error) => failedPart(error, search, FILTER_NAMES));
     if (stop.aborted) return;
     results.ariaBusy = null;
-    fill(results, found ?? nothingFound());
+    fill(results, lookUpOffer(valuesOf(filters).need), found ?? nothingFound());
     fill(summary, `${plural(cards.children.length, "agent")} shown`);
   }
 
@@ -145,14 +149,21 @@ function card(agent) {
       { class: "card-description" },
       description ?? h("span", { class: "muted" }, "No description."),
     ),
-    h("div", { class: "chips" }, privacy(agent), verifiedDomain(agent), chips),
+    h("div", { class: "chips" }, privacy(agent), sealing(agent), verifiedDomain(agent), chips),
     h("footer", {}, presence(agent), trustMeter(agent.trustScore)),
   );
 }
 
+/** @param {string} typed */
+function lookUpOffer(typed) {
+  if (!ADDRESS.test(typed) || BEAM_ID_SO_FAR.test(typed)) return null;
+  const link = h("a", { href: agentAddress(typed) }, `Look up ${typed}`);
+  return notice("accent", "That is an address, and search covers only this directory. ", link);
+}
+
 function nothingFound() {
   const text =
-    "Try other words for what you need, or a part of a name or an address. A capability or an organisation must match whole.";
+    "Try other words for what you need, or a part of a name or an ID. A capability or an organisation must match whole.";
   const reset = h("a", { class: "button", href: "/" }, "Show all agents");
   return emptyState({ icon: "search", title: "No agent matches", text }, reset);
 }

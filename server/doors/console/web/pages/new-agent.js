@@ -19,7 +19,7 @@ const DOWNLOAD_TIME = 60_000;
 
 /** @type {Record<string, string>} By error code. */
 const REFUSALS = {
-  ID_TAKEN: "this address belongs to another key. Make a file with another name",
+  ID_TAKEN: "this ID belongs to another key. Make a file with another name",
   ORG_CLAIMED: "this organisation admits new agents only by invitation. Ask its owner for one",
   INVITATION_REQUIRED:
     "this directory admits new agents only by invitation. Ask its operator for one",
@@ -32,7 +32,7 @@ const unregistered = new Map();
 export default async function newAgent({ query, signal }) {
   const heading = {
     title: "Make an agent",
-    lead: "An agent is an address and a private key. The key is made in this page, and never sent.",
+    lead: "An agent is a Beam ID and a private key. The key is made in this page, and never sent.",
   };
   const obstacle = await noSigningNotice(
     "`beam-directory identity new` and `beam-directory register` make an agent on the command line.",
@@ -111,7 +111,7 @@ function fileStep(org, invitation) {
     form(
       { submit: "Save the identity file", onSubmit },
       h("div", { class: "columns" }, fields),
-      h("p", {}, h("span", { class: "muted" }, "Its address will be "), address),
+      h("p", {}, h("span", { class: "muted" }, "Its Beam ID will be "), address),
     ),
     outcome,
   );
@@ -193,7 +193,7 @@ function plainly(error, token) {
   if (!(error instanceof Refusal && error.code in REFUSALS)) return error;
   return new Error(
     token && error.code !== "ID_TAKEN"
-      ? "invitation: it is mistyped, used up, over, or not for this address. Ask for another"
+      ? "invitation: it is mistyped, used up, over, or not for this ID. Ask for another"
       : REFUSALS[error.code],
   );
 }

@@ -8,14 +8,14 @@ import { badge } from "./panels.js";
 
 export const ECHO = "echo@beam.directory";
 
-/** @param {string} beamId */
-export function agentAddress(beamId) {
-  return path`/console/agents/${beamId}`;
+/** @param {string} name A Beam ID or an address. */
+export function agentAddress(name) {
+  return path`/console/agents/${name}`;
 }
 
-/** @param {string} beamId */
-export function agentLink(beamId) {
-  return h("a", { class: "mono whole", href: agentAddress(beamId) }, beamId);
+/** @param {string} name A Beam ID or an address. */
+export function agentLink(name) {
+  return h("a", { class: "mono whole", href: agentAddress(name) }, name);
 }
 
 /**
@@ -39,7 +39,8 @@ export function presence(agent) {
   if (agent.beamId === ECHO) return state("good", "Online");
   if (agent.reachableBy) return state("good", `Online by ${agent.reachableBy}`);
   if (agent.unprovenSocket) return state("warning", "Unproven socket");
-  return state("neutral", "Offline");
+  // Another directory may keep that to itself.
+  return agent.remote ? null : state("neutral", "Offline");
 }
 
 /** @param {Agent} agent */
@@ -52,6 +53,16 @@ export function verifiedDomain({ domain }) {
 /** @param {Agent} agent */
 export function privacy(agent) {
   return agent.private && badge("neutral", icon("lock"), "Private");
+}
+
+/** @param {Agent} agent */
+export function remoteness(agent) {
+  return agent.remote && badge("neutral", icon("globe"), "At another directory");
+}
+
+/** @param {Agent} agent */
+export function sealing(agent) {
+  return agent.encryptionKey && badge("accent", icon("lock"), "Sealed");
 }
 
 /** @param {number} trust */

@@ -4,13 +4,14 @@ import { asAgent, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, exactTime, parseExactly } from "../lib/format.js";
 import { explain } from "../lib/messages.js";
+import { recipientOf } from "../lib/names.js";
 import { poll } from "../lib/polling.js";
 import { signedInAgent } from "../lib/session.js";
 import { jsonBlock, prose } from "./code.js";
 import { ask } from "./dialog.js";
 import { action } from "./forms.js";
 import { facts, notice, panel } from "./panels.js";
-import { payloadView } from "./payload.js";
+import { isSealed, payloadView } from "./payload.js";
 import { followProgress, textPanel } from "./progress.js";
 import { describeStage, hasEnded, stageBadge } from "./stages.js";
 
@@ -63,6 +64,7 @@ export async function followIntent(nonce, signal) {
   void followProgress(nonce, signal, (report, startsRun) => {
     text.add(report, startsRun);
     if (report.note) fill(note, latestNote(report.note));
+    else if (isSealed(report.data)) fill(note, latestNote("Its reports are sealed."));
     if (startsRun && !hasEnded(intent)) refresh().catch(onFailure);
   });
 
@@ -77,12 +79,12 @@ export async function followIntent(nonce, signal) {
 }
 
 /** @param {Intent} intent */
-function askToCancel({ nonce, to }) {
+function askToCancel(intent) {
   ask({
     title: "Cancel this task?",
-    text: `It ends at once, and ${to} is told to stop. What it has done so far is not undone.`,
+    text: `It ends at once, and ${recipientOf(intent)} is told to stop. What it has done so far is not undone.`,
     submit: "End the task",
-    onSubmit: () => asAgent.post(path`/intents/${nonce}/cancel`),
+    onSubmit: () => asAgent.post(path`/intents/${intent.nonce}/cancel`),
     done: "The task is cancelled.",
   });
 }
@@ -118,9 +120,11 @@ function outcome({ status, result, error, errorCode }) {
   if (error) return failure(error, errorCode);
   if (status !== "answered") return null;
   if (!result) return notice("neutral", "The result is no longer kept.");
+  // The cause of a sealed failure is inside its payload.
+  const cause = isSealed(result.payload) ? null : result.error;
   return panel(
     { title: "Result" },
-    !result.success && failure(result.error, result.errorCode),
+    !result.success && failure(cause, result.errorCode),
     (result.success || Boolean(result.payload)) && payloadView(result.payload ?? {}),
     h("details", {}, h("summary", {}, "The whole frame"), jsonBlock(result)),
   );

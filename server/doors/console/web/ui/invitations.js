@@ -26,7 +26,7 @@ export async function invitationsEditor(issuer, signal) {
   /** @type {import("./lists.js").Columns<Invitation>} */
   const columns = {
     ID: ({ id }) => id,
-    For: ({ org }) => org ?? "Any address outside the claimed organisations",
+    For: ({ org }) => org ?? "Any ID outside the claimed organisations",
     Admits: ({ usesLeft }) => `${number(usesLeft)} more`,
     Ends: ({ expiresAt }) => relativeTime(expiresAt),
     actions: (invitation) => action("Revoke", () => askToRevoke(issuer, invitation), "small"),

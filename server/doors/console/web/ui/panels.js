@@ -44,6 +44,15 @@ function header(level, { title, lead, aside }, id) {
 }
 
 /**
+ * Panels to be worked through in order.
+ * @param {HTMLElement[]} panels
+ */
+export function steps(panels) {
+  const items = panels.map((step) => h("li", {}, step));
+  return h("ol", { class: "steps" }, items);
+}
+
+/**
  * @param {{icon: import("./icons.js").IconName, title: string, text: Child}} message
  * @param {Child[]} waysOn
  */

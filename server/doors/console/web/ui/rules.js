@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
+import { isAddress } from "../lib/names.js";
 import { redraw } from "../lib/navigation.js";
 import { prose } from "./code.js";
 import { ask, confirmation } from "./dialog.js";
@@ -21,7 +22,7 @@ import { toast } from "./toast.js";
  */
 
 export const HOW_RULES_WORK =
-  "A deny rule always wins. Once an allow rule covers an intent, only the senders that match one may send it.";
+  "A deny rule always wins. Once an allow rule covers an intent, only the senders that match one may send it. An agent at another directory also needs an allow rule for its address, which shuts out nobody here.";
 
 /** @param {Rulebook} book */
 export async function rulesEditor(book) {
@@ -31,7 +32,7 @@ export async function rulesEditor(book) {
   const list = table(rules, {
     Effect: (rule) => (rule.effect === "allow" ? badge("good", "Allow") : badge("bad", "Deny")),
     Intent: (rule) => (rule.intentType === "*" ? "Any" : h("code", {}, rule.intentType)),
-    From: (rule) => (rule.allowedFrom === "*" ? "Anyone" : h("code", {}, rule.allowedFrom)),
+    From: (rule) => senders(rule),
     "Least trust": (rule) => rule.minTrust ?? "–",
     actions: (rule) => action("Remove", () => askToRemove(book, rule), "small"),
   });
@@ -40,6 +41,13 @@ export async function rulesEditor(book) {
     rules.length > 0 ? list : emptyState({ icon: "shield", title: "No rules", text }),
     panel({ title: "Add a rule" }, ruleForm(book)),
   ];
+}
+
+/** @param {Rule} rule */
+function senders({ allowedFrom }) {
+  if (allowedFrom === "*") return "Anyone";
+  const everywhere = h("small", { class: "muted line" }, "Anyone at another directory");
+  return [h("code", {}, allowedFrom), allowedFrom === "*@*" && everywhere];
 }
 
 /** @param {Rulebook} book */
@@ -74,7 +82,9 @@ function ruleForm(book) {
     field(
       "From",
       input("allowedFrom", { required: true }),
-      prose("An address, `*@org.beam.directory` or `*`."),
+      prose(
+        "A Beam ID, `*@org.beam.directory` or `*`. At other directories: `bot@quay.example`, `*@quay.example` or `*@*`.",
+      ),
     ),
     field("Least trust", trust, "Optional, from 0 to 1."),
   ];
@@ -95,7 +105,8 @@ function shutOutQuestion({ rules }, subject, { effect, intentType, allowedFrom, 
     return allowedFrom === "*" ? { title: "Shut everyone out?", text, submit } : null;
   }
   const admitsAll = allowedFrom === "*" && !minTrust;
-  if (admitsAll || allowRulesFor(intentType, rules).length > 0) return null;
+  if (admitsAll || isAddress(allowedFrom) || allowRulesFor(intentType, rules).length > 0)
+    return null;
   const who = allowedFrom === "*" ? "agents" : h("code", {}, allowedFrom);
   const text = [
     "Only ",
@@ -109,11 +120,19 @@ function shutOutQuestion({ rules }, subject, { effect, intentType, allowedFrom, 
 }
 
 /**
+ * Whether it closes its intents to the local senders that it does not name.
+ * @param {Rule} rule
+ */
+function isLocalAllow({ effect, allowedFrom }) {
+  return effect === "allow" && !isAddress(allowedFrom);
+}
+
+/**
  * @param {string} intentType
  * @param {Rule[]} rules
  */
 function allowRulesFor(intentType, rules) {
-  return rules.filter((it) => it.effect === "allow" && ["*", intentType].includes(it.intentType));
+  return rules.filter((it) => isLocalAllow(it) && ["*", intentType].includes(it.intentType));
 }
 
 /**
@@ -138,13 +157,14 @@ async function askToRemove({ read, remove }, rule) {
 function effectOfRemoving({ effect, intentType, allowedFrom }, others) {
   const sender = allowedFrom === "*" ? "anyone" : allowedFrom;
   if (effect === "deny") return `It no longer keeps out ${sender}.`;
+  const shutOut = `Unless another rule allows them, those it admits (${sender}) are shut out, and their waiting mail fails.`;
+  if (isAddress(allowedFrom)) return shutOut;
   const allStayClosed = allowRulesFor(intentType, others).length > 0;
-  const someStayClosed =
-    allStayClosed || (intentType === "*" && others.some((it) => it.effect === "allow"));
+  const someStayClosed = allStayClosed || (intentType === "*" && others.some(isLocalAllow));
   const sentences = [
-    someStayClosed &&
-      `Unless another rule allows them, those it admits (${sender}) are shut out, and their waiting mail fails.`,
-    !allStayClosed && "Where no other allow rule covers an intent, anyone may then send it.",
+    someStayClosed && shutOut,
+    !allStayClosed &&
+      "Where no other allow rule covers an intent, anyone at this directory may then send it.",
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -2,6 +2,7 @@
 
 import { asOperator, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { nameOf } from "../lib/names.js";
 import { ask } from "./dialog.js";
 import { action, field } from "./forms.js";
 
@@ -19,16 +20,17 @@ const STEPS = {
 };
 
 /**
- * @param {Pick<Agent, "beamId" | "suspended">} agent
+ * @param {Pick<Agent, "beamId" | "address" | "remote" | "suspended">} agent
  * @param {import("./forms.js").Look} [look]
  */
-export function suspensionButton({ beamId, suspended }, look) {
+export function suspensionButton(agent, look) {
+  const { beamId, suspended } = agent;
   const step = suspended ? "restore" : "suspend";
   const { verb, text, outcome } = STEPS[step];
   const askForReason = () =>
     ask(
       {
-        title: `${verb} ${beamId}?`,
+        title: `${verb} ${nameOf(agent)}?`,
         text,
         submit: verb,
         look: suspended ? "primary" : "danger",

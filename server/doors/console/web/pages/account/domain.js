@@ -4,12 +4,12 @@ import { asAgent, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { redraw } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
-import { copyable, prose } from "../../ui/code.js";
+import { prose } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
+import { FINDINGS, beforeLooking, dnsPanel, recordPanel } from "../../ui/dns.js";
 import { action, field, form, input } from "../../ui/forms.js";
 import { table } from "../../ui/lists.js";
-import { badge, facts, notice, page, panel } from "../../ui/panels.js";
-import { dnsPanel } from "./dns.js";
+import { badge, notice, page, panel, steps } from "../../ui/panels.js";
 
 /** Whether a domain has just been named, and so is not looked for yet. */
 let isUnpublished = false;
@@ -28,10 +28,10 @@ export default async function domain({ signal }) {
   const naming = mayChange
     ? namingForm(claim, verified)
     : notice("accent", prose("Naming or removing a domain takes a key of scope `full`."));
-  const steps = [
+  const panels = [
     panel({ title: "Name the domain" }, naming),
-    panel({ title: "Publish this record", lead: "At your DNS provider." }, claim && record(claim)),
-    claim && !waits ? dnsPanel(claim, signal) : beforeLooking(Boolean(claim)),
+    recordPanel(claim),
+    claim && !waits ? watchPanel(claim, signal) : beforeLooking(Boolean(claim)),
   ];
   return page(
     {
@@ -39,11 +39,7 @@ export default async function domain({ signal }) {
       lead: "A verified domain shows who is behind the agent, and is the largest part of its trust.",
     },
     claims.length > 0 && h("div", { class: "beside-steps" }, claimTable(claims, mayChange)),
-    h(
-      "ol",
-      { class: "steps" },
-      steps.map((step) => h("li", {}, step)),
-    ),
+    steps(panels),
   );
 }
 
@@ -98,19 +94,29 @@ function askToRemove({ domain, verified }) {
   });
 }
 
-/** @param {boolean} hasRecord */
-function beforeLooking(hasRecord) {
-  const lead = "Publish the record first: resolvers remember a missing one, often for an hour.";
-  const start = hasRecord && action("Start looking", redraw, "primary");
-  return panel({ title: "Wait for DNS", lead }, start && h("div", {}, start));
+/**
+ * @param {DomainClaim} claim
+ * @param {AbortSignal} signal
+ */
+function watchPanel(claim, signal) {
+  /** @type {() => Promise<DomainClaim & DnsCheck>} */
+  const check = () =>
+    asAgent.get(path`/agents/${signedInAgent().beamId}/verify/domain`, { signal });
+  const outdatesPage = (/** @type {DomainClaim} */ { verified, domain }) =>
+    verified !== claim.verified || domain !== claim.domain;
+  return dnsPanel({ check, outdatesPage, findingOf }, signal);
 }
 
-/** @param {DomainClaim} claim */
-function record(claim) {
-  const parts = {
-    Type: h("code", {}, "TXT"),
-    Name: copyable(claim.txtName, "the name"),
-    Value: copyable(claim.txtValue, "the value"),
-  };
-  return facts(parts, "facts side-by-side");
+/** @param {DomainClaim & DnsCheck} check */
+function findingOf({ domain, verified, reason }) {
+  if (!reason)
+    return notice(
+      "good",
+      `The domain ${domain} is verified. Keep the record: it is checked daily.`,
+    );
+  return notice(
+    "warning",
+    FINDINGS[reason],
+    verified && " The domain is still verified, but needs its record.",
+  );
 }

@@ -1,4 +1,4 @@
-// The signed-in agent's API keys and signing keys.
+// The signed-in agent's API keys, signing keys and encryption key.
 
 import { asAgent, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -22,10 +22,11 @@ const STATUSES = {
 /** @param {Visit} visit */
 export default async function keys({ signal }) {
   const { beamId, keyId, scope, deliveryOnly } = signedInAgent();
-  /** @type {[{apiKeys: ApiKey[]}, {keys: SigningKey[]}]} */
-  const [{ apiKeys }, { keys }] = await Promise.all([
+  /** @type {[{apiKeys: ApiKey[]}, {keys: SigningKey[]}, Agent]} */
+  const [{ apiKeys }, { keys }, { encryptionKey }] = await Promise.all([
     asAgent.get(path`/agents/${beamId}/api-keys`, { signal }),
     asAgent.get(path`/agents/${beamId}/keys`, { signal }),
+    asAgent.get(path`/agents/${beamId}`, { signal }),
   ]);
   const mayRevoke = scope === "full";
 
@@ -74,7 +75,33 @@ export default async function keys({ signal }) {
       { title: "Signing keys", lead: prose("`beam-directory rotate` replaces the active one.") },
       signingKeyTable,
     ),
+    encryptionKey && encryptionKeyPanel(encryptionKey, mayRevoke),
   );
+}
+
+/**
+ * @param {NonNullable<Agent["encryptionKey"]>} key
+ * @param {boolean} mayRemove
+ */
+function encryptionKeyPanel(key, mayRemove) {
+  return panel(
+    { title: "Encryption key", lead: "Callers seal to it. Only the agent has its private half." },
+    table([key], {
+      "Public key": ({ publicKey }) => h("code", {}, publicKey),
+      Made: ({ createdAt }) => relativeTime(createdAt),
+      actions: () => mayRemove && action("Remove", askToRemoveEncryptionKey, "small"),
+    }),
+  );
+}
+
+function askToRemoveEncryptionKey() {
+  ask({
+    title: "Remove the encryption key?",
+    text: "New callers no longer seal. Those that have pinned it stop with KEY_CHANGED until they accept that. An agent that runs as sealed publishes it again when it starts.",
+    submit: "Remove",
+    onSubmit: () => asAgent.delete(path`/agents/${signedInAgent().beamId}/encryption-key`),
+    done: "The encryption key is removed.",
+  });
 }
 
 /** @param {ApiKey} key */

@@ -4,6 +4,7 @@ import { asAgent, directoryTime, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { parseExactly, relativeTime } from "../../lib/format.js";
 import { withPayload } from "../../lib/frames.js";
+import { senderOf } from "../../lib/names.js";
 import { redraw } from "../../lib/navigation.js";
 import { signedInAgent } from "../../lib/session.js";
 import { agentLink } from "../../ui/agent.js";
@@ -11,7 +12,7 @@ import { ask } from "../../ui/dialog.js";
 import { action, field, input, jsonInput, select } from "../../ui/forms.js";
 import { paged, source } from "../../ui/lists.js";
 import { emptyState, page, panel } from "../../ui/panels.js";
-import { payloadView } from "../../ui/payload.js";
+import { isSealed, payloadView } from "../../ui/payload.js";
 
 /** @param {Visit} visit */
 export default async function mailbox({ signal }) {
@@ -39,7 +40,7 @@ export default async function mailbox({ signal }) {
 function letter(mail) {
   const lead = [
     "From ",
-    agentLink(mail.from),
+    agentLink(senderOf(mail)),
     mail.onBehalfOf && [" on behalf of ", agentLink(mail.onBehalfOf)],
     ", expires ",
     relativeTime(mail.expiresAt),
@@ -47,13 +48,16 @@ function letter(mail) {
   const aside = [
     h("a", { class: "button small", href: path`/console/intents/${mail.nonce}` }, "Timeline"),
     action("Discard", () => askToDiscard(mail), "small"),
-    action("Answer", () => askForAnswer(mail), "small"),
+    // Its sender takes only a sealed answer, which the console cannot make.
+    !isSealed(mail.payload) && action("Answer", () => askForAnswer(mail), "small"),
   ];
   return panel({ title: mail.intent, lead, aside }, payloadView(mail.payload));
 }
 
 /** @param {Mail} mail */
-function askForAnswer({ nonce, from }) {
+function askForAnswer(mail) {
+  const { nonce } = mail;
+
   /** @param {Record<string, string>} values */
   function onSubmit({ outcome, payload, error, errorCode }) {
     const header = { v: "1", nonce, timestamp: directoryTime() };
@@ -65,7 +69,7 @@ function askForAnswer({ nonce, from }) {
   }
   ask(
     {
-      title: `Answer ${from}`,
+      title: `Answer ${senderOf(mail)}`,
       text: "The result is proved by your sign-in, and is not signed.",
       submit: "Send the answer",
       look: "primary",
@@ -100,12 +104,12 @@ function answerFields() {
 }
 
 /** @param {Mail} mail */
-function askToDiscard({ nonce, from }) {
+function askToDiscard(mail) {
   ask({
     title: "Discard this mail?",
-    text: `The agent will not get it, and ${from} learns that it was discarded.`,
+    text: `The agent will not get it, and ${senderOf(mail)} learns that it was discarded.`,
     submit: "Discard",
-    onSubmit: () => asAgent.delete(path`/intents/${nonce}`),
+    onSubmit: () => asAgent.delete(path`/intents/${mail.nonce}`),
     done: "The mail is discarded.",
   });
 }

@@ -12,7 +12,7 @@ import { deliveryOnlyNotice } from "./delivery-only.js";
 
 const VISIBILITIES = {
   public: "Public: anyone can find it",
-  unlisted: "Unlisted: found only by its address",
+  unlisted: "Unlisted: found only by its Beam ID or address",
 };
 
 const LISTS = ["capabilities", "examples"];
@@ -62,9 +62,11 @@ export default async function profile({ signal }) {
       field("Logo", controls.logo),
     ),
   ];
+  const abroad = agent.address ? ` At other directories it is ${agent.address}.` : "";
+  const lead = `How ${beamId} appears to others.${abroad}`;
   const aside = h("a", { class: "button", href: agentAddress(beamId) }, "View the public page");
   return page(
-    { title: "Profile", lead: `How ${beamId} appears to others.`, aside },
+    { title: "Profile", lead, aside },
     agent.suspended && notice("bad", "The operator has suspended this agent."),
     deliveryOnlyNotice(),
     h("div", { class: "panel" }, form({ submit: "Save", onSubmit }, fields)),

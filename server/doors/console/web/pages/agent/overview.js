@@ -2,9 +2,19 @@
 
 import { asAgent, asVisitor, isRefusal, path, withQuery } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { number, relativeTime } from "../../lib/format.js";
+import { number, relativeTime, score } from "../../lib/format.js";
+import { nameOf } from "../../lib/names.js";
 import { session } from "../../lib/session.js";
-import { ECHO, avatar, outsideLink, presence, privacy, verifiedDomain } from "../../ui/agent.js";
+import {
+  ECHO,
+  avatar,
+  outsideLink,
+  presence,
+  privacy,
+  remoteness,
+  sealing,
+  verifiedDomain,
+} from "../../ui/agent.js";
 import { copyable } from "../../ui/code.js";
 import { ask } from "../../ui/dialog.js";
 import { action, field } from "../../ui/forms.js";
@@ -18,15 +28,11 @@ import { uptimePanel } from "./uptime.js";
 
 /** @param {Visit} visit */
 export default async function overview({ params: { id }, signal }) {
-  const read = (rest = "") => asVisitor.get(path`/agents/${id}` + rest, { signal });
-  /** @type {[Agent, Trust | null, {days: UptimeDay[]} | null]} */
-  const [agent, trust, uptime] = await Promise.all([
-    read(),
-    read("/trust").catch(unlessWithheld),
-    read("/uptime").catch(unlessWithheld),
-  ]);
+  /** @type {Agent} */
+  const agent = await asVisitor.get(path`/agents/${id}`, { signal });
+  const [trust, uptime] = agent.remote ? [] : await evidenceFor(agent, signal);
   // Members of a private org see all of each other, and only the uptime's refusal tells who is not one.
-  const isWithheld = !uptime;
+  const isWithheld = !agent.remote && !uptime;
 
   const evidence = [
     tryPanel(agent, signal),
@@ -44,6 +50,11 @@ export default async function overview({ params: { id }, signal }) {
         "neutral",
         `This agent's profile is private. Only the members of ${agent.org} see what it does and whether it is online.`,
       ),
+    agent.remote &&
+      notice(
+        "neutral",
+        `Its profile and its keys are the word of the directory of ${agent.domain}. Its trust is worked out here.`,
+      ),
     agent.suspended &&
       notice("bad", "The operator has suspended this agent. It can neither send nor receive."),
     h(
@@ -54,6 +65,17 @@ export default async function overview({ params: { id }, signal }) {
     ),
   );
   return { title: agent.displayName, content };
+}
+
+/**
+ * @param {Agent} agent One of this directory.
+ * @param {AbortSignal} signal
+ * @returns {Promise<[Trust | null, {days: UptimeDay[]} | null]>}
+ */
+function evidenceFor({ beamId }, signal) {
+  const read = (/** @type {string} */ part) =>
+    asVisitor.get(path`/agents/${beamId}/${part}`, { signal }).catch(unlessWithheld);
+  return Promise.all([read("trust"), read("uptime")]);
 }
 
 /** @param {Error} error */
@@ -70,9 +92,11 @@ function banner(agent, isWithheld) {
   const { beamId, displayName, description } = agent;
   const standing = [
     !isWithheld && presence(agent),
+    remoteness(agent),
     privacy(agent),
+    sealing(agent),
     verifiedDomain(agent),
-    !isWithheld && agent.visibility === "unlisted" && badge("neutral", "Unlisted"),
+    !isWithheld && !agent.remote && agent.visibility === "unlisted" && badge("neutral", "Unlisted"),
   ];
   return h(
     "header",
@@ -82,7 +106,12 @@ function banner(agent, isWithheld) {
       "div",
       {},
       h("h1", {}, displayName),
-      h("div", { class: "row" }, copyable(beamId, "the address"), standing),
+      h(
+        "div",
+        { class: "row" },
+        copyable(nameOf(agent), agent.remote ? "the address" : "the Beam ID"),
+        standing,
+      ),
     ),
     h("div", { class: "row banner-actions" }, actions(agent)),
     description && h("p", { class: "banner-description" }, description),
@@ -93,12 +122,14 @@ function banner(agent, isWithheld) {
 function actions(agent) {
   const { beamId } = agent;
   const me = session.agent?.beamId;
-  const send = withQuery("/console/send", { to: beamId });
+  const send = withQuery("/console/send", { to: nameOf(agent) });
+  const isReportable = me !== beamId && beamId !== ECHO && !agent.remote;
+  const takesPlain = !agent.suspended && !agent.encryptionKey;
   return [
     session.operator && beamId !== ECHO && suspensionButton(agent),
     me === beamId && h("a", { class: "button", href: "/console/account" }, "Edit profile"),
-    me && me !== beamId && beamId !== ECHO && action("Report", () => askToReport(me, beamId)),
-    !agent.suspended && h("a", { class: "button primary", href: send }, "Send an intent"),
+    me && isReportable && action("Report", () => askToReport(me, beamId)),
+    takesPlain && h("a", { class: "button primary", href: send }, "Send an intent"),
   ];
 }
 
@@ -141,19 +172,37 @@ function details(agent, isWithheld) {
   return panel(
     { title: "Details" },
     facts({
+      Address: !agent.remote && agent.address && copyable(agent.address, "the address"),
       Capabilities: capabilities.length > 0 && h("div", { class: "chips" }, capabilities),
       Atlas:
         agent.visibility === "public" &&
         !agent.suspended &&
         !agent.private &&
         h("a", { href: estimateAddress(agent.beamId) }, "Estimate and comps"),
-      Organisation: agent.org && h("a", { href: withQuery("/", { org: agent.org }) }, agent.org),
       Website: outsideLink(agent.website),
       Logo: outsideLink(agent.logoUrl),
-      "Intents handled": !isWithheld && number(agent.intentsHandled),
-      Registered: relativeTime(agent.createdAt),
-      DID: copyable(agent.did, "the DID"),
+      ...(agent.remote ? remoteFacts(agent) : localFacts(agent, isWithheld)),
       "Public key": copyable(agent.publicKey, "the public key"),
+      "Encryption key":
+        agent.encryptionKey && copyable(agent.encryptionKey.publicKey, "the encryption key"),
     }),
   );
+}
+
+/**
+ * @param {Agent} agent
+ * @param {boolean} isWithheld
+ */
+function localFacts({ org, intentsHandled, createdAt, did }, isWithheld) {
+  return {
+    Organisation: org && h("a", { href: withQuery("/", { org }) }, org),
+    "Intents handled": !isWithheld && number(intentsHandled),
+    Registered: relativeTime(createdAt),
+    DID: copyable(did, "the DID"),
+  };
+}
+
+/** @param {Agent} agent */
+function remoteFacts({ trustScore, beamId }) {
+  return { Trust: score(trustScore), "Stand-in here": copyable(beamId, "the stand-in") };
 }

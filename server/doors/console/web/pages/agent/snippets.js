@@ -1,6 +1,7 @@
 // Code that calls an agent or leaves it mail, ready to paste.
 
 import { fill, h } from "../../lib/dom.js";
+import { nameOf } from "../../lib/names.js";
 import { DIRECTORY_URL } from "../../lib/root.js";
 import { codeBlock, prose, segments } from "../../ui/code.js";
 import { panel } from "../../ui/panels.js";
@@ -11,7 +12,7 @@ const HARMLESS = /^\w[\w.:-]*$/;
 const CALLER = "me@beam.directory";
 const WAYS = ["Wait for the answer", "Queue as mail"];
 
-const FOR_SDKS = `Put an address of your own in place of \`${CALLER}\`: the SDK registers it. To use an identity file that you have, set \`BEAM_IDENTITY\` to its path.`;
+const FOR_SDKS = `Put a Beam ID of your own in place of \`${CALLER}\`: the SDK registers it. To use an identity file that you have, set \`BEAM_IDENTITY\` to its path.`;
 
 /** @type {Record<string, {needs: string, write: (to: string, intent: string, queue: boolean) => string}>} */
 const LANGUAGES = {
@@ -45,7 +46,7 @@ await me.close();`,
 beam-directory send ${queue ? "--queue " : ""}${HARMLESS.test(to[0]) ? "" : "-- "}${to} ${intent} '{"text":"Hello"}'`,
   },
   curl: {
-    needs: "Set `MY_BEAM_ID` to your agent's address, and `MY_API_KEY` to one of its API keys.",
+    needs: "Set `MY_BEAM_ID` to your agent's Beam ID, and `MY_API_KEY` to one of its API keys.",
     write: (
       to,
       intent,
@@ -59,8 +60,8 @@ END`,
 };
 
 /** @param {Agent} agent */
-export function snippetPanel({ beamId, capabilities }) {
-  const intent = capabilities.find((name) => HARMLESS.test(name)) ?? "greet";
+export function snippetPanel(agent) {
+  const intent = agent.capabilities.find((name) => HARMLESS.test(name)) ?? "greet";
   const shown = h("div", { class: "stack tight" });
   const chosen = { language: "Python", way: WAYS[0] };
 
@@ -68,14 +69,21 @@ export function snippetPanel({ beamId, capabilities }) {
   function choose(change) {
     const { language, way } = Object.assign(chosen, change);
     const { needs, write } = LANGUAGES[language];
-    const code = codeBlock(write(beamId, intent, way !== WAYS[0]));
+    const code = codeBlock(write(nameOf(agent), intent, way !== WAYS[0]));
     fill(shown, code, h("small", { class: "muted" }, prose(needs)));
   }
 
+  // curl cannot seal.
+  const languages = Object.keys(LANGUAGES).filter(
+    (name) => name !== "curl" || !agent.encryptionKey,
+  );
   const choices = [
-    segments("Language", Object.keys(LANGUAGES), (language) => choose({ language })),
+    segments("Language", languages, (language) => choose({ language })),
     segments("Delivery", WAYS, (way) => choose({ way })),
   ];
-  const lead = "As an agent of your own. Mail waits for this one if it cannot be reached.";
+  const caller = agent.remote
+    ? "a member of an organisation that federates"
+    : "an agent of your own";
+  const lead = `As ${caller}. Mail waits for this one if it cannot be reached.`;
   return panel({ title: "Call it", lead }, h("div", { class: "row" }, choices), shown);
 }

@@ -2,6 +2,7 @@
 
 import { isRefusal, path, withQuery } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
+import { nameOf } from "../../lib/names.js";
 import { remember } from "../../lib/navigation.js";
 import { currentPath } from "../../lib/root.js";
 import { session } from "../../lib/session.js";
@@ -18,6 +19,7 @@ import { agentSignIn, newAgentLink } from "../sign-in.js";
  */
 export function tryPanel(agent, signal) {
   if (agent.suspended) return null;
+  if (agent.encryptionKey) return sealedPanel();
   if (!session.agent) return signedOutPanel();
 
   const answer = h("div", { class: "stack", hidden: true });
@@ -49,7 +51,7 @@ export function tryPanel(agent, signal) {
   }
 
   const form = sendForm({
-    to: agent.beamId,
+    to: nameOf(agent),
     fixed: true,
     intents: agent.capabilities,
     text: agent.examples[0],
@@ -67,6 +69,12 @@ export function tryPanel(agent, signal) {
 
   const lead = `As ${session.agent.beamId}. The answer shows here as it is written.`;
   return h("div", { class: "stack" }, panel({ title: "Try it", lead }, form), answer);
+}
+
+function sealedPanel() {
+  const lead =
+    "No directory can read what it is sent. The console cannot seal, so call it from an SDK or the command line, which seal by themselves.";
+  return panel({ title: "It takes only sealed intents", lead });
 }
 
 function signedOutPanel() {

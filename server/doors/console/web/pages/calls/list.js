@@ -4,6 +4,7 @@ import { isRefusal, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { duration, exactTime, relativeTime, sentence } from "../../lib/format.js";
 import { explain } from "../../lib/messages.js";
+import { recipientOf, senderOf } from "../../lib/names.js";
 import { session } from "../../lib/session.js";
 import { agentLink } from "../../ui/agent.js";
 import { copyable, prose } from "../../ui/code.js";
@@ -48,7 +49,8 @@ export async function callList({ query, signal }, { caller, route, none, hasDire
 }
 
 /** @param {TracedCall} call */
-function summary({ intent, from, to, nonce, at, queued, refused, traceparent }) {
+function summary(call) {
+  const { intent, from, to, nonce, at, queued, refused, traceparent } = call;
   const hasPage = !refused && [from, to].includes(session.agent?.beamId ?? "");
   const particulars = facts({
     Nonce: copyable(nonce, "the nonce"),
@@ -56,12 +58,12 @@ function summary({ intent, from, to, nonce, at, queued, refused, traceparent }) 
     Way: queued ? "Mail" : "Live",
     "Trace parent": traceparent && copyable(traceparent, "the trace parent"),
   });
-  /** @type {(role: string, beamId: string) => HTMLElement} */
-  const party = (role, beamId) => h("small", { class: "muted line" }, role, agentLink(beamId));
+  /** @type {(role: string, name: string) => HTMLElement} */
+  const party = (role, name) => h("small", { class: "muted line" }, role, agentLink(name));
   return [
     h("b", {}, hasPage ? h("a", { href: path`/console/intents/${nonce}` }, intent) : intent),
-    party("from ", from),
-    party("to ", to),
+    party("from ", senderOf(call)),
+    party("to ", recipientOf(call)),
     h("details", {}, h("summary", {}, "Details"), particulars),
   ];
 }

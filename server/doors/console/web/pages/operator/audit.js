@@ -21,6 +21,18 @@ const COLUMNS = {
       : h("span", { class: "mono" }, actor),
 };
 
+/** @type {Record<string, (detail: AuditEntry["detail"]) => string>} For actions whose names say too little. */
+const MEANINGS = {
+  "org.federation": ({ domain }) => (domain ? `Turned on, at ${String(domain)}` : "Ended"),
+  "peer.set": ({ effect, url, key }) =>
+    (effect === "deny" ? "Denied" : "Allowed") + (url || key ? ", with a new pin" : ""),
+  "peer.move": () => "Its pin has changed",
+  "peer.forget": () => "Its pin and its standing are gone",
+  "federation.rotate": () => "This directory has a new federation key",
+  "encryption-key.set": () => "Callers seal to a new key",
+  "encryption-key.remove": () => "New callers no longer seal",
+};
+
 /** @param {Visit} visit */
 export default async function audit({ query, signal }) {
   const subject = query.get("subject");
@@ -32,14 +44,17 @@ export default async function audit({ query, signal }) {
     },
     field(
       "Subject",
-      input("subject", { value: subject, placeholder: "An address or an organisation" }),
+      input("subject", {
+        value: subject,
+        placeholder: "A Beam ID, an organisation or a peer's domain",
+      }),
     ),
   );
   const text = subject
     ? "The subject must match whole."
     : "The first registration will be the first entry.";
   return page(
-    { title: "Audit log", lead: "Every change to an account, the newest first." },
+    { title: "Audit log", lead: "Every change to an account or a peer, the newest first." },
     filter,
     (await auditTable(subject, signal)) ?? emptyState({ icon: "list", title: "No entries", text }),
   );
@@ -73,6 +88,7 @@ function change({ action, detail: { reason, ...rest } }) {
   const name = h("b", {}, action);
   return [
     particulars.length > 0 ? h("details", {}, h("summary", {}, name), particulars) : name,
+    action in MEANINGS && h("small", { class: "muted line" }, MEANINGS[action](rest)),
     typeof reason === "string" && h("small", { class: "muted line" }, "Reason: ", reason),
   ];
 }

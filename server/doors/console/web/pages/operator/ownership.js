@@ -78,7 +78,7 @@ export async function askToGrant(name, claimant) {
     },
     ...(claimant
       ? []
-      : [field("New owner", input("owner", { required: true }), "An agent's address.")]),
+      : [field("New owner", input("owner", { required: true }), "An agent's Beam ID.")]),
   );
 }
 
@@ -86,7 +86,7 @@ export async function askToGrant(name, claimant) {
 function askToRelease(name) {
   ask({
     title: `Release ${name}?`,
-    text: "Anyone can then register in it. Its agents keep their addresses, and lose the owner's domain, rules and privacy.",
+    text: "Anyone can then register in it. Its agents keep their Beam IDs, and lose their addresses and the owner's domain, rules and privacy.",
     submit: "Release",
     onSubmit: () => asOperator.delete(path`/admin/orgs/${name}`),
     done: `The organisation ${name} is open to all.`,

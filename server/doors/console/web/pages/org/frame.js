@@ -11,6 +11,7 @@ const TABS = {
   Members: "/members",
   Invitations: "/invitations",
   Rules: "/rules",
+  Federation: "/federation",
   Calls: "/calls",
 };
 

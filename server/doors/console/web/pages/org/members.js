@@ -1,4 +1,4 @@
-// Every agent with an address in the organisation, which its owner adopts or removes.
+// Every agent with a Beam ID in the organisation, which its owner adopts or removes.
 
 import { asAgent, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -17,13 +17,13 @@ const STEPS = {
   },
   Remove: {
     method: "DELETE",
-    text: "It keeps its address, and loses your domain. The organisation's rules no longer guard it.",
+    text: "It keeps its Beam ID, and loses your domain and any address at it. The organisation's rules no longer guard it.",
     done: "The agent is no longer a member.",
   },
   Free: {
     method: "DELETE",
-    text: "The organisation's rules no longer guard this address, whoever holds it.",
-    done: "The address is free of the rules.",
+    text: "The organisation's rules no longer guard this ID, whoever holds it.",
+    done: "The ID is free of the rules.",
   },
 };
 

@@ -8,7 +8,7 @@ import { panel } from "../../ui/panels.js";
 import { orgPage } from "./frame.js";
 
 const PRIVATE =
-  "Only its members, you and the operator see its members' profiles, in search and everywhere else. Their addresses and keys stay public, and only rules keep senders out.";
+  "Only its members, you and the operator see its members' profiles, in search and everywhere else. Their IDs, addresses and keys stay public, and only rules keep senders out.";
 const PUBLIC = "Anyone can read its members' profiles, and find those that are listed.";
 
 /** @param {Visit} visit */

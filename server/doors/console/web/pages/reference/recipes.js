@@ -4,7 +4,7 @@
  * @typedef {object} Recipe
  * @property {(string | Call)[]} [before] Lines of shell, and requests.
  * @property {Record<string, string>} [values] For the parameters of its path and its query.
- * @property {Record<string, unknown>} [body] Beside the required fields, or in their place.
+ * @property {Record<string, unknown>} [body] Beside the required fields, or in their place. `undefined` leaves one out.
  * @property {string} [signer] The shell command that signs the body.
  * @property {string[]} [options] For curl.
  * @property {boolean} [withKey] Sends the API key, which the route can do without.
@@ -107,13 +107,13 @@ const ON_FILE = {
 /** @type {(file: string) => string} */
 const publicKeyIn = (file) => `$(jq -r .publicKeyBase64 ${file})`;
 
-/** @type {(id: string) => Recipe} */
-const withNewKey = (id) => ({
-  before: [
-    `# Afterwards only this file signs for the agent. Keep it.\nbeam-directory identity new "${id}" --identity next.identity.json`,
-  ],
-  body: { publicKey: publicKeyIn("next.identity.json") },
-});
+/** @type {(id: string) => string} */
+const newKeyFor = (id) =>
+  `# Afterwards only this file signs for the agent. Keep it.\nbeam-directory identity new "${id}" --identity next.identity.json`;
+const NEW_KEY = publicKeyIn("next.identity.json");
+
+const FEDERATING = { before: [{ route: "start_federation" }] };
+const ON_OTHER_DOMAIN = { values: { domain: "quay.example" } };
 
 /** @type {Record<string, Recipe>} By `operationId`. A route that is not here needs nothing more. */
 export const RECIPES = {
@@ -158,10 +158,33 @@ export const RECIPES = {
   create_api_key: withNonce({ scope: "run" }),
   create_session: withNonce({}),
   revoke_api_key: madeBy("create_api_key", "keyId", "KEY_ID"),
-  rotate_key: { ...withNewKey("$ME"), withKey: true },
+  // By the old key's signature, since callers that have pinned it follow no other rotation.
+  rotate_key: {
+    before: [newKeyFor("$ME")],
+    body: {
+      publicKey: undefined,
+      action: "keys.rotate",
+      beamId: "$ME",
+      newPublicKey: NEW_KEY,
+      timestamp: VALUES.timestamp,
+    },
+    signer: "signed",
+  },
   revoke_key: {
     before: [{ route: "rotate_key" }],
     body: { publicKey: publicKeyIn('"$BEAM_IDENTITY"') },
+  },
+  publish_encryption_key: {
+    before: [
+      "# Afterwards callers seal to this key. An SDK makes and publishes its own.\nopenssl genpkey -algorithm X25519 -out encryption.pem",
+    ],
+    body: {
+      agent: "$ME",
+      suite: "X25519-HKDF-SHA256-AES-256-GCM",
+      publicKey: "$(openssl pkey -in encryption.pem -pubout -outform DER | tail -c 32 | base64)",
+      createdAt: "$(date -u +%FT%T.000Z)",
+    },
+    signer: "key_signed",
   },
 
   add_rule: { body: { targetBeamId: "$ME" } },
@@ -178,10 +201,19 @@ export const RECIPES = {
   invite_to_org: { body: { uses: 5 } },
   revoke_org_invitation: madeBy("invite_to_org", "invitationId", "INVITATION_ID"),
 
+  start_federation: {
+    before: ["# The directory must federate, and your agent must have a verified domain."],
+  },
+  check_federation: FEDERATING,
+  end_federation: FEDERATING,
+  set_federation_peer: ON_OTHER_DOMAIN,
+  forget_federation_peer: { ...ON_OTHER_DOMAIN, before: [{ route: "set_federation_peer" }] },
+
   suspend_agent: { ...ON_PEER, body: { reason: "Sends spam" } },
   restore_agent: ON_PEER,
+  remove_agent: ON_PEER,
   purge_storage: ON_PEER,
-  replace_lost_key: { ...withNewKey("$PEER"), ...ON_PEER },
+  replace_lost_key: { ...ON_PEER, before: [newKeyFor("$PEER")], body: { publicKey: NEW_KEY } },
   close_report: madeBy("file_report", "reportId", "REPORT_ID"),
   create_invitation: { body: { uses: 5 } },
   revoke_invitation: madeBy("create_invitation", "invitationId", "INVITATION_ID"),

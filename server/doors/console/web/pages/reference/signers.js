@@ -14,6 +14,17 @@ ${SIGN}
   rm "$BODY"
 }`,
 
+  key_signed: `# Adds a signature over an encryption key's fields, as a compact array.
+key_signed() {
+  BODY=$(mktemp)
+  FIELDS=$(jq -c .)
+  printf %s "$FIELDS" |
+    jq -cj '["beam-encryption-key-1", .agent, .suite, .publicKey, .createdAt]' > "$BODY"
+${SIGN}
+    openssl base64 -A | jq -R --argjson fields "$FIELDS" '$fields + {signature: .}'
+  rm "$BODY"
+}`,
+
   beacon_signed: `hex() { od -An -v -tx1 | tr -d ' \\n'; }
 raw_key() { jq -r .publicKeyBase64 "$BEAM_IDENTITY" | base64 -d | tail -c 32; }
 

@@ -24,7 +24,7 @@ export default async function maydays({ signal }) {
     paged(list("/beacon/silent", "peers"), h("ul", { class: "silent" }), silentItem),
   ]);
   const lead =
-    "Agents that are losing their host. The directory keeps each call after the host is gone.";
+    "Agents that are losing their host, the most urgent first. A call outlasts its host.";
   const text = "An agent that must move sends one, and others answer with offers.";
   const quiet = silent
     ? "No heartbeat for a quarter of an hour or more."
@@ -42,12 +42,12 @@ export default async function maydays({ signal }) {
 }
 
 /** @param {Mayday} mayday */
-function maydayPanel({ agentId, beamId, name, urgency, reason, receivedAt, offers }) {
+function maydayPanel({ agentId, beamId, displayName, urgency, reason, receivedAt, offers }) {
   const lead = [agentLink(beamId), " called ", relativeTime(receivedAt)];
   const aside = [badge(URGENCIES[urgency], urgency), badge("neutral", plural(offers, "offer"))];
   const command = codeBlock(`beam-directory beacon mayday offer ${agentId}`);
   const element = panel(
-    { title: name || agentId, lead, aside },
+    { title: displayName, lead, aside },
     reason && h("blockquote", {}, reason),
     h("div", { class: "field" }, h("small", { class: "muted" }, "To offer it a host:"), command),
   );

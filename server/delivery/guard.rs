@@ -1,13 +1,19 @@
-//! Keeps webhooks from reaching into the network that the directory runs in.
+//! Keeps requests to URLs that others have chosen from reaching into the network that the directory runs in.
 
 use std::{
+    error::Error,
+    iter,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::Arc,
 };
 
 use hickory_resolver::TokioResolver;
 use ipnet::{Ipv4Net, Ipv6Net};
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{
+    Client, ClientBuilder,
+    dns::{Addrs, Name, Resolve, Resolving},
+    redirect,
+};
 use url::{Host, Url};
 
 use crate::platform::config::Networks;
@@ -77,17 +83,39 @@ fn destination(address: IpAddr) -> IpAddr {
 )]
 pub struct ForbiddenTarget;
 
+impl ForbiddenTarget {
+    pub fn has_caused(error: &reqwest::Error) -> bool {
+        iter::successors(error.source(), |&cause| cause.source()).any(|cause| cause.is::<Self>())
+    }
+}
+
 /// As the HTTP client's resolver, it judges the very addresses that are then connected to, so a
 /// name cannot change its answer between the check and the connection.
 #[derive(Clone)]
 pub struct Guard {
     resolver: Arc<TokioResolver>,
     allowed: Networks,
+    allows_public: bool,
 }
 
 impl Guard {
     pub fn new(resolver: TokioResolver, allowed: Networks) -> Self {
-        Self { resolver: Arc::new(resolver), allowed }
+        Self { resolver: Arc::new(resolver), allowed, allows_public: true }
+    }
+
+    /// A guard that lets through only the listed networks.
+    pub fn without_public(&self) -> Self {
+        Self { allows_public: false, ..self.clone() }
+    }
+
+    /// A client behind this guard. Its URLs must also pass [`check_literal`](Self::check_literal).
+    pub fn client(&self) -> ClientBuilder {
+        // A redirect or a proxy would choose the target out of the guard's sight.
+        Client::builder()
+            .dns_resolver(self.clone())
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .user_agent(concat!("beam-directory/", env!("CARGO_PKG_VERSION")))
     }
 
     /// Tells an owner now what would fail every post. A name that does not resolve yet passes.
@@ -111,7 +139,9 @@ impl Guard {
     }
 
     fn check(&self, address: IpAddr) -> Result<(), ForbiddenTarget> {
-        (is_public(address) || self.allowed.contains(address)).then_some(()).ok_or(ForbiddenTarget)
+        (self.allows_public && is_public(address) || self.allowed.contains(address))
+            .then_some(())
+            .ok_or(ForbiddenTarget)
     }
 }
 

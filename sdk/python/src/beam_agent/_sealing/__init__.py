@@ -1,0 +1,1 @@
+"""What sealing remembers: an agent's own keys, those of its peers, and those of calls."""
