@@ -1,15 +1,16 @@
 //! Ed25519 keys and signatures, in every spelling that clients use.
 
-use std::{fmt, str::FromStr, sync::LazyLock};
+mod check;
+
+use std::{fmt, str::FromStr};
 
 use base64::{
     Engine,
     display::Base64Display,
     engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT},
 };
-use curve25519_dalek::constants::EIGHT_TORSION;
 use ed25519_dalek::{
-    Signer, SigningKey, Verifier, VerifyingKey,
+    Signer, SigningKey, VerifyingKey,
     pkcs8::{DecodePrivateKey, DecodePublicKey},
 };
 use hex::FromHex;
@@ -71,12 +72,17 @@ impl PublicKey {
 
     /// Whether this key made `signature` over `message`, by the strict rules that leave a
     /// message no second signature to be derived.
+    ///
+    /// A process remembers the keys that have signed lately, in about 4 MiB, and checks their
+    /// signatures faster.
     pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
-        // These are the rules of `verify_strict`, without its costly decompression of R. A weak key
-        // is refused when it is read, and `verify` takes R only in its canonical encoding.
-        static SMALL_ORDER: LazyLock<[[u8; 32]; 8]> =
-            LazyLock::new(|| EIGHT_TORSION.map(|point| point.compress().0));
-        !SMALL_ORDER.contains(signature.0.r_bytes()) && self.0.verify(message, &signature.0).is_ok()
+        check::holds(&self.0, message, &signature.0)
+    }
+
+    /// The same answer as [`verifies`](Self::verifies), from `verify_strict` of ed25519-dalek.
+    /// That is slower, and is the unit in which benchmarks count CPU time.
+    pub fn verifies_by_reference(&self, message: &[u8], signature: &Signature) -> bool {
+        self.0.verify_strict(message, &signature.0).is_ok()
     }
 }
 
@@ -228,23 +234,8 @@ fn decode(text: &str) -> Result<Vec<u8>, KeyError> {
 #[cfg(test)]
 mod tests {
     use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-    use curve25519_dalek::Scalar;
-    use sha2::{Digest, Sha512};
 
     use super::*;
-
-    #[test]
-    fn a_signature_whose_r_has_small_order_is_refused_as_by_the_strict_rules() {
-        let secret = SecretKey::from_seed(&[7; 32]);
-        let (key, r) = (secret.public_key(), EIGHT_TORSION[0].compress().0);
-        let hash = Sha512::digest([&r[..], key.as_bytes(), b"text"].concat());
-        let s = Scalar::from_bytes_mod_order_wide(&hash.into()) * secret.0.to_scalar();
-        let signature = Signature(ed25519_dalek::Signature::from_components(r, s.to_bytes()));
-
-        assert!(key.0.verify(b"text", &signature.0).is_ok());
-        assert!(key.0.verify_strict(b"text", &signature.0).is_err());
-        assert!(!key.verifies(b"text", &signature));
-    }
 
     #[test]
     fn every_spelling_means_the_same_key() {
