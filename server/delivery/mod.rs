@@ -16,6 +16,7 @@ mod exchange;
 mod federation;
 mod files;
 mod guard;
+mod guarded_client;
 mod handover;
 mod ledger;
 mod live;

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use beam_federation::{DirectoryUrl, MAX_BODY_BYTES};
 use reqwest::{
-    Client, Method, StatusCode,
+    Method, StatusCode,
     header::{CONTENT_TYPE, HeaderMap},
 };
-use tokio::{sync::OnceCell, task::spawn_blocking};
 use url::Url;
 
 use crate::{
-    delivery::guard::{ForbiddenTarget, Guard},
+    delivery::{
+        guard::{ForbiddenTarget, Guard},
+        guarded_client::{GuardedClient, NoClient},
+    },
     platform::{
         budget::{Charge, Need},
         memory::parsed_bytes,
@@ -42,6 +44,15 @@ pub enum HttpFailure {
     TooLarge,
 }
 
+impl From<NoClient> for HttpFailure {
+    fn from(why: NoClient) -> Self {
+        match why {
+            NoClient::Forbidden => Self::Forbidden,
+            NoClient::NotBuilt => Self::Unreachable,
+        }
+    }
+}
+
 impl From<reqwest::Error> for HttpFailure {
     fn from(error: reqwest::Error) -> Self {
         if ForbiddenTarget::has_caused(&error) {
@@ -62,20 +73,22 @@ pub struct HttpReply {
     pub body: Vec<u8>,
 }
 
-/// Its client is built for the first request, since that reads the system's root certificates.
-struct Guarded(Guard, OnceCell<Client>);
-
 pub struct PeerClient {
-    https: Guarded,
-    plain: Guarded,
+    https: GuardedClient,
+    plain: GuardedClient,
 }
 
 impl PeerClient {
     pub fn new(guard: Guard) -> Self {
-        Self {
-            plain: Guarded(guard.without_public(), OnceCell::new()),
-            https: Guarded(guard, OnceCell::new()),
-        }
+        let behind = |guard| {
+            GuardedClient::new(guard, |client| {
+                client
+                    .connect_timeout(CONNECT_TIMEOUT)
+                    .timeout(REQUEST_TIMEOUT)
+                    .pool_idle_timeout(IDLE_CONNECTION_LIFETIME)
+            })
+        };
+        Self { plain: behind(guard.without_public()), https: behind(guard) }
     }
 
     /// A POST of `signed` to the directory's endpoint, or without it a GET.
@@ -107,24 +120,5 @@ impl PeerClient {
         }
         memory.grow(parsed_bytes(&body), Need::Finishing).map_err(|_| HttpFailure::TooLarge)?;
         Ok(HttpReply { status: response.status(), headers: response.headers().clone(), body })
-    }
-}
-
-impl Guarded {
-    async fn for_url(&self, url: &Url) -> Result<&Client, HttpFailure> {
-        let Self(guard, client) = self;
-        guard.check_literal(url).map_err(|ForbiddenTarget| HttpFailure::Forbidden)?;
-        let build = || async {
-            let builder = guard
-                .client()
-                .connect_timeout(CONNECT_TIMEOUT)
-                .timeout(REQUEST_TIMEOUT)
-                .pool_idle_timeout(IDLE_CONNECTION_LIFETIME);
-            anyhow::Ok(spawn_blocking(|| builder.build()).await??)
-        };
-        client.get_or_try_init(build).await.map_err(|error| {
-            tracing::error!("cannot call other directories: {error:#}");
-            HttpFailure::Unreachable
-        })
     }
 }

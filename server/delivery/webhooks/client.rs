@@ -5,15 +5,17 @@ use std::time::Duration;
 use beam_protocol::MAX_MESSAGE_BYTES;
 use chrono::{DateTime, Utc};
 use reqwest::{
-    Client, RequestBuilder, Response, StatusCode,
+    RequestBuilder, Response, StatusCode,
     header::{CONTENT_TYPE, HeaderMap},
 };
-use tokio::{sync::OnceCell, task::spawn_blocking};
 use url::Url;
 
 use super::retry_after::RetryAfter;
 use crate::{
-    delivery::guard::{ForbiddenTarget, Guard},
+    delivery::{
+        guard::{ForbiddenTarget, Guard},
+        guarded_client::{GuardedClient, NoClient},
+    },
     platform::budget::{Charge, Need},
 };
 
@@ -54,6 +56,15 @@ impl Failure {
     }
 }
 
+impl From<NoClient> for Failure {
+    fn from(why: NoClient) -> Self {
+        match why {
+            NoClient::Forbidden => Self::Forbidden,
+            NoClient::NotBuilt => Self::Unreachable,
+        }
+    }
+}
+
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         if ForbiddenTarget::has_caused(&error) {
@@ -68,17 +79,13 @@ impl From<reqwest::Error> for Failure {
     }
 }
 
-pub struct WebhookClient {
-    guard: Guard,
-    timeout: Duration,
-    /// Built for the first post: that reads the system's root certificates, which a directory
-    /// without webhooks need not have.
-    client: OnceCell<Client>,
-}
+pub struct WebhookClient(GuardedClient);
 
 impl WebhookClient {
     pub fn new(guard: Guard, timeout: Duration) -> Self {
-        Self { guard, timeout, client: OnceCell::new() }
+        Self(GuardedClient::new(guard, move |client| {
+            client.timeout(timeout).pool_idle_timeout(IDLE_CONNECTION_LIFETIME)
+        }))
     }
 
     pub async fn post(
@@ -101,20 +108,7 @@ impl WebhookClient {
     }
 
     async fn request(&self, url: &Url) -> Result<RequestBuilder, Failure> {
-        // The operator's list may have shrunk since the URL was stored.
-        self.guard.check_literal(url).map_err(|ForbiddenTarget| Failure::Forbidden)?;
-        let client =
-            self.client.get_or_try_init(|| self.build_client()).await.map_err(|error| {
-                tracing::error!("cannot post to webhooks: {error:#}");
-                Failure::Unreachable
-            })?;
-        Ok(client.post(url.clone()))
-    }
-
-    async fn build_client(&self) -> anyhow::Result<Client> {
-        let builder =
-            self.guard.client().timeout(self.timeout).pool_idle_timeout(IDLE_CONNECTION_LIFETIME);
-        Ok(spawn_blocking(|| builder.build()).await??)
+        Ok(self.0.for_url(url).await?.post(url.clone()))
     }
 }
 
