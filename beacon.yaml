@@ -62,7 +62,7 @@ core_concepts:
     name: Edit
     description: A transaction that writes the audit log, and announces what it changed to every node's caches.
     why_it_exists: Without the announcement, other nodes would go on serving what they have cached.
-    implementation_locations: [server/platform/changes.rs, server/platform/cache.rs]
+    implementation_locations: [server/platform/changes/mod.rs, server/platform/cache.rs]
   - id: wing
     name: Wing
     description: A feature that the core never imports. They are the social layer, presence and project knowledge.
@@ -143,7 +143,7 @@ guardrails:
   - id: cached-rows
     scope: caches
     rule: Change a cached row inside an Edit that announces the change.
-    applies_to: [server/platform/changes.rs]
+    applies_to: [server/platform/changes/mod.rs]
   - id: openapi
     scope: routes
     rule: After changing a route, run `UPDATE_OPENAPI=1 scripts/test openapi` and commit the document.
@@ -152,4 +152,4 @@ guardrails:
     scope: flags and metrics
     rule: Describe each flag of `serve` in docs/configuration.md, and each metric in docs/operating.md.
     severity: low
-    applies_to: [server/platform/config.rs]
+    applies_to: [server/platform/config/mod.rs]

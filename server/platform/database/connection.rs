@@ -58,9 +58,17 @@ impl Connection {
         Ok(self)
     }
 
-    pub(in crate::platform) async fn commit(mut self) -> sqlx::Result<()> {
+    pub(in crate::platform) async fn commit(self) -> sqlx::Result<()> {
+        self.commit_by("COMMIT").await
+    }
+
+    /// The `statements` start with `COMMIT`, and are sent as one message.
+    pub(in crate::platform) async fn commit_by(
+        mut self,
+        statements: &'static str,
+    ) -> sqlx::Result<()> {
         self.state = State::Unknown;
-        self.execute("COMMIT").await?;
+        self.execute(statements).await?;
         self.state = State::Idle;
         Ok(())
     }

@@ -31,8 +31,10 @@ use super::{
 /// These queries all have an index. Left to choose while a table is still empty, Postgres would
 /// cache a plan that scans it, or that gathers and sorts all matches to return the first few.
 /// The time-outs refuse what waits behind a lock, and free the locks of a node that vanished.
+/// A session that noticed its node's death could end between a commit and its notices.
 const MAIN_SETTINGS: &str = "SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off; \
-    SET lock_timeout = '4s'; SET idle_in_transaction_session_timeout = '8s'";
+    SET lock_timeout = '4s'; SET idle_in_transaction_session_timeout = '8s'; \
+    SET client_connection_check_interval = 0";
 /// Planning a search would take longer than running it.
 const SEARCH_SETTINGS: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; \
      SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1; \

@@ -17,7 +17,7 @@ use tokio::{
 use super::connection::no_answer;
 use crate::platform::{
     Platform,
-    changes::{CHANNEL, Change},
+    changes::{self, CHANNELS, Change},
     config::Secret,
     error::Result,
 };
@@ -52,8 +52,8 @@ pub(super) struct Pings {
     answered: watch::Sender<Option<Instant>>,
 }
 
-/// Resolves once this node has heard of every change that another had committed before the call.
-/// Callers share one ping. It does not resolve during an outage.
+/// Resolves once this node has heard of every change whose commit another had finished before the
+/// call. Callers share one ping. It does not resolve during an outage.
 pub async fn hear_other_nodes(platform: &Platform) {
     if Secret::reveal(&platform.config.nats_url).is_some() {
         let (pings, now) = (&platform.db.pings, Some(Instant::now()));
@@ -76,6 +76,7 @@ pub async fn start(platform: &Platform) -> anyhow::Result<()> {
         }
     };
     *platform.db.joined_at.lock() = platform.clock.instant();
+    changes::start_repeating(platform);
     let platform = platform.clone();
     platform.clone().tasks.spawn_until_stopped(async move {
         loop {
@@ -131,7 +132,7 @@ async fn join(
         }
         return Ok(None);
     }
-    within(patience, listener.listen(CHANNEL)).await?;
+    within(patience, listener.listen_all(CHANNELS)).await?;
     let own = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()";
     let backend = within(patience, sqlx::query_as(own).fetch_one(&mut listener)).await?;
     Ok(Some((listener, backend)))
@@ -167,7 +168,7 @@ async fn rejoin(platform: &Platform, former: Backend) -> (PgListener, Backend) {
 /// Passes notifications on until the connection fails.
 async fn listen(platform: &Platform, mut listener: PgListener) -> anyhow::Error {
     let announce =
-        |notice: PgNotification| platform.changes.announce(&Change::parse(notice.payload()));
+        |notice: PgNotification| platform.changes.hear(notice.channel(), notice.payload());
     let (pings, mut ping_at) = (&platform.db.pings, Instant::now() + PING_INTERVAL);
     loop {
         tokio::select! {

@@ -1,21 +1,21 @@
 //! How caches and sockets learn that what they hold is out of date.
 //!
-//! A change is announced twice: in this process right after its commit, and by `NOTIFY` from
-//! inside the transaction. The second reaches the other nodes, and it still arrives when the
-//! writer dies between the commit and the first.
+//! A change is announced twice: in this process right after its commit, and to every node by
+//! `NOTIFY`.
 
-use std::{
-    fmt,
-    ops::{Deref, DerefMut},
-};
+mod edit;
+mod notices;
+
+use std::fmt;
 
 use beam_protocol::{AddressDomain, BeamId};
-use chrono::{DateTime, Utc};
 use parking_lot::RwLock;
 
-use super::{call, database::Connection, error::Result};
-
-pub(super) const CHANNEL: &str = "beam_changes";
+use self::notices::Notices;
+pub use self::{
+    edit::Edit,
+    notices::{CHANNELS, start_repeating},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Change {
@@ -47,7 +47,7 @@ impl Change {
     }
 
     /// What cannot be read, such as a newer node's kind of change, could mean anything.
-    pub(super) fn parse(text: &str) -> Self {
+    fn parse(text: &str) -> Self {
         let known = match text.split_once(' ') {
             Some(("account", id)) => id.parse().ok().map(Self::Account),
             Some(("record", id)) => id.parse().ok().map(Self::Record),
@@ -80,6 +80,7 @@ type Listener = Box<dyn Fn(&Change) + Send + Sync>;
 #[derive(Default)]
 pub struct Changes {
     listeners: RwLock<Vec<Listener>>,
+    notices: Notices,
 }
 
 impl Changes {
@@ -93,57 +94,9 @@ impl Changes {
     pub fn announce(&self, change: &Change) {
         self.listeners.read().iter().for_each(|listener| listener(change));
     }
-}
 
-/// A transaction that announces its changes when it commits.
-pub struct Edit<'a> {
-    transaction: Connection,
-    changes: &'a Changes,
-    changed: Vec<Change>,
-    /// The time of everything that it writes.
-    pub now: DateTime<Utc>,
-}
-
-impl<'a> Edit<'a> {
-    pub(super) fn new(transaction: Connection, changes: &'a Changes, now: DateTime<Utc>) -> Self {
-        Self { transaction, changes, changed: Vec::new(), now }
-    }
-
-    pub fn announce(&mut self, change: Change) {
-        self.changed.push(change);
-    }
-
-    /// Announces a change to the account of `id`.
-    pub fn touch(&mut self, id: &BeamId) {
-        self.announce(Change::Account(id.clone()));
-    }
-
-    pub async fn commit(mut self) -> Result<()> {
-        self.changed.dedup();
-        if !self.changed.is_empty() {
-            sqlx::query("SELECT count(pg_notify($1, change)) FROM unnest($2::text[]) change")
-                .bind(CHANNEL)
-                .bind(self.changed.iter().map(Change::to_string).collect::<Vec<_>>())
-                .execute(&mut self.transaction)
-                .await?;
-        }
-        call::mark_irrevocable();
-        self.transaction.commit().await?;
-        self.changed.iter().for_each(|change| self.changes.announce(change));
-        Ok(())
-    }
-}
-
-impl Deref for Edit<'_> {
-    type Target = Connection;
-
-    fn deref(&self) -> &Connection {
-        &self.transaction
-    }
-}
-
-impl DerefMut for Edit<'_> {
-    fn deref_mut(&mut self) -> &mut Connection {
-        &mut self.transaction
+    /// Tells this node of what has come by `NOTIFY`.
+    pub(super) fn hear(&self, channel: &str, payload: &str) {
+        self.notices.read(channel, payload).inspect(|change| self.announce(change));
     }
 }
