@@ -2,6 +2,7 @@
 
 mod delivery;
 mod failures;
+mod notices;
 
 use crate::support::{Agent, Caller, Directory, Nats, eventually};
 

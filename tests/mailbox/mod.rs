@@ -1,6 +1,7 @@
 //! Queued delivery: at least once, by socket, poll or webhook.
 
 mod detours;
+mod direct;
 mod inbox;
 mod listing;
 mod queueing;

@@ -76,7 +76,7 @@ impl Directory {
         self.server = Some(Server::start_with_clock(config, self.clock.clone()).await.unwrap());
     }
 
-    async fn on(database: Database, flags: &[&str]) -> Self {
+    pub async fn on(database: Database, flags: &[&str]) -> Self {
         let dns = Dns::start().await;
         let own = [base_flags(&dns), owned(&["--database-url", database.url.as_str()])].concat();
         let flags = [own, owned(flags)].concat();

@@ -85,7 +85,9 @@ impl Broker {
     /// Commits a result and wakes whoever waits for it. The same result again is fine,
     /// since its sender may have missed the first reply.
     pub async fn commit_answer(&self, responder: &BeamId, answer: VerifiedResult) -> Result<()> {
-        let (ticket, has_ended) = match self.relay.pending_ticket(&answer.nonce) {
+        let pending = (self.relay.pending_ticket(&answer.nonce))
+            .or_else(|| self.mailbox.pending_ticket(responder, &answer.nonce));
+        let (ticket, has_ended) = match pending {
             Some(ticket) => (ticket, false),
             None => {
                 let entry = self.ledger.find(&answer.nonce).await?.ok_or_else(unknown_intent)?;

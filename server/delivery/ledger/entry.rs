@@ -53,7 +53,7 @@ impl Claim {
     }
 
     /// Makes the ticket once the ID is known.
-    pub(super) fn ticket(&self) -> impl FnOnce(IntentId) -> Ticket + use<> {
+    pub fn ticket(&self) -> impl FnOnce(IntentId) -> Ticket + use<> {
         let Self { sender, recipient, accepted_at, deadline, queued, .. } = *self;
         move |id| Ticket { id, sender, recipient, accepted_at, deadline, queued }
     }

@@ -1,11 +1,20 @@
 //! Taking mail in, with the commit that comes before any acknowledgement.
 
-use std::{collections::HashSet, slice, sync::Arc};
+use std::{
+    collections::HashSet,
+    slice,
+    sync::{Arc, Weak},
+};
 
 use beam_protocol::{VerifiedIntent, api::Queued, socket::IntentOptions};
 use chrono::{DateTime, Utc};
 
-use super::{Mailbox, quotas::Quotas, store};
+use super::{
+    Mailbox,
+    direct::DirectMail,
+    quotas::Quotas,
+    store::{self, NewRow},
+};
 use crate::{
     delivery::{
         admission::{Admitted, nonce_taken},
@@ -18,7 +27,6 @@ use crate::{
     },
     directory::agents::{Account, AgentId},
     platform::{
-        Platform,
         batch::Batch,
         changes::{Change, Edit},
         database::column,
@@ -95,7 +103,9 @@ impl Mailbox {
         let written = async {
             let recipient = recipient?;
             let mail = self.new_mail(intent.clone(), sender.id, recipient.id, options, crossing)?;
-            let verdict = write(edit, slice::from_ref(&mail.0)).await?.into_iter().collect();
+            // The caller commits, perhaps much later, so this mail cannot be direct.
+            let written = write(edit, slice::from_ref(&mail.0), |_, _| None).await?;
+            let verdict = written.verdicts.into_iter().collect();
             if is_full(&verdict) {
                 // For the next try. Waiting for it would hold up this edit's connection.
                 self.start_eviction(recipient);
@@ -170,7 +180,7 @@ fn is_full(verdict: &Result<()>) -> bool {
     verdict.as_ref().is_err_and(|why| why.code == ErrorCode::MailboxFull)
 }
 
-pub(super) struct Intake(pub Platform);
+pub(super) struct Intake(pub Weak<Mailbox>);
 
 impl Batch for Intake {
     type Request = Arc<NewMail>;
@@ -182,32 +192,58 @@ impl Batch for Intake {
     }
 
     async fn serve(&mut self, batch: &[Arc<NewMail>]) -> Result<Vec<Result<()>>> {
-        let mut edit = self.0.edit().await?;
-        let verdicts = write(&mut edit, batch).await?;
-        edit.commit().await.map(|()| verdicts)
+        let mailbox = self.0.upgrade().ok_or_else(Refusal::shutting_down)?;
+        let mut edit = mailbox.platform.edit().await?;
+        let now = edit.now;
+        let written = write(&mut edit, batch, |id, mail| mailbox.try_direct(id, mail, now)).await?;
+        edit.commit().await?;
+        written.direct.into_iter().for_each(DirectMail::send);
+        Ok(written.verdicts)
     }
 }
 
+struct WrittenMail {
+    verdicts: Vec<Result<()>>,
+    direct: Vec<DirectMail>,
+}
+
 /// Writes the mail that has room and a free nonce, and gives a verdict on each.
-async fn write(edit: &mut Edit<'_>, batch: &[Arc<NewMail>]) -> Result<Vec<Result<()>>> {
-    let recipients = column(batch, |mail| mail.claim.recipient);
-    let mut quotas = Quotas::new(store::count(edit, &recipients).await?);
+async fn write(
+    edit: &mut Edit<'_>,
+    batch: &[Arc<NewMail>],
+    try_direct: impl Fn(IntentId, &NewMail) -> Option<DirectMail>,
+) -> Result<WrittenMail> {
+    let counts = store::count(edit, &column(batch, |mail| mail.claim.recipient)).await?;
+    // Behind untried mail, direct mail would be out of order.
+    let mut backlogged: HashSet<_> =
+        counts.iter().filter(|count| count.has_untried).map(|count| count.recipient).collect();
+    let mut quotas = Quotas::new(counts);
     let mut verdicts = column(batch, |mail| quotas.take(&mail.claim, mail.peer.as_ref()));
 
     let within_quota = batch.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
     let claims = within_quota.map(|(mail, _)| &mail.claim).collect();
     let mut written = ledger::write_within(&mut **edit, claims, Vec::new()).await?;
-    let mut accepted = Vec::new();
+    let (mut rows, mut direct) = (Vec::new(), Vec::new());
     for (mail, verdict) in batch.iter().zip(&mut verdicts).filter(|(_, verdict)| verdict.is_ok()) {
-        match written.take_claim(&mail.claim) {
-            Some(id) => accepted.push((id, &**mail)),
-            None => *verdict = Err(nonce_taken()),
-        }
+        let Some(id) = written.take_claim(&mail.claim) else {
+            *verdict = Err(nonce_taken());
+            continue;
+        };
+        let recipient = mail.claim.recipient;
+        let as_direct = if backlogged.contains(&recipient) { None } else { try_direct(id, mail) };
+        backlogged.extend(as_direct.is_none().then_some(recipient));
+        rows.push(NewRow { id, mail, hidden_until: as_direct.as_ref().map(|it| it.hidden_until) });
+        direct.extend(as_direct);
     }
-    store::insert(edit, &accepted).await?;
-    let crossings = accepted.iter().filter_map(|(id, mail)| mail.as_crossing(*id));
+    store::insert(edit, &rows).await?;
+    let crossings = rows.iter().filter_map(|row| row.mail.as_crossing(row.id));
     waiting::insert(edit, &Vec::from_iter(crossings)).await?;
-    let changes: HashSet<_> = accepted.iter().map(|(_, mail)| mail.change()).collect();
-    changes.into_iter().for_each(|change| edit.announce(change));
-    Ok(verdicts)
+
+    // Should this node die, one that the recipient has just moved to delivers its direct mail again.
+    let changes: HashSet<_> =
+        rows.iter().map(|row| (row.mail.change(), row.hidden_until.is_some())).collect();
+    for (change, is_direct) in changes {
+        if is_direct { edit.announce_to_other_nodes(change) } else { edit.announce(change) }
+    }
+    Ok(WrittenMail { verdicts, direct })
 }

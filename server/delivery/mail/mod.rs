@@ -1,6 +1,7 @@
 //! Queued delivery, at least once. The queue is in Postgres; memory only knows whom to wake.
 
 mod clock_steps;
+mod direct;
 mod eviction;
 mod intake;
 mod listing;
@@ -12,6 +13,7 @@ mod settle;
 mod store;
 mod waiting_for;
 mod worker;
+mod worker_handle;
 
 use std::{
     collections::HashMap,
@@ -93,7 +95,7 @@ pub struct Mailbox {
     mail_checks: Batcher<CheckMail>,
     /// How often a full mailbox is searched for mail that could never be delivered.
     evictions: Rate<AgentId>,
-    workers: Mutex<HashMap<BeamId, worker::WorkerHandle>>,
+    workers: Mutex<HashMap<BeamId, worker_handle::WorkerHandle>>,
     polls: Mutex<HashMap<BeamId, open_polls::Polls>>,
 }
 
@@ -102,7 +104,7 @@ impl Mailbox {
         let MailboxParts { access, agents, auth, federation, keys, trust, ledger, relay, routes } =
             parts;
         let settle = settle::Settle { platform: platform.clone(), meter: ledger.meter.clone() };
-        let mailbox = Arc::new(Self {
+        let mailbox = Arc::new_cyclic(|mailbox| Self {
             platform: platform.clone(),
             access,
             agents,
@@ -117,7 +119,7 @@ impl Mailbox {
             ledger,
             relay,
             routes,
-            intake: Batcher::start(platform, intake::Intake(platform.clone())),
+            intake: Batcher::start(platform, intake::Intake(mailbox.clone())),
             settler: Batcher::start(platform, settle),
             mail_checks: Batcher::start(platform, CheckMail(platform.clone())),
             evictions: Rate::new("searches of a full mailbox", 30, 1, true, &platform.clock),

@@ -45,7 +45,7 @@ pub(super) struct Quotas(HashMap<(AgentId, Senders), i64>);
 impl Quotas {
     pub fn new(waiting: Vec<Count>) -> Self {
         let mut quotas = Self::default();
-        for Count { recipient, sender, crossing_from, count } in waiting {
+        for Count { recipient, sender, crossing_from, count, .. } in waiting {
             let address = crossing_from.and_then(|id| Address::behind(&id.parse().ok()?));
             let peer = address.map(|address| Site::of(address.domain()));
             quotas.add(recipient, sender, peer.as_ref(), count);

@@ -33,38 +33,51 @@ pub struct Count {
     /// The sender's ID, if the mail crosses between directories.
     pub crossing_from: Option<String>,
     pub count: i64,
+    pub has_untried: bool,
 }
 
 pub async fn count(db: &mut Connection, recipients: &[AgentId]) -> Result<Vec<Count>> {
     let select = sqlx::query_as(
-        "SELECT recipient, sender, min(sender_id) FILTER (WHERE crosses) AS crossing_from, count(*)
+        "SELECT recipient, sender, min(sender_id) FILTER (WHERE crosses) AS crossing_from, count(*),
+             bool_or(attempts = 0) AS has_untried
          FROM mail WHERE recipient = ANY($1) GROUP BY 1, 2",
     );
     Ok(select.bind(recipients).fetch_all(db).await?)
 }
 
-pub async fn insert(db: &mut Connection, batch: &[(IntentId, &NewMail)]) -> Result<()> {
+pub struct NewRow<'a> {
+    pub id: IntentId,
+    pub mail: &'a NewMail,
+    /// Set to store it as [`take`] would leave it.
+    pub hidden_until: Option<DateTime<Utc>>,
+}
+
+pub async fn insert(edit: &mut Edit<'_>, rows: &[NewRow<'_>]) -> Result<()> {
     sqlx::query(
         "INSERT INTO mail (intent_id, nonce, sender, recipient, expires_at, frame_size, sender_id,
-             sender_key, frame, name, on_behalf_of, traceparent, crosses, due_at)
-         SELECT *, 'epoch' FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
+             sender_key, frame, name, on_behalf_of, traceparent, crosses, due_at, attempts,
+             delivered_at)
+         SELECT * FROM unnest($1::int8[], $2::text[], $3::int8[], $4::int8[],
              $5::timestamptz[], $6::int4[], $7::text[], $8::bytea[], $9::text[], $10::text[], $11::text[],
-             $12::text[], $13::bool[])",
+             $12::text[], $13::bool[], $14::timestamptz[], $15::int4[], $16::timestamptz[])",
     )
-    .bind(column(batch, |(id, _)| *id))
-    .bind(column(batch, |(_, mail)| mail.claim.nonce.as_str()))
-    .bind(column(batch, |(_, mail)| mail.claim.sender))
-    .bind(column(batch, |(_, mail)| mail.claim.recipient))
-    .bind(column(batch, |(_, mail)| mail.claim.deadline))
-    .bind(column(batch, |(_, mail)| mail.intent.frame_size() as i32))
-    .bind(column(batch, |(_, mail)| mail.intent.header().from.as_str()))
-    .bind(column(batch, |(_, mail)| *mail.intent.sender_key().as_bytes()))
-    .bind(column(batch, |(_, mail)| mail.frame.as_str()))
-    .bind(column(batch, |(_, mail)| mail.claim.name.as_str()))
-    .bind(column(batch, |(_, mail)| mail.intent.on_behalf_of().map(BeamId::as_str)))
-    .bind(column(batch, |(_, mail)| mail.claim.traceparent.as_ref().map(TraceParent::as_str)))
-    .bind(column(batch, |(_, mail)| mail.crossing.is_some()))
-    .execute(db)
+    .bind(column(rows, |row| row.id))
+    .bind(column(rows, |row| row.mail.claim.nonce.as_str()))
+    .bind(column(rows, |row| row.mail.claim.sender))
+    .bind(column(rows, |row| row.mail.claim.recipient))
+    .bind(column(rows, |row| row.mail.claim.deadline))
+    .bind(column(rows, |row| row.mail.intent.frame_size() as i32))
+    .bind(column(rows, |row| row.mail.intent.header().from.as_str()))
+    .bind(column(rows, |row| *row.mail.intent.sender_key().as_bytes()))
+    .bind(column(rows, |row| row.mail.frame.as_str()))
+    .bind(column(rows, |row| row.mail.claim.name.as_str()))
+    .bind(column(rows, |row| row.mail.intent.on_behalf_of().map(BeamId::as_str)))
+    .bind(column(rows, |row| row.mail.claim.traceparent.as_ref().map(TraceParent::as_str)))
+    .bind(column(rows, |row| row.mail.crossing.is_some()))
+    .bind(column(rows, |row| row.hidden_until.unwrap_or(DateTime::UNIX_EPOCH)))
+    .bind(column(rows, |row| i32::from(row.hidden_until.is_some())))
+    .bind(column(rows, |row| row.hidden_until.and(Some(edit.now))))
+    .execute(&mut **edit)
     .await?;
     Ok(())
 }

@@ -3,7 +3,7 @@
 
 use std::{
     collections::HashMap,
-    iter, mem,
+    iter,
     ops::RangeInclusive,
     sync::Arc,
     time::{Duration, Instant},
@@ -15,6 +15,7 @@ use tokio::sync::Notify;
 use super::{
     MailCheck, Mailbox, PAUSE,
     store::{self, Selection},
+    worker_handle::News,
 };
 use crate::{
     delivery::{
@@ -31,7 +32,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 /// A route's window is how much mail may be unanswered on it at a time.
-const SOCKET_WINDOW: usize = 64;
+pub(super) const SOCKET_WINDOW: usize = 64;
 const WEBHOOK_WINDOW: usize = 8;
 
 /// Each answer that comes this soon widens a socket's window by one, up to the most. A slower one
@@ -42,82 +43,27 @@ const MOST_WIDENING: usize = 192;
 /// Less than a wide window, so that one lot is being answered while the next is fetched.
 const MAX_PER_TAKE: usize = 64;
 
-/// How the rest of the node wakes a worker.
-#[derive(Default)]
-pub(super) struct WorkerHandle {
-    notify: Arc<Notify>,
-    /// Set by a wake-up that came after the worker began its last pass.
-    woken: bool,
-    /// Mail that has been settled since then.
-    settled: Vec<Nonce>,
-    /// Mail that a lease has begun to hold since then.
-    held: Vec<Nonce>,
-}
-
-impl WorkerHandle {
-    fn wake(&mut self) {
-        self.woken = true;
-        self.notify.notify_one();
-    }
-}
-
 /// Mail that has been handed over, and takes a place in the window.
-struct Unanswered {
+pub(super) struct Unanswered {
     /// `None` for the webhook.
-    socket: Option<Arc<Outbox>>,
-    until: Instant,
+    pub socket: Option<Arc<Outbox>>,
+    pub until: Instant,
 }
 
-struct MailWorker {
+pub(super) struct MailWorker {
     mailbox: Arc<Mailbox>,
     agent: BeamId,
     window: HashMap<Nonce, Unanswered>,
     widening: usize,
+    /// Places that are kept for mail whose commit is under way.
+    promised: usize,
+    /// The last pass ran out of room, so a free place calls for another.
+    has_backlog: bool,
     /// As of the last pass.
     webhook: Option<Arc<Webhook>>,
 }
 
 impl Mailbox {
-    /// Has the agent's mail looked at, by a new worker if it has none.
-    pub(super) fn wake(self: &Arc<Self>, agent: &BeamId) {
-        let mut workers = self.workers.lock();
-        let handle = workers.entry(agent.clone()).or_insert_with(|| {
-            let handle = WorkerHandle::default();
-            let worker = MailWorker {
-                mailbox: self.clone(),
-                agent: agent.clone(),
-                window: HashMap::new(),
-                widening: 0,
-                webhook: None,
-            };
-            self.platform.tasks.spawn_until_stopped(worker.run(handle.notify.clone()));
-            handle
-        });
-        handle.wake();
-    }
-
-    /// Lets mail take another route at once, when a socket has closed or takes no more.
-    pub fn socket_left(&self, agent: &BeamId) {
-        self.workers.lock().get_mut(agent).map(WorkerHandle::wake);
-    }
-
-    /// Frees the place that this mail has in its recipient's window.
-    pub fn mark_settled(&self, recipient: &BeamId, nonce: &Nonce) {
-        if let Some(handle) = self.workers.lock().get_mut(recipient) {
-            handle.settled.push(nonce.clone());
-            handle.wake();
-        }
-    }
-
-    /// Held mail needs no place in the window, since its lease says when it is due again. That may
-    /// be sooner than a worker or a poll expects.
-    pub fn mark_held(self: &Arc<Self>, recipient: &BeamId, nonce: &Nonce) {
-        if let Some(handle) = self.workers.lock().get_mut(recipient) {
-            handle.held.push(nonce.clone());
-        }
-        self.wake(recipient);
-    }
-
     /// `None` if the agent's sockets have gone.
     async fn send_to_socket(&self, handover: Handover, until: Instant) -> Option<Arc<Outbox>> {
         let intent = &handover.intent;
@@ -146,31 +92,60 @@ impl Mailbox {
 }
 
 impl MailWorker {
-    async fn run(mut self, notify: Arc<Notify>) {
+    pub fn new(mailbox: Arc<Mailbox>, agent: BeamId) -> Self {
+        let (window, widening, promised, has_backlog, webhook) = Default::default();
+        Self { mailbox, agent, window, widening, promised, has_backlog, webhook }
+    }
+
+    /// A pass asks Postgres for mail. None is needed while mail comes directly and is answered.
+    pub async fn run(mut self, notify: Arc<Notify>) {
         let platform = self.mailbox.platform.clone();
-        let mut look_at = None;
+        let clock = &platform.clock;
+        let (mut next_due, mut look_at, mut passed_at) = (None, None, clock.instant());
         loop {
             tokio::select! {
                 () = notify.notified() => {}
-                () = platform.clock.sleep_until_any(look_at) => {}
+                () = clock.sleep_until_any(look_at) => {}
             }
-            let news = self.mailbox.workers.lock().get_mut(&self.agent).map(|handle| {
-                handle.woken = false;
-                (mem::take(&mut handle.settled), mem::take(&mut handle.held))
-            });
-            let (settled, held) = news.unwrap_or_default();
-            settled.iter().for_each(|nonce| self.free_place(nonce));
-            held.iter().for_each(|nonce| drop(self.window.remove(nonce)));
-
-            let next_due = contain_panic(platform.db.cancel_on_outage(self.pass())).await;
-            let next_due =
-                next_due.unwrap_or_else(|_| Some(platform.clock.instant() + RETRY_AFTER));
+            if self.read_news(look_at.is_some_and(|at| at <= clock.instant())) {
+                // Boxed, since most workers never need room for it.
+                let pass = contain_panic(platform.db.cancel_on_outage(Box::pin(self.pass()))).await;
+                passed_at = clock.instant();
+                next_due = pass.unwrap_or(Some(passed_at + RETRY_AFTER));
+            }
             look_at = self.window.values().map(|mail| mail.until).chain(next_due).min();
-            look_at = look_at.map(|at| at.max(platform.clock.instant() + PAUSE));
-            if look_at.is_none() && self.try_stop() {
+            look_at = look_at.map(|at| at.max(passed_at + PAUSE));
+
+            let mut workers = self.mailbox.workers.lock();
+            let Some(handle) = workers.get_mut(&self.agent) else { return };
+            if look_at.is_none() && handle.is_idle() {
+                workers.remove(&self.agent);
                 return;
             }
+            handle.offer_places(self.free_places(false));
         }
+    }
+
+    /// Brings the window up to date, and says whether a pass must follow.
+    fn read_news(&mut self, is_time: bool) -> bool {
+        let mailbox = self.mailbox.clone();
+        let mut workers = mailbox.workers.lock();
+        let Some(handle) = workers.get_mut(&self.agent) else { return false };
+        let News { woken, sent_directly, settled, held } = handle.take_news();
+        self.window.extend(sent_directly);
+        // Mail from outside the window may be what this worker is waiting to deliver.
+        let calls_for_pass = |nonce| self.has_backlog || !self.window.contains_key(nonce);
+        let must_pass = woken || is_time || settled.iter().any(calls_for_pass);
+        settled.iter().for_each(|nonce| self.free_place(nonce));
+        held.iter().for_each(|nonce| drop(self.window.remove(nonce)));
+        self.promised = if must_pass { handle.begin_pass() } else { 0 };
+        must_pass
+    }
+
+    fn free_places(&self, by_webhook: bool) -> usize {
+        let taken = self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
+        let size = if by_webhook { WEBHOOK_WINDOW } else { SOCKET_WINDOW + self.widening };
+        size.saturating_sub(taken)
     }
 
     fn free_place(&mut self, nonce: &Nonce) {
@@ -181,18 +156,9 @@ impl MailWorker {
         self.widening = if quick { MOST_WIDENING.min(self.widening + 1) } else { 0 };
     }
 
-    /// Unregisters the worker, unless it was woken during its last pass.
-    fn try_stop(&self) -> bool {
-        let mut workers = self.mailbox.workers.lock();
-        let idle = workers.get(&self.agent).is_none_or(|handle| !handle.woken);
-        if idle {
-            workers.remove(&self.agent);
-        }
-        idle
-    }
-
     /// Hands out what it can, and returns when more mail will be due.
     async fn pass(&mut self) -> Result<Option<Instant>> {
+        self.has_backlog = false;
         self.clear_window().await?;
         let Some(account) = self.mailbox.agents.account_or_tombstone(&self.agent).await? else {
             return Ok(None);
@@ -241,11 +207,10 @@ impl MailWorker {
         let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
         let by_webhook = matches!(route, Route::Webhook(_));
         loop {
-            let taken =
-                self.window.values().filter(|mail| mail.socket.is_none() == by_webhook).count();
-            let size = if by_webhook { WEBHOOK_WINDOW } else { SOCKET_WINDOW + self.widening };
-            let mut count = size.saturating_sub(taken).min(MAX_PER_TAKE);
+            let promised = if by_webhook { 0 } else { self.promised };
+            let mut count = self.free_places(by_webhook).saturating_sub(promised).min(MAX_PER_TAKE);
             if count == 0 {
+                self.has_backlog = true;
                 return Ok(None);
             }
             // Permits come before the mail is taken, so that a busy node costs the mail no attempt.
@@ -259,6 +224,7 @@ impl MailWorker {
                 count = permits.len();
             }
             if count == 0 {
+                self.has_backlog = true;
                 return Ok(Some(platform.clock.instant() + RETRY_AFTER));
             }
             let selection = Selection {
