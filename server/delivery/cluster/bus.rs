@@ -126,9 +126,7 @@ impl Bus {
     }
 
     pub async fn flush(&self) {
-        if self.is_connected() {
-            let _ = self.client.flush().await;
-        }
+        let _ = self.client.flush().await;
     }
 
     fn seal(&self, subject: &Subject, message: &impl Serialize) -> Vec<u8> {

@@ -8,7 +8,7 @@ use futures_util::poll;
 use serde::{Deserialize, Serialize};
 use tokio::task::unconstrained;
 
-use super::{LocalNode, link::Link};
+use super::{LocalNode, NodeId, link::Link};
 use crate::platform::{Platform, budget::Need, error::Result, turns::Turns};
 
 /// What a delivery takes beside the copies of its frame.
@@ -41,6 +41,12 @@ pub(super) struct ForwardReply(
     #[serde(default, skip_serializing_if = "Not::not")] pub bool,
 );
 
+pub(super) enum ReplyTo {
+    /// In a bundle.
+    Node(NodeId),
+    Subject(Subject),
+}
+
 /// What has become of a forwarded intent.
 pub struct Forwarded {
     pub result: Result<Arc<str>>,
@@ -64,13 +70,16 @@ impl<H: LocalNode> Deliveries<H> {
     }
 
     /// Returns as soon as the delivery is under way or refused.
-    pub async fn start(&self, forward: Forward, reply_to: Subject) {
+    pub async fn start(&self, forward: Forward, reply_to: ReplyTo) {
         let Forward { frame, sender, sender_key, tag, hears_of_replays, timeout, traceparent } =
             forward;
         let (link, local) = (self.link.clone(), self.local.clone());
         let reply = async move |Forwarded { result, was_replay }| {
             let reply = ForwardReply(tag, result, was_replay && hears_of_replays);
-            link.bus.publish(reply_to, &reply).await;
+            match reply_to {
+                ReplyTo::Node(node) => link.bundles.reply(node, reply).await,
+                ReplyTo::Subject(subject) => link.bus.publish(subject, &reply).await,
+            }
         };
         let refused = |why| Forwarded { result: Err(why), was_replay: false };
 
@@ -82,13 +91,10 @@ impl<H: LocalNode> Deliveries<H> {
         let turn = self.senders.take(sender);
         tokio::spawn(async move {
             let (_memory, turn) = (memory, turn.await);
-            let admitted = local
-                .admit_forwarded(
-                    &frame,
-                    sender_key.as_deref(),
-                    IntentOptions::new(timeout, traceparent),
-                )
-                .await;
+            let options = IntentOptions::new(timeout, traceparent);
+            // Boxed, since it is the largest step, and the delivery may wait long after it.
+            let admitted =
+                Box::pin(local.admit_forwarded(&frame, sender_key.as_deref(), options)).await;
             let mut delivery = pin!(async {
                 match admitted {
                     Ok(delivery) => delivery.await,

@@ -1,4 +1,4 @@
-//! The tasks that talk to the other nodes: one listens, one reports, and one catches up with them.
+//! The tasks that talk to the other nodes: they listen, report, send bundles and catch up.
 
 use std::{collections::HashSet, mem, sync::Arc, time::Duration};
 
@@ -13,8 +13,9 @@ use tokio::{
 
 use super::{
     LocalNode, NodeId, Notice,
+    bundles::{Bundle, Bundles, send_bundles},
     bus::Bus,
-    forwarding::{Deliveries, Forward},
+    forwarding::{Deliveries, Forward, ReplyTo},
     roster::{Roster, RosterReport},
 };
 use crate::platform::{Platform, database::monitor};
@@ -38,6 +39,9 @@ pub(super) enum Message {
     SendFullReport,
     /// With the node that it came from.
     Notice(NodeId, Notice),
+    /// With the node that it came from.
+    Bundle(NodeId, Bundle),
+    /// To or from a node of an earlier release, which takes no bundles.
     Forward(Forward),
     /// Asks whether the node is waiting for the result of this live intent.
     Awaits(Nonce),
@@ -67,6 +71,7 @@ struct Unsent {
 pub(super) struct Link {
     pub node: NodeId,
     pub bus: Bus,
+    pub bundles: Bundles,
     pub roster: RwLock<Roster>,
     /// Whether the roster has had time to fill since NATS was last reached.
     pub has_caught_up: watch::Sender<bool>,
@@ -76,14 +81,19 @@ pub(super) struct Link {
 
 impl Link {
     pub async fn connect(platform: &Platform, urls: &str) -> anyhow::Result<Arc<Self>> {
-        Ok(Arc::new(Self {
+        let (bundles, queue) = Bundles::new();
+        let link = Arc::new(Self {
             node: NodeId(rand::random()),
             bus: Bus::connect(platform, urls).await?,
+            bundles,
             roster: RwLock::default(),
             has_caught_up: watch::Sender::new(false),
             unsent: Mutex::default(),
             wake: Notify::new(),
-        }))
+        });
+        let sender = link.clone();
+        platform.tasks.spawn_until_stopped(async move { send_bundles(&sender, queue).await });
+        Ok(link)
     }
 
     /// Returns once it has heard the other nodes, or has waited long enough for them or for NATS.
@@ -144,6 +154,7 @@ impl Link {
                     full: mem::take(&mut full),
                     agents: reaches.collect(),
                     more: agents.peek().is_some(),
+                    takes_bundles: true,
                 };
                 self.bus.publish(self.bus.subject(None), &Message::Report(report)).await;
                 (number, report_due) = (number + 1, Instant::now() + REPORT_INTERVAL);
@@ -179,8 +190,17 @@ impl Link {
                     local.on_notice(notice)
                 }
                 (Some(Message::SendFullReport), _) => self.report([], true),
+                (Some(Message::Bundle(from, Bundle { forwards, replies })), receipt_to) => {
+                    replies.into_iter().for_each(|reply| self.bundles.take_reply(reply));
+                    for forward in forwards {
+                        deliveries.start(forward, ReplyTo::Node(from)).await;
+                    }
+                    if let Some(subject) = receipt_to {
+                        self.bus.publish(subject, &()).await;
+                    }
+                }
                 (Some(Message::Forward(forward)), Some(subject)) => {
-                    deliveries.start(forward, subject).await
+                    deliveries.start(forward, ReplyTo::Subject(subject)).await
                 }
                 (Some(Message::Awaits(nonce)), Some(subject)) => {
                     self.bus.publish(subject, &(&nonce, local.awaits(&nonce))).await

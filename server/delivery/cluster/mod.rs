@@ -4,6 +4,7 @@
 //! results. What must not be lost, such as a revocation or the news of mail, is announced by the
 //! transaction that causes it. Without `NATS_URL` there are no other nodes and all of this is idle.
 
+mod bundles;
 mod bus;
 mod forwarding;
 mod link;
@@ -188,7 +189,7 @@ impl Cluster {
         let lost = link.roster.read().loss_of(node).ok_or_else(gone)?;
         let (frame, sender) = (intent.to_stored(), intent.header().from.clone());
         let tag: u64 = rand::random();
-        let message = Message::Forward(Forward {
+        let forward = Forward {
             frame,
             sender,
             tag,
@@ -196,9 +197,16 @@ impl Cluster {
             hears_of_replays: true,
             timeout,
             traceparent,
-        });
+        };
         let patience = timeout.unwrap_or(self.platform.config.intent_timeout) + FORWARD_MARGIN;
-        let request = link.bus.request(node, &message, patience);
+        let takes_bundles = link.roster.read().takes_bundles(node);
+        let request = async {
+            if takes_bundles {
+                link.bundles.forward(node, forward, patience).await
+            } else {
+                Box::pin(link.bus.request(node, &Message::Forward(forward), patience)).await
+            }
+        };
         let request = self.platform.tasks.abandoning.run_until_cancelled(request);
         match lost.run_until_cancelled(request).await.flatten() {
             Some(Ok(ForwardReply(echoed, result, was_replay))) if echoed == tag => {
@@ -211,7 +219,8 @@ impl Cluster {
 
     /// Waits until NATS has what was published so far.
     pub async fn flush(&self) {
-        if let Some(link) = &self.link {
+        if let Some(link) = self.link.as_ref().filter(|link| link.bus.is_connected()) {
+            link.bundles.flush().await;
             link.bus.flush().await;
         }
     }

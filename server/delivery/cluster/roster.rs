@@ -25,6 +25,9 @@ pub(super) struct RosterReport {
     /// The next report follows at once, with agents that did not fit in this one.
     #[serde(default)]
     pub more: bool,
+    /// Not on a node of an earlier release.
+    #[serde(default)]
+    pub takes_bundles: bool,
 }
 
 struct Node {
@@ -32,6 +35,7 @@ struct Node {
     /// `None` while the copy may be wrong.
     next_number: Option<u64>,
     awaits_more: bool,
+    takes_bundles: bool,
     heard_at: Instant,
     lost: CancellationToken,
 }
@@ -46,6 +50,7 @@ impl Roster {
             agents: HashMap::new(),
             next_number: None,
             awaits_more: false,
+            takes_bundles: report.takes_bundles,
             heard_at: now,
             lost: CancellationToken::new(),
         });
@@ -75,6 +80,10 @@ impl Roster {
     /// Cancelled when the node loses its lease.
     pub fn loss_of(&self, node: NodeId) -> Option<CancellationToken> {
         self.0.get(&node).map(|node| node.lost.clone())
+    }
+
+    pub fn takes_bundles(&self, node: NodeId) -> bool {
+        self.0.get(&node).is_some_and(|node| node.takes_bundles)
     }
 
     pub fn reaches(&self, agent: &BeamId) -> Vec<(NodeId, Reach)> {
@@ -109,6 +118,7 @@ mod tests {
             full,
             agents: agents.iter().map(agent).collect(),
             more: false,
+            takes_bundles: true,
         }
     }
 
