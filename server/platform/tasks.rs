@@ -30,6 +30,8 @@ pub struct Tasks {
 impl Tasks {
     /// Runs `work` in the background. It is dropped wherever it is when the server has stopped.
     pub fn spawn_until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
+        // Boxed first, since each wrapper would hold another copy of it.
+        let work = Box::pin(work);
         tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.essential(work)));
     }
 

@@ -1,6 +1,7 @@
 //! Delivery on behalf of the other nodes.
 
 use beam_protocol::{BeamId, Json, Nonce, PublicKey, socket::IntentOptions};
+use futures_util::FutureExt;
 
 use super::Broker;
 use crate::{
@@ -65,14 +66,12 @@ impl LocalNode for Broker {
             };
             Ok(self.relay.prepare(admitted.with_options(options), Nodes::ThisOnly).await)
         });
-        let dispatch = dispatch.await?;
-        Ok(async {
-            let ending = dispatch.run().await;
+        Ok(dispatch.await?.run().map(|ending| {
             let was_replay = matches!(ending, Ok(DispatchResult::Replay(_)));
             Forwarded {
                 result: ending.and_then(DispatchResult::into_result).map(|reply| reply.frame),
                 was_replay,
             }
-        })
+        }))
     }
 }

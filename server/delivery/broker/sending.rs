@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use beam_protocol::{Json, api::Queued};
+use futures_util::FutureExt;
 
 use super::Broker;
 use crate::{
@@ -34,17 +35,16 @@ impl Broker {
         &self,
         admitted: Admitted,
     ) -> impl Future<Output = Result<LiveResult>> + Send + use<> {
-        let dispatch = self.relay.prepare(admitted, Nodes::All).await;
-        async {
-            let reply = dispatch.run().await.and_then(DispatchResult::into_result);
+        self.relay.prepare(admitted, Nodes::All).await.run().map(|ending| {
+            let reply = ending.and_then(DispatchResult::into_result);
             count(reply.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "ANSWERED"));
             reply
-        }
+        })
     }
 
     /// Returns once the mail is committed.
     pub async fn enqueue(&self, admitted: Admitted) -> Result<Queued> {
-        let receipt = call::uninterrupted(self.mailbox.enqueue(admitted)).await;
+        let receipt = call::uninterrupted(Box::pin(self.mailbox.enqueue(admitted))).await;
         count(receipt.as_ref().map_or_else(|refusal| refusal.code.as_str(), |_| "QUEUED"));
         receipt
     }

@@ -165,7 +165,7 @@ impl Outbox {
             Some(OutboxEvent::ReauthRequested)
         } else if let Some((outgoing, _room)) = queue.items.pop_front_if(|_| can_send) {
             if queue.items.is_empty() {
-                queue.items.shrink_to(4);
+                queue.items.shrink_to_fit();
             }
             Some(OutboxEvent::Send(outgoing))
         } else if can_send && queue.reserved == 0 && mem::take(&mut queue.owes_draining) {

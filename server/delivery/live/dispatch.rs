@@ -6,6 +6,7 @@ use std::{
 };
 
 use beam_protocol::{BeamId, Nonce, VerifiedIntent, socket::IntentOptions};
+use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -295,7 +296,13 @@ impl Relay {
 impl Dispatch {
     /// Delivers the intent and waits for its result. Dropping this early leaves the intent to
     /// time out in the ledger.
-    pub async fn run(self) -> Result<DispatchResult> {
+    ///
+    /// It is boxed, since every future around it would otherwise copy its kilobytes.
+    pub fn run(self) -> BoxFuture<'static, Result<DispatchResult>> {
+        Box::pin(self.deliver())
+    }
+
+    async fn deliver(self) -> Result<DispatchResult> {
         let Self {
             relay,
             intent,

@@ -26,7 +26,7 @@ use tokio_tungstenite::{
     },
 };
 
-use super::wire::{Frames, Wire};
+use super::wire::Wire;
 use crate::platform::{
     budget::{Allowance, Charge, Need},
     error::Refusal,
@@ -36,8 +36,8 @@ use crate::platform::{
 /// What a socket takes while nothing happens on it.
 pub const IDLE_BYTES: usize = 8 * 1024;
 const CHARGE_STEP: usize = 4096;
-/// The library's default is 128 KiB.
-const READ_BUFFER_BYTES: usize = 2048;
+/// What the library takes from the [`Wire`] at a time. Its default is 128 KiB.
+const READ_BUFFER_BYTES: usize = 256;
 /// Messages are gathered up to this size, or until there is nothing else to do.
 const WRITE_BUFFER_BYTES: usize = 16 * 1024;
 /// A socket with nothing to do gives back its buffers at once if they have grown past the first of
@@ -237,7 +237,7 @@ impl Stream {
         if self.unflushed.is_some() {
             ready!(self.inner().poll_flush_unpin(context)).map_err(|_| CloseReason::Left)?;
             (self.unflushed, self.stall) = (None, None);
-            self.unsent.shrink_to(4);
+            self.unsent.shrink_to_fit();
         }
         Poll::Ready(Ok(()))
     }
@@ -268,8 +268,9 @@ impl Stream {
 
     fn count_memory(&mut self) {
         let unsent = self.unsent_bytes + self.unsent.capacity() * size_of::<Message>();
+        let unread = self.inner().get_ref().buffer_bytes();
         // In steps, so that an ordinary message takes no lock.
-        let extra = (unsent + self.buffer_bytes()) / CHARGE_STEP * CHARGE_STEP;
+        let extra = (unsent + unread + self.buffer_bytes()) / CHARGE_STEP * CHARGE_STEP;
         self.is_over_share |= self.memory.resize(IDLE_BYTES + extra, Need::Finishing).is_err();
     }
 
@@ -279,14 +280,11 @@ impl Stream {
 }
 
 fn speak_websocket(tcp: TcpStream, read_already: Vec<u8>) -> Option<WebSocketStream<Wire>> {
-    let mut frames = Frames::default();
-    frames.advance(&read_already);
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(WRITE_BUFFER_BYTES)
         .max_message_size(Some(MAX_MESSAGE_BYTES))
         .max_frame_size(Some(MAX_MESSAGE_BYTES));
-    let wire = Wire { tcp, frames };
-    WebSocketStream::from_partially_read(wire, read_already, Role::Server, Some(config))
+    WebSocketStream::from_raw_socket(Wire::new(tcp, read_already), Role::Server, Some(config))
         .now_or_never()
 }

@@ -91,14 +91,15 @@ async fn open_socket(
     let memory = memory.charge(IDLE_BYTES, Need::New)?;
 
     let upgrade = hyper::upgrade::on(&mut request);
-    sockets.platform.tasks.connections.spawn({
-        let sockets = sockets.0.clone();
-        async move {
-            // It fails only if the client has left.
-            if let Some(stream) = Box::pin(Stream::open(upgrade, memory)).await {
-                Session::new(sockets, stream, account, peer, options).run().await;
-            }
-        }
+    let shared = sockets.0.clone();
+    // Boxed, so that the socket's task keeps no room for what only opening it needs.
+    let opening = Box::pin(async move {
+        Some(Session::new(shared, Stream::open(upgrade, memory).await?, account, peer, options))
+    });
+    sockets.platform.tasks.connections.spawn(async move {
+        // It fails only if the client has left.
+        let Some(session) = opening.await else { return };
+        session.run().await;
     });
     let headers =
         [(CONNECTION, "upgrade"), (UPGRADE, "websocket"), (SEC_WEBSOCKET_ACCEPT, &accept)];

@@ -2,9 +2,13 @@
 //!
 //! The WebSocket library does not say how large its buffers have grown, or whether they hold part
 //! of a message. The headers of the frames tell both.
+//!
+//! The library also keeps a buffer of the size that it reads at a time. So it reads little, from a
+//! larger buffer here that exists only while it holds something.
 
 use std::{
     io::{self, Cursor},
+    mem::MaybeUninit,
     pin::Pin,
     task::{Context, Poll, ready},
 };
@@ -15,9 +19,24 @@ use tokio::{
 };
 use tokio_tungstenite::tungstenite::protocol::frame::{FrameHeader, coding::OpCode};
 
+/// The most that one system call reads.
+const READ_BYTES: usize = 16 * 1024;
+
 pub struct Wire {
     pub tcp: TcpStream,
     pub frames: Frames,
+    /// What has come from `tcp`, and how much of it the library has read.
+    input: Cursor<Vec<u8>>,
+}
+
+impl Wire {
+    pub fn new(tcp: TcpStream, read_already: Vec<u8>) -> Self {
+        Self { tcp, frames: Frames::default(), input: Cursor::new(read_already) }
+    }
+
+    pub fn buffer_bytes(&self) -> usize {
+        self.input.get_ref().capacity()
+    }
 }
 
 /// Where the input stands.
@@ -37,7 +56,7 @@ impl Frames {
         self.header.is_empty() && self.payload_left == 0 && self.unfinished.is_none()
     }
 
-    pub fn advance(&mut self, mut input: &[u8]) {
+    fn advance(&mut self, mut input: &[u8]) {
         loop {
             let skipped = self.payload_left.min(input.len());
             self.payload_left -= skipped;
@@ -70,9 +89,18 @@ impl AsyncRead for Wire {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        if self.input.get_ref().is_empty() {
+            let mut space = [MaybeUninit::uninit(); READ_BYTES];
+            let mut space = ReadBuf::uninit(&mut space);
+            ready!(Pin::new(&mut self.tcp).poll_read(context, &mut space))?;
+            self.input = Cursor::new(space.filled().to_vec());
+        }
         let before = buffer.filled().len();
-        ready!(Pin::new(&mut self.tcp).poll_read(context, buffer))?;
+        ready!(Pin::new(&mut self.input).poll_read(context, buffer))?;
         self.frames.advance(&buffer.filled()[before..]);
+        if self.input.position() == self.input.get_ref().len() as u64 {
+            self.input = Cursor::default();
+        }
         Poll::Ready(Ok(()))
     }
 }
