@@ -13,6 +13,7 @@ use beam_words::Folded;
 use crate::{
     Vector,
     postings::{MAX_SLOTS, Posting, Slot, Terms, in_both},
+    tally::Tally,
     terms::{self, Trigram},
     vectors::Vectors,
 };
@@ -102,6 +103,7 @@ pub struct Index {
     /// Of IDs, names and domains.
     pub(crate) trigrams: Terms<Trigram>,
     pub(crate) vectors: Vectors,
+    pub(crate) tally: Tally,
     hasher: RandomState,
     max_bytes: usize,
     name_bytes: usize,
@@ -175,6 +177,7 @@ impl Index {
     pub fn remove(&mut self, id: &BeamId) {
         let Some(slot) = self.by_id.remove(id) else { return };
         let Some(agent) = self.agents[slot as usize].take() else { return };
+        self.tally.remove(&agent);
         self.name_bytes -= name_bytes(&agent);
         self.live_postings -= agent.postings as usize;
         self.dead_postings += agent.postings as usize;
@@ -252,6 +255,7 @@ impl Index {
             text_hash,
             postings: postings as u32,
         };
+        self.tally.add(&agent);
         self.name_bytes += name_bytes(&agent);
         self.live_postings += postings;
         self.agents.push(Some(agent));

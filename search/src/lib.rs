@@ -13,6 +13,7 @@ mod index;
 mod need;
 mod paging;
 mod postings;
+mod tally;
 mod terms;
 mod vectors;
 

@@ -66,6 +66,11 @@ impl Index {
 
     /// How many agents pass `filter`.
     pub fn count(&self, filter: &Filter) -> usize {
+        let Filter { text, org, capabilities, min_trust, verified, groups, sight } = filter;
+        let has_terms = !text.is_empty() || org.is_some() || !capabilities.is_empty();
+        if !has_terms && *min_trust == 0 && groups.is_empty() {
+            return self.tally.count(sight, *verified);
+        }
         let (matcher, mut count) = (Matcher::new(self, filter), 0);
         matcher.for_each_candidate(|slot| count += usize::from(matcher.accept(slot).is_some()));
         count

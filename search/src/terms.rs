@@ -28,7 +28,8 @@ const JOINERS: [char; 2] = ['%', '_'];
 /// How every ID ends, so it tells none from another.
 const ID_ENDING: &str = "beam.directory";
 
-pub type Trigram = [u8; 3];
+/// Three bytes, as a number, which compares faster than they do.
+pub type Trigram = u32;
 
 /// The term for a folded word.
 pub fn term(word: &str) -> Box<str> {
@@ -44,8 +45,9 @@ pub fn joined_words(text: &Folded) -> impl Iterator<Item = &str> {
 /// The pieces of `text` that can tell one agent's names from another's.
 pub fn trigrams(text: &str) -> impl Iterator<Item = Trigram> {
     let is_everywhere =
-        |piece: &Trigram| ID_ENDING.as_bytes().array_windows().any(|it| it == piece);
-    text.as_bytes().array_windows().copied().filter(move |piece| !is_everywhere(piece))
+        |piece: &[u8; 3]| ID_ENDING.as_bytes().array_windows().any(|it| it == piece);
+    let pieces = text.as_bytes().array_windows().filter(move |piece| !is_everywhere(piece));
+    pieces.map(|&[first, second, third]| Trigram::from_le_bytes([first, second, third, 0]))
 }
 
 /// Each term of a profile, with a weight between 0 and 1.

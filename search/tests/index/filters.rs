@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use beam_search::{Filter, Group, Index, Order, Position};
+use beam_search::{Filter, Group, Index, Order, Position, Sight};
 use proptest::{
     collection::vec,
     option,
@@ -131,6 +131,24 @@ fn passes(profile: &Profile, filter: &Filter) -> bool {
 }
 
 proptest! {
+    #[test]
+    fn after_any_changes_the_count_of_all_in_sight_is_that_of_a_page_of_them(
+        changes in vec((profile(), any::<bool>(), prop::bool::weighted(0.7)), 0..100),
+        sight in select(vec![Sight::Public, Sight::Org("acme".into()), Sight::All]),
+        verified: Option<bool>,
+    ) {
+        let mut index = Index::new(usize::MAX);
+        for (profile, is_private, is_listed) in changes {
+            match is_listed {
+                true => Profile { is_private, ..profile }.put_in(&mut index),
+                false => index.remove(&profile.id()),
+            }
+        }
+        let mut filter = Filter::default();
+        (filter.sight, filter.verified) = (sight, verified);
+        prop_assert_eq!(index.count(&filter), index.page(&filter, Order::Id, None, 0..100).len());
+    }
+
     #[test]
     fn after_any_changes_the_pages_are_those_of_a_plain_scan(
         changes in vec((profile(), prop::bool::weighted(0.85)), 0..150),

@@ -18,6 +18,7 @@ struct Profile {
     domain: Option<String>,
     trust: u16,
     has_webhook: bool,
+    is_private: bool,
     embedding: Vec<f32>,
 }
 
@@ -33,7 +34,7 @@ impl Profile {
 
     fn put_in(&self, index: &mut Index) {
         index.put(Listing {
-            is_private: false,
+            is_private: self.is_private,
             key: self.id.len() as i64,
             id: &self.id(),
             name: &self.name,

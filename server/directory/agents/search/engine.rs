@@ -110,10 +110,8 @@ impl SharedIndex {
         let listener = Arc::downgrade(&shared);
         platform.changes.subscribe(move |change| _ = listener.upgrade().map(|it| it.mark(change)));
 
-        let (started, mut next) = (platform.clock.instant(), Some(0));
-        while let Some(after) = next {
-            next = shared.read_rows_after(after).await?;
-        }
+        let started = platform.clock.instant();
+        shared.read_all_rows().await?;
         let (agents, millis) =
             (shared.index.read().await.len(), (platform.clock.instant() - started).as_millis());
         tracing::info!(agents, millis, "the search index is built");
@@ -191,12 +189,26 @@ impl SharedIndex {
         }
     }
 
+    /// Fetches each page while it indexes the one before.
+    async fn read_all_rows(&self) -> Result<()> {
+        let (mut rows, mut next) = self.rows_after(0).await?;
+        while let Some(after) = next {
+            ((), (rows, next)) = tokio::try_join!(self.apply(rows), self.rows_after(after))?;
+        }
+        self.apply(rows).await
+    }
+
     /// Returns where to go on, unless these were the last.
     async fn read_rows_after(&self, key: i64) -> Result<Option<i64>> {
+        let (rows, next) = self.rows_after(key).await?;
+        self.apply(rows).await.map(|()| next)
+    }
+
+    async fn rows_after(&self, key: i64) -> Result<(Vec<IndexedRow>, Option<i64>)> {
         let rows =
             store::after(self.platform.db.pool(), self.model.as_deref(), key, ROWS_AT_ONCE).await?;
         let next = rows.get(ROWS_AT_ONCE - 1).map(|last| last.id.0);
-        self.apply(rows).await.map(|()| next)
+        Ok((rows, next))
     }
 
     async fn apply(&self, rows: Vec<IndexedRow>) -> Result<()> {
