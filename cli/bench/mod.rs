@@ -7,7 +7,9 @@ mod drain;
 mod federation;
 mod figures;
 mod files;
+mod floor;
 mod frames;
+mod jetstream;
 mod population;
 mod reads;
 mod relevance;
@@ -19,13 +21,10 @@ mod target;
 mod trace;
 mod usage;
 
-use std::time::Instant;
-
 use anyhow::Result;
-use beam_protocol::SecretKey;
 use clap::{Args, Subcommand};
 
-use self::{figures::Figures, target::Target, usage::Watch};
+use self::{target::Target, usage::Watch};
 use crate::support::{open_files, session::Session};
 
 #[derive(Args)]
@@ -69,7 +68,9 @@ enum Work {
     File(files::File),
     /// Sealed round trips beside plain ones, through the Rust SDK
     Sealing(sealing::Sealing),
-    /// Time one signature check on this machine, which a round trip needs two of
+    /// The same round trips through NATS JetStream, without signatures
+    Jetstream(jetstream::JetStream),
+    /// Time a signature check on this machine, which a round trip needs two of
     Floor,
 }
 
@@ -91,19 +92,9 @@ impl Bench {
             Work::Streams(work) => work.run(&target, &watch).await?,
             Work::File(work) => work.run(&target, &watch).await?,
             Work::Sealing(work) => work.run(&target, &session.directory()?, &watch).await?,
-            Work::Floor => vec![floor()?],
+            Work::Jetstream(work) => vec![work.run(&watch).await?],
+            Work::Floor => floor::run()?,
         };
         all.iter().try_for_each(|figures| figures.print(&session.output))
     }
-}
-
-fn floor() -> Result<Figures> {
-    const CHECKS: u32 = 20_000;
-    let (key, message) = (SecretKey::generate(), [b'x'; 400]);
-    let (public, signature, started) = (key.public_key(), key.sign(&message), Instant::now());
-    let good =
-        (0..CHECKS).filter(|_| public.verifies(std::hint::black_box(&message), &signature)).count();
-    anyhow::ensure!(good == CHECKS as usize, "a good signature did not verify");
-    Ok(Figures::new("verify_strict")
-        .with("microseconds", (started.elapsed() / CHECKS).as_secs_f64() * 1e6))
 }

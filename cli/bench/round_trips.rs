@@ -23,8 +23,9 @@ use super::{
     usage::Watch,
 };
 
-const PAIRS: u32 = 32;
-const IN_FLIGHT: u32 = 256;
+pub const PAIRS: u32 = 32;
+pub const IN_FLIGHT: u32 = 256;
+pub const PAYLOAD_BYTES: u32 = 200;
 
 #[derive(Args)]
 pub struct RoundTrips {
@@ -41,8 +42,11 @@ pub struct RoundTrips {
     #[arg(long, conflicts_with = "in_flight", value_parser = value_parser!(u32).range(1..))]
     rate: Option<u32>,
     /// Bytes in the payload of each intent and each result
-    #[arg(long, default_value_t = 200, value_parser = value_parser!(u32).range(..=32_000))]
+    #[arg(long, default_value_t = PAYLOAD_BYTES, value_parser = value_parser!(u32).range(..=32_000))]
     payload: u32,
+    /// Queue the intents as mail, and time each until its result
+    #[arg(long)]
+    mail: bool,
     /// Connect the responders to another node
     #[arg(long, value_name = "URL")]
     responder_url: Option<String>,
@@ -60,7 +64,15 @@ struct Timings {
 
 impl RoundTrips {
     pub fn one_at_a_time(count: u32) -> Self {
-        Self { count, pairs: 1, in_flight: 1, rate: None, payload: 200, responder_url: None }
+        Self {
+            count,
+            pairs: 1,
+            in_flight: 1,
+            rate: None,
+            payload: PAYLOAD_BYTES,
+            mail: false,
+            responder_url: None,
+        }
     }
 
     pub fn many_at_once(count: u32) -> Self {
@@ -90,7 +102,7 @@ impl RoundTrips {
             let (mut intents, mut results) = (Intents::new(), HashMap::new());
             for _ in 0..each {
                 let Exchange { nonce, intent, result } =
-                    Exchange::sign(sender, responder, self.payload as usize, false)?;
+                    Exchange::sign(sender, responder, self.payload as usize, self.mail)?;
                 intents.push((nonce.clone(), intent));
                 results.insert(nonce, result);
                 bar.inc(1);
@@ -156,6 +168,9 @@ impl Timings {
     /// False for a message that ends none of the `waiting` intents.
     fn record(&mut self, text: &str, waiting: &mut HashMap<String, Instant>) -> Result<bool> {
         let heard = Heard::read(text)?;
+        if heard.r#type == "queued" {
+            return Ok(false);
+        }
         let Some(since) = waiting.remove(heard.nonce()) else { return Ok(false) };
         if heard.is_success() {
             self.answered.push(since.elapsed());

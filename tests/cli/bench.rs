@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Terminal, terminal::assert_has};
-use crate::support::{Directory, each};
+use crate::support::{Directory, Nats, each};
 
 async fn figures(terminal: &Terminal, arguments: &str) -> Vec<Value> {
     let arguments: Vec<_> = ["--json", "bench"].into_iter().chain(arguments.split(' ')).collect();
@@ -17,11 +17,29 @@ async fn every_intent_that_it_counts_is_in_the_ledger() {
     for (arguments, count) in [
         ("round-trips --pairs 2 --in-flight 8 --count 40", 40.0),
         ("round-trips --pairs 2 --rate 200 --count 20", 20.0),
+        ("round-trips --mail --pairs 2 --in-flight 8 --count 10", 10.0),
         ("drain --count 30", 30.0),
     ] {
         assert_eq!(figures(&terminal, arguments).await.last().unwrap()["count"], count);
     }
-    assert_eq!(directory.database.number("SELECT count(*) FROM results").await, 90);
+    assert_eq!(directory.database.number("SELECT count(*) FROM results").await, 100);
+    assert_eq!(directory.database.number("SELECT count(*) FROM results WHERE queued").await, 40);
+}
+
+#[tokio::test]
+async fn jetstream_is_given_the_same_round_trips() {
+    let (directory, storage) = (Directory::start().await, tempfile::tempdir().unwrap());
+    let terminal = Terminal::at(&directory);
+    let nats =
+        Nats::with_flags(&["--jetstream", "--store_dir", storage.path().to_str().unwrap()]).await;
+    for flags in ["", " --mail"] {
+        let arguments = format!("jetstream --nats {} --count 320{flags}", nats.address);
+        assert_eq!(figures(&terminal, &arguments).await[0]["count"], 320.0);
+    }
+
+    let plain = Nats::start().await;
+    let arguments = ["bench", "jetstream", "--nats", &plain.address.to_string()];
+    assert_has(&terminal.fail(&arguments).await, "--jetstream");
 }
 
 #[tokio::test]

@@ -14,11 +14,15 @@ pub struct Nats {
 
 impl Nats {
     pub async fn start() -> Self {
-        Self::try_start("-1", &[]).await.expect("NATS starts on a port of its choice")
+        Self::with_flags(&[]).await
     }
 
     pub async fn with_login(user: &str, password: &str) -> Self {
-        Self::try_start("-1", &["--user", user, "--pass", password]).await.unwrap()
+        Self::with_flags(&["--user", user, "--pass", password]).await
+    }
+
+    pub async fn with_flags(flags: &[&str]) -> Self {
+        Self::try_start("-1", flags).await.expect("NATS starts on a port of its choice")
     }
 
     /// The flag that has a node use it.

@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Runs benchmarks in turns, and prints the median and the range of every figure.
+
+    benches/alternate.py 'live=beam-directory --json bench round-trips' \\
+        'mail=beam-directory --json bench round-trips --mail'
+
+Each command prints lines of JSON, as `bench --json` does. A rate is also given as a ratio to the
+first command's rate in the same round, since a machine's speed drifts between rounds.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+from collections import defaultdict
+
+RATE = "perSecond"
+
+
+def run(command: str) -> dict[tuple[str, str], float]:
+    """Returns the command's figures, by their work and their name."""
+    output = subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True)
+    figures = {}
+    for line in output.stdout.splitlines():
+        values = json.loads(line)
+        work = values.pop("work")
+        figures |= {(work, name): value for name, value in values.items()}
+    return figures
+
+
+def spell(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def named_command(argument: str) -> tuple[str, str]:
+    name, equals, command = argument.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{argument!r} is not NAME=COMMAND")
+    return name, command
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--runs", type=int, default=5, help="rounds (default: 5)")
+    parser.add_argument("commands", nargs="+", type=named_command, metavar="NAME=COMMAND")
+    arguments = parser.parse_args()
+
+    first_name = arguments.commands[0][0]
+    samples: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
+    for _ in range(arguments.runs):
+        results = {name: run(command) for name, command in arguments.commands}
+        for name, figures in results.items():
+            for (work, figure), value in figures.items():
+                samples[name, work, figure].append(value)
+                first_rate = results[first_name].get((work, RATE))
+                if figure == RATE and name != first_name and first_rate:
+                    samples[name, work, f"ratio to {first_name}"].append(value / first_rate)
+
+    for key, values in samples.items():
+        median, low, high = (spell(pick(values)) for pick in (statistics.median, min, max))
+        print(*key, f"{median} ({low} to {high})", sep="\t")
+
+
+if __name__ == "__main__":
+    main()
