@@ -1,6 +1,6 @@
 //! The round trips of `round-trips` through NATS JetStream, which a team might use instead.
 //!
-//! Each agent has a connection and a durable consumer on one stream. An intent and its result are
+//! Each agent has a connection and a durable consumer on its pair's stream. An intent and its result are
 //! each stored before they are delivered. Nothing is signed, and nobody is authorised.
 
 use std::{
@@ -21,15 +21,23 @@ use super::{
     target::PATIENCE,
     usage::Watch,
 };
+use crate::support::output::note;
+
+/// The messages of a run that fails expire after this.
+const LEFTOVERS_LAST: Duration = Duration::from_secs(3600);
 
 #[derive(Args)]
 pub struct JetStream {
-    /// A NATS server with JetStream. To commit as a directory does, it needs `sync_interval: always`
+    /// A NATS server with JetStream. To commit as a directory does, it needs `sync_interval: always`,
+    /// which a client cannot check
     #[arg(long, default_value = "127.0.0.1:4222", value_name = "ADDRESS")]
     nats: String,
     /// Round trips in all
     #[arg(long, default_value_t = 50_000, value_parser = value_parser!(u32).range(1..=2_000_000))]
     count: u32,
+    /// Streams for the pairs to share; each syncs one message at a time
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=i64::from(PAIRS)))]
+    streams: u32,
     /// Acknowledge each message, and so have it delivered at least once
     #[arg(long)]
     mail: bool,
@@ -37,21 +45,34 @@ pub struct JetStream {
 
 impl JetStream {
     pub async fn run(self, watch: &Watch) -> Result<Figures> {
-        let (manager, stream) =
-            (self.connect().await?, format!("bench{:x}", rand::random::<u32>()));
-        let config =
-            json!({ "name": stream, "subjects": [format!("{stream}.*")], "storage": "file" });
-        manage(&manager, &format!("STREAM.CREATE.{stream}"), Some(config)).await?;
-        let figures = self.measure(&stream, watch).await;
-        let deleted = manage(&manager, &format!("STREAM.DELETE.{stream}"), None).await;
-        figures.and_then(|figures| deleted.map(|()| figures))
+        let (manager, run) = (self.connect().await?, rand::random::<u32>());
+        let version = manager.server_info().version;
+        if !manager.is_server_compatible(2, 10, 0) {
+            note(format_args!("NATS {version} cannot sync each message: that takes 2.10 or later"));
+        }
+        let streams: Vec<_> =
+            (0..self.streams).map(|number| format!("bench{run:x}-{number}")).collect();
+        for stream in &streams {
+            let config = json!({
+                "name": stream,
+                "subjects": [format!("{stream}.*")],
+                "storage": "file",
+                "max_age": LEFTOVERS_LAST.as_nanos(),
+            });
+            manage(&manager, &format!("STREAM.CREATE.{stream}"), Some(config)).await?;
+        }
+        let figures = self.measure(&streams, watch).await?;
+        for stream in &streams {
+            manage(&manager, &format!("STREAM.DELETE.{stream}"), None).await?;
+        }
+        Ok(figures)
     }
 
-    async fn measure(&self, stream: &str, watch: &Watch) -> Result<Figures> {
+    async fn measure(&self, streams: &[String], watch: &Watch) -> Result<Figures> {
         let pairs = PAIRS.min(self.count);
         let (each, window) = (self.count / pairs, IN_FLIGHT / pairs);
         let mut agents = Vec::new();
-        for pair in 0..pairs {
+        for (pair, stream) in (0..pairs).zip(streams.iter().cycle()) {
             let (sender, responder) = (format!("sender{pair}"), format!("responder{pair}"));
             agents.push((
                 self.join(stream, &sender, &responder).await?,
@@ -60,7 +81,8 @@ impl JetStream {
         }
 
         let stopwatch = watch.start();
-        let runs = agents.into_iter().map(|(sender, responder)| async move {
+        let runs = agents.into_iter().map(|(mut sender, mut responder)| async move {
+            // The responder stays connected to the end, or NATS could drop its last results.
             let run =
                 async move { tokio::try_join!(sender.ask(each, window), responder.answer(each)) };
             tokio::spawn(run).await?.map(|(latencies, ())| latencies)
@@ -118,7 +140,7 @@ struct Agent {
 
 impl Agent {
     /// Returns how long each intent took to be answered.
-    async fn ask(mut self, count: u32, window: u32) -> Result<Vec<Duration>> {
+    async fn ask(&mut self, count: u32, window: u32) -> Result<Vec<Duration>> {
         let (mut numbers, mut waiting, mut latencies) = (0..count, HashMap::new(), Vec::new());
         loop {
             for number in numbers.by_ref().take(window as usize - waiting.len()) {
@@ -135,12 +157,12 @@ impl Agent {
         }
     }
 
-    async fn answer(mut self, count: u32) -> Result<()> {
+    async fn answer(&mut self, count: u32) -> Result<()> {
         for _ in 0..count {
             let intent = self.receive().await?;
             self.send(intent.payload.into()).await?;
         }
-        Ok(self.client.flush().await?)
+        Ok(())
     }
 
     async fn send(&self, payload: Vec<u8>) -> Result<()> {

@@ -32,9 +32,9 @@ async fn jetstream_is_given_the_same_round_trips() {
     let terminal = Terminal::at(&directory);
     let nats =
         Nats::with_flags(&["--jetstream", "--store_dir", storage.path().to_str().unwrap()]).await;
-    for flags in ["", " --mail"] {
-        let arguments = format!("jetstream --nats {} --count 320{flags}", nats.address);
-        assert_eq!(figures(&terminal, &arguments).await[0]["count"], 320.0);
+    for flags in ["", " --mail --streams 3"] {
+        let arguments = format!("jetstream --nats {} --count 256{flags}", nats.address);
+        assert_eq!(figures(&terminal, &arguments).await[0]["count"], 256.0);
     }
 
     let plain = Nats::start().await;

@@ -3,10 +3,13 @@
 use serde_json::json;
 
 use super::{mail, reaches};
-use crate::support::{Directory, HOUR};
+use crate::support::{Agent, Directory, HOUR, Intent, MINUTE, eventually};
 
 const NEVER_REWRITTEN: &str =
     "SELECT count(*) FROM mail JOIN intents USING (nonce) WHERE mail.xmin = intents.xmin";
+const INSERT_WAITS: &str =
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+    AND wait_event_type = 'Lock' AND starts_with(query, 'INSERT INTO mail')";
 
 #[tokio::test]
 async fn it_is_written_once_shows_as_delivered_and_comes_again_if_unanswered() {
@@ -91,4 +94,48 @@ async fn nothing_is_handed_over_if_its_commit_fails() {
     sqlx::raw_sql("DROP TRIGGER fail ON mail").execute(&mut database).await.unwrap();
     alice.queue(&intent).await.expect(202);
     assert_eq!(socket.next_of("intent").await["frame"]["nonce"], intent.nonce);
+}
+
+/// Queues mail for a connected recipient, whose commit waits until `meanwhile` is done.
+async fn queue_slowly(
+    directory: &Directory,
+    sender: &Agent,
+    intent: &Intent,
+    meanwhile: impl Future,
+) {
+    let mut holder = directory.database.connect().await;
+    sqlx::raw_sql("BEGIN; LOCK mail IN SHARE MODE").execute(&mut holder).await.unwrap();
+    let release = async {
+        let is_waiting = async || directory.database.number(INSERT_WAITS).await == 1;
+        eventually("the mail waits for the lock", is_waiting).await;
+        meanwhile.await;
+        drop(holder);
+    };
+    tokio::join!(sender.queue(intent), release).0.expect(202);
+}
+
+#[tokio::test]
+async fn a_rule_that_is_made_during_its_commit_holds() {
+    let directory = Directory::with_flags(&["--database-connections=12"]).await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let (mut socket, intent) = (bob.connect().await, alice.intent(&bob, "{}"));
+    let rule = json!({ "targetBeamId": bob.id(), "intentType": "*", "allowedFrom": alice.id(), "effect": "deny" });
+    queue_slowly(&directory, &alice, &intent, async { bob.post("/acl", rule).await.expect(201) })
+        .await;
+
+    let state = reaches("failed", &intent, &alice).await;
+    assert!(state["deliveredAt"].is_null(), "{state}");
+    socket.assert_quiet().await;
+}
+
+#[tokio::test]
+async fn it_is_not_delivered_if_it_expires_during_its_commit() {
+    let flags = ["--database-connections=12", "--mail-lifetime=10"];
+    let directory = Directory::with_flags(&flags).await;
+    let [alice, bob] = directory.agents(["alice", "bob"]).await;
+    let (mut socket, intent) = (bob.connect().await, alice.intent(&bob, "{}"));
+    queue_slowly(&directory, &alice, &intent, async { directory.clock.advance(MINUTE) }).await;
+
+    reaches("expired", &intent, &alice).await;
+    socket.assert_quiet().await;
 }

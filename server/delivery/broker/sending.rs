@@ -25,7 +25,9 @@ impl Broker {
 
     /// Checks a frame. [`prepare`](Self::prepare) or [`enqueue`](Self::enqueue) comes next.
     pub async fn admit(&self, frame: &Json<'_>, via: Via<'_>) -> Result<Admitted> {
-        let admitted = self.platform.db.cancel_on_outage(self.admission.admit(frame, via)).await;
+        // Boxed, or every message on a socket would need room for two copies of it.
+        let admitted = Box::pin(self.admission.admit(frame, via));
+        let admitted = self.platform.db.cancel_on_outage(admitted).await;
         admitted.inspect_err(|refusal| count(refusal.code.as_str()))
     }
 

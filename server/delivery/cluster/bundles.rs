@@ -7,7 +7,8 @@ use std::{collections::HashMap, iter, mem, pin::pin, time::Duration};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 use tokio::{
     sync::{mpsc, oneshot},
     task::yield_now,
@@ -16,7 +17,7 @@ use tokio::{
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 
 use super::{
-    NodeId, QUESTION_PATIENCE,
+    NodeId,
     bus::RequestFailure,
     forwarding::{Forward, ForwardReply},
     link::{Link, Message},
@@ -28,11 +29,21 @@ const QUEUE_LENGTH: usize = 256;
 const BUNDLE_BYTES: usize = 64 * 1024;
 /// What an item takes beside its frame.
 const ITEM_BYTES: usize = 256;
+const RECEIPT_PATIENCE: Duration = Duration::from_secs(1);
+/// While NATS takes nothing, a bundle is dropped after this, so none outlasts its callers for long.
+const SEND_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Bundle {
     pub forwards: Vec<Forward>,
+    #[serde(deserialize_with = "readable_replies")]
     pub replies: Vec<ForwardReply>,
+}
+
+/// A newer node may refuse with a code that this one does not know, which must not cost the rest.
+fn readable_replies<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<ForwardReply>, D::Error> {
+    let replies = Vec::<&RawValue>::deserialize(list)?;
+    Ok(replies.into_iter().filter_map(|reply| serde_json::from_str(reply.get()).ok()).collect())
 }
 
 enum Item {
@@ -136,7 +147,7 @@ pub(super) async fn send_bundles(link: &Link, mut queue: mpsc::Receiver<Queued>)
             .unzip();
         for (node, bundle) in bundle(items) {
             if !bundle.forwards.is_empty() {
-                requests.push(request(link, node, bundle));
+                requests.push(link.bundles.unsent.track_future(request(link, node, bundle)));
                 continue;
             }
             let message = Message::Bundle(link.node, bundle);
@@ -156,11 +167,14 @@ pub(super) async fn send_bundles(link: &Link, mut queue: mpsc::Receiver<Queued>)
 async fn request(link: &Link, node: NodeId, bundle: Bundle) {
     let tags: Vec<_> = bundle.forwards.iter().map(|forward| forward.tag).collect();
     let message = Message::Bundle(link.node, bundle);
-    if let Err(RequestFailure::NoListener) =
-        link.bus.request::<()>(node, &message, QUESTION_PATIENCE).await
-    {
-        tags.into_iter().for_each(|tag| link.bundles.end(tag, Err(RequestFailure::NoListener)));
-    }
+    let request = link.bus.request::<()>(node, &message, RECEIPT_PATIENCE);
+    let failure = match timeout(SEND_PATIENCE, request).await {
+        Ok(Err(RequestFailure::NoListener)) => RequestFailure::NoListener,
+        Err(_) => RequestFailure::NoReply,
+        // A slow node may still reply.
+        Ok(_) => return,
+    };
+    tags.into_iter().for_each(|tag| link.bundles.end(tag, Err(failure)));
 }
 
 /// Keeps the order of each node's items.
@@ -185,6 +199,13 @@ fn bundle(items: Vec<(NodeId, Item)>) -> Vec<(NodeId, Bundle)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reply_that_cannot_be_read_is_the_only_one_lost() {
+        let json = br#"{"forwards":[],"replies":[[1,{"Err":"new"}],[2,{"Ok":"r"}]]}"#;
+        let Bundle { replies, .. } = serde_json::from_slice(json).unwrap();
+        assert!(matches!(replies[..], [ForwardReply(2, Ok(_), false)]));
+    }
 
     #[test]
     fn each_node_gets_its_items_in_order_and_a_large_one_alone() {

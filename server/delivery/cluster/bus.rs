@@ -18,6 +18,7 @@ const SEAL_BYTES: usize = 32;
 /// Past this many messages that NATS has not taken, a publisher waits with its own.
 const MAX_UNWRITTEN: usize = 128;
 
+#[derive(Clone, Copy)]
 pub(super) enum RequestFailure {
     /// Nobody has seen the request.
     NoListener,

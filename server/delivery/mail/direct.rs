@@ -1,17 +1,20 @@
 //! Direct mail: new mail whose recipient can take it at once. It is stored as already taken out for
-//! delivery, and goes to the socket right after its commit. That spares reading it back, checking
-//! it again, and a third commit. From then on it is like any mail that a worker has handed over.
+//! delivery, and goes to the socket right after its commit. That spares reading it back, a second
+//! check of its signature, and a third commit. From then on it is like any mail that a worker has handed over.
 
 use std::sync::Arc;
 
 use beam_protocol::BeamId;
 use chrono::{DateTime, Utc};
 
-use super::{Mailbox, intake::NewMail, worker::Unanswered, worker_handle::WorkerHandle};
-use crate::delivery::{
-    connections::{Outgoing, Reservation},
-    handover::Handover,
-    ledger::{IntentId, Ticket},
+use super::{Mailbox, intake::NewMail, store, worker::Unanswered, worker_handle::WorkerHandle};
+use crate::{
+    delivery::{
+        connections::{Outgoing, Reservation},
+        handover::Handover,
+        ledger::{IntentId, Ticket},
+    },
+    platform::database::column,
 };
 
 /// Holds room in a socket's outbox and a place in its worker's window, until it is sent or dropped.
@@ -27,6 +30,7 @@ pub(super) struct DirectMail {
 struct Place {
     mailbox: Arc<Mailbox>,
     agent: BeamId,
+    was_sent: bool,
 }
 
 impl Mailbox {
@@ -54,29 +58,44 @@ impl Mailbox {
             },
             ticket: claim.ticket()(id),
             room,
-            place: Place { mailbox: self.clone(), agent: agent.clone() },
+            place: Place { mailbox: self.clone(), agent: agent.clone(), was_sent: false },
             hidden_until: now + self.platform.config.intent_timeout,
         })
+    }
+
+    /// Only after their commit. Mail that may no longer be delivered is left to the worker.
+    pub(super) async fn send_direct(&self, committed: Vec<DirectMail>) {
+        let mut held_back = Vec::new();
+        for mail in committed {
+            let Handover { intent, deadline, .. } = &mail.handover;
+            if self.check_deliverable(intent).await.is_ok() && self.platform.clock.now() < *deadline
+            {
+                mail.send();
+            } else {
+                held_back.push(mail);
+            }
+        }
+        if !held_back.is_empty() {
+            // If this fails, the worker takes the mail once it has been hidden for its time.
+            let nonces = column(&held_back, |mail| mail.handover.nonce().as_str());
+            let _ = store::make_untried(self.platform.db.pool(), &nonces).await;
+        }
     }
 }
 
 impl DirectMail {
-    /// Only after its commit.
-    pub fn send(self) {
-        let Self { handover, ticket, room, place, .. } = self;
-        let Place { mailbox, agent } = &place;
+    fn send(self) {
+        let Self { handover, ticket, room, mut place, .. } = self;
+        let Place { mailbox, agent, .. } = &place;
         let until = mailbox.platform.clock.instant() + mailbox.platform.config.intent_timeout;
         let mail = Unanswered { socket: Some(room.outbox().clone()), until };
         mailbox.with_worker(agent, |handle| handle.fill_place(handover.nonce(), ticket, mail));
-        if !room.send(Outgoing::Intent { handover, until }) {
-            // The worker puts back mail whose socket has gone.
-            mailbox.wake(agent);
-        }
+        place.was_sent = room.send(Outgoing::Intent { handover, until });
     }
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        self.mailbox.with_worker(&self.agent, WorkerHandle::end_promise);
+        self.mailbox.with_worker(&self.agent, |handle| handle.end_promise(self.was_sent));
     }
 }

@@ -197,7 +197,7 @@ impl Batch for Intake {
         let now = edit.now;
         let written = write(&mut edit, batch, |id, mail| mailbox.try_direct(id, mail, now)).await?;
         edit.commit().await?;
-        written.direct.into_iter().for_each(DirectMail::send);
+        mailbox.send_direct(written.direct).await;
         Ok(written.verdicts)
     }
 }
@@ -239,7 +239,7 @@ async fn write(
     let crossings = rows.iter().filter_map(|row| row.mail.as_crossing(row.id));
     waiting::insert(edit, &Vec::from_iter(crossings)).await?;
 
-    // Should this node die, one that the recipient has just moved to delivers its direct mail again.
+    // The other nodes hear of direct mail too: its recipient may be moving to one of them.
     let changes: HashSet<_> =
         rows.iter().map(|row| (row.mail.change(), row.hidden_until.is_some())).collect();
     for (change, is_direct) in changes {

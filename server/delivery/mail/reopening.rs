@@ -39,6 +39,11 @@ impl Mailbox {
         let json = Json::parse_envelope(&mail.frame).map_err(Refusal::internal)?;
         let intent =
             VerifiedIntent::from_stored(&json, &mail.sender_key).map_err(Refusal::internal)?;
+        self.check_deliverable(&intent).await.map(|()| intent)
+    }
+
+    /// What may have changed since the mail was admitted.
+    pub(super) async fn check_deliverable(&self, intent: &VerifiedIntent) -> Result<()> {
         let sender = self.party_to_mail(&intent.header().from).await?;
         // A stand-in can take over the row of a deleted agent, but not what that one has sent.
         let named = intent.remote().map(|remote| &remote.address);
@@ -46,16 +51,15 @@ impl Mailbox {
             return Err(ErrorCode::Forbidden
                 .because("the sender of this mail was deleted, and its ID is now a stand-in"));
         }
-        if mail.sender_key != sender.public_key
-            && self.keys.is_revoked(&sender, &mail.sender_key).await?
+        if *intent.sender_key() != sender.public_key
+            && self.keys.is_revoked(&sender, intent.sender_key()).await?
         {
             return Err(
                 ErrorCode::KeyRevoked.because("the key that signed this mail has been revoked")
             );
         }
         let recipient = self.party_to_mail(&intent.header().to).await?;
-        self.admission.check_permitted((&intent).into(), &sender, &recipient).await?;
-        Ok(intent)
+        self.admission.check_permitted(intent.into(), &sender, &recipient).await
     }
 
     pub(super) async fn party_to_mail(&self, id: &BeamId) -> Result<Arc<Account>> {

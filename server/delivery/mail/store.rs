@@ -234,6 +234,14 @@ pub async fn release(db: &mut Connection, nonces: &[Nonce]) -> Result<()> {
     Ok(())
 }
 
+/// For mail that was stored as taken, and then was not handed over.
+pub async fn make_untried(pool: &Pool, nonces: &[&str]) -> Result<()> {
+    let update = "UPDATE mail SET due_at = 'epoch', attempts = 0, delivered_at = NULL
+        WHERE nonce = ANY($1) AND attempts = 1";
+    sqlx::query(update).bind(nonces).execute(pool).await?;
+    Ok(())
+}
+
 /// Also cuts every lease to one that ends by `latest_lease`.
 pub async fn unhide_all(
     pool: &Pool,

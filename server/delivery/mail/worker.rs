@@ -15,7 +15,7 @@ use tokio::sync::Notify;
 use super::{
     MailCheck, Mailbox, PAUSE,
     store::{self, Selection},
-    worker_handle::News,
+    worker_handle::{News, WorkerHandle},
 };
 use crate::{
     delivery::{
@@ -55,8 +55,6 @@ pub(super) struct MailWorker {
     agent: BeamId,
     window: HashMap<Nonce, Unanswered>,
     widening: usize,
-    /// Places that are kept for mail whose commit is under way.
-    promised: usize,
     /// The last pass ran out of room, so a free place calls for another.
     has_backlog: bool,
     /// As of the last pass.
@@ -93,8 +91,8 @@ impl Mailbox {
 
 impl MailWorker {
     pub fn new(mailbox: Arc<Mailbox>, agent: BeamId) -> Self {
-        let (window, widening, promised, has_backlog, webhook) = Default::default();
-        Self { mailbox, agent, window, widening, promised, has_backlog, webhook }
+        let (window, widening, has_backlog, webhook) = Default::default();
+        Self { mailbox, agent, window, widening, has_backlog, webhook }
     }
 
     /// A pass asks Postgres for mail. None is needed while mail comes directly and is answered.
@@ -108,6 +106,11 @@ impl MailWorker {
                 () = clock.sleep_until_any(look_at) => {}
             }
             if self.read_news(look_at.is_some_and(|at| at <= clock.instant())) {
+                // Direct mail goes first, or what the pass takes could overtake it.
+                while !self.mailbox.with_worker(&self.agent, WorkerHandle::try_begin_pass) {
+                    notify.notified().await;
+                }
+                self.read_news(true);
                 // Boxed, since most workers never need room for it.
                 let pass = contain_panic(platform.db.cancel_on_outage(Box::pin(self.pass()))).await;
                 passed_at = clock.instant();
@@ -138,7 +141,9 @@ impl MailWorker {
         let must_pass = woken || is_time || settled.iter().any(calls_for_pass);
         settled.iter().for_each(|nonce| self.free_place(nonce));
         held.iter().for_each(|nonce| drop(self.window.remove(nonce)));
-        self.promised = if must_pass { handle.begin_pass() } else { 0 };
+        if must_pass {
+            handle.offer_places(0);
+        }
         must_pass
     }
 
@@ -207,8 +212,7 @@ impl MailWorker {
         let (platform, timeout) = (&mailbox.platform, mailbox.platform.config.intent_timeout);
         let by_webhook = matches!(route, Route::Webhook(_));
         loop {
-            let promised = if by_webhook { 0 } else { self.promised };
-            let mut count = self.free_places(by_webhook).saturating_sub(promised).min(MAX_PER_TAKE);
+            let mut count = self.free_places(by_webhook).min(MAX_PER_TAKE);
             if count == 0 {
                 self.has_backlog = true;
                 return Ok(None);

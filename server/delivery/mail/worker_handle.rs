@@ -47,12 +47,10 @@ impl WorkerHandle {
         !self.news.woken && self.news.sent_directly.is_empty() && self.promised == 0
     }
 
-    /// Promises no more places, so that no direct mail overtakes what the pass takes. Returns how
-    /// many are promised already.
-    pub fn begin_pass(&mut self) -> usize {
-        self.free_places = 0;
+    /// False while a promise is open.
+    pub fn try_begin_pass(&mut self) -> bool {
         self.tickets.clear();
-        self.promised
+        self.promised == 0
     }
 
     /// `places` are free as far as the worker knows.
@@ -70,9 +68,10 @@ impl WorkerHandle {
         has_one
     }
 
-    /// Follows [`fill_place`](Self::fill_place), or frees a place that will not be filled.
-    pub fn end_promise(&mut self) {
+    /// Mail that was not sent may be in the queue all the same, so the worker must look.
+    pub fn end_promise(&mut self, was_sent: bool) {
         self.promised -= 1;
+        self.news.woken |= !was_sent;
         self.notify.notify_one();
     }
 
@@ -88,7 +87,7 @@ impl Mailbox {
         self.with_worker(agent, WorkerHandle::wake);
     }
 
-    /// Starts a worker if the agent has none. It lasts until it is told something and then is idle.
+    /// Starts a worker if the agent has none. A new worker ends only after `act` has led to news.
     pub(super) fn with_worker<T>(
         self: &Arc<Self>,
         agent: &BeamId,
