@@ -194,3 +194,17 @@ async fn agents_and_the_directorys_key_outlive_a_restart() {
     }
     "#);
 }
+
+#[tokio::test]
+async fn lookups_that_come_together_each_get_their_own_record() {
+    let mut directory = Directory::start().await;
+    let agents = directory.agents(["alice", "bob", "carol", "dave"]).await;
+    directory.restart().await;
+    let nobody = directory.get("/agents/nobody@beam.directory");
+    let records = join_all(agents.iter().map(Agent::record));
+    let (nobody, records) = tokio::join!(nobody, records);
+    assert_eq!(nobody.status, 404);
+    for (agent, record) in agents.iter().zip(records) {
+        assert_eq!(record["beamId"], agent.id().as_str());
+    }
+}

@@ -3,6 +3,7 @@
 mod account;
 mod counts;
 mod edits;
+mod lookups;
 mod membership;
 mod profile;
 mod record;
@@ -27,9 +28,10 @@ pub use search::{AgentPage, BrowsePage, BrowseQuery, Cursor, NEED_PATIENCE, Sear
 pub use stand_in::RemoteDetails;
 pub use viewer::Viewer;
 
-use self::{record::RecordRow, search::Engine};
+use self::{lookups::LookUp, record::RecordRow, search::Engine};
 use crate::platform::{
     Platform,
+    batch::Batcher,
     cache::Cache,
     changes::Change,
     error::{Because, ErrorCode, Refusal, Result},
@@ -44,6 +46,7 @@ pub struct Agents {
     /// keys that each frame needs.
     accounts: Cache<BeamId, Option<Arc<Account>>>,
     records: Cache<BeamId, Option<Arc<RecordRow>>>,
+    lookups: Batcher<LookUp>,
     engine: Engine,
 }
 
@@ -77,6 +80,7 @@ impl Agents {
                 },
                 |row| row.as_deref().map_or(0, RecordRow::bytes),
             ),
+            lookups: Batcher::start(platform, LookUp(platform.db.pool().clone())),
             engine: Engine::start(platform).await?,
         }))
     }
@@ -105,7 +109,7 @@ impl Agents {
 
     /// For the directory's own decisions, since it hides nothing of a private agent.
     pub async fn whole_record(&self, id: &BeamId) -> Result<AgentRecord> {
-        let load = || async { Ok(store::record(self.platform.db.pool(), id).await?.map(Arc::new)) };
+        let load = || self.lookups.call(id.clone());
         let row = self.records.get(id, load).await?.ok_or_else(|| not_registered(id))?;
         Ok(self.present(RecordRow::clone(&row)))
     }

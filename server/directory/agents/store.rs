@@ -11,7 +11,11 @@ use super::{
     Account, Activity, AgentId,
     record::{RecordRow, record_columns},
 };
-use crate::platform::{database::Pool, error::Result, http::Page};
+use crate::platform::{
+    database::{Pool, column},
+    error::Result,
+    http::Page,
+};
 
 macro_rules! account_columns {
     () => {
@@ -41,10 +45,13 @@ pub(super) async fn account(pool: &Pool, id: &BeamId) -> Result<Option<Account>>
     Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
 }
 
-pub(super) async fn record(pool: &Pool, id: &BeamId) -> Result<Option<RecordRow>> {
-    let select =
-        concat!("SELECT ", record_columns!(), " FROM agents WHERE beam_id = $1 AND NOT deleted");
-    Ok(sqlx::query_as(select).bind(id.as_str()).fetch_optional(pool).await?)
+pub(super) async fn named_records(pool: &Pool, ids: &[BeamId]) -> Result<Vec<RecordRow>> {
+    let select = concat!(
+        "SELECT ",
+        record_columns!(),
+        " FROM agents WHERE beam_id = ANY($1) AND NOT deleted"
+    );
+    Ok(sqlx::query_as(select).bind(column(ids, BeamId::as_str)).fetch_all(pool).await?)
 }
 
 pub(super) async fn records(pool: &Pool, ids: &[AgentId]) -> Result<Vec<NumberedRecord>> {

@@ -33,6 +33,8 @@ use crate::platform::{
 
 const ROWS_AT_ONCE: usize = 256;
 const RETRY_AFTER: Duration = Duration::from_millis(500);
+/// Unless a search waits, changes gather for this long, since every node reads each of them.
+const GATHER_FOR: Duration = Duration::from_millis(100);
 /// After this a search goes by the index as it is, such as while all agents are being read again.
 const CATCH_UP_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -58,6 +60,8 @@ pub(super) struct SharedIndex {
     index: Arc<RwLock<Index>>,
     outdated: Mutex<Outdated>,
     wake: Notify,
+    /// A search waits for the changes so far.
+    wanted: Notify,
     /// The version that the index has reached.
     reached: watch::Sender<u64>,
     /// How many searches may run at once, so that they leave the processor to delivery too.
@@ -103,6 +107,7 @@ impl SharedIndex {
             index: Arc::new(RwLock::new(Index::new(max_bytes))),
             outdated: Mutex::default(),
             wake: Notify::new(),
+            wanted: Notify::new(),
             reached: watch::Sender::new(0),
             cores: Arc::new(Semaphore::new(cores)),
             callers: Turns::new(cores),
@@ -149,6 +154,9 @@ impl SharedIndex {
     async fn catch_up(&self) {
         monitor::hear_other_nodes(&self.platform).await;
         let version = self.outdated.lock().version;
+        if *self.reached.borrow() < version {
+            self.wanted.notify_one();
+        }
         let _ = self.reached.subscribe().wait_for(|&reached| reached >= version).await;
     }
 
@@ -180,6 +188,7 @@ impl SharedIndex {
                     reread_after = None;
                     self.reached.send_replace(version);
                     self.wake.notified().await;
+                    let _ = timeout(GATHER_FOR, self.wanted.notified()).await;
                 }
                 Err(_) => {
                     self.outdated.lock().agents.extend(agents);
