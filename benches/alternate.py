@@ -29,7 +29,7 @@ def run(command: str) -> dict[tuple[str, str], float]:
     output = subprocess.run(command, shell=True, check=False, stdout=subprocess.PIPE, text=True)
     if output.returncode != 0:
         raise CommandError(f"`{command}` failed: {output.stdout.strip()}")
-    figures = {}
+    figures: dict[tuple[str, str], float] = {}
     for line in output.stdout.splitlines():
         try:
             values = json.loads(line)
